@@ -1,0 +1,82 @@
+// Package cli holds the commands. They parse flags and print results; they decide nothing.
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"tftriage/internal/textsafe"
+)
+
+// App is the process that the commands run in.
+type App struct {
+	In       io.Reader
+	Out, Err io.Writer
+	// Env holds the environment as KEY=value.
+	Env     []string
+	Now     func() time.Time
+	Version string
+}
+
+func (a *App) getenv(key string) string {
+	value := ""
+	for _, entry := range a.Env {
+		if v, ok := strings.CutPrefix(entry, key+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+// terminal returns the descriptor of a stream that is a terminal.
+func terminal(stream any) (fd int, ok bool) {
+	f, ok := stream.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	return int(f.Fd()), term.IsTerminal(int(f.Fd()))
+}
+
+// interactive reports whether a person is at a terminal that can show the TUI.
+func (a *App) interactive() bool {
+	_, in := terminal(a.In)
+	_, out := terminal(a.Out)
+	return in && out && a.getenv("TERM") != "dumb"
+}
+
+// colour reports whether standard output takes colour.
+func (a *App) colour() bool {
+	_, out := terminal(a.Out)
+	return out && a.getenv("NO_COLOR") == "" && a.getenv("TERM") != "dumb"
+}
+
+// width returns the columns of standard output, or 0 where lines may be any length.
+func (a *App) width() int {
+	if fd, ok := terminal(a.Out); ok {
+		if w, _, err := term.GetSize(fd); err == nil && w > 0 {
+			return w
+		}
+	}
+	w, _ := strconv.Atoi(a.getenv("COLUMNS"))
+	return max(w, 0)
+}
+
+// printJSON writes a result to standard output.
+func (a *App) printJSON(result any) error {
+	enc := json.NewEncoder(a.Out)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(result)
+}
+
+// notef writes one line of progress or warning to standard error.
+func (a *App) notef(format string, args ...any) {
+	fmt.Fprintln(a.Err, textsafe.Line(fmt.Sprintf(format, args...)))
+}

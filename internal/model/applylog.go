@@ -1,0 +1,110 @@
+package model
+
+import "time"
+
+// ApplyLog is what the output of one or more attempts at an apply shows.
+type ApplyLog struct {
+	// Tool is terraform or tofu, where the log shows it.
+	Tool    string `json:"tool,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Start and End are zero for a log without timestamps.
+	Start time.Time `json:"start,omitzero"`
+	End   time.Time `json:"end,omitzero"`
+	// Attempts counts the applies in the log.
+	Attempts int `json:"attempts"`
+	// Ended is true where the last attempt reaches Terraform's own end: its
+	// errors with nothing left in flight, or "Apply complete!".
+	Ended bool `json:"ended,omitempty"`
+	// Succeeded is true where the last attempt ended with "Apply complete!".
+	Succeeded bool `json:"succeeded,omitempty"`
+	// Operations holds every create, update and delete that started, in order.
+	// A replace is two.
+	Operations []Operation `json:"operations,omitempty"`
+	// Failures holds each error once for each attempt, in order.
+	Failures []Failure `json:"failures,omitempty"`
+}
+
+// Outcome is how an operation or a write ended.
+type Outcome string
+
+// The outcomes. InFlight means that no end was seen, not that it still runs.
+const (
+	InFlight  Outcome = "in_flight"
+	Completed Outcome = "completed"
+	Failed    Outcome = "failed"
+)
+
+// Operation is one create, update or delete by Terraform.
+type Operation struct {
+	Slot
+	Action  Action  `json:"action"`
+	Outcome Outcome `json:"outcome"`
+	// ID is the provider's ID, where the operation's own lines print it whole.
+	ID string `json:"id,omitempty"`
+	// Attempt counts from 1.
+	Attempt int           `json:"attempt"`
+	Start   time.Time     `json:"start,omitzero"`
+	End     time.Time     `json:"end,omitzero"`
+	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
+	Line    int           `json:"line,omitempty"`
+}
+
+// Stage says how far a request got before its error.
+type Stage string
+
+// The stages. The zero value is "the error does not tell", as for a lost reply.
+const (
+	// NotSent: the error came before any write, as from a sign-in or the provider's own look-up.
+	NotSent Stage = "not_sent"
+	// Refused: Azure answered the write with a refusal.
+	Refused Stage = "refused"
+	// Accepted: Azure took the write; the error came from polling, or from a later read.
+	Accepted Stage = "accepted"
+)
+
+// Failure is one error. Its address is empty for an error of the whole run.
+type Failure struct {
+	Slot
+	Cause Cause `json:"cause"`
+	Stage Stage `json:"stage,omitempty"`
+	// AzureCode is the outermost Azure error code.
+	AzureCode string `json:"azure_code,omitempty"`
+	// ID is the failed resource's own ID or import ID, where the log prints it whole.
+	ID string `json:"id,omitempty"`
+	// Subject names what is in the way: the policy, permission, quota, scope or lock.
+	Subject string `json:"subject,omitempty"`
+	// Message is the error's text, unwrapped. It may hold secrets.
+	Message string    `json:"message,omitempty"`
+	Attempt int       `json:"attempt"`
+	At      time.Time `json:"at,omitzero"`
+	Line    int       `json:"line,omitempty"`
+}
+
+// Cause is why an operation or a run failed. Package cause describes each.
+type Cause string
+
+// The causes.
+const (
+	CauseUnknown            Cause = "unknown"
+	CauseAlreadyExists      Cause = "already_exists"
+	CausePolicyDenied       Cause = "policy_denied"
+	CauseForbidden          Cause = "forbidden"
+	CauseAuthExpired        Cause = "auth_expired"
+	CauseTimeout            Cause = "timeout"
+	CauseThrottled          Cause = "throttled"
+	CauseConflict           Cause = "conflict"
+	CauseQuota              Cause = "quota"
+	CauseInvalidRequest     Cause = "invalid_request"
+	CauseNameTaken          Cause = "name_taken"
+	CauseSoftDeleted        Cause = "soft_deleted"
+	CauseScopeLocked        Cause = "scope_locked"
+	CauseInUse              Cause = "in_use"
+	CauseNotFound           Cause = "not_found"
+	CauseProvisioningFailed Cause = "provisioning_failed"
+	CauseInconsistentResult Cause = "inconsistent_result"
+	CauseProviderCrash      Cause = "provider_crash"
+	CauseInterrupted        Cause = "interrupted"
+	CauseStateLocked        Cause = "state_locked"
+	CauseStateNotSaved      Cause = "state_not_saved"
+	CauseStalePlan          Cause = "stale_plan"
+)

@@ -1,0 +1,105 @@
+package model
+
+import "time"
+
+// Action is what a plan does to one object.
+type Action string
+
+// The actions of a plan.
+const (
+	NoOp   Action = "no-op"
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	// Replace destroys the old object, then creates the new one.
+	Replace Action = "replace"
+	// ReplaceCreateFirst is a replace under create_before_destroy.
+	ReplaceCreateFirst Action = "create-then-delete"
+	// Forget drops the object from the state and leaves it in Azure.
+	Forget Action = "forget"
+)
+
+// Replaces reports whether the action is a replace, in either order.
+func (a Action) Replaces() bool { return a == Replace || a == ReplaceCreateFirst }
+
+// Creates reports whether the action makes a new object.
+func (a Action) Creates() bool { return a == Create || a.Replaces() }
+
+// Destroys reports whether the action deletes an object.
+func (a Action) Destroys() bool { return a == Delete || a.Replaces() }
+
+// Writes reports whether the action changes anything outside the state.
+func (a Action) Writes() bool { return a == Update || a.Creates() || a.Destroys() }
+
+// Plan is a plan, from its JSON, from the saved file, or from both.
+type Plan struct {
+	TerraformVersion string    `json:"terraform_version,omitempty"`
+	Timestamp        time.Time `json:"timestamp,omitzero"`
+	Errored          bool      `json:"errored,omitempty"`
+	// Partial is true of a plan made with -target or -exclude, or with deferred changes.
+	Partial     bool `json:"partial,omitempty"`
+	RefreshOnly bool `json:"refresh_only,omitempty"`
+
+	// Changes holds every managed object, no-ops included.
+	Changes []Change `json:"changes,omitempty"`
+	// Drift holds what the refresh found changed since the stored state.
+	Drift     []Change `json:"drift,omitempty"`
+	Variables Value    `json:"variables,omitempty"`
+	// SensitiveVariables names the root variables declared sensitive.
+	SensitiveVariables []string `json:"sensitive_variables,omitempty"`
+
+	// Saved is nil unless the saved plan itself was read: its JSON lacks these facts.
+	Saved *SavedPlan `json:"saved,omitempty"`
+}
+
+// SavedPlan is what only the saved plan file tells.
+type SavedPlan struct {
+	// Stamp is that of the state that the plan was made on. Its lineage is
+	// empty where no state existed yet.
+	Stamp
+	Workspace        string  `json:"workspace,omitempty"`
+	Backend          Backend `json:"backend,omitzero"`
+	ProviderLockHash string  `json:"provider_lock_sha256,omitempty"`
+	// ConfigFiles holds the digest of each configuration file, as Config.Files does.
+	ConfigFiles map[string]string `json:"config_files,omitempty"`
+	// Secrets holds the backend's credentials, for masking alone.
+	Secrets []string `json:"-"`
+}
+
+// Change is what a plan holds for one object.
+type Change struct {
+	Slot
+	// MovedFrom is the address that the state had, where a moved block applies.
+	MovedFrom Address `json:"moved_from,omitempty"`
+	Action    Action  `json:"action"`
+	// Reason is Terraform's action_reason, such as replace_because_tainted.
+	Reason   string `json:"reason,omitempty"`
+	ImportID string `json:"import_id,omitempty"`
+
+	Before Value `json:"before,omitempty"`
+	After  Value `json:"after,omitempty"`
+	// AfterUnknown and the two masks mirror the values, with true at each marked place.
+	AfterUnknown    Value `json:"after_unknown,omitempty"`
+	BeforeSensitive Value `json:"before_sensitive,omitempty"`
+	AfterSensitive  Value `json:"after_sensitive,omitempty"`
+	// ReplacePaths holds the dotted paths that force the replace.
+	ReplacePaths []string `json:"replace_paths,omitempty"`
+
+	// Subscription is the one that the resource's provider configuration names, if it does.
+	Subscription string `json:"subscription,omitempty"`
+	// Links says, by dotted path, how arguments that were unknown at plan time are made.
+	// An argument that could not be traced exactly has none.
+	Links map[string]Link `json:"links,omitempty"`
+	// DependsOn holds the blocks that this one refers to, without instance keys.
+	DependsOn []Address `json:"depends_on,omitempty"`
+}
+
+// Link is a string made of literal text and other resources' attributes, in order.
+type Link []LinkPart
+
+// LinkPart is either Text, or the attribute at the dotted path Attr of the instance From.
+type LinkPart struct {
+	Text string  `json:"text,omitempty"`
+	From Address `json:"from,omitempty"`
+	Attr string  `json:"attr,omitempty"`
+}

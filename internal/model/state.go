@@ -1,0 +1,58 @@
+package model
+
+import "time"
+
+// Stamp identifies one version of one state. An empty lineage means that the
+// stamp is not known, as for `show -json` output, or that no state existed.
+type Stamp struct {
+	Lineage string `json:"lineage,omitempty"`
+	Serial  int64  `json:"serial"`
+}
+
+// State is a Terraform state. Data sources are not among its objects.
+type State struct {
+	Stamp
+	TerraformVersion string `json:"terraform_version,omitempty"`
+	// Missing is true where the backend holds no state: a 404, or zero bytes.
+	Missing bool `json:"missing,omitempty"`
+	// Encrypted is true where only the stamp could be read.
+	Encrypted bool     `json:"encrypted,omitempty"`
+	Objects   []Object `json:"objects,omitempty"`
+	// DataSources and Outputs serve ID derivation and masking.
+	DataSources []Object `json:"data_sources,omitempty"`
+	Outputs     Value    `json:"outputs,omitempty"`
+}
+
+// Object is one recorded object.
+type Object struct {
+	Slot
+	ID      string `json:"id,omitempty"`
+	Tainted bool   `json:"tainted,omitempty"`
+	Attrs   Value  `json:"attributes,omitempty"`
+	// Sensitive holds the dotted paths of the attributes marked sensitive.
+	Sensitive []string `json:"sensitive,omitempty"`
+	// DependsOn holds blocks, without instance keys.
+	DependsOn []Address `json:"depends_on,omitempty"`
+}
+
+// Lock is the state's lock, as read at collection.
+type Lock struct {
+	// Held is false where the lock was checked and found free.
+	Held bool `json:"held"`
+	// ID is empty for a blob that is leased with no lock record.
+	ID        string    `json:"id,omitempty"`
+	Operation string    `json:"operation,omitempty"`
+	Who       string    `json:"who,omitempty"`
+	Version   string    `json:"version,omitempty"`
+	Created   time.Time `json:"created,omitzero"`
+	Path      string    `json:"path,omitempty"`
+}
+
+// Backend says where a state lives. It holds no credential.
+type Backend struct {
+	Type      string `json:"type,omitempty"`
+	Account   string `json:"account,omitempty"`
+	Container string `json:"container,omitempty"`
+	// Key is the blob's key, or a local backend's path.
+	Key string `json:"key,omitempty"`
+}
