@@ -43,8 +43,11 @@ type Plan struct {
 	// Changes holds every managed object, no-ops included.
 	Changes []Change `json:"changes,omitempty"`
 	// Drift holds what the refresh found changed since the stored state.
-	Drift     []Change `json:"drift,omitempty"`
-	Variables Value    `json:"variables,omitempty"`
+	Drift []Change `json:"drift,omitempty"`
+	// DataSources holds what was read while planning.
+	DataSources []Object `json:"data_sources,omitempty"`
+	// Variables is an object of the root variables' values by name, as in a .tfvars.json file.
+	Variables Value `json:"variables,omitempty"`
 	// SensitiveVariables names the root variables declared sensitive.
 	SensitiveVariables []string `json:"sensitive_variables,omitempty"`
 
@@ -60,6 +63,11 @@ type SavedPlan struct {
 	Workspace        string  `json:"workspace,omitempty"`
 	Backend          Backend `json:"backend,omitzero"`
 	ProviderLockHash string  `json:"provider_lock_sha256,omitempty"`
+	// Targets and Excludes hold the addresses given to -target and -exclude.
+	Targets  []string `json:"targets,omitempty"`
+	Excludes []string `json:"excludes,omitempty"`
+	// Destroy is true of a plan made with -destroy.
+	Destroy bool `json:"destroy,omitempty"`
 	// ConfigFiles holds the digest of each configuration file, as Config.Files does.
 	ConfigFiles map[string]string `json:"config_files,omitempty"`
 	// Secrets holds the backend's credentials, for masking alone.
@@ -73,8 +81,10 @@ type Change struct {
 	MovedFrom Address `json:"moved_from,omitempty"`
 	Action    Action  `json:"action"`
 	// Reason is Terraform's action_reason, such as replace_because_tainted.
-	Reason   string `json:"reason,omitempty"`
-	ImportID string `json:"import_id,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Importing is true where an import block applies. The action is what follows the import.
+	Importing bool   `json:"importing,omitempty"`
+	ImportID  string `json:"import_id,omitempty"`
 
 	Before Value `json:"before,omitempty"`
 	After  Value `json:"after,omitempty"`
@@ -87,10 +97,14 @@ type Change struct {
 
 	// Subscription is the one that the resource's provider configuration names, if it does.
 	Subscription string `json:"subscription,omitempty"`
+	// SubscriptionUnknown is true where it names one that could not be evaluated,
+	// so that the environment's subscription must not be assumed.
+	SubscriptionUnknown bool `json:"subscription_unknown,omitempty"`
 	// Links says, by dotted path, how arguments that were unknown at plan time are made.
 	// An argument that could not be traced exactly has none.
 	Links map[string]Link `json:"links,omitempty"`
 	// DependsOn holds the blocks that this one refers to, without instance keys.
+	// Like Subscription, it is filled only for an action that writes.
 	DependsOn []Address `json:"depends_on,omitempty"`
 }
 

@@ -1,0 +1,253 @@
+// Package plan reads Terraform and OpenTofu plans: the output of `show -json`,
+// and the saved plan itself, which needs no binary and no provider.
+package plan
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/jsonwalk"
+	"tftriage/internal/terraform/state"
+	"tftriage/internal/usererr"
+)
+
+const showAgain = "save the output of `terraform show -json PLANFILE`, or give the saved plan itself"
+
+// ErrEncrypted is the cause where a plan is in OpenTofu's encrypted form.
+var ErrEncrypted = errors.New("the plan is encrypted by OpenTofu")
+
+func encrypted() error {
+	return usererr.New("where the key is configured, run `tofu show -json PLANFILE > plan.json`, and give that file", "%w", ErrEncrypted)
+}
+
+// ParseJSON reads the output of `show -json PLANFILE`. The result holds
+// substrings of text. Only changes that write get DependsOn, Links and
+// Subscription.
+func ParseJSON(text string) (*model.Plan, error) {
+	r := jsonReader{c: jsonwalk.New(text), plan: &model.Plan{}}
+	r.document()
+	switch {
+	case r.c.Err() != nil:
+		return nil, usererr.New(showAgain, "not a whole plan: %w", r.c.Err())
+	case r.encrypted:
+		return nil, encrypted()
+	case r.stream:
+		return nil, usererr.New(showAgain, "this is the progress that `plan -json` prints, not the plan")
+	case !r.isPlan:
+		return nil, usererr.New(showAgain, "not a plan: it has no planned values and no resource changes")
+	case r.err != nil:
+		return nil, r.err
+	}
+	if r.format != "" && (&tfjson.Plan{FormatVersion: r.format}).Validate() != nil {
+		return nil, usererr.New("upgrade tftriage, or give the saved plan", "the plan's format version is not one that this tftriage reads")
+	}
+	cfg := readConfiguration(r.configuration)
+	r.plan.SensitiveVariables = cfg.root.sensitive
+	r.inferMode(cfg)
+	cfg.annotate(r.plan)
+	return r.plan, nil
+}
+
+type jsonReader struct {
+	c    *jsonwalk.Cursor
+	plan *model.Plan
+	err  error
+
+	format                    string
+	configuration, complete   model.Value
+	isPlan, encrypted, stream bool
+	// recorded counts the managed objects of the prior state.
+	recorded int
+}
+
+func (r *jsonReader) document() {
+	c, p := r.c, r.plan
+	for key := range c.Object {
+		switch key {
+		case "format_version":
+			r.format = c.Text()
+		case "terraform_version":
+			p.TerraformVersion = c.Text()
+		case "timestamp":
+			p.Timestamp, _ = time.Parse(time.RFC3339, c.Text()) // unreadable is unknown
+		case "errored":
+			p.Errored = c.Value().IsTrue()
+		case "complete":
+			r.complete = c.Value()
+		case "variables":
+			p.Variables = unwrapVariables(c.Value())
+		case "planned_values":
+			r.isPlan = true
+		case "resource_changes":
+			r.isPlan, p.Changes = true, r.changes()
+		case "resource_drift":
+			r.isPlan, p.Drift = true, r.changes()
+		case "prior_state":
+			r.priorState()
+		case "configuration":
+			r.configuration = c.Value()
+		case "encrypted_data":
+			r.encrypted = true
+		case "@level":
+			r.stream = true
+		}
+	}
+}
+
+func (r *jsonReader) priorState() {
+	for key := range r.c.Object {
+		if key != "values" {
+			continue
+		}
+		state.WalkShown(r.c, func(s state.Shown) {
+			if s.Address.IsData() {
+				r.plan.DataSources = append(r.plan.DataSources, s.Object())
+			} else {
+				r.recorded++
+			}
+		})
+	}
+}
+
+// inferMode settles what the JSON does not say outright. It has no mark for
+// refresh-only, and OpenTofu and Terraform before 1.8 have none for -target:
+// both show as objects or blocks that the plan passes over.
+func (r *jsonReader) inferMode(cfg *configuration) {
+	p := r.plan
+	if p.Errored {
+		return
+	}
+	if r.complete == "false" {
+		p.Partial = true
+		return
+	}
+	if len(p.Changes) == 0 {
+		p.RefreshOnly = r.recorded > 0 || cfg.omitsBlock(nil)
+		return
+	}
+	if r.complete.IsTrue() {
+		return
+	}
+	covered, destroy := 0, true
+	for i := range p.Changes {
+		if !p.Changes[i].Before.IsNull() {
+			covered++
+		}
+		destroy = destroy && p.Changes[i].Action == model.Delete
+	}
+	p.Partial = covered < r.recorded || !destroy && cfg.omitsBlock(p.Changes)
+}
+
+func (r *jsonReader) changes() (list []model.Change) {
+	c := r.c
+	for range c.Array {
+		var ch model.Change
+		managed := true
+		for key := range c.Object {
+			switch key {
+			case "address":
+				ch.Address = model.Address(c.Text())
+			case "previous_address":
+				ch.MovedFrom = model.Address(c.Text())
+			case "mode":
+				managed = c.Text() == string(tfjson.ManagedResourceMode)
+			case "deposed":
+				ch.Deposed = c.Text()
+			case "action_reason":
+				ch.Reason = c.Text()
+			case "change":
+				r.change(&ch)
+			}
+		}
+		if !managed || ch.Address.IsData() {
+			continue
+		}
+		if ch.Address == "" || ch.Action == "" {
+			r.err = usererr.New(showAgain+"; if this is that output, upgrade tftriage",
+				"a change in the plan has no address, or an action that this tftriage does not know")
+		}
+		list = append(list, ch)
+	}
+	return list
+}
+
+func (r *jsonReader) change(ch *model.Change) {
+	c := r.c
+	for key := range c.Object {
+		switch key {
+		case "actions":
+			actions := make(tfjson.Actions, 0, 2)
+			for range c.Array {
+				actions = append(actions, tfjson.Action(c.Text()))
+			}
+			ch.Action = action(actions)
+		case "before":
+			ch.Before = c.Value()
+		case "after":
+			ch.After = c.Value()
+		case "after_unknown":
+			ch.AfterUnknown = c.Value()
+		case "before_sensitive":
+			ch.BeforeSensitive = c.Value()
+		case "after_sensitive":
+			ch.AfterSensitive = c.Value()
+		case "replace_paths":
+			for _, path := range c.Value().Members {
+				ch.ReplacePaths = append(ch.ReplacePaths, strings.Join(texts(path), "."))
+			}
+		case "importing":
+			importing := c.Value()
+			ch.Importing, ch.ImportID = !importing.IsNull(), importing.Get("id").Text()
+		}
+	}
+	nameImport(ch)
+}
+
+// nameImport gives an import by identity, which has no ID, the imported object's.
+func nameImport(ch *model.Change) {
+	if ch.Importing && ch.ImportID == "" {
+		ch.ImportID = ch.Before.Get("id").Text()
+	}
+}
+
+func action(a tfjson.Actions) model.Action {
+	switch {
+	case a.NoOp():
+		return model.NoOp
+	case a.Update():
+		return model.Update
+	case a.Delete():
+		return model.Delete
+	case a.DestroyBeforeCreate():
+		return model.Replace
+	case a.CreateBeforeDestroy():
+		return model.ReplaceCreateFirst
+	case a.Forget():
+		return model.Forget
+	case a.Create(), slices.Contains(a, tfjson.ActionCreate) && slices.Contains(a, tfjson.ActionForget):
+		// A create that also forgets deletes nothing. Before holds the forgotten object.
+		return model.Create
+	}
+	return ""
+}
+
+// unwrapVariables turns {"a": {"value": 1}} into {"a": 1}.
+func unwrapVariables(wrapped model.Value) model.Value {
+	values := map[string]model.Value{}
+	for name, variable := range wrapped.Members {
+		values[name] = variable.Get("value")
+	}
+	return object(values)
+}
+
+func texts(list model.Value) (out []string) {
+	for _, member := range list.Members {
+		out = append(out, member.Text())
+	}
+	return out
+}
