@@ -22,6 +22,14 @@ type ApplyLog struct {
 	Operations []Operation `json:"operations,omitempty"`
 	// Failures holds each error once for each attempt, in order.
 	Failures []Failure `json:"failures,omitempty"`
+	// Imported holds the addresses whose import completed.
+	Imported []Address `json:"imported,omitempty"`
+	// Unfinished counts the attempts that do not reach Terraform's own end. What
+	// such an attempt completed may never have been saved.
+	Unfinished int `json:"unfinished,omitempty"`
+	// Omitted counts the operations and errors that a log too large for the
+	// reader's memory lost. Such a log never counts as Ended.
+	Omitted int `json:"omitted,omitempty"`
 }
 
 // Outcome is how an operation or a write ended.
@@ -47,6 +55,8 @@ type Operation struct {
 	End     time.Time     `json:"end,omitzero"`
 	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
 	Line    int           `json:"line,omitempty"`
+	// Unit names the Terragrunt unit or the job, in a log that holds several. Each has its own attempts.
+	Unit string `json:"unit,omitempty"`
 }
 
 // Stage says how far a request got before its error.
@@ -78,6 +88,10 @@ type Failure struct {
 	Attempt int       `json:"attempt"`
 	At      time.Time `json:"at,omitzero"`
 	Line    int       `json:"line,omitempty"`
+	// Unit is as in Operation.
+	Unit string `json:"unit,omitempty"`
+	// Holder is the lock that was in the way, for a state that is locked.
+	Holder *Lock `json:"holder,omitempty"`
 }
 
 // Cause is why an operation or a run failed. Package cause describes each.

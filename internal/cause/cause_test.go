@@ -1,0 +1,79 @@
+package cause
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"tftriage/internal/model"
+)
+
+func TestFromAzure(t *testing.T) {
+	tests := []struct {
+		code, message string
+		want          model.Cause
+	}{
+		{"RequestDisallowedByPolicy", "", model.CausePolicyDenied},
+		{"authorizationfailed", "", model.CauseForbidden},
+		{"OperationNotAllowed", "it results in exceeding approved standardDSv5Family Cores quota", model.CauseQuota},
+		{"OperationNotAllowed", "Disk d is attached to VM v", model.CauseInUse},
+		{"OperationNotAllowed", "Another operation is in progress", model.CauseConflict},
+		{"Conflict", "Secret s is currently in a deleted but recoverable state", model.CauseSoftDeleted},
+		{"Conflict", "Website with given name shop already exists.", model.CauseNameTaken},
+		{"Conflict", "", model.CauseUnknown},
+		{"VaultAlreadyExists", "or was recently deleted but not purged", model.CauseNameTaken},
+		{"DnsRecordInUse", "", model.CauseNameTaken},
+		{"InUseSubnetCannotBeDeleted", "", model.CauseInUse},
+		{"VMExtensionProvisioningError", "stderr: the client is not authorized; context deadline exceeded", model.CauseProvisioningFailed},
+		{"SubscriptionRequestsThrottled", "", model.CauseThrottled},
+		{"InvalidResourceReference", "", model.CauseNotFound},
+		{"InvalidParameter", "", model.CauseInvalidRequest},
+		{"InternalServerError", "An error occurred.", model.CauseUnknown},
+		{"", "", model.CauseUnknown},
+	}
+	for _, tt := range tests {
+		if got := FromAzure(tt.code, tt.message); got != tt.want {
+			t.Errorf("FromAzure(%q, %q) = %s, want %s", tt.code, tt.message, got, tt.want)
+		}
+	}
+}
+
+func TestOnlyFourCausesClearByThemselves(t *testing.T) {
+	var got []model.Cause
+	for _, c := range append(All(), model.CauseUnknown, "from a later release") {
+		info := Of(c)
+		if info.Title == "" || info.Trap == "" || info.Fix == "" || info.Runbook == "" {
+			t.Errorf("%s is not fully described: %+v", c, info)
+		}
+		if info.ClearsItself {
+			got = append(got, c)
+		}
+	}
+	slices.Sort(got)
+	want := []model.Cause{model.CauseAuthExpired, model.CauseConflict, model.CauseInterrupted, model.CauseThrottled}
+	if !slices.Equal(got, want) {
+		t.Errorf("these clear by themselves: %v, want %v", got, want)
+	}
+}
+
+func TestFixNamesWhatIsInTheWay(t *testing.T) {
+	tests := []struct {
+		cause         model.Cause
+		message, want string
+	}{
+		{model.CausePolicyDenied, `[{"policyAssignment":{"id":"/x/policyAssignments/a","name":"No open ports"}}]`, `"No open ports"`},
+		{model.CausePolicyDenied, `[{\"policyAssignment\":{\"name\":\"EU only\"}}]`, `"EU only"`},
+		{model.CauseForbidden, `to perform action 'Microsoft.Web/sites/write' over scope '/subscriptions/s'`, "Microsoft.Web/sites/write on /subscriptions/s"},
+		{model.CauseQuota, "exceeding approved Total Regional Cores quota. More", "Total Regional Cores"},
+		{model.CauseScopeLocked, "following scope(s) are locked: '/subscriptions/s/resourceGroups/g'.", "on /subscriptions/s/resourceGroups/g "},
+		{model.CauseInUse, "Subnet a is in use by /subscriptions/s/x/nic1 and cannot be deleted.", "/subscriptions/s/x/nic1 first"},
+		{model.CauseStateLocked, "Lock Info: ID: 12ab-34 Path: x", "lock 12ab-34,"},
+		{model.CauseQuota, "no name here", "Ask for more quota, or"},
+	}
+	for _, tt := range tests {
+		got := Fix(model.Failure{Cause: tt.cause, Subject: Subject(tt.cause, tt.message)})
+		if !strings.Contains(got, tt.want) {
+			t.Errorf("%s: %q lacks %q", tt.cause, got, tt.want)
+		}
+	}
+}

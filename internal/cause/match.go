@@ -1,0 +1,146 @@
+package cause
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"tftriage/internal/model"
+)
+
+// entry is one cause and the signs by which it is known. Case and white space
+// count in none of them, so a sign still matches where a log was wrapped.
+type entry struct {
+	Info
+	cause model.Cause
+	// fixSubject is Fix for an error that names what is in the way.
+	fixSubject string
+	// subjects find that name: one group, or two for "what on where".
+	subjects []string
+
+	// The signs, strongest first.
+
+	// says holds Terraform's or the provider's own words.
+	says []string
+	// codes holds Azure error codes that settle the cause; * stands for any letters.
+	codes []string
+	// phrases are looked for in the whole error, Azure's message included.
+	phrases []string
+	// vague holds codes that many causes share, and statuses holds HTTP statuses.
+	vague    []string
+	statuses []int
+}
+
+var table = sync.OnceValue(func() []entry {
+	entries := slices.Concat(runCauses(), azureCauses(), lateCauses())
+	for _, e := range entries {
+		for _, signs := range [][]string{e.says, e.codes, e.phrases, e.vague} {
+			for i, sign := range signs {
+				signs[i] = Fold(sign)
+			}
+		}
+	}
+	return entries
+})
+
+var subjectPatterns = sync.OnceValue(func() map[model.Cause][]*regexp.Regexp {
+	patterns := map[model.Cause][]*regexp.Regexp{}
+	for _, e := range table() {
+		for _, source := range e.subjects {
+			patterns[e.cause] = append(patterns[e.cause], regexp.MustCompile(source))
+		}
+	}
+	return patterns
+})
+
+// Fold returns text in the form in which signs are compared: ASCII in lower
+// case, with no white space and no backslash.
+func Fold(text string) string {
+	folded := make([]byte, 0, len(text))
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c <= ' ' || c == '\\':
+		case 'A' <= c && c <= 'Z':
+			folded = append(folded, c+'a'-'A')
+		default:
+			folded = append(folded, c)
+		}
+	}
+	return string(folded)
+}
+
+// Signs is an error, taken apart.
+type Signs struct {
+	// Own is the text up to where Azure's message starts; Text is all of it.
+	Own, Text string
+	// Codes holds Azure's error codes, outermost first.
+	Codes []string
+	// Status is the HTTP status, or 0.
+	Status int
+	// OperationFailed is true where Azure took the request and later reported that it failed.
+	OperationFailed bool
+}
+
+// Match names the cause of an error. A code outranks a phrase, because a
+// message can quote anything, such as the output of the user's own script.
+func Match(s Signs) model.Cause {
+	own, text := Fold(s.Own), Fold(s.Text)
+	if c, ok := find(func(e *entry) bool { return holdsAny(own, e.says) }); ok {
+		return c
+	}
+	if c, ok := byCode(s.Codes, func(e *entry) []string { return e.codes }); ok {
+		return c
+	}
+	c, ok := find(func(e *entry) bool { return holdsAny(text, e.phrases) })
+	if s.OperationFailed && (!ok || c == model.CauseInvalidRequest || c == model.CauseTimeout || c == model.CauseInterrupted) {
+		return model.CauseProvisioningFailed
+	}
+	if ok && (c != model.CauseTimeout || s.Status != 429) {
+		return c
+	}
+	if c, ok := byCode(s.Codes, func(e *entry) []string { return e.vague }); ok {
+		return c
+	}
+	c, _ = find(func(e *entry) bool { return slices.Contains(e.statuses, s.Status) })
+	return c
+}
+
+// FromAzure names the cause of an error that Azure recorded, as in the Activity Log.
+func FromAzure(code, message string) model.Cause {
+	return Match(Signs{Codes: []string{code}, Text: message})
+}
+
+func find(matches func(*entry) bool) (model.Cause, bool) {
+	entries := table()
+	for i := range entries {
+		if matches(&entries[i]) {
+			return entries[i].cause, true
+		}
+	}
+	return model.CauseUnknown, false
+}
+
+// byCode lets the outermost code that the table knows decide, and an exact
+// name before a pattern.
+func byCode(codes []string, known func(*entry) []string) (model.Cause, bool) {
+	for _, code := range codes {
+		code = Fold(code)
+		if c, ok := find(func(e *entry) bool { return slices.Contains(known(e), code) }); ok {
+			return c, true
+		}
+		fits := func(pattern string) bool {
+			ok, _ := path.Match(pattern, code)
+			return ok
+		}
+		if c, ok := find(func(e *entry) bool { return slices.ContainsFunc(known(e), fits) }); ok {
+			return c, true
+		}
+	}
+	return model.CauseUnknown, false
+}
+
+func holdsAny(text string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
+}
