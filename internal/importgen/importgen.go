@@ -1,0 +1,48 @@
+// Package importgen writes imports as HCL and as shell commands.
+package importgen
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"tftriage/internal/model"
+	"tftriage/internal/textsafe"
+)
+
+// Blocks returns import blocks for the root module, each under a comment with its evidence.
+func Blocks(imports []model.Import) []byte {
+	var b bytes.Buffer
+	for i, imp := range imports {
+		if i > 0 {
+			b.WriteByte('\n')
+		}
+		id := hclwrite.TokensForValue(cty.StringVal(imp.ID)).Bytes()
+		fmt.Fprintf(&b, "%simport {\n  to = %s\n  id = %s\n}\n", comment(imp), imp.To, id)
+	}
+	return b.Bytes()
+}
+
+// Commands returns one POSIX shell line for each import, for Terraform before 1.5.
+// The tool is terraform, tofu or terragrunt; "" is terraform.
+func Commands(tool string, imports []model.Import) []byte {
+	if tool == "" {
+		tool = "terraform"
+	}
+	var b bytes.Buffer
+	for _, imp := range imports {
+		fmt.Fprintln(&b, textsafe.Shell(tool, "import", string(imp.To), imp.ID))
+	}
+	return b.Bytes()
+}
+
+func comment(imp model.Import) string {
+	text := strings.TrimSpace(textsafe.Line(imp.Evidence))
+	if text == "" {
+		return ""
+	}
+	return "# " + text + "\n"
+}

@@ -1,0 +1,159 @@
+// Package table holds, for each azurerm resource type, how its IDs are made and
+// how its object is recognised. `make ids` generates azurerm.tsv from the
+// provider itself and from the rules in ../gen.
+//
+// A line is a resource type and its fields, separated by tabs:
+//
+//	id=TEMPLATE     the import ID; the first that can be filled in counts
+//	get=TEMPLATE    the Azure ID to read, where it is not the import ID
+//	hosted          the Azure ID is a host's, so its presence proves nothing
+//	has=TEST        what shows, on the host, that the resource exists
+//	match=TEST      what picks the object from a listing, for a name written {?}
+//	is=TEST         what the object must be, where kinds share an Azure type
+//	not=TEST        what it must not be
+//	dataplane       it is written outside Resource Manager, and leaves no event
+//	api=VERSION     the api-version, where Azure does not list the type
+//	new=A,B         the arguments that force a replace
+//	none=REASON     why no ID can be derived
+package table
+
+import (
+	_ "embed"
+	"iter"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+)
+
+//go:embed azurerm.tsv
+var azurerm string
+
+// lines is sorted by type. Only the rows that a case uses are ever parsed.
+var lines = sync.OnceValue(func() []string {
+	return slices.DeleteFunc(strings.Split(azurerm, "\n"), func(l string) bool { return l == "" || l[0] == '#' })
+})
+
+var parsed = sync.OnceValue(func() []func() *Row {
+	rows := make([]func() *Row, len(lines()))
+	for i, line := range lines() {
+		rows[i] = sync.OnceValue(func() *Row { return ParseRow(line) })
+	}
+	return rows
+})
+
+// Row is what is known of one resource type.
+type Row struct {
+	Type              string
+	IDs, Gets         []*Template
+	Has               []Test
+	Match, Is, Not    []Test
+	Hosted, DataPlane bool
+	APIVersion        string
+	ForceNew          []string
+	None              string
+}
+
+// Lookup returns the row of a resource type, or nil. The row is shared, and must not be changed.
+func Lookup(resourceType string) *Row {
+	all := lines()
+	i, found := sort.Find(len(all), func(i int) int {
+		name, _, _ := strings.Cut(all[i], "\t")
+		return strings.Compare(resourceType, name)
+	})
+	if !found {
+		return nil
+	}
+	return parsed()[i]()
+}
+
+// All yields every row, in the order of their types.
+func All() iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		for _, row := range parsed() {
+			if !yield(row()) {
+				return
+			}
+		}
+	}
+}
+
+// ParseRow reads one line of the table.
+func ParseRow(line string) *Row {
+	fields := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
+	row := &Row{Type: fields[0]}
+	for _, field := range fields[1:] {
+		switch key, value, _ := strings.Cut(field, "="); key {
+		case "id":
+			row.IDs = append(row.IDs, ParseTemplate(value))
+		case "get":
+			row.Gets = append(row.Gets, ParseTemplate(value))
+		case "has":
+			row.Has, row.Hosted = append(row.Has, parseTest(value)), true
+		case "match":
+			row.Match = append(row.Match, parseTest(value))
+		case "is":
+			row.Is = append(row.Is, parseTest(value))
+		case "not":
+			row.Not = append(row.Not, parseTest(value))
+		case "hosted":
+			row.Hosted = true
+		case "dataplane":
+			row.DataPlane = true
+		case "api":
+			row.APIVersion = value
+		case "new":
+			row.ForceNew = strings.Split(value, ",")
+		case "none":
+			row.None = value
+		}
+	}
+	return row
+}
+
+// Reads returns the templates of the Azure ID.
+func (r *Row) Reads() []*Template {
+	if len(r.Gets) > 0 || r.DataPlane {
+		return r.Gets
+	}
+	return r.IDs
+}
+
+// NeedsLookup reports whether a plan that leaves the name to the provider or to
+// Azure does not give the import ID.
+func (r *Row) NeedsLookup() bool {
+	return slices.ContainsFunc(r.IDs, func(t *Template) bool {
+		return slices.ContainsFunc(t.Parts, func(p Part) bool { return p.Kind == Generated || p.Kind == Body })
+	})
+}
+
+// Arguments returns the dotted paths of the arguments that go into an ID.
+func (r *Row) Arguments() []string {
+	var paths []string
+	for _, t := range slices.Concat(r.IDs, r.Gets) {
+		for _, p := range t.Parts {
+			if (p.Kind == Argument || p.Kind == Unset) && !slices.Contains(paths, p.Text) {
+				paths = append(paths, p.Text)
+			}
+		}
+	}
+	return paths
+}
+
+// Test looks at one property of an object. It is written PATH or PATH==WANT.
+// The path is dotted; * stands for every member of a list, and a placeholder
+// for the member of that name.
+type Test struct {
+	Path []string
+	// Want is nil where any value will do. A literal one lists words, separated by commas.
+	Want *Template
+}
+
+func parseTest(text string) Test {
+	path, want, compared := strings.Cut(text, "==")
+	t := Test{Path: strings.Split(path, ".")}
+	if compared {
+		t.Want = ParseTemplate(want)
+	}
+	return t
+}
