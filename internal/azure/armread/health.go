@@ -1,0 +1,81 @@
+package armread
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/monitor/armmonitor"
+
+	"tftriage/internal/usererr"
+)
+
+// Availability is Resource Health's current view of one resource.
+type Availability struct {
+	// State is Available, Unavailable, Degraded or Unknown.
+	State, Summary string
+	Since          time.Time
+	// ByPlatform is true where Azure says that it caused the state itself.
+	ByPlatform bool
+}
+
+// Availability reads Resource Health, which refuses the many types that it does not cover.
+func (c *Client) Availability(ctx context.Context, id string) (Availability, error) {
+	body, err := c.Get(ctx, id+"/providers/Microsoft.ResourceHealth/availabilityStatuses/current", "2020-05-01")
+	if err != nil {
+		return Availability{}, err
+	}
+	p := body.Get("properties")
+	a := Availability{
+		State:      p.Get("availabilityState").Text(),
+		Summary:    p.Get("summary").Text(),
+		ByPlatform: p.Get("context").Normal() == "platforminitiated" || p.Get("healthEventCause").Normal() == "platforminitiated",
+	}
+	// The older versions of the API misspell the key.
+	for _, key := range []string{"occurredTime", "occuredTime"} { //nolint:misspell // Azure's spelling
+		if since, err := time.Parse(time.RFC3339, p.Get(key).Text()); err == nil {
+			a.Since = since
+		}
+	}
+	return a, nil
+}
+
+// Reading is a metric's value over one interval.
+type Reading struct {
+	At    time.Time
+	Value float64
+}
+
+// Metric returns a metric's readings, oldest first, in the aggregation that is primary for it.
+func (c *Client) Metric(ctx context.Context, id, name string, from, until time.Time) ([]Reading, error) {
+	client, err := armmonitor.NewMetricsClient(subscriptionOf(id), c.session, c.options)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := client.List(ctx, strings.TrimPrefix(id, "/"), &armmonitor.MetricsClientListOptions{
+		Metricnames:         to.Ptr(strings.ReplaceAll(name, ",", "%2")), // the API's own escape for a comma
+		Timespan:            to.Ptr(from.UTC().Format(time.RFC3339) + "/" + until.UTC().Format(time.RFC3339)),
+		Interval:            to.Ptr("PT1M"),
+		AutoAdjustTimegrain: to.Ptr(true),
+	})
+	if err != nil {
+		return nil, Explain(err)
+	}
+	if len(resp.Value) == 0 || resp.Value[0] == nil || len(resp.Value[0].Timeseries) == 0 || resp.Value[0].Timeseries[0] == nil {
+		return nil, usererr.New("list the resource's metrics with `az monitor metrics list-definitions`", "Azure has no readings of it")
+	}
+	var readings []Reading
+	for _, point := range resp.Value[0].Timeseries[0].Data {
+		if point == nil || point.TimeStamp == nil {
+			continue
+		}
+		for _, value := range []*float64{point.Average, point.Total, point.Maximum, point.Minimum, point.Count} {
+			if value != nil {
+				readings = append(readings, Reading{*point.TimeStamp, *value})
+				break
+			}
+		}
+	}
+	return readings, nil
+}

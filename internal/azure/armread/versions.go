@@ -1,0 +1,110 @@
+package armread
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// ResourcesVersion is the API version of groups, providers and generic listings.
+	ResourcesVersion = "2021-04-01"
+	versionTries     = 4
+)
+
+// versions returns the API versions to try for a path, best first; never none.
+// Where the provider cannot be read, as for a reader of one group, the refusal
+// of a wrong version lists the right ones.
+func (c *Client) versions(ctx context.Context, path, preferred string) []string {
+	if preferred != "" {
+		return []string{preferred}
+	}
+	namespace, resourceType := typeOf(path)
+	if version := fixedVersion(namespace, resourceType); version != "" {
+		return []string{version}
+	}
+	types := c.namespace(ctx, subscriptionOf(path), namespace)
+	// Many children are not listed, and share their parent's versions.
+	for len(resourceType) > 0 {
+		if versions := types[strings.Join(resourceType, "/")]; len(versions) > 0 {
+			return versions
+		}
+		resourceType = resourceType[:len(resourceType)-1]
+	}
+	return []string{ResourcesVersion}
+}
+
+// fixedVersion spares the look-up for types that are read at any scope.
+func fixedVersion(namespace string, resourceType []string) string {
+	if len(resourceType) == 0 {
+		return ResourcesVersion
+	}
+	switch namespace + "/" + resourceType[0] {
+	case "microsoft.authorization/roleassignments", "microsoft.authorization/roledefinitions":
+		return "2022-04-01"
+	case "microsoft.insights/diagnosticsettings":
+		return "2021-05-01-preview"
+	}
+	return ""
+}
+
+// typeOf returns the lower-case type of an object's or a collection's path.
+func typeOf(path string) (namespace string, resourceType []string) {
+	path, _, _ = strings.Cut(strings.ToLower(path), "?")
+	segments := strings.Split(strings.Trim(path, "/"), "/")
+	for i := 0; i < len(segments); i += 2 {
+		if segments[i] == "providers" && i+1 < len(segments) {
+			namespace, resourceType = segments[i+1], nil
+		} else if namespace != "" {
+			resourceType = append(resourceType, segments[i])
+		}
+	}
+	return namespace, resourceType
+}
+
+// namespace returns a provider's versions by type, asking once.
+func (c *Client) namespace(ctx context.Context, subscription, namespace string) map[string][]string {
+	path := "/providers/" + namespace
+	if subscription != "" {
+		path = "/subscriptions/" + subscription + path
+	}
+	c.mu.Lock()
+	lookup := c.namespaces[path]
+	if lookup == nil {
+		lookup = sync.OnceValue(func() map[string][]string {
+			body, _ := c.send(ctx, http.MethodGet, c.url(path, ResourcesVersion)) // see versions
+			types := map[string][]string{}
+			for _, entry := range body.Get("resourceTypes").Members {
+				types[strings.ToLower(entry.Get("resourceType").Text())] = versionsIn(string(entry.Get("apiVersions")))
+			}
+			return types
+		})
+		c.namespaces[path] = lookup
+	}
+	c.mu.Unlock()
+	return lookup()
+}
+
+var versionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{4}-\d\d-\d\d(-[A-Za-z]+)?\b`) })
+
+// versionsIn returns the versions in a text: stable ones before previews, newest first.
+func versionsIn(text string) []string {
+	versions := versionPattern().FindAllString(text, -1)
+	preview := func(v string) int { return strings.Count(v, "-") }
+	slices.SortFunc(versions, func(a, b string) int { return cmp.Or(preview(a)-preview(b), strings.Compare(b, a)) })
+	return versions
+}
+
+func untried(versions []string, tried map[string]bool) []string {
+	return slices.DeleteFunc(versions, func(v string) bool { return tried[v] })
+}
+
+func (e *Error) wrongVersion() bool {
+	code := strings.ToLower(e.Code)
+	return code == "noregisteredproviderfound" || strings.Contains(code, "apiversion") ||
+		code == "invalidresourcetype" && len(versionsIn(e.message)) > 1
+}

@@ -1,0 +1,110 @@
+package signin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"tftriage/internal/azure/readonly"
+	"tftriage/internal/model"
+	"tftriage/internal/usererr"
+)
+
+// Cloud is one Azure cloud's endpoints.
+type Cloud struct {
+	Name string
+	// Login and ResourceManager are URLs. Audience is that of a Resource Manager token.
+	Login, ResourceManager, Audience string
+	// StorageSuffix follows "ACCOUNT.blob." in a storage host's name.
+	StorageSuffix string
+	// Custom is true of a cloud that a metadata host described.
+	Custom bool
+}
+
+// Configuration returns the cloud in the SDK's form.
+func (c Cloud) Configuration() cloud.Configuration {
+	return cloud.Configuration{
+		ActiveDirectoryAuthorityHost: c.Login,
+		Services: map[cloud.ServiceName]cloud.ServiceConfiguration{
+			cloud.ResourceManager: {Endpoint: c.ResourceManager, Audience: c.Audience},
+		},
+	}
+}
+
+func (s Settings) cloud(ctx context.Context, transport http.RoundTripper) (Cloud, error) {
+	name := strings.ToLower(s.Get("environment"))
+	if host := s.Get("metadata_host", "ARM_METADATA_HOSTNAME"); host != "" {
+		c, err := cloudAt(ctx, transport, host, name)
+		if err != nil {
+			return c, usererr.New("check ARM_METADATA_HOSTNAME, the proxy and SSL_CERT_FILE", "reading the cloud's endpoints from %s: %w", host, err)
+		}
+		return c, nil
+	}
+	switch name {
+	case "", "public", "global", "canary", "azurecloud", "azurepubliccloud":
+		return Cloud{
+			Name: "public", Login: "https://login.microsoftonline.com/", StorageSuffix: "core.windows.net",
+			ResourceManager: "https://management.azure.com", Audience: "https://management.core.windows.net/",
+		}, nil
+	case "usgovernment", "usgovernmentl4", "usgovernmentl5", "dod", "azureusgovernment", "azureusgovernmentcloud":
+		return Cloud{
+			Name: "usgovernment", Login: "https://login.microsoftonline.us/", StorageSuffix: "core.usgovcloudapi.net",
+			ResourceManager: "https://management.usgovcloudapi.net", Audience: "https://management.core.usgovcloudapi.net/",
+		}, nil
+	case "china", "azurechinacloud":
+		return Cloud{
+			Name: "china", Login: "https://login.chinacloudapi.cn/", StorageSuffix: "core.chinacloudapi.cn",
+			ResourceManager: "https://management.chinacloudapi.cn", Audience: "https://management.core.chinacloudapi.cn/",
+		}, nil
+	}
+	return Cloud{}, usererr.New("set ARM_ENVIRONMENT to public, usgovernment or china, or set ARM_METADATA_HOSTNAME", "the cloud %q is not known", name)
+}
+
+func cloudAt(ctx context.Context, transport http.RoundTripper, host, name string) (Cloud, error) {
+	endpoint := "https://" + strings.TrimSuffix(strings.TrimPrefix(host, "https://"), "/")
+	req, err := runtime.NewRequest(ctx, http.MethodGet, endpoint+"/metadata/endpoints?api-version=2022-09-01")
+	if err != nil {
+		return Cloud{}, err
+	}
+	options := readonly.New(transport, endpoint).ClientOptions(tryTimeout)
+	resp, err := runtime.NewPipeline("signin", "v1", runtime.PipelineOptions{}, &options).Do(req)
+	if err != nil {
+		return Cloud{}, err
+	}
+	defer resp.Body.Close()
+	body, err := runtime.Payload(resp)
+	if err != nil {
+		return Cloud{}, err
+	}
+	doc := model.Value(strings.TrimSpace(string(body)))
+	if doc.IsArray() {
+		doc = cloudNamed(doc, name)
+	}
+	c := Cloud{
+		Name:            cmp.Or(doc.Get("name").Text(), host),
+		Login:           doc.At("authentication.loginEndpoint").Text(),
+		ResourceManager: strings.TrimSuffix(cmp.Or(doc.Get("resourceManager").Text(), endpoint), "/"),
+		StorageSuffix:   doc.At("suffixes.storage").Text(),
+		Custom:          true,
+	}
+	c.Audience = cmp.Or(doc.At("authentication.audiences.0").Text(), c.ResourceManager)
+	if resp.StatusCode != http.StatusOK || c.Login == "" {
+		return Cloud{}, fmt.Errorf("it answered %s, with no sign-in endpoint", resp.Status)
+	}
+	return c, nil
+}
+
+// cloudNamed picks from the list that older metadata hosts give.
+func cloudNamed(list model.Value, name string) model.Value {
+	for _, entry := range list.Members {
+		if strings.EqualFold(entry.Get("name").Text(), name) {
+			return entry
+		}
+	}
+	return list.Get("0")
+}
