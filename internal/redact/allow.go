@@ -1,0 +1,163 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+)
+
+// A standing is what the places that hold a value say about it. The highest wins,
+// so that a value is either clear everywhere or hidden everywhere.
+type standing uint8
+
+const (
+	unseen standing = iota
+	// unlisted: in no place that the allow-list keeps. It may be an unmarked secret.
+	unlisted
+	// allowed: in a place that the allow-list keeps.
+	allowed
+	// declared: marked sensitive, named like a secret, or a credential.
+	declared
+	// public: an ID, or part of one. A sensitive variable often holds a
+	// subscription or a name, and no advice can be given without them.
+	public
+)
+
+func (s standing) secret() bool { return s == unlisted || s == declared }
+
+// plainName spells Terraform's, ARM's and the environment's names alike.
+func plainName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == '.' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+func endsInAny(name, suffixes string) bool {
+	for suffix := range strings.SplitSeq(suffixes, " ") {
+		if strings.HasSuffix(name, suffix) {
+			return true
+		}
+	}
+	return false
+}
+
+func holdsAny(name, parts string) bool {
+	for part := range strings.SplitSeq(parts, " ") {
+		if strings.Contains(name, part) {
+			return true
+		}
+	}
+	return false
+}
+
+const (
+	secretWords    = "password passwd passphrase secret token credential connectionstring connstr privatekey apikey accesskey"
+	secretEndings  = "key keys sas sig pwd pfx signature authorization customdata userdata protectedsettings kubeconfig kubeconfigraw"
+	aboutASecret   = "id ids name names type uri url path file enabled permissions version days hours date source partitionkey publickey"
+	userNamedMaps  = "tags settings variables parameters parametervalues metadata labels annotations headers triggers triggersreplace keepers env environment configs customproperties additionalproperties"
+	userValues     = "input output result data content contents value values"
+	enumerations   = "location locations region kind type types sku skuname tier size family version mode state status protocol protocols access direction action method caching option zone zones permissions serviceendpoints networkpolicies redundancy offer publisher licence license plugin edition collation charset bypass"
+	numberedPlaces = "port ports range ranges priority capacity count days gb zone zones"
+	// commonWords say nothing, fill many tags and settings, and stand in many errors.
+	commonWords = " true false null none default enabled disabled succeeded failed standard premium basic allow deny string number object " +
+		"terraform opentofu terragrunt azurerm azure microsoft production staging development linux windows "
+)
+
+// A place is what an attribute's name says about its value.
+type place struct {
+	secret, userNamed, userValue, enumeration, numbered, id bool
+}
+
+func placeOf(key string) place {
+	name := plainName(key)
+	return place{
+		secret:      name != "key" && !endsInAny(name, aboutASecret) && (holdsAny(name, secretWords) || endsInAny(name, secretEndings)),
+		userNamed:   endsInAny(name, userNamedMaps) && (!strings.HasSuffix(name, "settings") || name == "settings" || endsInAny(name, "appsettings protectedsettings")),
+		userValue:   slices.Contains(strings.Split(userValues, " "), name),
+		enumeration: endsInAny(name, enumerations),
+		numbered:    endsInAny(name, numberedPlaces),
+		id:          endsInAny(name, "id ids guid"),
+	}
+}
+
+// An allowList sorts values by their place. It remembers what it made of each name.
+type allowList struct {
+	places map[string]place
+}
+
+func (a *allowList) place(key string) place {
+	p, ok := a.places[key]
+	if !ok {
+		if a.places == nil {
+			a.places = map[string]place{}
+		}
+		p = placeOf(key)
+		a.places[key] = p
+	}
+	return p
+}
+
+// userNamed reports whether the user, not a schema, chose the keys below path.
+func (a *allowList) userNamed(path []string) bool {
+	for i, key := range path {
+		// ARM and azapi wrap ordinary attributes in "value".
+		if p := a.place(key); p.userNamed || p.secret || p.userValue && i == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// leaf sorts the string or number t of the object at address, which is "" for an ARM body.
+func (a *allowList) leaf(address model.Address, t token) standing {
+	text := t.text()
+	if isAzureID(text) {
+		return public
+	}
+	if len(t.path) == 0 {
+		return unlisted
+	}
+	key := t.path[len(t.path)-1]
+	p := a.place(key)
+	switch {
+	case isCommon(text), !t.raw.IsString() && len(text) <= 3:
+		return allowed
+	case p.secret, p.userValue && len(t.path) > 1 && a.place(t.path[len(t.path)-2]).secret:
+		return declared
+	case generatesSecrets(address), a.userNamed(t.path):
+		return unlisted
+	case len(t.path) == 1 && namesObject(address, key):
+		return public
+	case isGUID(text) && endsInAny(plainName(key), "subscriptionid tenantid principalid objectid clientid"):
+		return public
+	case !t.raw.IsString(), isNetwork(text), isDataPlaneID(text),
+		p.id && isGUID(text),
+		p.numbered && len(text) <= 11 && madeOf(text, isDigit, "-*"),
+		(p.enumeration || key == "name" && slices.Contains(t.path, "sku")) && isWordlike(text):
+		return allowed
+	case (key == "message" || key == "code") && address == "":
+		return unseen // Azure's own error, which the provider quotes
+	}
+	return unlisted
+}
+
+func isCommon(text string) bool {
+	return len(text) <= 11 && madeOf(text, isLetter, "") && strings.Contains(commonWords, " "+strings.ToLower(text)+" ")
+}
+
+// generatesSecrets reports whether any attribute of the object, its ID too, may be used as a password.
+func generatesSecrets(address model.Address) bool {
+	return strings.HasPrefix(address.Type(), "random_")
+}
+
+// namesObject reports whether a top-level attribute becomes part of the object's ID.
+func namesObject(address model.Address, key string) bool {
+	if address == "" {
+		return key == "name"
+	}
+	return address.InAzure() && (key == "name" || key == "resource_group_name")
+}

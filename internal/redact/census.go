@@ -1,0 +1,283 @@
+package redact
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"tftriage/internal/model"
+)
+
+// A census reads a case and gives each of its values a standing.
+type census struct {
+	allowList
+	// matters is a quick test that passes every value whose standing is needed.
+	matters func(value string) bool
+	record  func(value string, s standing)
+	// key, if set, is told each object key and the path above it.
+	key func(path []string, key string)
+
+	walker walker
+	// marks are the sensitive paths of the object being read; masks are the same, as a plan gives them.
+	marks []string
+	masks [2]model.Value
+	// Neighbours repeat themselves: a no-op's before and after, the start of two IDs.
+	lastValue    string
+	lastSegments [8]string
+}
+
+func (c *census) read(value any) {
+	c.walker.enter = c.enter
+	c.walker.text = func(r rule, s string) string {
+		c.field(r, s)
+		return s
+	}
+	walk(&c.walker, value)
+}
+
+func (c *census) enter(pointer any) any {
+	mark := func(marks []string, masks ...model.Value) {
+		c.marks, c.masks, c.lastValue = marks, [2]model.Value{}, ""
+		copy(c.masks[:], masks)
+	}
+	switch v := pointer.(type) {
+	case *model.Object:
+		mark(v.Sensitive)
+	case *model.Change:
+		mark(nil, v.BeforeSensitive, v.AfterSensitive)
+	case *model.Resource, *model.Event:
+		mark(nil)
+	case *model.Plan:
+		mark(v.SensitiveVariables)
+		c.value(v.Variables, true)
+	case *model.State:
+		for name, output := range v.Outputs.Members {
+			if mark(nil); output.Get("sensitive").IsTrue() || c.place(name).secret {
+				mark(nil, "true")
+			}
+			c.value(output, true)
+		}
+		mark(nil)
+	case *model.SavedPlan:
+		for _, secret := range v.Secrets {
+			c.text(secret, func() standing { return declared })
+		}
+	case *model.Literal:
+		c.literal(v)
+	}
+	return nil
+}
+
+func (c *census) field(r rule, s string) {
+	switch r {
+	case identifier:
+		c.identifier(s)
+	case label:
+		c.note(s, allowed)
+	case objectID:
+		switch {
+		case isAzureID(s) || isDataPlaneID(s):
+			c.identifier(s)
+		case generatesSecrets(c.walker.address):
+			c.note(s, unlisted)
+		default:
+			c.note(s, allowed)
+		}
+	case attributes:
+		c.value(model.Value(s), false)
+	case private:
+		c.value(model.Value(s), true)
+	}
+}
+
+func (c *census) note(value string, s standing) {
+	if c.matters(value) {
+		c.record(value, s)
+	}
+}
+
+// identifier makes s public, and the names in it if it is an ID.
+func (c *census) identifier(s string) {
+	if !strings.HasPrefix(s, "/") || !isAzureID(s) {
+		c.note(s, public)
+		return
+	}
+	for i, rest := 0, s[1:]; rest != ""; i++ {
+		var segment string
+		segment, rest, _ = strings.Cut(rest, "/")
+		if last := &c.lastSegments[i%len(c.lastSegments)]; *last != segment {
+			*last = segment
+			for name := range strings.SplitSeq(segment, "|") {
+				c.note(name, public)
+			}
+		}
+	}
+}
+
+// value sorts the leaves of v. Where the user chose the names, they vouch for nothing.
+func (c *census) value(v model.Value, userNamed bool) {
+	if string(v) == c.lastValue {
+		return
+	}
+	c.lastValue = string(v)
+	scan(v, nil, func(t token) {
+		switch {
+		case t.isKey:
+			c.objectKey(t, userNamed)
+		case t.isKeyword():
+		case isAzureID(t.text()):
+			c.identifier(t.text())
+		default:
+			c.text(t.text(), func() standing { return c.sort(t, userNamed) })
+		}
+	})
+}
+
+func (c *census) objectKey(t token, userNamed bool) {
+	if c.key != nil {
+		path := t.path
+		if userNamed {
+			path = []string{"variables"}
+		}
+		c.key(path, t.text())
+	}
+	if len(t.path) == 0 {
+		return
+	}
+	if key := t.text(); c.matters(key) && !isWordlike(key) && !isAzureID(key) {
+		c.record(key, unlisted)
+	}
+}
+
+func (c *census) sort(t token, userNamed bool) standing {
+	s := c.leaf(c.walker.address, t)
+	if userNamed && (s == public || s == allowed) && !isCommon(t.text()) {
+		s = unlisted
+	}
+	if s != public && s != declared && !isCommon(t.text()) && len(t.raw) > 3 && c.marked(t.path) {
+		return declared
+	}
+	return s
+}
+
+// marked reports whether the path is at or below a sensitive mark. It is blind
+// to indexes: a mark on one element of a list covers the others.
+func (c *census) marked(path []string) bool {
+	for i, mask := range c.masks {
+		if c.masks[i] = ""; strings.Contains(string(mask), "true") {
+			scan(mask, nil, func(t token) {
+				if t.raw.IsTrue() {
+					c.marks = append(slices.Clip(c.marks), strings.Join(t.path, "."))
+				}
+			})
+		}
+	}
+	if len(c.marks) == 0 {
+		return false
+	}
+	keys := keysOf(strings.Join(path, "."))
+	return slices.ContainsFunc(c.marks, func(mark string) bool {
+		if mark == "" {
+			return true
+		}
+		if len(keys) == 0 || !strings.HasPrefix(mark, keys[0]) {
+			return false
+		}
+		above := keysOf(mark)
+		return len(above) <= len(keys) && slices.Equal(above, keys[:len(above)])
+	})
+}
+
+func (c *census) literal(l *model.Literal) {
+	switch l.Name {
+	case "source", "version", "required_version", "error_message": // Terraform's own errors quote these
+		return
+	}
+	c.text(l.Text, func() standing {
+		s := c.leaf("", token{path: []string{"", l.Name}, raw: model.StringValue(l.Text)})
+		switch {
+		case s == public || isCommon(l.Text):
+			return unseen
+		case l.Sensitive:
+			return declared
+		}
+		return onlySecret(s)
+	})
+}
+
+// environment reads the credentials and variables among KEY=value entries.
+func (c *census) environment(env []string) {
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
+		case name == "PWD" || name == "OLDPWD" || len(value) < minUnlisted || isCommon(value):
+		case placeOf(name).secret || name == "ARM_CLIENT_CERTIFICATE" || name == "TF_ENCRYPTION":
+			c.text(value, func() standing { return declared })
+		case strings.HasPrefix(name, "TF_VAR_"):
+			c.text(value, func() standing { return unlisted })
+		}
+	}
+}
+
+// text records a value and, if it is secret, what an error may quote of it:
+// the password of a connection string, or a word of a script that is kept as
+// base64. Sorting is slow beside the test that nearly all values fail, so it is put off.
+func (c *census) text(value string, sort func() standing) {
+	if c.matters(value) {
+		c.record(value, sort())
+	}
+	if len(value) < 12 {
+		return
+	}
+	if decoded, ok := fromBase64(value); ok {
+		c.text(decoded, func() standing { return onlySecret(sort()) })
+		return
+	}
+	if password := urlPassword(value); password != "" {
+		c.note(password, declared)
+	}
+	if !strings.ContainsAny(value, separators) {
+		return
+	}
+	previous := ""
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if c.matters(part) && (isDistinctive(part) || c.place(previous).secret) && !isCommon(part) && !isAzureID(part) {
+			c.record(part, min(unlisted, onlySecret(sort())))
+		}
+		previous = part
+	}
+}
+
+const separators = " \t\r\n;,=&?\"'{}[]<>"
+
+func onlySecret(s standing) standing {
+	if s.secret() {
+		return s
+	}
+	return unseen
+}
+
+func urlPassword(s string) string {
+	_, rest, _ := strings.Cut(s, "://")
+	user, _, found := strings.Cut(rest, "@")
+	_, password, _ := strings.Cut(user, ":")
+	if !found || strings.ContainsAny(user, "/ ") {
+		return ""
+	}
+	return password
+}
+
+// fromBase64 returns the text that s encodes, if it encodes text.
+func fromBase64(s string) (string, bool) {
+	var head [6]byte
+	isText := func(b []byte) bool { return !slices.ContainsFunc(b, func(c byte) bool { return !isPrintable(c) }) }
+	if len(s)%4 != 0 || !madeOf(s[:8], isAlnum, "+/") {
+		return "", false
+	}
+	if _, err := base64.StdEncoding.Decode(head[:], []byte(s[:8])); err != nil || !isText(head[:]) {
+		return "", false
+	}
+	decoded, err := base64.StdEncoding.DecodeString(s)
+	return string(decoded), err == nil && isText(decoded) && utf8.Valid(decoded)
+}

@@ -1,0 +1,125 @@
+package redact
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+
+	"tftriage/internal/model"
+)
+
+// A rule says what a field holds, and so how it is redacted.
+type rule uint8
+
+const (
+	// quoted is text that a provider, Azure or a person wrote. It is the rule
+	// for a string that the table does not list.
+	quoted rule = iota
+	// prose is a sentence of tftriage's own, which may cite other fields.
+	prose
+	// command is a line to paste. It loses only a secret that nothing else could be.
+	command
+	// label describes the run. It is public, but for a declared secret or a token in it.
+	label
+	// identifier is always kept, and makes the same value public everywhere.
+	identifier
+	// constant is always kept: an enumeration, a digest or an address.
+	constant
+	// objectID is a provider's ID, which for a few providers is the secret itself.
+	objectID
+	// dotted is the path of an attribute, whose map keys may be secrets.
+	dotted
+	// attributes is a Value whose leaves the allow-list sorts. It is the rule
+	// for a Value that the table does not list.
+	attributes
+	// freeForm is a Value in which the user chose every name.
+	freeForm
+	// shape is a Value that mirrors another's keys, with booleans for leaves.
+	shape
+	// private is read to learn secrets, and never leaves.
+	private
+	// byParent is handled with the struct that holds it.
+	byParent
+)
+
+// decisions lists the model's string and Value fields by rule. A test fails
+// until a new field is listed here.
+var decisions = map[rule]string{
+	quoted: `Failure.Message Event.ErrorMessage Gap.Cause Rehearsal.Error Signal.Detail Statement.Reason`,
+	prose: `Failure.Subject Gap.Next ActivityLog.Incomplete Context.Warnings Context.BreakGlass Finding.Reason
+		Diagnosis.Headline Diagnosis.Alerts Diagnosis.Reasons Rejection.Why Gate.Label Gate.Evidence Gate.Settle
+		Import.Evidence Step.Text Step.Message Row.Finding Row.Evidence Row.Impact Config.RunsPrograms`,
+	command: `Step.Command`,
+	label: `Context.Incident Context.PipelineRun Context.PlanArtifact Context.Origins Signal.Target File.Origin
+		Failure.AzureCode Event.ErrorCode Event.Operation Event.SubStatus Write.Operation Write.ErrorCode Miss.Code
+		Lock.Path Statement.Subject`,
+	identifier: `Case.Name Diagnosis.Case Diagnosis.Unrecognised File.Path Gap.File Check.Plan
+		Context.Commit Context.TerraformVersion Context.Workspace Context.BackendKey Context.Identity Context.Tool
+		Context.Subscription Context.CorrelationID Context.Lineage Stamp.Lineage
+		Collection.Caller Checkout.Dir Checkout.Commit Checkout.Dirty Checkout.PreviousCommit Checkout.Workspace
+		Sibling.Workspace SavedPlan.Workspace Backend.Type Backend.Account Backend.Container Backend.Key
+		Lock.ID Lock.Who Statement.By Change.Subscription
+		Event.ResourceID Event.CorrelationID Event.Caller Event.ObjectID Event.AppID
+		Resource.ID Resource.ManagedBy Resource.CreatedBy Miss.ID Listing.Path
+		ResourceChange.ID ResourceChange.By ResourceChange.CorrelationID SoftDeleted.ID SoftDeleted.Location
+		Signal.AzureID Signal.CorrelationID RehearsedImport.ID
+		Row.AzureID Import.ID Write.ResourceID Write.Caller Write.CorrelationID Span.Caller`,
+	constant: `Slot.Deposed ApplyLog.Tool ApplyLog.Version File.Role File.SHA256
+		Context.PlanHash Context.VariablesHash Context.ProviderLockHash
+		Checkout.TerraformVersion Checkout.ProviderLockHash Checkout.VariablesHash
+		Config.Files Config.ProviderLockHash Config.Providers Block.File
+		Plan.TerraformVersion Plan.SensitiveVariables SavedPlan.ProviderLockHash SavedPlan.ConfigFiles Change.Reason
+		State.TerraformVersion Lock.Operation Lock.Version
+		Resource.Type Resource.Kind Resource.ProvisioningState ResourceChange.Type
+		Finding.Rule Gate.Name Step.Runbook Span.Label Span.Action`,
+	objectID: `Object.ID Operation.ID Failure.ID Change.ImportID Row.StateID Row.ImportID`,
+	dotted: `Object.Sensitive Change.ReplacePaths Block.IgnoreChanges
+		RehearsedImport.Attributes RehearsedImport.Conflicts`,
+	attributes: `Object.Attrs Change.Before Change.After Resource.Body`,
+	freeForm:   `Plan.Variables`,
+	shape:      `Change.AfterUnknown Change.BeforeSensitive Change.AfterSensitive`,
+	private:    `State.Outputs Event.Private SavedPlan.Secrets Config.Literals`,
+	byParent: `Literal.Name Literal.Text Change.Links LinkPart.Text LinkPart.Attr
+		PropertyDiff.Path PropertyDiff.Config PropertyDiff.State PropertyDiff.Azure`,
+}
+
+var ruleByField = sync.OnceValue(func() map[string]rule {
+	rules := map[string]rule{}
+	for r, names := range decisions {
+		for name := range strings.FieldsSeq(names) {
+			rules[name] = r
+		}
+	}
+	return rules
+})
+
+// ruleFor returns a field's rule, and whether somebody decided on it. The
+// fields of other packages' results take theirs from a `redact:"…"` tag.
+func ruleFor(owner reflect.Type, field reflect.StructField) (r rule, decided bool) {
+	if r, ok := ruleByField()[owner.Name()+"."+field.Name]; ok && owner.PkgPath() == reflect.TypeFor[model.Case]().PkgPath() {
+		return r, true
+	}
+	switch field.Tag.Get("redact") {
+	case "id":
+		return identifier, true
+	case "prose":
+		return prose, true
+	case "command":
+		return command, true
+	}
+	switch t := innermost(field.Type); {
+	case t == reflect.TypeFor[model.Value]():
+		return attributes, false
+	case t == reflect.TypeFor[string](), t.Kind() == reflect.Interface, t.Kind() == reflect.Uint8:
+		return quoted, false
+	}
+	return constant, true
+}
+
+// innermost returns what a pointer, slice or map finally holds.
+func innermost(t reflect.Type) reflect.Type {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+		t = t.Elem()
+	}
+	return t
+}

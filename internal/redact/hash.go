@@ -1,0 +1,38 @@
+package redact
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"hash"
+	"strings"
+)
+
+const (
+	hashPrefix  = "hidden#"
+	hashLetters = 20
+)
+
+func isHash(s string) bool { return strings.HasPrefix(s, hashPrefix) }
+
+// A hasher stands in for values under a key that is never stored, so that
+// nobody can test a guess against a hash, or compare two bundles.
+type hasher struct{ mac hash.Hash }
+
+func newHasher() hasher { return hasher{hmac.New(sha256.New, []byte(rand.Text()))} }
+
+func (h hasher) sum(s string) []byte {
+	h.mac.Reset()
+	h.mac.Write([]byte(s))
+	return h.mac.Sum(nil)
+}
+
+// hash takes its letters from the normal form and their case from the exact
+// text. Two hashes are then equal, exactly or once normalised, just when their values are.
+func (h hasher) hash(text, normal string) string {
+	out, exact := h.sum(normal)[:hashLetters], h.sum("="+text)
+	for i := range out {
+		out[i] = 'a' + out[i]%26 - exact[i]%2*('a'-'A')
+	}
+	return hashPrefix + string(out)
+}

@@ -1,0 +1,139 @@
+package redact
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+)
+
+// A Masker removes the secrets of one case from text. It is safe for concurrent use.
+type Masker struct {
+	c   *model.Case
+	env []string
+}
+
+// For returns a Masker for the secrets of c, which may be nil, and of the process's environment.
+func For(c *model.Case) *Masker { return &Masker{c: c, env: os.Environ()} }
+
+// WithEnv returns a Masker that also knows the secrets among the KEY=value entries.
+func (m *Masker) WithEnv(env []string) *Masker {
+	return &Masker{c: m.c, env: slices.Concat(m.env, env)}
+}
+
+// Text masks text that others wrote, such as a provider's error: known secrets
+// in any encoding, and whatever has the shape of one. Addresses and IDs stay.
+// Each call reads the whole case; Result masks many texts in one reading.
+func (m *Masker) Text(text string) string { return Result(m, text) }
+
+// A passage is a text and the rule that it stands under.
+type passage struct {
+	rule rule
+	text string
+}
+
+// A batch masks many passages in one reading of the case. A case has far more
+// values than a result has text, so the text is indexed and the values stream past it.
+type batch struct {
+	passages map[passage]string
+	known    *dictionary
+}
+
+func newBatch() *batch { return &batch{passages: map[passage]string{}, known: newDictionary()} }
+
+func (b *batch) add(r rule, text string) { b.passages[passage{r, text}] = text }
+
+func (b *batch) masked(r rule, text string) string { return b.passages[passage{r, text}] }
+
+// run masks every passage, knowing m's case and the result that holds the passages.
+func (b *batch) run(m *Masker, result any) {
+	size := 0
+	for p := range b.passages {
+		size += len(p.text)
+	}
+	if size == 0 {
+		return
+	}
+	grams := newGramSet(size)
+	for p := range b.passages {
+		if depth := depthFor(p.rule, p.text); depth > 0 {
+			plainView(p.text).each(depth, func(v view) { grams.add(v.text) })
+		} else {
+			b.known.buffer = fold(b.known.buffer[:0], p.text)
+			grams.add(b.known.buffer)
+		}
+	}
+	c := census{matters: grams.mayHold, record: b.known.record}
+	c.read(m.c)
+	c.read(result)
+	c.environment(m.env)
+
+	// A sentence that cites an error loses what the error lost.
+	var cited []string
+	for p := range b.passages {
+		if p.rule != quoted {
+			continue
+		}
+		if b.passages[p] = b.mask(p); b.passages[p] != p.text && len(p.text) >= wholeWord {
+			cited = append(cited, p.text)
+		}
+	}
+	citations := b.citations(cited)
+	for p := range b.passages {
+		switch p.rule {
+		case prose:
+			b.passages[p] = b.mask(passage{prose, citations.Replace(p.text)})
+		case command, label:
+			b.passages[p] = b.mask(p)
+		}
+	}
+}
+
+func (b *batch) citations(texts []string) *strings.Replacer {
+	slices.SortFunc(texts, func(x, y string) int { return len(y) - len(x) })
+	pairs := make([]string, 0, 2*len(texts))
+	for _, text := range texts {
+		pairs = append(pairs, text, b.masked(quoted, text))
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+func (b *batch) mask(p passage) string {
+	text := p.text
+	var secret, kept, always []span
+	if b.known.secrets > 0 || p.rule == quoted {
+		secret, kept = b.known.find(p.rule, text)
+	}
+	if p.rule == quoted || p.rule != command && mayHoldCredential(text) {
+		secret = append(secret, credentials(text)...)
+	}
+	if p.rule == quoted {
+		var opaque []span
+		always, opaque = guesses(text)
+		secret = append(secret, opaque...)
+	}
+	if len(secret) > 0 {
+		kept = append(kept, matches(patterns().ids, text)...)
+		secret = outside(secret, append(kept, occurrences(text, Hidden, len(Hidden))...))
+	}
+	return hide(text, slices.Concat(secret, always, occurrences(text, hashPrefix, len(hashPrefix)+hashLetters)))
+}
+
+// mayHoldCredential spares nearly all of tftriage's own sentences the patterns, which are slow.
+func mayHoldCredential(text string) bool {
+	return strings.Contains(text, "=") || strings.Contains(text, "://") || strings.Contains(text, "eyJ")
+}
+
+// occurrences returns a span of the given length at each occurrence of prefix.
+func occurrences(text, prefix string, length int) []span {
+	var found []span
+	for from := 0; ; {
+		i := strings.Index(text[from:], prefix)
+		if i < 0 || from+i+length > len(text) {
+			return found
+		}
+		found = append(found, span{from + i, from + i + length})
+		from += i + length
+	}
+}

@@ -1,0 +1,107 @@
+package redact
+
+import (
+	"net/netip"
+	"strings"
+)
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
+func isLetter(c byte) bool { return isUpper(c) || isLower(c) }
+func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
+
+// madeOf reports whether s is not empty, and holds only bytes of the class or of extra.
+func madeOf(s string, class func(byte) bool, extra string) bool {
+	for i := range len(s) {
+		if !class(s[i]) && strings.IndexByte(extra, s[i]) < 0 {
+			return false
+		}
+	}
+	return s != ""
+}
+
+func isDigits(s string) bool { return madeOf(s, isDigit, "") }
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
+func isGUID(s string) bool {
+	return len(s) == 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-' && madeOf(s, isDigit, "abcdefABCDEF-")
+}
+
+// isAzureID reports whether s is an ARM ID, or an import ID made of them.
+func isAzureID(s string) bool {
+	return s != "" && s[0] == '/' && (hasPrefixFold(s, "/subscriptions/") || hasPrefixFold(s, "/providers/Microsoft.")) &&
+		!strings.ContainsAny(strings.Replace(s, "?api-version=", "", 1), "?=&\"\n")
+}
+
+// isDataPlaneID reports whether s is the URL by which a vault, a storage
+// account or a configuration store names an object, with no token attached.
+func isDataPlaneID(s string) bool {
+	rest, ok := strings.CutPrefix(s, "https://")
+	if !ok {
+		return false
+	}
+	rest = strings.Replace(rest, "?label=", "", 1)
+	host, _, _ := strings.Cut(rest, "/")
+	_, domain, _ := strings.Cut(host, ".")
+	service, _, _ := strings.Cut(domain, ".")
+	switch service {
+	case "vault", "managedhsm", "blob", "file", "queue", "table", "dfs", "azconfig":
+		return !strings.ContainsAny(rest, "?=&@ \"\n")
+	}
+	return false
+}
+
+// isNetwork reports whether s is an IP address or a range of them.
+func isNetwork(s string) bool {
+	if !madeOf(s, isDigit, "abcdefABCDEF.:/") {
+		return false
+	}
+	address, bits, ranged := strings.Cut(s, "/")
+	_, err := netip.ParseAddr(address)
+	return err == nil && (!ranged || len(bits) <= 3 && isDigits(bits))
+}
+
+// isOpaque reports whether s holds a run of letters and digits that reads as
+// random: no word, and no name such as Standard_D2s_v3 or TLS1_2.
+func isOpaque(s string) bool {
+	for i := 0; i < len(s); i++ {
+		start, digitTurns, caseTurns := i, 0, 0
+		for ; i < len(s) && isAlnum(s[i]); i++ {
+			switch {
+			case i == start:
+			case isDigit(s[i]) != isDigit(s[i-1]):
+				digitTurns++
+			case isUpper(s[i]) && isLower(s[i-1]):
+				caseTurns++
+			}
+		}
+		n := i - start
+		if n >= 6 && digitTurns >= 3 || n >= 12 && (digitTurns+caseTurns)*7 >= n*2 || n >= 20 && digitTurns >= 2 {
+			return true
+		}
+	}
+	return false
+}
+
+// isWordlike reports whether s reads as the name of something: a key or an enumeration's member.
+func isWordlike(s string) bool {
+	return len(s) <= 64 && madeOf(s, isAlnum, "_-./: ,@$") && !isOpaque(s)
+}
+
+// isDistinctive reports whether s could not turn up in a sentence by chance,
+// as a word, a phrase, a number or a date can.
+func isDistinctive(s string) bool {
+	if len(s) < 8 || madeOf(s, isDigit, "-:./TZ +") {
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune(" -_.,", r) }) {
+		if len(word) > 14 || !isLetter(word[0]) || len(word) > 1 && !madeOf(word[1:], isLower, "") {
+			return true
+		}
+	}
+	return false
+}
