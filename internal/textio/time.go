@@ -127,17 +127,15 @@ func number(digits string) int {
 	return n
 }
 
-// Key returns the form in which the names of keys and columns are compared:
-// lower-case letters and digits alone, so that "Correlation id", correlation_id
-// and CorrelationId are one.
-func Key(name string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case 'A' <= r && r <= 'Z':
-			return r - 'A' + 'a'
-		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
-			return r
-		}
-		return -1
-	}, name)
+// OrderOf returns the order of day and month that a time shows, as 25/03/2026 09:00 does.
+func OrderOf(s string) DateOrder {
+	day, _, _ := strings.Cut(strings.ReplaceAll(s, ",", " "), " ")
+	m := timeSyntax().numeric.FindStringSubmatch(day)
+	switch {
+	case m != nil && number(m[1]) > 12:
+		return DayFirst
+	case m != nil && number(m[3]) > 12:
+		return MonthFirst
+	}
+	return UnknownOrder
 }

@@ -3,9 +3,12 @@
 package inventory
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 
 	"tftriage/internal/model"
+	"tftriage/internal/usererr"
 )
 
 // SnapshotVersion is the format of the snapshots that this release writes.
@@ -36,4 +39,47 @@ type Object struct {
 func (s Snapshot) Marshal() ([]byte, error) {
 	s.Version = SnapshotVersion
 	return json.Marshal(s)
+}
+
+// SnapshotKey is the key that only a snapshot has.
+const SnapshotKey = "tftriage_inventory"
+
+// ParseSnapshot reads a snapshot from valid JSON. The bodies stay slices of text.
+func ParseSnapshot(text string) (*Snapshot, error) {
+	s := &Snapshot{}
+	var err error
+	lists := map[string]any{
+		SnapshotKey: &s.Version, "misses": &s.Misses, "listings": &s.Listings, "history": &s.History, "soft_deleted": &s.SoftDeleted,
+	}
+	for name, member := range model.Value(text).Members {
+		if into, ok := lists[name]; ok {
+			err = cmp.Or(err, json.Unmarshal([]byte(member), into))
+		} else if name == "objects" {
+			for _, element := range member.Members {
+				s.Objects = append(s.Objects, parseObject(element))
+			}
+		}
+	}
+	switch {
+	case s.Version > SnapshotVersion:
+		return nil, usererr.New("upgrade tftriage", "it has format version %d, and this release reads up to %d", s.Version, SnapshotVersion)
+	case err != nil:
+		return nil, errors.New("a value in it has the wrong type")
+	}
+	return s, nil
+}
+
+func parseObject(element model.Value) Object {
+	var o Object
+	for name, member := range element.Members {
+		switch name {
+		case "via":
+			o.Via = model.Via(member.Text())
+		case "id":
+			o.ID = member.Text()
+		case "body":
+			o.Body = member
+		}
+	}
+	return o
 }
