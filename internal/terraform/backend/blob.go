@@ -1,0 +1,154 @@
+package backend
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/lease"
+	"golang.org/x/sync/errgroup"
+
+	"tftriage/internal/azure/armread"
+	"tftriage/internal/azure/signin"
+	"tftriage/internal/model"
+	"tftriage/internal/usererr"
+)
+
+// workspaceMark stands between the key and a workspace's name, with no separator.
+const workspaceMark = "env:"
+
+type blobReader struct {
+	Target
+	session   *signin.Session
+	container *container.Client
+}
+
+func (b *blobReader) name(workspace string) string {
+	if workspace == DefaultWorkspace {
+		return b.Settings["key"]
+	}
+	return b.Settings["key"] + workspaceMark + workspace
+}
+
+func (b *blobReader) origin() string {
+	return b.Settings["storage_account_name"] + "/" + b.Settings["container_name"] + "/" + b.name(b.Workspace)
+}
+
+func (b *blobReader) Read(ctx context.Context) (Snapshot, error) {
+	return b.download(ctx, b.Workspace, 0)
+}
+
+func (b *blobReader) Peek(ctx context.Context) (Snapshot, error) { return b.head(ctx, b.Workspace) }
+
+// head reads just the start of a state, unless the stamp is not there.
+func (b *blobReader) head(ctx context.Context, workspace string) (Snapshot, error) {
+	snapshot, err := b.download(ctx, workspace, headSize)
+	status, _ := armread.Status(err)
+	if _, noStamp := snapshot.Stamp(); noStamp != nil || status == http.StatusRequestedRangeNotSatisfiable {
+		return b.download(ctx, workspace, 0)
+	}
+	return snapshot, err
+}
+
+// download gets the bytes, the lease and the lock's record in one answer, so they agree.
+func (b *blobReader) download(ctx context.Context, workspace string, count int64) (Snapshot, error) {
+	snapshot := Snapshot{Origin: b.origin()}
+	options := &blob.DownloadStreamOptions{Range: blob.HTTPRange{Count: count}}
+	resp, err := b.container.NewBlobClient(b.name(workspace)).DownloadStream(ctx, options)
+	if err != nil {
+		if _, code := armread.Status(armread.Explain(err)); code == "BlobNotFound" {
+			snapshot.Lock = lockFree
+			return snapshot, nil
+		}
+		return snapshot, b.explain(err)
+	}
+	body := resp.NewRetryReader(ctx, &blob.RetryReaderOptions{MaxRetries: 3})
+	defer body.Close()
+	data, err := readLimited(body)
+	if err != nil {
+		return snapshot, b.explain(err)
+	}
+	snapshot.State, snapshot.Lock = data, blobLock(resp.LeaseStatus, resp.Metadata)
+	return snapshot, nil
+}
+
+// blobLock goes by the lease: a record with no lease is left over from a broken one.
+func blobLock(status *lease.StatusType, metadata map[string]*string) model.Value {
+	switch {
+	case status == nil:
+		return ""
+	case *status != lease.StatusTypeLocked:
+		return lockFree
+	}
+	for key, value := range metadata {
+		if strings.EqualFold(key, "terraformlockid") && value != nil {
+			record, _ := base64.StdEncoding.DecodeString(*value) // a damaged record is none
+			return lockInfo(record)
+		}
+	}
+	return lockNoRecord
+}
+
+func (b *blobReader) explain(err error) error {
+	err = armread.Explain(err)
+	switch status, _ := armread.Status(err); status {
+	case http.StatusForbidden:
+		return usererr.New("get the Storage Blob Data Reader role on the container, check the key or SAS token and the account's firewall, or "+byHand,
+			"reading %s: %w", b.origin(), err)
+	case http.StatusNotFound:
+		return usererr.New("check the backend's storage_account_name and container_name, or give them with --backend-config", "reading %s: %w", b.origin(), err)
+	}
+	return fmt.Errorf("reading %s: %w", b.origin(), err)
+}
+
+func (b *blobReader) Siblings(ctx context.Context) ([]model.Sibling, error) {
+	names, err := b.otherWorkspaces(ctx)
+	if err != nil {
+		return nil, err
+	}
+	siblings := make([]model.Sibling, len(names))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, name := range names {
+		group.Go(func() error {
+			snapshot, err := b.head(ctx, name)
+			siblings[i].Workspace = name
+			siblings[i].Stamp, _ = snapshot.Stamp() // a blob that is no state has none
+			return err
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(siblings, func(s model.Sibling) bool { return s.Lineage == "" }), err
+}
+
+func (b *blobReader) otherWorkspaces(ctx context.Context) ([]string, error) {
+	key := b.Settings["key"]
+	page, err := b.container.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &key}).NextPage(ctx)
+	if err != nil {
+		return nil, b.explain(err)
+	}
+	if page.Segment == nil {
+		return nil, nil
+	}
+	var names []string
+	for _, item := range page.Segment.BlobItems {
+		if item == nil || item.Name == nil {
+			continue
+		}
+		name, ok := strings.CutPrefix(*item.Name, key+workspaceMark)
+		if *item.Name == key {
+			name, ok = DefaultWorkspace, true
+		}
+		if ok && name != b.Workspace && len(names) < siblingLimit {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func (b *blobReader) Close() { b.session.Close() }

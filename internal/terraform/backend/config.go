@@ -1,0 +1,162 @@
+// Package backend finds where a stack's state lives, and reads it and its lock
+// without writing. Terraform's own commands cannot be trusted with that: on a
+// wrong key or workspace, several backends answer a read by creating a state.
+package backend
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"tftriage/internal/environ"
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/source"
+	"tftriage/internal/textio"
+	"tftriage/internal/usererr"
+)
+
+// DefaultWorkspace is the workspace of a stack that selects none.
+const DefaultWorkspace = "default"
+
+// The types that are read directly.
+const (
+	AzureRM = "azurerm"
+	Local   = "local"
+)
+
+// Config is a stack's backend.
+type Config struct {
+	Type string
+	// Settings holds the arguments that are set, by dotted path. Some are credentials.
+	Settings map[string]string
+	Origin   string
+	// Record is the file that init wrote, or "" where the folder has none.
+	Record model.Value
+}
+
+// DataDir returns the folder that init fills for the stack in dir.
+func DataDir(dir string, env environ.Env) string {
+	return within(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
+}
+
+func within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Selected returns the workspace that a command in dir would use, and what says
+// so. Both are empty where the folder was never initialised.
+func Selected(dir string, env environ.Env) (workspace, origin string) {
+	if name := env.Get("TF_WORKSPACE"); name != "" {
+		return name, "TF_WORKSPACE"
+	}
+	data, _ := os.ReadFile(filepath.Join(DataDir(dir, env), "environment")) // the default workspace has no file
+	if name := strings.TrimSpace(textio.Decode(data)); name != "" {
+		return name, "the workspace selected in the folder"
+	}
+	if _, err := os.Stat(DataDir(dir, env)); err == nil {
+		return DefaultWorkspace, "the workspace selected in the folder"
+	}
+	return "", ""
+}
+
+// Detect returns the backend of the stack in dir: as init recorded it, or else
+// as the configuration declares it. Each override is a file or KEY=value.
+func Detect(dir string, env environ.Env, overrides []string) (Config, error) {
+	c, err := recorded(filepath.Join(DataDir(dir, env), "terraform.tfstate"))
+	if err != nil {
+		return c, err
+	}
+	if declared := declared(dir); c.Type != declared.Type && (c.Type == "" || declared.Type != Local) {
+		c = declared
+	}
+	for _, override := range overrides {
+		settings, err := readOverride(override)
+		if err != nil {
+			return c, err
+		}
+		maps.Copy(c.Settings, settings)
+		c.Origin = "--backend-config"
+	}
+	return c, nil
+}
+
+func recorded(path string) (Config, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, nil
+	}
+	var text string
+	if err == nil {
+		text, err = textio.JSON(data)
+	}
+	if err != nil {
+		return Config{}, usererr.New("move that file away, and give the backend's settings with --backend-config", "reading the backend's settings in %s: %w", path, err)
+	}
+	record := model.Value(text)
+	c := Config{Type: record.At("backend.type").Text(), Settings: map[string]string{}, Origin: "the folder's last init", Record: record}
+	for key, leaf := range record.At("backend.config").Leaves {
+		if leaf.Text() != "" {
+			c.Settings[key] = leaf.Text()
+		}
+	}
+	return c, nil
+}
+
+func declared(dir string) Config {
+	c := Config{Type: Local, Settings: map[string]string{}, Origin: "the configuration has no backend block"}
+	for _, file := range source.Files(dir) {
+		for _, block := range source.Backends(source.Body(file)) {
+			c = Config{Type: block.Type, Settings: source.Literals(block.Body), Origin: filepath.Base(file)}
+			if len(block.Labels) > 0 {
+				c.Type = block.Labels[0]
+			}
+			for _, nested := range source.Blocks(block.Body, hcl.BlockHeaderSchema{Type: "workspaces"}) {
+				for key, value := range source.Literals(nested.Body) {
+					c.Settings["workspaces."+key] = value
+				}
+			}
+		}
+	}
+	return c
+}
+
+func readOverride(override string) (map[string]string, error) {
+	if key, value, ok := strings.Cut(override, "="); ok {
+		return map[string]string{key: value}, nil
+	}
+	body, err := source.Parse(override)
+	if err != nil {
+		return nil, usererr.New("give a file of settings, or KEY=value", "--backend-config: %w", err)
+	}
+	return source.Literals(body), nil
+}
+
+// Model returns where the state lives, without any credential.
+func (c Config) Model() model.Backend {
+	b := model.Backend{Type: c.Type, Account: c.Settings["storage_account_name"], Container: c.Settings["container_name"], Key: c.Settings["key"]}
+	if c.Type == Local {
+		b.Key = c.Settings["path"]
+	}
+	return b
+}
+
+// Complete fills the location that a partial azurerm configuration leaves out.
+func (c *Config) Complete(from model.Backend, origin string) {
+	if c.Type != AzureRM {
+		return
+	}
+	for key, value := range map[string]string{"storage_account_name": from.Account, "container_name": from.Container, "key": from.Key} {
+		if c.Settings[key] == "" && value != "" {
+			c.Settings[key], c.Origin = value, origin
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"tftriage/internal/azure/armread"
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/source"
+	"tftriage/internal/usererr"
+)
+
+// hcpReader reads from HCP Terraform or Terraform Enterprise through its API.
+// There, `state pull` can create a workspace or retag it, and shows no lock.
+type hcpReader struct {
+	host, organization, workspace, token string
+	client                               *http.Client
+}
+
+func openHCP(t Target) (Reader, error) {
+	h := &hcpReader{
+		host:         cmp.Or(t.Settings["hostname"], t.Env.Get("TF_CLOUD_HOSTNAME"), "app.terraform.io"),
+		organization: cmp.Or(t.Settings["organization"], t.Env.Get("TF_CLOUD_ORGANIZATION")),
+		workspace:    cmp.Or(t.Settings["workspaces.name"], t.Settings["workspaces.prefix"]+t.Workspace),
+	}
+	h.token = cmp.Or(t.Settings["token"], t.hostToken(h.host))
+	if h.organization == "" || h.token == "" {
+		return nil, usererr.New("run `terraform login`, and set TF_CLOUD_ORGANIZATION; or "+byHand, "the organization or the token for %s is not known", h.host)
+	}
+	transport, err := t.Env.Transport()
+	if err != nil {
+		return nil, err
+	}
+	h.client = &http.Client{Transport: transport}
+	return h, nil
+}
+
+// hostToken looks where Terraform does: TF_TOKEN_host, the CLI's configuration, and what login saved.
+func (t Target) hostToken(host string) string {
+	if token := t.Env.Get("TF_TOKEN_"+strings.NewReplacer(".", "_", "-", "__").Replace(host), "TF_TOKEN_"+strings.ReplaceAll(host, ".", "_")); token != "" {
+		return token
+	}
+	home, appData := t.Env.Get("HOME"), t.Env.Get("APPDATA")
+	for _, file := range []string{
+		t.Env.Get("TF_CLI_CONFIG_FILE"),
+		filepath.Join(home, ".terraformrc"), filepath.Join(home, ".terraform.d", "credentials.tfrc.json"),
+		filepath.Join(appData, "terraform.rc"), filepath.Join(appData, "terraform.d", "credentials.tfrc.json"),
+	} {
+		if _, err := os.Stat(file); err != nil || !filepath.IsAbs(file) {
+			continue
+		}
+		for _, block := range source.Blocks(source.Body(file), hcl.BlockHeaderSchema{Type: "credentials", LabelNames: []string{"host"}}) {
+			if strings.EqualFold(block.Labels[0], host) {
+				return source.Literals(block.Body)["token"]
+			}
+		}
+	}
+	return ""
+}
+
+func (h *hcpReader) Read(ctx context.Context) (Snapshot, error) {
+	snapshot := Snapshot{Origin: h.host + "/" + h.organization + "/" + h.workspace, Lock: lockFree}
+	api := "https://" + h.host + "/api/v2"
+	data, err := h.get(ctx, api+"/organizations/"+url.PathEscape(h.organization)+"/workspaces/"+url.PathEscape(h.workspace))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	workspace := model.Value(data).Get("data")
+	switch holder := workspace.At("relationships.locked-by.data.id").Text(); workspace.At("attributes.locked") {
+	case "true":
+		id := model.StringValue(h.organization + "/" + h.workspace)
+		snapshot.Lock = withMember(withMember("{}", "ID", id), "Who", model.StringValue(holder))
+	case "false":
+	default:
+		return Snapshot{}, usererr.New(byHand, "%s did not describe the workspace", h.host)
+	}
+	if workspace.At("relationships.current-state-version.data") == "null" {
+		return snapshot, nil
+	}
+	if data, err = h.get(ctx, api+"/workspaces/"+url.PathEscape(workspace.Get("id").Text())+"/current-state-version"); err != nil {
+		return Snapshot{}, err
+	}
+	snapshot.State, err = h.get(ctx, model.Value(data).At("data.attributes.hosted-state-download-url").Text())
+	return snapshot, err
+}
+
+func (h *hcpReader) get(ctx context.Context, link string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
+	if err != nil || req.URL.Scheme != "https" {
+		return nil, usererr.New(byHand, "%s gave no address for the state", h.host)
+	}
+	if req.URL.Host == h.host {
+		req.Header.Set("Authorization", "Bearer "+h.token)
+	}
+	resp, err := h.client.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("asking %s: %w", h.host, armread.Explain(err))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, usererr.New("check the workspace's name, and that the token may read its state versions; or "+byHand,
+			"%s answered %s for the workspace %s", h.host, resp.Status, h.workspace)
+	}
+	return readLimited(resp.Body)
+}
+
+func (h *hcpReader) Peek(ctx context.Context) (Snapshot, error) { return h.Read(ctx) }
+
+func (*hcpReader) Siblings(context.Context) ([]model.Sibling, error) { return nil, nil }
+
+func (h *hcpReader) Close() { h.client.CloseIdleConnections() }

@@ -1,0 +1,170 @@
+// Package source looks up single settings in a stack's files on disk, in either
+// syntax. It is lenient: what is broken is for the binary to report.
+package source
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"tftriage/internal/textio"
+)
+
+// IsConfig reports whether a file's name is that of a configuration file.
+func IsConfig(name string) bool {
+	name = filepath.Base(name)
+	ext := filepath.Ext(strings.TrimSuffix(name, ".json"))
+	return (ext == ".tf" || ext == ".tofu") && !strings.HasPrefix(name, ".")
+}
+
+// IsVariables reports whether a file's name is that of a variable file.
+func IsVariables(name string) bool {
+	return filepath.Ext(strings.TrimSuffix(name, ".json")) == ".tfvars"
+}
+
+// Files returns the paths of a folder's configuration files, with the override files last.
+func Files(dir string) []string {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has none
+	var primary, overrides []string
+	for _, entry := range entries {
+		stem, _, _ := strings.Cut(entry.Name(), ".")
+		switch path := filepath.Join(dir, entry.Name()); {
+		case entry.IsDir() || !IsConfig(path):
+		case stem == "override" || strings.HasSuffix(stem, "_override"):
+			overrides = append(overrides, path)
+		default:
+			primary = append(primary, path)
+		}
+	}
+	return slices.Concat(primary, overrides)
+}
+
+// Parse reads a file. Its error never quotes the file.
+func Parse(path string) (hcl.Body, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return hcl.EmptyBody(), err
+	}
+	var file *hcl.File
+	var diags hcl.Diagnostics
+	if text := []byte(textio.Decode(data)); strings.HasSuffix(path, ".json") {
+		file, diags = hcljson.Parse(text, path)
+	} else {
+		file, diags = hclsyntax.ParseConfig(text, path, hcl.InitialPos)
+	}
+	if diags.HasErrors() {
+		return file.Body, Invalid(filepath.Base(path), diags)
+	}
+	return file.Body, nil
+}
+
+// Invalid reports a syntax error by its place alone.
+func Invalid(name string, diags hcl.Diagnostics) error {
+	if at := diags[0].Subject; at != nil {
+		return fmt.Errorf("%s has a syntax error on line %d", name, at.Start.Line)
+	}
+	return fmt.Errorf("%s has a syntax error", name)
+}
+
+// Body returns as much of a file as can be read.
+func Body(path string) hcl.Body {
+	body, _ := Parse(path)
+	return body
+}
+
+// Blocks returns the blocks of the given kinds.
+func Blocks(body hcl.Body, kinds ...hcl.BlockHeaderSchema) hcl.Blocks {
+	content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: kinds})
+	return content.Blocks
+}
+
+// Named returns the blocks of a type that has one label, such as provider.
+func Named(body hcl.Body, blockType string) hcl.Blocks {
+	return Blocks(body, hcl.BlockHeaderSchema{Type: blockType, LabelNames: []string{"name"}})
+}
+
+// Settings returns the blocks of the given kinds inside terraform blocks.
+func Settings(body hcl.Body, kinds ...hcl.BlockHeaderSchema) hcl.Blocks {
+	var blocks hcl.Blocks
+	for _, terraform := range Blocks(body, hcl.BlockHeaderSchema{Type: "terraform"}) {
+		blocks = append(blocks, Blocks(terraform.Body, kinds...)...)
+	}
+	return blocks
+}
+
+// Backends returns the backend and cloud blocks.
+func Backends(body hcl.Body) hcl.Blocks {
+	return Settings(body, hcl.BlockHeaderSchema{Type: "backend", LabelNames: []string{"type"}}, hcl.BlockHeaderSchema{Type: "cloud"})
+}
+
+// Attributes returns a body's arguments, and ignores its blocks.
+func Attributes(body hcl.Body) hcl.Attributes {
+	attrs, _ := body.JustAttributes()
+	return attrs
+}
+
+// Literals returns the arguments that are plain strings, numbers or booleans.
+func Literals(body hcl.Body) map[string]string { return Evaluated(body, nil) }
+
+// Evaluated is Literals for arguments that may also use the given variables.
+func Evaluated(body hcl.Body, variables map[string]cty.Value) map[string]string {
+	scope := &hcl.EvalContext{Variables: map[string]cty.Value{"var": cty.ObjectVal(variables)}}
+	values := map[string]string{}
+	for name, attr := range Attributes(body) {
+		value, diags := attr.Expr.Value(scope)
+		if diags.HasErrors() || value.IsNull() || !value.IsWhollyKnown() {
+			continue
+		}
+		if text, err := convert.Convert(value, cty.String); err == nil && text.AsString() != "" {
+			values[name] = text.AsString()
+		}
+	}
+	return values
+}
+
+// ProviderTypes returns the type behind each local provider name that a
+// folder's required_providers gives, such as azurerm for az.
+func ProviderTypes(dir string) map[string]string {
+	types := map[string]string{}
+	for _, file := range Files(dir) {
+		for _, block := range Settings(Body(file), hcl.BlockHeaderSchema{Type: "required_providers"}) {
+			for name, attr := range Attributes(block.Body) {
+				types[name] = name
+				pairs, _ := hcl.ExprMap(attr.Expr) // a bare version has no source
+				for _, pair := range pairs {
+					if address := text(pair.Value); text(pair.Key) == "source" {
+						types[name] = strings.ToLower(address[strings.LastIndex(address, "/")+1:])
+					}
+				}
+			}
+		}
+	}
+	return types
+}
+
+func text(expr hcl.Expression) string {
+	if value, diags := expr.Value(nil); !diags.HasErrors() && value.Type() == cty.String && !value.IsNull() {
+		return value.AsString()
+	}
+	return ""
+}
+
+// LockFile is the name of the provider lock file.
+const LockFile = ".terraform.lock.hcl"
+
+// Locked returns the version of each provider in a folder's lock file, by source address.
+func Locked(dir string) map[string]string {
+	versions := map[string]string{}
+	for _, block := range Named(Body(filepath.Join(dir, LockFile)), "provider") {
+		versions[block.Labels[0]] = Literals(block.Body)["version"]
+	}
+	return versions
+}
