@@ -1,0 +1,220 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"tftriage/internal/collect"
+	"tftriage/internal/model"
+)
+
+func sourceName(source model.Source) string {
+	return cmp.Or(map[model.Source]string{
+		model.SourceContext: "Run context", model.SourceConfig: "Configuration", model.SourcePlan: "Approved plan",
+		model.SourceLog: "Apply log", model.SourceState: "State", model.SourceLock: "State lock",
+		model.SourceActivity: "Activity Log", model.SourceGraph: "Resource Graph", model.SourceReality: "Azure resources",
+		model.SourceHealth: "Service health", model.SourceRefresh: "Refresh-only plan", model.SourceReplan: "Fresh plan",
+		model.SourceReverse: "Reverse plan",
+	}[source], words(source))
+}
+
+// sourceState is one line of the Collect screen.
+type sourceState struct {
+	collect.Progress
+	started, ended time.Time
+	// next says what would mend a failed source.
+	next string
+}
+
+type collectPane struct {
+	s *session
+	cursor
+	running bool
+	// settling is true from the end of a collection until its evidence is on screen.
+	settling bool
+	stop     context.CancelFunc
+	stopped  bool
+	// touched is true once the operator uses this screen, which then stays open.
+	touched bool
+	// live holds what this session's collections reported.
+	live map[model.Source]sourceState
+	// round lists the sources of the running collection; queued, the retries that wait for it.
+	round, queued []model.Source
+	// problem is why the last collection failed as a whole.
+	problem string
+}
+
+func (p *collectPane) busy() bool { return p.running || p.settling }
+
+func (p *collectPane) tally() string {
+	ended := 0
+	for _, source := range p.round {
+		ended += pick(p.live[source].Phase >= collect.Done, 1, 0)
+	}
+	if len(p.round) == 0 {
+		return "starting"
+	}
+	return fmt.Sprintf("%d of %s", ended, count(len(p.round), "source"))
+}
+
+// start collects the given sources, or all of them.
+func (p *collectPane) start(only []model.Source) tea.Cmd {
+	s := p.s
+	switch {
+	case s.data.ReadOnly != "":
+		return s.refuse(s.data.ReadOnly)
+	case !s.loaded:
+		return nil
+	case s.freeze.detecting:
+		s.freeze.collectNext = true
+		return nil
+	case p.running && only == nil:
+		return s.show(tabCollect)
+	case p.running:
+		if !slices.Contains(p.queued, only[0]) {
+			p.queued = append(p.queued, only...)
+		}
+		return s.say(sourceName(only[0]) + " will be tried again when the others have ended.")
+	case only == nil || p.live == nil:
+		p.live = map[model.Source]sourceState{}
+	}
+	if only == nil {
+		p.touched = false
+		s.show(tabCollect)
+	}
+	ctx, stop := context.WithCancel(s.tasks.ctx)
+	p.running, p.stopped, p.stop, p.round, p.problem = true, false, stop, nil, ""
+
+	// One channel carries the progress and then the end, so they arrive in order.
+	news := make(chan result, 64)
+	send := func(r result) {
+		select {
+		case news <- r:
+		case <-s.tasks.ctx.Done():
+		}
+	}
+	var listen tea.Cmd
+	listen = func() tea.Msg {
+		select {
+		case r := <-news:
+			return r
+		case <-s.tasks.ctx.Done():
+			return nil
+		}
+	}
+	return tea.Batch(listen, s.spinner.Tick, s.tasks.start(func() result {
+		defer stop()
+		err := s.service.Collect(ctx, only, func(progress collect.Progress) {
+			send(func() tea.Cmd { return tea.Batch(p.advance(progress), listen) })
+		})
+		send(func() tea.Cmd { return p.end(err) })
+		return nil
+	}))
+}
+
+func (p *collectPane) advance(progress collect.Progress) tea.Cmd {
+	state := p.live[progress.Source]
+	if !slices.Contains(p.round, progress.Source) {
+		p.round, state = append(p.round, progress.Source), sourceState{}
+	}
+	state.Progress = progress
+	if now := p.s.opts.Now(); progress.Phase >= collect.Done {
+		state.ended = now
+	} else if progress.Phase == collect.Running && state.started.IsZero() {
+		state.started = now
+	}
+	p.live[progress.Source] = state
+	if progress.Phase == collect.Done || progress.Phase == collect.Failed {
+		return p.s.load()
+	}
+	return nil
+}
+
+func (p *collectPane) end(err error) tea.Cmd {
+	s := p.s
+	p.running, p.settling = false, true
+	failed := 0
+	for _, source := range p.round {
+		if state := p.live[source]; state.Phase < collect.Done {
+			p.live[source] = sourceState{Progress: collect.Progress{Source: source, Phase: collect.Failed, Detail: "stopped before it ended"}}
+		}
+		failed += pick(p.live[source].Phase == collect.Failed, 1, 0)
+	}
+	queued := p.queued
+	p.queued = nil
+	switch {
+	case p.stopped:
+		s.say("Stopped. What had arrived is in the case.")
+	case err != nil:
+		p.problem = explain(err)
+		s.refuse("The collection failed. Screen 6 says why.")
+	case len(queued) > 0:
+		return tea.Batch(s.load(), p.start(queued))
+	case failed > 0:
+		s.refuse(count(failed, "source") + " failed. Screen 6 says why, and tries one again.")
+	default:
+		s.say("Collected at " + clock(s.opts.Now()) + ".")
+	}
+	if err == nil && !p.touched && s.top() == pane(p) {
+		s.show(tabVerdict)
+	}
+	return s.load()
+}
+
+// sources returns what this session saw of each source, and otherwise what the case says.
+func (p *collectPane) sources() []sourceState {
+	data := p.s.data
+	var states []sourceState
+	for _, source := range collect.Sources() {
+		state, live := p.live[source]
+		detail, held := data.Held[source]
+		if !live {
+			state.Source, state.Phase = source, pick(held, collect.Done, collect.Skipped)
+			state.Detail = pick(held, detail, "not in the case")
+		}
+		gap := data.gap(source)
+		if gap != nil && !live {
+			state.Phase, state.Detail = collect.Failed, joined(": ", gap.File, gap.Cause)
+		}
+		if gap != nil && state.Phase > collect.Done {
+			state.next = gap.Next
+		}
+		optional := source == model.SourceGraph || source == model.SourceHealth || source == model.SourceReverse
+		if live || held || gap != nil || !optional {
+			states = append(states, state)
+		}
+	}
+	return states
+}
+
+func (p *collectPane) move(by int) {
+	p.touched = true
+	p.cursor.move(by, len(p.sources()))
+}
+
+func (p *collectPane) bindings() []binding {
+	if p.s.data.ReadOnly != "" || p.s.data.Diagnosis == nil && !p.running {
+		return nil
+	}
+	states := p.sources()
+	state := states[min(p.at, len(states)-1)]
+	var keys []binding
+	if state.Phase >= collect.Done {
+		keys = append(keys, bind("enter", "retry this source", func() tea.Cmd {
+			p.touched = true
+			return p.start([]model.Source{state.Source})
+		}))
+	}
+	if !p.running {
+		return append(keys, bind("r", "collect everything again", func() tea.Cmd { return p.start(nil) }))
+	}
+	return append(keys, bind("x", "stop", act(func() {
+		p.stopped, p.touched = true, true
+		p.stop()
+	})), bind("3", "matrix so far", func() tea.Cmd { return p.s.show(tabMatrix) }))
+}

@@ -1,0 +1,73 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	"tftriage/internal/collect"
+)
+
+func (p *collectPane) view(width, height int) []string {
+	s := p.s
+	top := s.doc(width)
+	if p.problem != "" {
+		top.hang(s.th.bad("✗ "), s.th.bad, p.problem)
+		top.hang("  ", s.th.muted, "Press 7 to correct the context, or r to try again.")
+		top.gap()
+	}
+	if s.data.Diagnosis == nil && !p.running {
+		return pick(p.problem == "", s.nothingYet(width), top.lines)
+	}
+	states := p.sources()
+	room := max(height-len(top.lines), 1)
+	list := p.blocks(len(states), room, func(i int) []string { return p.sourceLines(states[i], i == p.at, width) })
+	lines := slices.Concat(top.lines, list)
+
+	if room = height - len(lines) - 2; room > 0 && len(s.data.rows) > 0 {
+		columns := s.data.columns.within(width, 0)
+		title := count(len(s.data.rows), "row") + pick(p.busy(), " so far", "") + ", worst first"
+		lines = append(lines, s.th.divider(title, width), s.th.muted(columns.header()))
+		for i := range min(room, len(s.data.rows)) {
+			row := &s.data.rows[i]
+			lines = append(lines, s.th.rowLine(row, row.Label(), columns, false))
+		}
+	}
+	return lines
+}
+
+// sourceLines gives a source one line, and the selected one as many as it needs.
+func (p *collectPane) sourceLines(state sourceState, selected bool, width int) []string {
+	th := &p.s.th
+	look := [...]struct {
+		status string
+		paint  ink
+	}{
+		collect.Waiting: {"· waiting", th.muted},
+		collect.Running: {p.s.spinner.View() + " reading", th.accent},
+		collect.Done:    {"✓ done", th.good},
+		collect.Failed:  {"✗ failed", th.bad},
+		collect.Skipped: {"– none", th.muted},
+	}[state.Phase]
+	if slices.Contains(p.queued, state.Source) {
+		look.status, look.paint = "· queued", th.muted
+	}
+	took := ""
+	if !state.started.IsZero() {
+		took = fmt.Sprintf("%.1fs", pick(state.ended.IsZero(), p.s.opts.Now(), state.ended).Sub(state.started).Seconds())
+	}
+	prefix := th.pointer(selected) + pick(selected, th.bold, th.plain)(cell(sourceName(state.Source), 19)) + look.paint(cell(look.status, 10))
+	if len(p.live) > 0 && width >= 60 {
+		prefix += th.muted(fmt.Sprintf("%6s  ", took))
+	}
+	paint := pick(state.Phase == collect.Failed, th.plain, th.muted)
+	if !selected {
+		return []string{fit(prefix+paint(state.Detail), width)}
+	}
+	out := p.s.doc(width)
+	if width < 60 {
+		out.add(prefix)
+		prefix = "    "
+	}
+	out.hang(prefix, paint, joined("\nNext: ", state.Detail, state.next))
+	return out.lines
+}

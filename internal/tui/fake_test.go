@@ -1,0 +1,134 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"tftriage/internal/collect"
+	"tftriage/internal/model"
+)
+
+func at(seconds int) time.Time { return time.Date(2026, 4, 12, 14, 0, seconds, 0, time.UTC) }
+
+// constructed returns a made-up diagnosis with something for every screen. Each
+// piece of text that the evidence could have supplied ends in suffix.
+func constructed(suffix string) Snapshot {
+	t := func(text string) string { return text + suffix }
+	address := func(text string) model.Address { return model.Address(t(text)) }
+	slot := func(text string) model.Slot { return model.Slot{Address: address(text)} }
+	d := &model.Diagnosis{
+		Verdict: model.VerdictImport, Headline: t("DO NOT RETRY. Import 1 resource first."),
+		Alerts: []string{t("The run came from a workstation.")}, Reasons: []string{t("Azure holds what the state lacks.")},
+		Rejected: []model.Rejection{{Verdict: model.VerdictRerun, Why: t("it would end in already exists")}},
+		Gates: []model.Gate{
+			{Status: model.Pass, Label: t("context matches"), Evidence: []string{t("same lineage")}},
+			{Status: model.Unknown, Label: t("lock still held"), Settle: t("confirm that the job is dead")},
+		},
+		Rows: []model.Row{
+			{
+				Slot: slot("module.net.azurerm_virtual_network.main"), Class: model.ClassCreatedNotRecorded, Action: model.Create,
+				State: model.Absent, Reality: model.RealityHealthy, AzureID: t("/subscriptions/0/vnet"), Finding: t("created, not recorded"),
+				Evidence: []string{t("the log shows that Azure accepted it")}, Impact: []string{t("a probe fails")},
+				DependsOn: []model.Address{address("azurerm_resource_group.app")},
+				Diffs:     []model.PropertyDiff{{Path: t("location"), Config: model.Value(t(`"west"`)), Azure: model.Value(t(`"north"`)), ForceNew: true}},
+				Failure:   &model.Failure{Cause: model.CauseTimeout, AzureCode: t("Timeout"), Message: t("polling after CreateOrUpdate\nfailed")},
+				Writes: []model.Write{{
+					Verb: model.VerbWrite, Outcome: model.Completed, Start: at(12), ByRun: true,
+					Operation: t("virtualNetworks/write"), Caller: t("deployer"), CorrelationID: t("corr-1"),
+				}},
+			},
+			{Slot: slot("module.net.azurerm_subnet.app"), Class: model.ClassPending, Finding: t("not attempted"), DependsOn: []model.Address{address("module.net.azurerm_virtual_network.main")}},
+			{Slot: slot("azurerm_resource_group.app"), Class: model.ClassConverged, Finding: t("converged")},
+		},
+		Imports: []model.Import{{To: address("module.net.azurerm_virtual_network.main"), ID: t("/subscriptions/0/vnet")}},
+		Steps: []model.Step{
+			{Kind: model.StepSuspend, Text: t("Suspend the pipelines."), Runbook: "import"},
+			{Kind: model.StepPlan, Text: t("Plan in full."), Command: t("terraform plan -out=tfplan"), Runbook: "import"},
+			{Kind: model.StepAsk, Text: t("Ask the owner."), Message: t("Is this yours?")},
+		},
+		Context: model.Context{Workspace: t("prod"), StartedAt: at(0), FailedAt: at(60), Origins: map[string]string{"workspace": t("TF_WORKSPACE")}},
+		Timeline: []model.Span{
+			{Azure: true, Label: t("portal-edit"), Action: t("write"), Outcome: model.Completed, Start: at(-9000), End: at(-8990), Caller: t("ops@example.com"), Foreign: true},
+			{Label: t("azurerm_resource_group.app"), Action: "create", Outcome: model.Completed, Start: at(0), End: at(10)},
+			{Label: t("module.net.azurerm_virtual_network.main"), Action: "create", Outcome: model.Failed, Start: at(11), End: at(60)},
+			{Azure: true, Label: t("module.net.azurerm_virtual_network.main"), Action: "write", Outcome: model.Completed, Start: at(12), End: at(90)},
+			{Label: t("random_id.untimed"), Action: "create", Outcome: model.InFlight},
+		},
+		Statements: []model.Statement{{Kind: model.CauseFixed, Subject: t("quota"), By: t("platform"), At: at(300), Reason: t("raised")}},
+		Gaps:       []model.Gap{{Source: model.SourceActivity, File: t("activity-log.json"), Cause: t("403"), Next: t("ask for Reader")}},
+	}
+	return Snapshot{Path: t("/cases/one"), Diagnosis: d, LockID: t("lock-1"), CollectedAt: at(120), Held: map[model.Source]string{model.SourceState: t("serial 4")}}
+}
+
+// fakeService stands in for an incident where a test has to control time or make a step fail.
+type fakeService struct {
+	mu       sync.Mutex
+	snapshot Snapshot
+	loadErr  error
+	changed  bool
+
+	detect  func(Corrections) (Setup, error)
+	collect func(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
+	attest  func(model.Statement) error
+}
+
+func (f *fakeService) change(edit func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	edit()
+}
+
+func (f *fakeService) Load() (Snapshot, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.changed = false
+	return f.snapshot, f.loadErr
+}
+
+func (f *fakeService) Changed() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.changed
+}
+
+func (f *fakeService) Detect(_ context.Context, c Corrections) (Setup, error) {
+	if f.detect != nil {
+		return f.detect(c)
+	}
+	return Setup{Log: FileChoice{Paths: []string{"apply.log"}}, Plan: FileChoice{Paths: []string{"tfplan"}}}, nil
+}
+
+func (f *fakeService) Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error {
+	if f.collect == nil {
+		return nil
+	}
+	return f.collect(ctx, only, notify)
+}
+
+func (f *fakeService) Attest(st model.Statement) error {
+	if f.attest != nil {
+		if err := f.attest(st); err != nil {
+			return err
+		}
+	}
+	f.change(func() {
+		d := *f.snapshot.Diagnosis
+		d.Statements = append(slices.Clone(d.Statements), st)
+		f.snapshot.Diagnosis = &d
+	})
+	return nil
+}
+
+func (f *fakeService) Write(Output, string) error { return nil }
+
+func (f *fakeService) SaveTicks(ticks []string) error {
+	f.change(func() { f.snapshot.Ticks = ticks })
+	return nil
+}
+
+func (f *fakeService) Runbook(name string, d *model.Diagnosis) (string, error) {
+	return fmt.Sprintf("# Runbook for %s\n\nIt covers `%s`.\n", name, d.Rows[0].Address), nil
+}

@@ -1,0 +1,103 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tftriage/internal/model"
+	"tftriage/internal/textio"
+	"tftriage/internal/usererr"
+)
+
+// contextField is one line of the Freeze screen.
+type contextField struct {
+	label, value, origin string
+	// note says what the value is for.
+	note string
+	// set is nil for a value that cannot be corrected. An empty text takes a correction back.
+	set  func(c *Corrections, text string) error
+	file *FileChoice
+}
+
+// fields lists the context: as detected, or as the case has it.
+func (p *freezePane) fields() []contextField {
+	if p.setup == nil {
+		if d := p.s.data.Diagnosis; d != nil {
+			return contextFields(d.Context)
+		}
+		return nil
+	}
+	file := func(label, note string, choice *FileChoice, place func(*Corrections) *string) contextField {
+		var names []string
+		for _, path := range choice.Paths {
+			names = append(names, p.short(path))
+		}
+		return contextField{label, strings.Join(names, ", "), choice.Origin, note, setString(place), choice}
+	}
+	return slices.Concat([]contextField{
+		file("Apply log", "The failed job's output, as downloaded or pasted into a file. Without it the verdict is never safe.",
+			&p.setup.Log, func(c *Corrections) *string { return &c.Log }),
+		file("Approved plan", "The saved plan that the job applied, often a pipeline artifact. Without it the verdict is never safe.",
+			&p.setup.Plan, func(c *Corrections) *string { return &c.Plan }),
+	}, contextFields(p.setup.Context), []contextField{
+		{label: "Backend", value: p.setup.Backend, note: "Where the state is read from; --backend-config changes it."},
+		{label: "Folder", value: p.setup.Dir, note: "The stack's folder."},
+	})
+}
+
+func contextFields(run model.Context) []contextField {
+	text := func(label, key, note string, place func(*model.Context) *string) contextField {
+		return contextField{label: label, value: *place(&run), origin: run.Origins[key], note: note,
+			set: setString(func(c *Corrections) *string { return place(&c.Context) })}
+	}
+	when := func(label, key, note string, place func(*model.Context) *time.Time) contextField {
+		return contextField{label: label, value: stamp(*place(&run)), origin: run.Origins[key], note: note,
+			set: func(c *Corrections, text string) error { return setTime(place(&c.Context), text) }}
+	}
+	fields := []contextField{
+		text("Workspace", "workspace", "The workspace that the run used.", func(c *model.Context) *string { return &c.Workspace }),
+		text("State key", "backend_key", "The key of the state that the run used.", func(c *model.Context) *string { return &c.BackendKey }),
+		text("Commit", "commit", "The commit that ran. The fresh plan is made from it.", func(c *model.Context) *string { return &c.Commit }),
+		when("Started", "started_at_utc", "Writes in Azure from this time on can be the run's.", func(c *model.Context) *time.Time { return &c.StartedAt }),
+		when("Failed", "failed_at_utc", "When the apply failed.", func(c *model.Context) *time.Time { return &c.FailedAt }),
+		text("Identity", "execution_identity", "Who the run signed in as: it tells its writes from anyone else's.", func(c *model.Context) *string { return &c.Identity }),
+		text("Subscription", "subscription", "The subscription that the run deployed to.", func(c *model.Context) *string { return &c.Subscription }),
+		text("Version", "terraform_version", "The version of Terraform or OpenTofu that ran.", func(c *model.Context) *string { return &c.TerraformVersion }),
+		text("Correlation ID", "correlation_id", "The ID that `tftriage freeze` gave the run. It makes attribution exact.", func(c *model.Context) *string { return &c.CorrelationID }),
+		text("Pipeline run", "pipeline_run", "The job that failed, for the change record.", func(c *model.Context) *string { return &c.PipelineRun }),
+		text("Incident", "incident", "The ticket, for the change record.", func(c *model.Context) *string { return &c.Incident }),
+	}
+	for _, f := range []contextField{
+		{label: "Failed address", value: string(run.FailedAddress), origin: run.Origins["failed_address"]},
+		{label: "Command", value: run.Tool, origin: run.Origins["tool"]},
+		{label: "State lineage", value: pick(run.Lineage != "", fmt.Sprintf("%s, serial %d", run.Lineage, run.Serial), ""), origin: run.Origins["lineage"]},
+		{label: "Break-glass", value: run.BreakGlass, origin: run.Origins["break_glass"]},
+	} {
+		if f.value != "" {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+func setString(place func(*Corrections) *string) func(*Corrections, string) error {
+	return func(c *Corrections, text string) error {
+		*place(c) = text
+		return nil
+	}
+}
+
+func setTime(place *time.Time, text string) error {
+	if text == "" {
+		*place = time.Time{}
+		return nil
+	}
+	t, err := textio.Time(text, textio.UnknownOrder)
+	if err != nil {
+		return usererr.New("write it as 2026-04-12 14:02:11Z", "That is not a date and time")
+	}
+	*place = t
+	return nil
+}

@@ -1,0 +1,237 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"tftriage/internal/model"
+)
+
+// entry is one line of the matrix: a row, or the heading of a module.
+type entry struct {
+	// row indexes the diagnosis. For a heading it is the module's worst row.
+	row int
+	// members is 0 but for a heading.
+	members int
+}
+
+type matrixPane struct {
+	s *session
+	cursor
+	entries []entry
+	matches int
+
+	search    textinput.Model
+	searching bool
+	// class is "" where every class is shown.
+	class    model.Class
+	byModule bool
+	unfolded map[string]bool
+}
+
+func (p *matrixPane) typing() bool { return p.searching }
+
+func (p *matrixPane) input(msg tea.Msg) tea.Cmd {
+	before := p.search.Value()
+	p.search, _ = p.search.Update(msg)
+	if p.search.Value() != before {
+		p.refilter()
+	}
+	return nil
+}
+
+func (p *matrixPane) move(by int) { p.cursor.move(by, len(p.entries)) }
+
+// selected returns the row under the cursor, or nil.
+func (p *matrixPane) selected() *model.Row {
+	if p.at >= len(p.entries) || p.entries[p.at].members > 0 {
+		return nil
+	}
+	return &p.s.data.rows[p.entries[p.at].row]
+}
+
+func (p *matrixPane) refilter() {
+	p.cursor = cursor{}
+	p.refresh(nil)
+}
+
+// refresh lists the entries again. The cursor stays on its row, wherever that
+// went; at the top it stays at the top, where the worst row is.
+func (p *matrixPane) refresh(keep *model.Row) {
+	data := p.s.data
+	terms := strings.Fields(strings.ToLower(p.search.Value()))
+	p.entries = p.entries[:0]
+	for i, text := range data.haystack {
+		if (p.class == "" || data.rows[i].Class == p.class) && containsAll(text, terms) {
+			p.entries = append(p.entries, entry{row: i})
+		}
+	}
+	p.matches = len(p.entries)
+	if p.byModule {
+		p.group(len(terms) > 0)
+	}
+	if keep != nil && p.at > 0 {
+		p.at = slices.IndexFunc(p.entries, func(e entry) bool { return e.members == 0 && data.rows[e.row].Slot == keep.Slot })
+	}
+	p.move(0)
+}
+
+func containsAll(text string, terms []string) bool {
+	for _, term := range terms {
+		if !strings.Contains(text, term) {
+			return false
+		}
+	}
+	return true
+}
+
+// group puts the entries under their modules. A search looks into folded ones.
+func (p *matrixPane) group(unfoldAll bool) {
+	data := p.s.data
+	members := make([][]entry, len(data.modules))
+	for _, e := range p.entries {
+		members[data.module[e.row]] = append(members[data.module[e.row]], e)
+	}
+	p.entries = p.entries[:0]
+	for module, rows := range members {
+		if len(rows) == 0 {
+			continue
+		}
+		p.entries = append(p.entries, entry{row: rows[0].row, members: len(rows)})
+		if unfoldAll || p.unfolded[data.modules[module]] {
+			p.entries = append(p.entries, rows...)
+		}
+	}
+}
+
+// fold folds or unfolds the module that the cursor is in.
+func (p *matrixPane) fold() {
+	for p.entries[p.at].members == 0 {
+		p.at--
+	}
+	name := p.s.data.rows[p.entries[p.at].row].Address.Module()
+	p.unfolded[name] = !p.unfolded[name]
+	p.refresh(nil)
+}
+
+// cycleClass shows the next class that has rows, and after the last one all of them.
+func (p *matrixPane) cycleClass() {
+	classes := model.Classes()
+	rest := classes[slices.Index(classes, p.class)+1:]
+	p.class = ""
+	if i := slices.IndexFunc(rest, func(c model.Class) bool { return p.s.data.counts[c] > 0 }); i >= 0 {
+		p.class = rest[i]
+	}
+	p.refilter()
+}
+
+func (p *matrixPane) setSearching(on bool) {
+	if p.searching = on; on {
+		p.search.Focus()
+	} else {
+		p.search.Blur()
+	}
+}
+
+func (p *matrixPane) clear() {
+	p.setSearching(false)
+	p.search.Reset()
+	p.class = ""
+	p.refresh(p.selected())
+}
+
+func (p *matrixPane) bindings() []binding {
+	s := p.s
+	if p.searching {
+		return []binding{bind("enter", "keep", act(func() { p.setSearching(false) })), bind("esc", "clear", act(p.clear))}
+	}
+	var keys []binding
+	row := p.selected()
+	if row != nil {
+		keys = append(keys, bind("enter", "open", func() tea.Cmd { return s.openRow(row) }))
+	} else if len(p.entries) > 0 {
+		keys = append(keys, bind("enter", "fold or unfold", act(p.fold)))
+	}
+	if p.class != "" || p.search.Value() != "" {
+		keys = append(keys, bind("esc", "show all", act(p.clear)))
+	}
+	keys = append(keys,
+		bind("/", "search", act(func() { p.setSearching(true) })),
+		bind("f", "filter class", act(p.cycleClass)),
+		bind("m", pick(p.byModule, "flat list", "fold by module"), act(func() {
+			p.byModule = !p.byModule
+			p.refilter()
+		})))
+	if p.byModule && len(p.entries) > 0 {
+		keys = append(keys, bind("space", "fold", act(p.fold)))
+	}
+	if row != nil {
+		keys = append(keys, s.rowBindings(row)...)
+	}
+	return keys
+}
+
+func (p *matrixPane) view(width, height int) []string {
+	s := p.s
+	if s.data.Diagnosis == nil {
+		return s.nothingYet(width)
+	}
+	var lines []string
+	if p.searching || p.class != "" || p.search.Value() != "" {
+		lines = append(lines, p.filterLine(width))
+	}
+	if len(p.entries) == 0 {
+		return append(lines, s.th.muted(pick(len(s.data.rows) == 0,
+			"The evidence names no resource. Press 6 to see what is missing.", "No row matches. Press esc to show all.")))
+	}
+	columns := s.data.columns.within(width, pick(p.byModule, 2, 0))
+	lines = append(lines, s.th.muted(columns.header()))
+	// What the table leaves is a preview of the row.
+	preview := pick(height >= 30, height*2/5, pick(height >= 10, 3, 0))
+	from, to := p.window(len(p.entries), height-len(lines)-preview)
+	for i := from; i < to; i++ {
+		lines = append(lines, p.line(i, columns, width))
+	}
+	row := p.selected()
+	if room := height - len(lines) - 1; room > 0 {
+		lines = append(lines, s.th.divider(fmt.Sprintf("%d of %d, worst first", p.at+1, len(p.entries)), width))
+		if row != nil {
+			lines = append(lines, clip(s.rowLines(row, width, true), room, width)...)
+		}
+	}
+	return lines
+}
+
+func (p *matrixPane) filterLine(width int) string {
+	th := &p.s.th
+	status := fmt.Sprintf("%d of %s", p.matches, count(len(p.s.data.rows), "row"))
+	if p.class != "" {
+		status = "class: " + words(p.class) + " · " + status
+	}
+	if !p.searching && p.search.Value() == "" {
+		return th.accent(status)
+	}
+	return spread(th.key("/")+th.inputView(&p.search, max(width-len(status)-4, 8)), th.accent(status), width)
+}
+
+func (p *matrixPane) line(i int, columns columns, width int) string {
+	th, e := &p.s.th, p.entries[i]
+	row := &p.s.data.rows[e.row]
+	if e.members == 0 {
+		return th.rowLine(row, pick(p.byModule, "  "+strings.TrimPrefix(row.Label(), row.Address.Module()+"."), row.Label()), columns, i == p.at)
+	}
+	open := i+1 < len(p.entries) && p.entries[i+1].members == 0
+	sign, paint := th.class(row.Class)
+	name := pick(open, "[-] ", "[+] ") + cmp.Or(row.Address.Module(), "root module")
+	summary := fmt.Sprintf("  %s, worst: %s", count(e.members, "row"), words(row.Class))
+	name = strings.TrimRight(tailCell(name, max(width-4-len(summary), 16)), " ")
+	if i == p.at {
+		return th.selected(cell("▸ "+sign+" "+name+summary, width))
+	}
+	return "  " + paint(sign) + " " + th.bold(name) + th.muted(summary)
+}

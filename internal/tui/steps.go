@@ -1,0 +1,183 @@
+package tui
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"tftriage/internal/model"
+)
+
+// stepsPane is the checklist. A tick is the operator's own note, and no evidence.
+type stepsPane struct {
+	s *session
+	cursor
+	// ticks is nil until the case's own are read.
+	ticks map[string]bool
+	// changes counts the ticks and unticks, so that a page knows when it is out of date.
+	changes int
+	// shown holds the keys of the steps that the cursor moves over.
+	shown   []string
+	preview runbookCache
+}
+
+// stepKeys identifies each step across sessions. A step whose words or verdict
+// changed is another step, and is not ticked; only suspended pipelines stay so.
+func stepKeys(d *model.Diagnosis) []string {
+	keys := make([]string, len(d.Steps))
+	seen := map[string]int{}
+	for i, step := range d.Steps {
+		what := string(step.Kind)
+		if step.Kind != model.StepSuspend {
+			// The command is left out where it names the case, whose path depends on how it was opened.
+			command := pick(strings.Contains(step.Command, "tftriage "), "", step.Command)
+			what = strings.Join([]string{what, string(d.Verdict), string(step.Address), step.Text, command}, "\n")
+		}
+		seen[what]++
+		sum := sha256.Sum256(fmt.Append(nil, what, seen[what]))
+		keys[i] = hex.EncodeToString(sum[:8])
+	}
+	return keys
+}
+
+func tickSet(ticks []string) map[string]bool {
+	set := map[string]bool{}
+	for _, key := range ticks {
+		set[key] = true
+	}
+	return set
+}
+
+// nextStep returns the first step that is not ticked, or -1.
+func nextStep(keys []string, ticks map[string]bool) int {
+	return slices.IndexFunc(keys, func(key string) bool { return !ticks[key] })
+}
+
+func (p *stepsPane) next() int { return nextStep(p.s.data.stepKeys, p.ticks) }
+
+func (p *stepsPane) refresh() {
+	if p.ticks == nil {
+		p.ticks = tickSet(p.s.data.Ticks)
+	}
+	if keys := p.s.data.stepKeys; !slices.Equal(keys, p.shown) {
+		p.shown, p.cursor = keys, cursor{at: max(p.next(), 0)}
+	}
+}
+
+func (p *stepsPane) move(by int) { p.cursor.move(by, len(p.shown)) }
+
+func (p *stepsPane) toggle(i int) tea.Cmd {
+	s := p.s
+	p.changes++
+	if key := p.shown[i]; p.ticks[key] {
+		delete(p.ticks, key)
+	} else {
+		p.ticks[key] = true
+		p.at = min(i+1, len(p.shown)-1)
+	}
+	if s.data.ReadOnly != "" {
+		return s.say("Noted for this session only. " + s.data.ReadOnly)
+	}
+	ticks := slices.Sorted(maps.Keys(p.ticks))
+	return s.tasks.queue(func() result {
+		if err := s.service.SaveTicks(ticks); err != nil {
+			return func() tea.Cmd { return s.refuse("The tick was not saved: " + explain(err)) }
+		}
+		return nil
+	})
+}
+
+func (p *stepsPane) bindings() []binding {
+	if len(p.shown) == 0 {
+		return nil
+	}
+	s, step := p.s, &p.s.data.Diagnosis.Steps[p.at]
+	return append([]binding{
+		bind("space", pick(p.ticks[p.shown[p.at]], "untick", "tick"), func() tea.Cmd { return p.toggle(p.at) }, "x"),
+		s.copyBinding(step),
+		bind("enter", "runbook", func() tea.Cmd { return s.openRunbook(step) }),
+		bind("C", "copy all", func() tea.Cmd { return s.copy("checklist", p.checklist()) }, "Y"),
+	}, s.reminders()...)
+}
+
+func (s *session) copyBinding(step *model.Step) binding {
+	what, text := "step", step.Text
+	if step.Command != "" {
+		what, text = "command", step.Command
+	} else if step.Message != "" {
+		what, text = "message", step.Message
+	}
+	return bind("c", "copy "+what, func() tea.Cmd { return s.copy(what, text) }, "y")
+}
+
+// checklist is the steps as plain text, for a chat or a ticket.
+func (p *stepsPane) checklist() string {
+	d := p.s.data.Diagnosis
+	var b strings.Builder
+	b.WriteString(d.Headline + "\n\n")
+	for i, step := range d.Steps {
+		fmt.Fprintf(&b, "%s %d. %s\n", p.box(i), i+1, joined("\n    ", step.Text, step.Command, step.Message))
+	}
+	return b.String()
+}
+
+func (p *stepsPane) box(i int) string { return pick(p.ticks[p.shown[i]], "[x]", "[ ]") }
+
+func (p *stepsPane) view(width, height int) []string {
+	s := p.s
+	if s.data.Diagnosis == nil {
+		return s.nothingYet(width)
+	}
+	steps := s.data.Diagnosis.Steps
+	if len(steps) == 0 {
+		return []string{s.th.muted("There is nothing to do.")}
+	}
+	listWidth := pick(width >= wide, width*11/20, width)
+	digits, done := len(fmt.Sprint(len(steps))), 0
+	for _, key := range p.shown {
+		done += pick(p.ticks[key], 1, 0)
+	}
+	title := s.th.key(fmt.Sprintf("%d of %d done", done, len(steps))) +
+		s.th.muted("  Run each yourself, in the stack's folder: tftriage runs none.")
+	list := p.blocks(len(steps), height-2, func(i int) []string {
+		out := s.doc(listWidth)
+		ticked := p.ticks[p.shown[i]]
+		prefix := s.th.pointer(i == p.at) + pick(ticked, s.th.good, s.th.plain)(p.box(i)) + fmt.Sprintf(" %*d. ", digits, i+1)
+		if ticked && i != p.at {
+			return []string{fit(prefix+s.th.muted(steps[i].Text), listWidth)}
+		}
+		s.addStep(out, prefix, pick(i == p.at, s.th.bold, s.th.plain), &steps[i])
+		if height >= 30 {
+			out.gap()
+		}
+		return out.lines
+	})
+	if len(list) > height-1 && height > 2 {
+		list = append(list[:height-2], spread("", s.th.muted("↓ more"), listWidth))
+	}
+	lines := append([]string{title}, list...)
+	if listWidth == width {
+		return lines
+	}
+	runbook := p.preview.get(s, steps[p.at].Runbook, width-listWidth-3)
+	return s.th.sideBySide(lines, clip(runbook, height, width-listWidth-3), listWidth)
+}
+
+func (s *session) addStep(out *doc, prefix string, paint ink, step *model.Step) {
+	out.hang(prefix, paint, step.Text)
+	indent := spaces(ansi.StringWidth(prefix))
+	if step.Command != "" {
+		out.hang(indent+s.th.muted("$ "), s.th.code, step.Command)
+	}
+	if step.Message != "" {
+		for _, line := range wrap(step.Message, out.width-len(indent)-2) {
+			out.add(indent + s.th.muted("│ ") + s.th.code(line))
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package tui
+
+import (
+	"tftriage/internal/model"
+)
+
+// columns holds the widths of the matrix. One of 0 is left out.
+type columns struct{ address, config, state, azure, finding int }
+
+// measure returns the widths that would show every row whole.
+func measure(rows []model.Row) columns {
+	c := columns{len("ADDRESS"), len("CONFIG"), len("STATE"), len("AZURE"), len("FINDING")}
+	for i := range rows {
+		row := &rows[i]
+		config, state, azure := accounts(row)
+		c.address = max(c.address, len(row.Label()))
+		c.config, c.state, c.azure = max(c.config, len(config)), max(c.state, len(state)), max(c.azure, len(azure))
+		c.finding = max(c.finding, len(row.Finding))
+	}
+	return c
+}
+
+// within shares a width out. The address comes first; the finding is in the preview too.
+func (c columns) within(width, indent int) columns {
+	const margin, gap, leastFinding = 4, 2, 18
+	free := width - margin - c.config - c.state - c.azure - 3*gap
+	if free < 16 {
+		return columns{address: width - margin}
+	}
+	if free < 20+gap+leastFinding {
+		c.address, c.finding = free, 0
+		return c
+	}
+	c.address = min(c.address+indent, max(free-gap-c.finding, free*3/5), free-gap-leastFinding)
+	c.finding = free - gap - c.address
+	return c
+}
+
+func column(text string, width int) string {
+	if width == 0 {
+		return ""
+	}
+	return "  " + cell(text, width)
+}
+
+func (c columns) header() string {
+	return "    " + cell("ADDRESS", c.address) + column("CONFIG", c.config) + column("STATE", c.state) +
+		column("AZURE", c.azure) + column("FINDING", c.finding)
+}
+
+func (th *theme) rowLine(row *model.Row, label string, c columns, selected bool) string {
+	sign, paint := th.class(row.Class)
+	config, state, azure := accounts(row)
+	address := " " + tailCell(label, c.address)
+	middle := column(config, c.config) + column(state, c.state) + column(azure, c.azure)
+	finding := column(row.Finding, c.finding)
+	switch {
+	case selected:
+		return th.selected("▸ " + sign + address + middle + finding)
+	case row.Class == model.ClassConverged:
+		return "  " + paint(sign) + th.muted(address+middle+finding)
+	}
+	return "  " + paint(sign) + address + middle + paint(finding)
+}
+
+func accounts(row *model.Row) (config, state, azure string) {
+	return string(row.Action), string(row.State), string(row.Reality)
+}

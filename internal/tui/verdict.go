@@ -1,0 +1,197 @@
+package tui
+
+import (
+	"fmt"
+
+	tea "charm.land/bubbletea/v2"
+
+	"tftriage/internal/model"
+)
+
+// verdictLines lays out the first screen: what to do now, then why.
+func (s *session) verdictLines(width int) []string {
+	d := s.data.Diagnosis
+	if d == nil {
+		return s.nothingYet(width)
+	}
+	left := s.doc(width)
+	right := left
+	if width >= wide {
+		left, right = s.doc((width-3)/2), s.doc((width-2)/2)
+	}
+	for _, alert := range d.Alerts {
+		left.hang(s.th.bad("! "), s.th.bad, alert)
+	}
+	s.addNext(left, pick(right == left, 0, 8))
+	s.addGates(left)
+	right.bullets("Why", s.th.plain, d.Reasons)
+	s.addWorstRows(right)
+	s.addGaps(right)
+	if len(d.Statements) > 0 {
+		right.heading("Statements, which tftriage cannot check")
+		for i := range d.Statements {
+			s.addStatement(right, "", i)
+		}
+	}
+	if len(d.Rejected) > 0 {
+		right.heading("Why not something else")
+	}
+	for _, r := range d.Rejected {
+		right.field(0, string(r.Verdict), r.Why)
+	}
+	right.heading("Case")
+	right.text(s.th.plain, s.data.Path)
+	if s.data.ReadOnly != "" {
+		right.text(s.th.muted, s.data.ReadOnly)
+	}
+	if right == left {
+		return left.lines
+	}
+	return s.th.sideBySide(left.lines, right.lines, left.width)
+}
+
+// addNext adds the first step that is not ticked, and the titles of some that follow.
+func (s *session) addNext(out *doc, following int) {
+	d := s.data.Diagnosis
+	next := s.steps.next()
+	out.gap()
+	switch {
+	case s.collect.busy():
+		out.add(s.th.key("Do this next"))
+		out.text(s.th.plain, "Wait for the collection to end. What follows is provisional, and may change.")
+	case next >= 0:
+		out.add(s.th.key("Do this next") + s.th.muted(fmt.Sprintf("  step %d of %d · enter lists them all", next+1, len(d.Steps))))
+		s.addStep(out, s.th.key("▸ "), s.th.bold, &d.Steps[next])
+		for i := next + 1; i < min(next+1+following, len(d.Steps)); i++ {
+			out.add(s.th.muted(cell(fmt.Sprintf("  %d. %s", i+1, d.Steps[i].Text), out.width)))
+		}
+	case len(d.Steps) > 0:
+		out.add(s.th.key("Do this next"))
+		out.text(s.th.plain, "Every step is ticked. A tick is your own note: press r to collect again and see what changed.")
+	}
+	if !d.LookAgainAt.IsZero() {
+		out.hang("  ", s.th.warn, "Look again at "+clock(d.LookAgainAt)+": press r.")
+	}
+}
+
+func (s *session) addGates(out *doc) {
+	out.gap()
+	title := s.th.key("Gates")
+	if at := s.data.CollectedAt; !at.IsZero() {
+		title += s.th.muted("  as of " + stamp(at) + ", " + ago(s.opts.Now().Sub(at)))
+	}
+	out.add(title)
+	var passed []string
+	for _, g := range s.gates() {
+		sign, paint := s.th.status(g.Status)
+		if g.Status == model.Pass && s.width < wide {
+			passed = append(passed, paint(sign)+" "+s.th.plain(g.Label))
+			continue
+		}
+		out.hang(paint(sign+" "), paint, g.Label)
+		if g.Settle != "" && g.Status != model.Pass {
+			out.hang("  "+s.th.muted("To settle it: "), s.th.plain, g.Settle)
+		}
+		const most = 3
+		for _, line := range g.Evidence[:min(len(g.Evidence), most)] {
+			out.hang("  ", s.th.muted, line)
+		}
+		if n := len(g.Evidence) - most; n > 0 {
+			out.hang("  ", s.th.muted, fmt.Sprintf("and %d more: press e", n))
+		}
+	}
+	out.add(flow(passed, out.width)...)
+}
+
+func (s *session) gateEvidence(width int) []string {
+	if s.data.Diagnosis == nil {
+		return nil
+	}
+	out := s.doc(width)
+	out.heading("The gates and their evidence")
+	for _, g := range s.gates() {
+		sign, paint := s.th.status(g.Status)
+		out.gap()
+		out.hang(paint(sign+" "), paint, g.Label+" ("+string(g.Status)+")")
+		for _, line := range g.Evidence {
+			out.hang(s.th.muted("  • "), s.th.plain, line)
+		}
+		if g.Settle != "" {
+			out.hang("  "+s.th.muted("To settle it: "), s.th.plain, g.Settle)
+		}
+	}
+	return out.lines
+}
+
+func (s *session) addWorstRows(out *doc) {
+	if len(s.data.rows) == 0 {
+		return
+	}
+	out.gap()
+	out.add(s.th.key("Resources") + s.th.muted("  3 opens the matrix"))
+	var tally []string
+	for _, class := range model.Classes() {
+		if n := s.data.counts[class]; n > 0 {
+			sign, paint := s.th.class(class)
+			tally = append(tally, paint(fmt.Sprintf("%s %d %s", sign, n, words(class))))
+		}
+	}
+	out.add(flow(tally, out.width)...)
+	for _, row := range s.data.rows[:min(len(s.data.rows), 5)] {
+		if row.Class != model.ClassConverged && (row.Class != model.ClassPending || row.Failure != nil) {
+			sign, paint := s.th.class(row.Class)
+			out.gap()
+			out.hang(paint(sign+" "), s.th.plain, row.Label())
+			out.hang("  ", s.th.muted, row.Finding)
+		}
+	}
+}
+
+func (s *session) addGaps(out *doc) {
+	gaps := s.data.Diagnosis.Gaps
+	if len(gaps) > 0 {
+		out.heading("Evidence that is missing")
+	}
+	for _, g := range gaps {
+		out.hang(s.th.warn("? "), s.th.plain, joined(": ", sourceName(g.Source), g.File, g.Cause))
+		if g.Next != "" {
+			out.hang("  "+s.th.muted("Next: "), s.th.plain, g.Next)
+		}
+	}
+}
+
+func (s *session) verdictBindings() []binding {
+	d := s.data.Diagnosis
+	if d == nil {
+		return nil
+	}
+	next := s.steps.next()
+	keys := []binding{bind("enter", "all steps", func() tea.Cmd {
+		s.steps.at = max(next, 0)
+		return s.show(tabSteps)
+	})}
+	if next >= 0 && !s.collect.busy() {
+		keys = append(keys, bind("space", "tick", func() tea.Cmd { return s.steps.toggle(next) }))
+		keys = append(keys, s.copyBinding(&d.Steps[next]))
+	}
+	keys = append(keys, bind("e", "evidence", func() tea.Cmd { return s.openPage(s.gateEvidence) }))
+	return append(keys, s.reminders()...)
+}
+
+// reminders puts the global keys that apply now into the footer.
+func (s *session) reminders() []binding {
+	short := map[string]string{"w": "change record", "b": "bundle"}
+	if len(s.data.Diagnosis.Imports) > 0 {
+		short["i"] = "write imports"
+	}
+	if s.data.ReadOnly == "" {
+		short["r"], short["a"] = "collect again", "statement"
+	}
+	var keys []binding
+	for _, b := range s.globalBindings() {
+		if does, ok := short[b.Help().Key]; ok {
+			keys = append(keys, bind(b.Help().Key, does, b.run))
+		}
+	}
+	return keys
+}

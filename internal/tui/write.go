@@ -1,0 +1,75 @@
+package tui
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// fileList is filled by the tasks that write, which may end after the screen has.
+type fileList struct {
+	mu    sync.Mutex
+	paths []string
+}
+
+func (l *fileList) add(path string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.paths = append(l.paths, path)
+}
+
+func (l *fileList) list() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.paths)
+}
+
+// write asks for a file's name, and writes an output there.
+func (s *session) write(kind Output) tea.Cmd {
+	d := s.data.Diagnosis
+	switch {
+	case d == nil:
+		return s.refuse(s.cannotAdd())
+	case s.collect.busy():
+		return s.refuse("The verdict may still change. Wait for the collection, or stop it with x on screen 6.")
+	case kind == ImportBlocks && len(d.Imports) == 0:
+		return s.refuse("There is nothing to import: the verdict is " + string(d.Verdict) + ".")
+	}
+	output := [...]struct{ what, name, about string }{
+		ImportBlocks: {"the import blocks", "imports.tf", count(len(d.Imports), "block") + ", for the stack's root module."},
+		ChangeRecord: {"the change record", "change-record.md", "Markdown for a ticket or a pull request, for a second person to review."},
+		Bundle:       {"the evidence bundle", "evidence.tar.gz", "The evidence with its secrets removed, for the person you escalate to."},
+	}[kind]
+	dir, _ := os.Getwd()
+	file := textField("File", output.name, "A file that exists is never overwritten. The current folder is "+dir)
+	f := &form{title: "Write " + output.what, intro: output.about, verb: "write", fields: []*field{file}}
+	f.submit = func() tea.Cmd {
+		if file.value() == "" {
+			return f.reject(file, "Name the file to write.")
+		}
+		path := s.absolute(file.value())
+		return f.save(func() error {
+			err := s.service.Write(kind, path)
+			if err == nil {
+				s.written.add(path)
+			}
+			return err
+		}, func() tea.Cmd { return s.say("Wrote " + path) })
+	}
+	return s.ask(f)
+}
+
+// absolute reads a path as a shell would: from the current folder, with ~ for the home folder.
+func (s *session) absolute(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && s.opts.Env.Get("HOME") != "" {
+		path = filepath.Join(s.opts.Env.Get("HOME"), rest)
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
