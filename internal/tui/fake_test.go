@@ -130,5 +130,5 @@ func (f *fakeService) SaveTicks(ticks []string) error {
 }
 
 func (f *fakeService) Runbook(name string, d *model.Diagnosis) (string, error) {
-	return fmt.Sprintf("# Runbook for %s\n\nIt covers `%s`.\n", name, d.Rows[0].Address), nil
+	return fmt.Sprintf("# Runbook for %s\n\nIt covers `%s`.\n", name, d.Context.Workspace), nil
 }
