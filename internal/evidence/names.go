@@ -28,6 +28,14 @@ const (
 	RefreshFile      = "refresh.json"
 	ReplanFile       = "replan.json"
 	ReverseFile      = "reverse.json"
+	RefreshSavedFile = "refresh.tfplan"
+	ReplanSavedFile  = "replan.tfplan"
+	ReverseSavedFile = "reverse.tfplan"
+
+	// These are kept for collect, and Load only verifies them.
+	SettingsFile       = "settings.json"
+	EncryptedStateFile = "state.encrypted"
+	EncryptedPlanFile  = "tfplan.encrypted"
 
 	// ConfigDir holds the configuration as it ran.
 	ConfigDir = "config"
@@ -57,6 +65,9 @@ const (
 	RoleRefresh        = string(model.SourceRefresh)
 	RoleReplan         = string(model.SourceReplan)
 	RoleReverse        = string(model.SourceReverse)
+	RoleSettings       = "settings"
+	RoleEncryptedState = "encrypted_state"
+	RoleEncryptedPlan  = "encrypted_plan"
 	// RoleRecord is a statement, a rehearsal, a check or a verification.
 	RoleRecord = "record"
 	// RoleSuperseded is evidence that newer or equal evidence stands in for.
@@ -81,6 +92,8 @@ func usualRole(name string) string {
 		StateFile: RoleState, StateAtStartFile: RoleStateAtStart, ErroredFile: RoleErrored, LockFile: RoleLock,
 		ActivityFile: RoleActivity, ResourcesFile: RoleResources, HealthFile: RoleHealth,
 		RefreshFile: RoleRefresh, ReplanFile: RoleReplan, ReverseFile: RoleReverse,
+		RefreshSavedFile: RoleRefresh, ReplanSavedFile: RoleReplan, ReverseSavedFile: RoleReverse,
+		SettingsFile: RoleSettings, EncryptedStateFile: RoleEncryptedState, EncryptedPlanFile: RoleEncryptedPlan,
 	}[name]
 }
 
@@ -89,11 +102,11 @@ func sourceOf(role string) model.Source {
 	switch role {
 	case RoleEarlierContext:
 		return model.SourceContext
-	case RoleSavedPlan:
+	case RoleSavedPlan, RoleEncryptedPlan:
 		return model.SourcePlan
-	case RoleStateAtStart, RoleErrored:
+	case RoleStateAtStart, RoleErrored, RoleEncryptedState:
 		return model.SourceState
-	case RoleManifest, RoleCollection, RoleRecord, RoleSuperseded, RoleUnusable:
+	case RoleManifest, RoleSettings, RoleCollection, RoleRecord, RoleSuperseded, RoleUnusable:
 		return ""
 	}
 	return model.Source(role)

@@ -77,6 +77,26 @@ func Keys(c model.Context) int {
 	return n
 }
 
+// Fill gives c each value that it lacks and that from holds, and notes origin
+// for those whose origin from does not give.
+func Fill(c *model.Context, from model.Context, origin string) {
+	into := fields(c)
+	for i, f := range fields(&from) {
+		if f.get() == "" || into[i].get() != "" || into[i].set(f.get()) != nil {
+			continue
+		}
+		if c.Origins == nil {
+			c.Origins = map[string]string{}
+		}
+		c.Origins[f.key] = cmp.Or(from.Origins[f.key], origin)
+	}
+	for _, warning := range from.Warnings {
+		if !slices.Contains(c.Warnings, warning) {
+			c.Warnings = append(c.Warnings, warning)
+		}
+	}
+}
+
 // How surely an entry gives a field. A surer entry outranks the others.
 const (
 	nestedAlias = iota + 1

@@ -2,6 +2,7 @@ package textio
 
 import (
 	"errors"
+	"iter"
 	"strings"
 )
 
@@ -161,4 +162,22 @@ func is(s string, i int, c byte) bool { return i < len(s) && s[i] == c }
 
 func isAny(s string, i int, set string) bool {
 	return i < len(s) && strings.IndexByte(set, s[i]) >= 0
+}
+
+// Keys yields the keys of a valid JSON object, as they are spelled. It passes
+// over a value only when the next key is asked for, so the first keys of a
+// large document cost nothing.
+func Keys(object string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := 0; isAny(object, i, "{,"); i = skipSpace(object, i) {
+			start := skipSpace(object, i+1)
+			end, err := scanString(object, start)
+			if err != nil || !yield(object[start+1:end-1]) {
+				return
+			}
+			if i, err = scanValue(object, skipSpace(object, skipSpace(object, end)+1), 1); err != nil {
+				return
+			}
+		}
+	}
 }

@@ -32,9 +32,18 @@ func IsEvent(object model.Value) bool {
 		isOperation(r.text(fOperation)) && r[fResource] != ""
 }
 
-// Parse reads an export's events. A date whose day and month could be swapped
+// Parse reads a decoded text that holds events, in any shape.
+func Parse(text string) (*model.ActivityLog, error) {
+	e, err := export.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return FromExport(e, time.Time{})
+}
+
+// FromExport reads an export's events. A date whose day and month could be swapped
 // is settled by the other rows, or else by near: the time of the run, if known.
-func Parse(e *export.Export, near time.Time) (*model.ActivityLog, error) {
+func FromExport(e *export.Export, near time.Time) (*model.ActivityLog, error) {
 	if len(e.Errors) > 0 && len(e.Rows) == 0 {
 		return nil, e.Errors[0].Err()
 	}

@@ -4,6 +4,7 @@ package export
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -42,6 +43,19 @@ func (e Error) Err() error {
 	}
 	return usererr.New("read the error in the file, fix its cause, and save the output again",
 		"it holds an error from Azure (%s) in place of a result", cmp.Or(code, "no code"))
+}
+
+// Parse reads a decoded text in any of the shapes.
+func Parse(text string) (*Export, error) {
+	docs, err := textio.Documents(text)
+	if err == nil {
+		return FromJSON(docs), nil
+	}
+	e, textErr := FromText(text)
+	if errors.Is(textErr, ErrNoTable) && !errors.Is(err, textio.ErrNotJSON) {
+		return nil, err
+	}
+	return e, textErr
 }
 
 // FromJSON reads the documents of one file. Several are pages, or JSON Lines.

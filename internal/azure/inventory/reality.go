@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/resid"
 )
 
 // Reality joins snapshots into one account of what Azure holds, and returns nil for none.
@@ -23,7 +24,7 @@ func Reality(subscription string, snapshots ...*Snapshot) *model.Reality {
 		b.objects = slices.Grow(b.objects, len(s.Objects))
 	}
 	for _, miss := range r.Misses {
-		b.gone[key(miss.ID)] = b.gone[key(miss.ID)] || miss.Absent()
+		b.gone[resid.Key(miss.ID)] = b.gone[resid.Key(miss.ID)] || miss.Absent()
 	}
 	for _, s := range snapshots {
 		for _, given := range s.Objects {
@@ -50,6 +51,9 @@ func Reality(subscription string, snapshots ...*Snapshot) *model.Reality {
 	return r
 }
 
+// Reality returns what this snapshot alone shows.
+func (s *Snapshot) Reality() *model.Reality { return Reality("", s) }
+
 type builder struct {
 	objects []object
 	index   map[string]int
@@ -57,10 +61,8 @@ type builder struct {
 	gone map[string]bool
 }
 
-func key(id string) string { return strings.ToLower(strings.TrimSuffix(id, "/")) }
-
 func (b *builder) add(o object) {
-	id := key(o.ID)
+	id := resid.Key(o.ID)
 	if id == "" || (o.Via == model.ViaGraph || o.Via == model.ViaList) && b.isGone(id) {
 		return
 	}
@@ -120,7 +122,7 @@ func (b *builder) standing(misses []model.Miss, subscription string) []model.Mis
 		if rest, ok := strings.CutPrefix(miss.ID, noSubscription); ok {
 			miss.ID = "/subscriptions/" + subscription + "/" + rest
 		}
-		if !strings.HasPrefix(miss.ID, noSubscription) && (!miss.Absent() || !occupied[key(miss.ID)]) {
+		if !strings.HasPrefix(miss.ID, noSubscription) && (!miss.Absent() || !occupied[resid.Key(miss.ID)]) {
 			kept = append(kept, miss)
 		}
 	}
