@@ -1,7 +1,6 @@
 package resid
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/url"
 	"slices"
@@ -13,41 +12,64 @@ import (
 
 // filter turns a value into the text that stands in the ID.
 func (s *subject) filter(p table.Part, text string) (string, error) {
-	name, arg, _ := strings.Cut(strings.TrimSuffix(p.Filter, ")"), "(")
-	switch name {
+	for call := range strings.SplitSeq(p.Filter, ":") {
+		name, arg, _ := strings.Cut(strings.TrimSuffix(call, ")"), "(")
+		switch name {
+		case "given":
+			return "", nil
+		case "find":
+			ids := s.r.withName(arg, text)
+			if len(ids) != 1 {
+				return "", fmt.Errorf("no single %s in the case has the name in %s", arg, p.Text)
+			}
+			text = ids[0]
+		default:
+			if text = apply(name, arg, text); text == "" {
+				return "", fmt.Errorf("%s does not have the expected form", p.Text)
+			}
+		}
+	}
+	return text, nil
+}
+
+// apply returns what one filter makes of a text; "" if the text does not have the form that it needs.
+func apply(filter, arg, text string) string {
+	switch filter {
 	case "", "text":
-		return text, nil
+		return text
 	case "lower":
-		return strings.ToLower(text), nil
+		return strings.ToLower(text)
 	case "region":
-		return model.StringValue(text).Normal(), nil
+		return model.StringValue(text).Normal()
 	case "query":
-		return url.QueryEscape(text), nil
-	case "base64":
-		return base64.StdEncoding.EncodeToString([]byte(text)), nil
+		return url.QueryEscape(text)
+	case "path":
+		return url.PathEscape(text)
+	case "underscore":
+		return strings.ReplaceAll(text, "/", "_")
 	case "name":
 		_, last := split(strings.TrimRight(text, "/"))
-		return last, nil
+		return last
+	case "host":
+		_, rest, _ := strings.Cut(text, "://")
+		label, _, _ := strings.Cut(rest, ".")
+		return label
+	case "quoted":
+		_, rest, _ := strings.Cut(text, "'")
+		inner, _, _ := strings.Cut(rest, "'")
+		return inner
+	case "before":
+		before, _, _ := strings.Cut(text, arg)
+		return before
 	case "after":
 		segments := strings.Split(text, "/")
 		for i := 1; i+1 < len(segments); i += 2 {
 			if strings.EqualFold(segments[i], arg) {
-				return segments[i+1], nil
+				return segments[i+1]
 			}
 		}
-		return "", unsetError{p.Text}
-	case "when":
-		if !slices.Contains(strings.Split(arg, ","), strings.ToLower(text)) {
-			return "", unsetError{p.Text}
-		}
-		return "", nil
-	case "find":
-		if ids := s.r.withName(arg, text); len(ids) == 1 {
-			return ids[0], nil
-		}
-		return "", fmt.Errorf("no single %s in the case has the name in %s", arg, p.Text)
 	}
-	return "", fmt.Errorf("the ID table uses an unknown filter, %s", name)
+	return ""
 }
 
 // withName returns the IDs of the recorded and planned objects of a Terraform type that have a name.

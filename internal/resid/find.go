@@ -47,7 +47,7 @@ func (r *Resolver) Find(t Target) Match {
 // onHost judges a hosted resource by its host's properties. Any one test may show it.
 func (s *subject) onHost(host *model.Resource) Match {
 	m := Match{Presence: model.PresenceUnknown, Resource: host}
-	absent := len(s.row.Has) > 0 && whole(host)
+	absent := len(s.row.Has) > 0 && !s.row.NeverAbsent && whole(host)
 	for _, test := range s.row.Has {
 		presence, mismatch := s.holds(host.Body, test)
 		if presence == model.Present {
@@ -106,7 +106,12 @@ func (s *subject) valuesAt(v model.Value, path []string) ([]model.Value, error) 
 		return nil, fmt.Errorf("%s is not known", argument)
 	}
 	var all []model.Value
-	for _, m := range properties(v, append(path[:i:i], "*")) {
+	members := properties(v, append(path[:i:i], "*"))
+	if i == 0 {
+		// A second placeholder narrows the choice of the first.
+		members = []model.Value{v}
+	}
+	for _, m := range members {
 		if same(member(m, key), want) {
 			found, err := s.valuesAt(m, path[i+1:])
 			if err != nil {

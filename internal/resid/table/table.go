@@ -5,9 +5,11 @@
 // A line is a resource type and its fields, separated by tabs:
 //
 //	id=TEMPLATE     the import ID; the first that can be filled in counts
+//	v3=TEMPLATE     the same from arguments that only azurerm 3 has
 //	get=TEMPLATE    the Azure ID to read, where it is not the import ID
 //	hosted          the Azure ID is a host's, so its presence proves nothing
 //	has=TEST        what shows, on the host, that the resource exists
+//	shows=TEST      the same, where its failing does not show the opposite
 //	match=TEST      what picks the object from a listing, for a name written {?}
 //	is=TEST         what the object must be, where kinds share an Azure type
 //	not=TEST        what it must not be
@@ -49,9 +51,13 @@ type Row struct {
 	Has               []Test
 	Match, Is, Not    []Test
 	Hosted, DataPlane bool
-	APIVersion        string
-	ForceNew          []string
-	None              string
+	// NeverAbsent is true where the tests in Has can only show that the resource exists.
+	NeverAbsent bool
+	APIVersion  string
+	ForceNew    []string
+	None        string
+	// Legacy counts the last of IDs, which are azurerm 3's.
+	Legacy int
 }
 
 // Lookup returns the row of a resource type, or nil. The row is shared, and must not be changed.
@@ -86,10 +92,14 @@ func ParseRow(line string) *Row {
 		switch key, value, _ := strings.Cut(field, "="); key {
 		case "id":
 			row.IDs = append(row.IDs, ParseTemplate(value))
+		case "v3":
+			row.IDs, row.Legacy = append(row.IDs, ParseTemplate(value)), row.Legacy+1
 		case "get":
 			row.Gets = append(row.Gets, ParseTemplate(value))
 		case "has":
 			row.Has, row.Hosted = append(row.Has, parseTest(value)), true
+		case "shows":
+			row.Has, row.Hosted, row.NeverAbsent = append(row.Has, parseTest(value)), true, true
 		case "match":
 			row.Match = append(row.Match, parseTest(value))
 		case "is":
@@ -128,9 +138,24 @@ func (r *Row) NeedsLookup() bool {
 }
 
 // Arguments returns the dotted paths of the arguments that go into an ID.
-func (r *Row) Arguments() []string {
+func (r *Row) Arguments() []string { return argumentsOf(slices.Concat(r.IDs, r.Gets)) }
+
+// CurrentArguments returns the dotted paths of all that the row reads of an
+// azurerm 4 resource, for its IDs and its tests.
+func (r *Row) CurrentArguments() []string {
+	templates := slices.Concat(r.IDs[:len(r.IDs)-r.Legacy], r.Gets)
+	for _, test := range slices.Concat(r.Has, r.Match) {
+		templates = append(templates, ParseTemplate(strings.Join(test.Path, ".")))
+		if test.Want != nil {
+			templates = append(templates, test.Want)
+		}
+	}
+	return argumentsOf(templates)
+}
+
+func argumentsOf(templates []*Template) []string {
 	var paths []string
-	for _, t := range slices.Concat(r.IDs, r.Gets) {
+	for _, t := range templates {
 		for _, p := range t.Parts {
 			if (p.Kind == Argument || p.Kind == Unset) && !slices.Contains(paths, p.Text) {
 				paths = append(paths, p.Text)

@@ -9,7 +9,7 @@ import (
 // Template is an ID with placeholders:
 //
 //	{name}                an argument, by its dotted path
-//	{name:lower}          the same through a filter
+//	{name:lower}          the same through filters, each after a colon
 //	{server_id=/a/*/b/*}  an ID that begins with that shape, cut to it and spelled as the shape is
 //	{scope=**}            any Azure ID
 //	{!label}              nothing, provided that the argument is not set
@@ -116,7 +116,7 @@ func (t *Template) compile() *regexp.Regexp {
 		switch {
 		case p.Kind == Literal:
 			b.WriteString(regexp.QuoteMeta(p.Text))
-		case p.Kind == Unset:
+		case p.Kind == Unset || p.Filter == "given":
 			b.WriteString(`()`)
 		case p.Shape == AnyID:
 			b.WriteString(`((?:/[^|]*)?)`)
