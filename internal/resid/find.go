@@ -91,7 +91,8 @@ func (s *subject) holds(body model.Value, test table.Test) (presence model.Prese
 }
 
 // valuesAt is properties for a path in which {argument} picks the members of a
-// list whose name is that argument's value, and {argument=key} those whose key is.
+// list whose name is that argument's value, {argument=key} those whose key is,
+// and {argument=#} the member of an object under that value.
 func (s *subject) valuesAt(v model.Value, path []string) ([]model.Value, error) {
 	i := slices.IndexFunc(path, func(key string) bool { return strings.HasPrefix(key, "{") })
 	if i < 0 {
@@ -106,6 +107,9 @@ func (s *subject) valuesAt(v model.Value, path []string) ([]model.Value, error) 
 		return nil, fmt.Errorf("%s is not known", argument)
 	}
 	var all []model.Value
+	if key == "#" {
+		return properties(property(v, path[:i]).Get(want.Text()), path[i+1:]), nil
+	}
 	members := properties(v, append(path[:i:i], "*"))
 	if i == 0 {
 		// A second placeholder narrows the choice of the first.

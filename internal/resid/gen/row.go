@@ -62,6 +62,22 @@ func (g *generator) row(ctx context.Context, r *provider.Resource) ([]string, er
 	return g.withRest(ctx, r, slices.Concat(keyed("id", ids), keyed("v3", legacy), keyed("get", slices.Compact(gets))))
 }
 
+// removed returns the lines of the types that only azurerm 3 has.
+func (g *generator) removed(ctx context.Context) ([]string, error) {
+	var lines []string
+	for name, rule := range g.rules {
+		if slices.ContainsFunc(g.resources, func(r *provider.Resource) bool { return r.Type == name }) {
+			continue
+		}
+		ids, err := g.expand(ctx, rule.all("v3"))
+		if err != nil {
+			return nil, err
+		}
+		lines = append(lines, name+"\t"+strings.Join(keyed("v3", ids), "\t"))
+	}
+	return lines, nil
+}
+
 func keyed(key string, values []string) []string {
 	fields := make([]string, len(values))
 	for i, value := range values {

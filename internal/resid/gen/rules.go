@@ -75,6 +75,10 @@ func addRule(rules map[string]rule, line string, resources []*provider.Resource)
 		}
 	}
 	for pattern := range strings.SplitSeq(fields[0], ",") {
+		if removed, ok := strings.CutPrefix(pattern, "+"); ok {
+			rules["azurerm_"+removed] = fields[1:]
+			continue
+		}
 		matched := false
 		for _, r := range resources {
 			if ok, _ := path.Match("azurerm_"+pattern, r.Type); ok {
