@@ -122,3 +122,12 @@ const (
 	CauseStateNotSaved      Cause = "state_not_saved"
 	CauseStalePlan          Cause = "stale_plan"
 )
+
+// OfResource reports whether the cause lies with one resource, and not with the run as a whole.
+func (c Cause) OfResource() bool {
+	switch c {
+	case CauseProviderCrash, CauseInterrupted, CauseStateLocked, CauseStateNotSaved, CauseStalePlan:
+		return false
+	}
+	return true
+}

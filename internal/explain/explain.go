@@ -1,0 +1,263 @@
+// Package explain says what an apply log alone shows. It never says that a rerun is safe.
+package explain
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"tftriage/internal/cause"
+	"tftriage/internal/model"
+)
+
+// Explanation is the result. Each address is in one of its three lists, by its last attempt.
+type Explanation struct {
+	FormatVersion int             `json:"format_version"`
+	Headline      string          `json:"headline"`
+	Completed     []model.Address `json:"completed"`
+	InFlight      []model.Address `json:"in_flight"`
+	Failed        []Failure       `json:"failed"`
+	// MayHaveWritten is true where the log cannot rule out that Azure holds a
+	// change that the state lacks. Doubts says why.
+	MayHaveWritten bool     `json:"may_have_written"`
+	Doubts         []string `json:"doubts"`
+	// Earlier holds the errors at addresses that a later attempt tried again.
+	Earlier []Failure `json:"earlier_failures"`
+	// Destroyed holds the addresses whose replacement deleted the old object and did not finish the new.
+	Destroyed []model.Address `json:"destroyed_not_replaced"`
+	Next      []Step          `json:"next"`
+
+	Tool     string    `json:"tool,omitempty"`
+	Attempts int       `json:"attempts"`
+	Ended    bool      `json:"ended"`
+	Start    time.Time `json:"start,omitzero"`
+	End      time.Time `json:"end,omitzero"`
+	Omitted  int       `json:"omitted,omitempty"`
+
+	// running holds the last operation of each address in InFlight.
+	running []*model.Operation
+}
+
+// Failure is one error. Address is nil for an error of the whole run.
+type Failure struct {
+	Address   *model.Address `json:"address"`
+	Cause     model.Cause    `json:"cause"`
+	AzureCode *string        `json:"azure_code"`
+	ID        *string        `json:"id"`
+	Stage     model.Stage    `json:"stage,omitempty"`
+	Deposed   string         `json:"deposed,omitempty"`
+	Unit      string         `json:"unit,omitempty"`
+	Holder    *model.Lock    `json:"holder,omitempty"`
+	Attempt   int            `json:"attempt"`
+	Line      int            `json:"line"`
+	Title     string         `json:"title"`
+	Message   string         `json:"message"`
+	Trap      string         `json:"trap"`
+	Fix       string         `json:"fix"`
+}
+
+// Options says how to word an explanation.
+type Options struct {
+	// Path is how the printed commands refer to the log; "" for standard input.
+	Path string
+	// Mask removes secrets from text that came from the log.
+	Mask func(string) string
+}
+
+// history is all that a log shows of one address in one unit.
+type history struct {
+	ops      []*model.Operation
+	failures []*model.Failure
+	// last is the last attempt that touched it.
+	last int
+}
+
+type place struct {
+	unit    string
+	address model.Address
+}
+
+type builder struct {
+	*Explanation
+	log     *model.ApplyLog
+	opts    Options
+	order   []place
+	history map[place]*history
+}
+
+// Log explains a log.
+func Log(log *model.ApplyLog, opts Options) *Explanation {
+	b := &builder{log: log, opts: opts, history: map[place]*history{}, Explanation: &Explanation{
+		FormatVersion: model.FormatVersion,
+		Completed:     []model.Address{}, InFlight: []model.Address{}, Destroyed: []model.Address{},
+		Failed: []Failure{}, Earlier: []Failure{}, Doubts: []string{},
+		Tool: log.Tool, Attempts: log.Attempts, Ended: log.Ended, Start: log.Start, End: log.End, Omitted: log.Omitted,
+	}}
+	for i := range log.Operations {
+		o := &log.Operations[i]
+		h := b.at(o.Unit, o.Address, o.Attempt)
+		h.ops = append(h.ops, o)
+	}
+	for i := range log.Failures {
+		if f := &log.Failures[i]; f.Address != "" {
+			h := b.at(f.Unit, f.Address, f.Attempt)
+			h.failures = append(h.failures, f)
+		}
+	}
+	b.listFailures()
+	b.listTheRest()
+	b.listDoubts()
+	b.MayHaveWritten = len(b.Doubts) > 0
+	b.Headline = b.headline()
+	b.Next = b.steps()
+	return b.Explanation
+}
+
+func (b *builder) at(unit string, address model.Address, attempt int) *history {
+	p := place{unit, address}
+	h := b.history[p]
+	if h == nil {
+		h = &history{}
+		b.history[p] = h
+		b.order = append(b.order, p)
+	}
+	h.last = max(h.last, attempt)
+	return h
+}
+
+func (b *builder) listFailures() {
+	type key struct {
+		place
+		model.Cause
+		attempt int
+	}
+	listed := map[key]bool{}
+	for i := range b.log.Failures {
+		f := &b.log.Failures[i]
+		k, h, list := key{Cause: f.Cause}, b.history[place{f.Unit, f.Address}], &b.Failed
+		if h != nil {
+			k.place, k.attempt = place{f.Unit, f.Address}, f.Attempt
+			if f.Attempt < h.last {
+				list = &b.Earlier
+			}
+		}
+		if !listed[k] {
+			listed[k] = true
+			*list = append(*list, b.describe(f, h))
+		}
+	}
+}
+
+// listTheRest lists the addresses that did not fail. Where units share an address, the worst outcome stands.
+func (b *builder) listTheRest() {
+	listed := make(map[model.Address]bool, len(b.order))
+	for _, f := range b.Failed {
+		if f.Address != nil {
+			listed[*f.Address] = true
+		}
+	}
+	for _, p := range b.order {
+		h := b.history[p]
+		if h.lostItsObject() {
+			b.Destroyed = append(b.Destroyed, p.address)
+		}
+		i := slices.IndexFunc(h.ops, func(o *model.Operation) bool { return o.Attempt == h.last && o.Outcome == model.InFlight })
+		if i >= 0 && !listed[p.address] {
+			listed[p.address] = true
+			b.InFlight, b.running = append(b.InFlight, p.address), append(b.running, h.ops[i])
+		}
+	}
+	complete := func(address model.Address) {
+		if !listed[address] {
+			listed[address] = true
+			b.Completed = append(b.Completed, address)
+		}
+	}
+	for _, p := range b.order {
+		complete(p.address)
+	}
+	for _, address := range b.log.Imported {
+		complete(address)
+	}
+}
+
+// lostItsObject reports whether a replacement's destroy completed and its create did not.
+func (h *history) lostItsObject() bool {
+	destroyed, lost := false, false
+	for _, o := range h.ops {
+		switch {
+		case o.Action == model.Delete && o.Deposed == "":
+			destroyed = o.Outcome == model.Completed
+		case o.Action == model.Create:
+			lost = destroyed && o.Outcome != model.Completed
+			destroyed = lost
+		}
+	}
+	return lost
+}
+
+func (b *builder) describe(f *model.Failure, h *history) Failure {
+	info := cause.Of(f.Cause)
+	id := f.ID
+	if id == "" && h != nil {
+		id = h.earlierID(f)
+	}
+	return Failure{
+		Address: orNil(f.Address), Cause: f.Cause, AzureCode: orNil(f.AzureCode), ID: orNil(b.opts.Mask(id)),
+		Stage: f.Stage, Deposed: f.Deposed, Unit: f.Unit, Holder: f.Holder, Attempt: f.Attempt, Line: f.Line,
+		Title: info.Title, Message: b.opts.Mask(f.Message), Trap: info.Trap, Fix: b.opts.Mask(cause.Fix(*f)),
+	}
+}
+
+// earlierID returns the ID from the address's earlier lines, as from the destroy
+// in a replacement, unless the error shows that the new object has another name.
+func (h *history) earlierID(f *model.Failure) string {
+	const lookBack = 8
+	message := cause.Fold(f.Message)
+	for _, o := range slices.Backward(h.ops[max(0, len(h.ops)-lookBack):]) {
+		if o.ID == "" || o.Deposed != f.Deposed || o.Line > f.Line && o.Attempt >= f.Attempt {
+			continue
+		}
+		name := cause.Fold(path.Base(strings.ReplaceAll(o.ID, "|", "/")))
+		namesOne := strings.Contains(message, `name:"`) || strings.Contains(message, `name"`) || strings.Contains(message, `"(resourcegroup`)
+		if !namesOne || strings.Contains(message, `"`+name+`"`) {
+			return o.ID
+		}
+	}
+	return ""
+}
+
+func orNil[T ~string](s T) *T {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func (b *builder) headline() string {
+	switch {
+	case b.log.Attempts == 0:
+		return "DO NOT RETRY YET. This log stops before any apply starts, so it cannot show what was written."
+	case b.MayHaveWritten:
+		return "DO NOT RETRY YET. Azure may hold a change that the state lacks."
+	case len(b.Failed) == 0:
+		return "The apply completed: this log shows no failure. It cannot show that the service works."
+	}
+	what := "Fix the cause before you retry."
+	if !slices.ContainsFunc(b.Failed, func(f Failure) bool { return !cause.Of(f.Cause).ClearsItself }) {
+		what = "Check the state and Azure before you retry."
+	}
+	if b.log.Succeeded {
+		what = "The last attempt completed, after earlier errors."
+	}
+	return what + " The log shows no write that the state lacks, but a log alone proves nothing."
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,174 @@
+package applylog
+
+import (
+	"cmp"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// attempt is one run of apply in one unit.
+type attempt struct {
+	ops      []*operation
+	errors   []*diagnostic
+	imported []model.Address
+	markers  []marker
+	// started and byKey index ops and errors while the attempt is the current one.
+	started map[uint64]bool
+	byKey   map[uint64]*diagnostic
+
+	start, end time.Time
+	// announced: the log shows its command. planned: it stopped in its plan.
+	announced, planned bool
+	// complete: it printed "Apply complete!". failed: it printed Terraform's errors.
+	complete, failed bool
+	// mixed: it went on beside the next, as the units of one log do.
+	mixed bool
+}
+
+func (u *unit) current() *attempt {
+	if len(u.attempts) == 0 {
+		return nil
+	}
+	return u.attempts[len(u.attempts)-1]
+}
+
+func (u *unit) newAttempt() *attempt {
+	u.dropEcho()
+	if last := u.current(); last != nil {
+		last.started, last.byKey = nil, nil
+	}
+	a := &attempt{announced: u.announced, start: cmp.Or(u.expectedAt, u.p.stepStart)}
+	u.expecting, u.announced, u.planned, u.expectedAt = false, false, false, time.Time{}
+	u.attempts = append(u.attempts, a)
+	u.p.memory.used += attemptSize
+	return a
+}
+
+// dropEcho removes the current attempt if it is a wrapper's copy of the one
+// before. A real retry does not complete the same things in the same times.
+func (u *unit) dropEcho() {
+	n := len(u.attempts)
+	if n < 2 {
+		return
+	}
+	first, second := u.attempts[n-2], u.attempts[n-1]
+	completed := func(o *operation) bool { return o.Outcome == model.Completed }
+	same := slices.EqualFunc(first.ops, second.ops, func(a, b *operation) bool {
+		return a.Slot == b.Slot && a.Action == b.Action && a.ID == b.ID && a.Elapsed == b.Elapsed && completed(a) == completed(b)
+	})
+	if !same || second.announced || second.complete != first.complete || !slices.ContainsFunc(second.ops, completed) {
+		return
+	}
+	printed := map[uint64]bool{}
+	for _, d := range first.errors {
+		printed[d.key] = true
+	}
+	if slices.ContainsFunc(second.errors, func(d *diagnostic) bool { return !printed[d.key] }) {
+		return
+	}
+	u.release(second)
+	u.attempts[n-1] = nil
+	u.attempts = u.attempts[:n-1]
+}
+
+// isOver reports whether Terraform has printed its last words, after which it starts nothing.
+func (a *attempt) isOver() bool { return a.complete || a.failed || slices.Contains(a.markers, kill) }
+
+func (a *attempt) saw(t time.Time) {
+	if t.IsZero() {
+		return
+	}
+	if t.After(a.end) {
+		a.end = t
+	}
+	if a.start.IsZero() || t.Before(a.start) {
+		a.start = t
+	}
+}
+
+func (a *attempt) add(o *operation) {
+	if a.started == nil {
+		a.started = map[uint64]bool{}
+	}
+	o.attempt = a
+	a.ops = append(a.ops, o)
+	a.started[o.identity()] = true
+}
+
+func (a *attempt) addError(d *diagnostic) {
+	if a.byKey == nil {
+		a.byKey = map[uint64]*diagnostic{}
+	}
+	a.errors = append(a.errors, d)
+	a.byKey[d.key] = d
+	if d.isTerraforms() {
+		a.failed = true
+		a.saw(d.at)
+	}
+}
+
+// absorbs counts d as a copy of an error of this attempt. After a new command
+// it is a copy only if it needs an operation, and none has started.
+func (a *attempt) absorbs(d *diagnostic, newCommand bool) bool {
+	first := a.byKey[d.key]
+	if first == nil || newCommand && first.op == nil {
+		return false
+	}
+	first.copies++
+	return true
+}
+
+// identity tells operations apart. Two objects at one address can be destroyed under the same label.
+func (o *operation) identity() uint64 {
+	if o.Action == model.Delete {
+		return identify(o.Slot, o.Action, o.ID)
+	}
+	return identify(o.Slot, o.Action, "")
+}
+
+func identify(slot model.Slot, action model.Action, id string) uint64 {
+	return hash(string(slot.Address), slot.Deposed, string(action), id)
+}
+
+// identity is the same for each copy of an error, however that was wrapped and whatever follows it.
+func (d *diagnostic) identity() uint64 { return hash(squeeze(d.lead()), openKey(d.address), d.block) }
+
+// lead returns the summary, with the first paragraph of the detail where the summary is only a title.
+func (d *diagnostic) lead() string {
+	summary, rest, ok := strings.Cut(d.text, "\n")
+	if !ok || len(summary) > shortSummary {
+		return summary
+	}
+	detail, _, _ := strings.Cut(rest, "\n")
+	return d.text[:len(summary)+1+len(detail)]
+}
+
+// isTerraforms tells Terraform's errors from those of a job's other tools, which also start with "Error:".
+func (d *diagnostic) isTerraforms() bool { return d.framed || d.sourced || d.isProviders() }
+
+// isProviders reports whether the text bears a provider's marks.
+func (d *diagnostic) isProviders() bool {
+	text := squeeze(d.text)
+	for _, mark := range [...]string{
+		"/subscriptions/", "(Subscription:", "ResourceGroup", "StatusCode=", "unexpectedstatus", `Code="`, "Client#", "rpcerror", "GRPCProvider",
+		"ResourceId", "Whenapplyingchanges", "deadlineexceeded", "contextcanceled",
+	} {
+		if strings.Contains(text, mark) {
+			return true
+		}
+	}
+	return false
+}
+
+func hash(parts ...string) uint64 {
+	h := fnv.New64a()
+	for _, part := range parts {
+		h.Write([]byte(part))
+		h.Write([]byte{0})
+	}
+	return h.Sum64()
+}

@@ -1,0 +1,259 @@
+package applylog
+
+import (
+	"strings"
+	"time"
+
+	"tftriage/internal/model"
+)
+
+const (
+	// maxErrorText bounds what is kept of one error. Its cause shows at its start.
+	maxErrorText = 12 << 10
+	maxSource    = 2 << 10
+	// shortSummary tells a title, which a detail explains, from a provider's whole error.
+	shortSummary = 90
+	// softBreak stands where a line ended, which may have been between words or inside one.
+	softBreak = "\x1f"
+)
+
+// diagnostic is one error, or a marker that stands for one.
+type diagnostic struct {
+	// text holds paragraphs, one to a line.
+	text    string
+	address model.Address
+	// block is the type and name of the resource block, all that Terraform 0.14 gives.
+	block string
+	// sourced: it points into the configuration. framed: it came in a box or as JSON.
+	sourced, framed bool
+	cut, joined     bool
+	marker          marker
+	// planned: it ended a plan, so nothing was sent for it.
+	planned bool
+	// copies counts how often it was printed. Errors with no address can be identical.
+	copies int
+	key    uint64
+	line   int
+	at     time.Time
+	op     *operation
+}
+
+// block gathers the lines of an error or a warning.
+type block struct {
+	first   line
+	warning bool
+	// bar starts each line of a boxed block.
+	bar          string
+	text, source strings.Builder
+	// summary is the length of the first paragraph, once that has ended.
+	summary int
+	// gap goes before the next line's text.
+	gap                       string
+	inSource, snippet, joined bool
+	afterBlank, unterminated  bool
+	// afterEdge: the last line was a bare bar, as the top and the bottom of a box are.
+	afterEdge bool
+	// spaced: blank lines keep the space after their bar, so a bare one is an edge.
+	spaced bool
+}
+
+// takeErrorLine starts, continues or ends a block.
+func (u *unit) takeErrorLine(l line) {
+	bar, rest := cutBar(strings.TrimLeft(l.text, " \t"))
+	b := u.block
+	if bar == "" {
+		rest = l.text
+	}
+	title := strings.TrimLeft(rest, " \t")
+	warning := strings.HasPrefix(title, "Warning: ")
+	if (warning || strings.HasPrefix(title, "Error: ") || strings.TrimSpace(title) == "Error:") && b.givesWayTo(bar) {
+		u.closeBlock(nil)
+		u.block = &block{first: line{number: l.number, stamp: strings.Clone(l.stamp)}, warning: warning, bar: strings.Clone(bar)}
+		_, l.text, _ = strings.Cut(title, ":")
+		u.block.add(l)
+		return
+	}
+	if b == nil {
+		return
+	}
+	edge := bar != "" && strings.TrimSpace(l.text) == bar
+	switch {
+	case edge && bar != b.bar:
+		u.closeBlock(&l)
+	case b.bar != "" && bar == b.bar:
+		b.spaced = b.spaced || edge && strings.HasSuffix(l.text, " ")
+		wasBare := edge && !strings.HasSuffix(l.text, " ")
+		l.text = rest
+		b.add(l)
+		b.afterEdge = wasBare
+	case b.bar != "" && b.afterBlank, b.bar == "" && b.isPastItsEnd():
+		// A line without a bar goes on from the one before, unless that was blank.
+		if b.bar == "" || b.hasPlainEdges() {
+			u.closeBlock(nil)
+		}
+	default:
+		b.add(l)
+	}
+}
+
+// givesWayTo reports whether a line that starts with "Error:" is a new error, and not quoted in this one.
+func (b *block) givesWayTo(bar string) bool {
+	switch {
+	case b == nil:
+		return true
+	case b.bar != "" && bar == b.bar:
+		return b.hasPlainEdges() && b.afterEdge || b.afterBlank && b.snippet && !b.isProvisioner()
+	case b.bar != bar && bar != "":
+		return true
+	case b.isProvisioner() && b.snippet:
+		return b.afterBlank && b.text.Len() > b.summary
+	}
+	return b.afterBlank || b.snippet && b.bar == ""
+}
+
+// quotes reports whether a line that looks like a marker is a part of this error.
+func (b *block) quotes(m marker) bool {
+	return b != nil && !b.afterBlank && b.gap != "\n" && (m == recap || m == crash && b.isProvisioner())
+}
+
+// hasPlainEdges reports whether the box's three characters all became the same one.
+func (b *block) hasPlainEdges() bool { return strings.Trim(b.bar, "?|\ufffd") == "" }
+
+func (b *block) isProvisioner() bool { return isProvisioner(b.text.String()) }
+
+func isProvisioner(text string) bool {
+	text = text[:min(len(text), 40)]
+	return strings.Contains(text, "provisioner") || strings.Contains(text, "running command")
+}
+
+// isPastItsEnd reports whether a provider's error has had its source: nothing of it follows that.
+func (b *block) isPastItsEnd() bool { return b.snippet && !b.inSource && b.summary > shortSummary }
+
+func (b *block) add(l line) {
+	text := strings.TrimSpace(l.text)
+	b.unterminated, b.afterEdge = l.unterminated, false
+	if text == "" {
+		if b.text.Len() > 0 {
+			b.afterBlank, b.inSource, b.gap = true, false, "\n"
+			b.endSummary()
+		}
+		return
+	}
+	if b.source.Len() == 0 && b.text.Len() > 0 && startsSource(l.text, b.afterBlank) {
+		b.inSource, b.gap = true, ""
+		b.endSummary()
+	}
+	to, room := &b.text, maxErrorText
+	if b.inSource {
+		to, room = &b.source, maxSource
+		b.snippet = b.snippet || isSnippet(l.text)
+		b.joined = b.joined || l.joined || to.Len() > 0 && !strings.Contains(to.String(), ",")
+	}
+	if b.gap == "" && to.Len() > 0 && strings.HasPrefix(l.text, " ") {
+		b.gap = " "
+	}
+	if room -= to.Len(); room > 0 {
+		to.WriteString(b.gap)
+		to.WriteString(text[:min(len(text), room)])
+	}
+	switch b.afterBlank = false; {
+	case strings.HasSuffix(l.text, " "):
+		b.gap = " "
+	case l.full:
+		b.gap = ""
+	default:
+		b.gap = softBreak
+	}
+}
+
+func (b *block) endSummary() {
+	if b.summary == 0 {
+		b.summary = b.text.Len()
+	}
+}
+
+// startsSource recognises "with ADDRESS," and "on FILE line N".
+func startsSource(s string, afterBlank bool) bool {
+	if !afterBlank && !strings.HasPrefix(s, "  ") {
+		return false
+	}
+	word, rest, _ := strings.Cut(strings.TrimSpace(s), " ")
+	switch {
+	case word != "with" && word != "on":
+		return false
+	case rest == "":
+		return afterBlank
+	case word == "on":
+		return strings.Contains(rest, " line ") || strings.Contains(rest, ".tf") || afterBlank && !strings.Contains(rest, " ")
+	}
+	_, after, valid := cutAddress(rest)
+	return valid && after == "," || afterBlank && (after == "" || strings.Contains(rest, "provider["))
+}
+
+// isSnippet recognises a numbered line of the configuration.
+func isSnippet(s string) bool {
+	number, _, ok := strings.Cut(strings.TrimLeft(s, " \t"), ": ")
+	return ok && number != "" && len(number) < 6 && strings.Trim(number, "0123456789") == ""
+}
+
+// closeBlock records the open error. edge is the line that ended its box, if one did.
+func (u *unit) closeBlock(edge *line) {
+	b := u.block
+	if u.block = nil; b == nil || b.warning {
+		return
+	}
+	d := &diagnostic{
+		text: strings.Clone(b.text.String()), line: b.first.number, at: parseStamp(b.first.stamp),
+		sourced: b.source.Len() > 0, framed: b.bar != "", joined: b.joined,
+	}
+	d.parseSource(b.source.String())
+	d.cut = edge == nil && !b.looksWhole()
+	u.fail(d)
+}
+
+// looksWhole judges a block that no edge of a box has closed.
+func (b *block) looksWhole() bool {
+	text := b.text.String()
+	switch {
+	case b.bar != "" && (!b.hasPlainEdges() || !b.afterEdge):
+		return false
+	case b.bar != "" && b.spaced:
+		return true
+	case b.source.Len() > 0 && !b.snippet:
+		return strings.Contains(b.source.String(), "available)")
+	case b.inSource:
+		return !b.unterminated || strings.HasSuffix(b.source.String(), "{")
+	}
+	return !b.unterminated || b.afterBlank || strings.HasSuffix(text, ".") || strings.HasSuffix(text, ".tfstate")
+}
+
+// parseSource reads `with ADDRESS, on FILE line N, in resource "TYPE" "NAME":`.
+func (d *diagnostic) parseSource(source string) {
+	source = source[:min(len(source), maxSource)]
+	if rest, ok := strings.CutPrefix(source, "with"); ok {
+		rest = strings.TrimLeft(rest, " "+softBreak)
+		for _, gap := range []string{" ", ""} {
+			address, after, valid := cutAddress(strings.ReplaceAll(rest, softBreak, gap))
+			if valid && strings.HasPrefix(after, ",") {
+				d.address = canonical(model.Address(strings.Clone(address)))
+				break
+			}
+		}
+	}
+	if _, labels, ok := strings.Cut(squeeze(source), `inresource"`); ok {
+		if labels, _, ok = strings.Cut(labels, `":`); ok || strings.HasSuffix(labels, `"`) {
+			d.block = strings.Replace(strings.TrimSuffix(labels, `"`), `""`, ".", 1)
+		}
+	}
+}
+
+// squeeze removes all that wrapping or quoting may have added or lost: white space and backslashes.
+func squeeze(s string) string {
+	kept := make([]byte, 0, len(s))
+	for i := range len(s) {
+		if s[i] > ' ' && s[i] != '\\' {
+			kept = append(kept, s[i])
+		}
+	}
+	return string(kept)
+}

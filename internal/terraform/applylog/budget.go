@@ -1,0 +1,88 @@
+package applylog
+
+import (
+	"slices"
+
+	"tftriage/internal/model"
+)
+
+// budget bounds what is kept of a log, in estimated bytes.
+type budget struct{ limit, used, omitted int }
+
+// The fixed cost of each record, with its share of the indexes.
+const (
+	attemptSize    = 700
+	operationSize  = 300
+	diagnosticSize = 500
+)
+
+func (o *operation) size() int { return operationSize + len(o.Address) + len(o.Deposed) + len(o.ID) }
+func (d *diagnostic) size() int {
+	return diagnosticSize + 2*len(d.text) + len(d.address) + len(d.block)
+}
+
+func importSize(address model.Address) int { return 32 + len(address) }
+
+// spend accounts for a record. Past the limit a quarter of it is freed, from
+// what matters least: earlier attempts, then what completed, then the oldest of the rest.
+func (p *parser) spend(bytes int) {
+	m := &p.memory
+	if m.used += bytes; m.used <= m.limit {
+		return
+	}
+	over := func() bool { return m.used > m.limit/4*3 }
+	for _, u := range p.units {
+		n := 0
+		for ; n < len(u.attempts)-1 && over(); n++ {
+			m.omitted += u.release(u.attempts[n])
+		}
+		u.attempts = slices.Clone(u.attempts[n:])
+		u.forgotten += n
+	}
+	for _, all := range []bool{false, true} {
+		for _, u := range p.units {
+			if a := u.current(); a != nil && over() {
+				m.omitted += u.thin(a, over, all)
+			}
+		}
+	}
+}
+
+// release frees an attempt, and returns how many records it held.
+func (u *unit) release(a *attempt) int {
+	u.p.memory.used -= attemptSize
+	return max(1, u.thin(a, func() bool { return true }, true))
+}
+
+// thin frees an attempt's oldest records while more says so: those that completed, or all.
+func (u *unit) thin(a *attempt, more func() bool, all bool) int {
+	m, before := &u.p.memory, len(a.ops)+len(a.errors)+len(a.imported)
+	for _, address := range a.imported {
+		m.used -= importSize(address)
+	}
+	a.imported = nil
+	a.ops = slices.Clone(slices.DeleteFunc(a.ops, func(o *operation) bool {
+		if !more() || !all && o.Outcome != model.Completed {
+			return false
+		}
+		m.used -= o.size()
+		u.close(o)
+		return true
+	}))
+	a.errors = slices.Clone(slices.DeleteFunc(a.errors, func(d *diagnostic) bool {
+		if !more() || !all {
+			return false
+		}
+		m.used -= d.size()
+		return true
+	}))
+	// A map keeps its room when entries go, so the indexes are made anew.
+	a.started, a.byKey = make(map[uint64]bool, len(a.ops)), make(map[uint64]*diagnostic, len(a.errors))
+	for _, o := range a.ops {
+		a.started[o.identity()] = true
+	}
+	for _, d := range a.errors {
+		a.byKey[d.key] = d
+	}
+	return before - len(a.ops) - len(a.errors)
+}

@@ -1,0 +1,189 @@
+package applylog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"tftriage/internal/cause"
+	"tftriage/internal/model"
+)
+
+// settled is what one attempt comes to.
+type settled struct {
+	*attempt
+	failures []model.Failure
+	// strays are errors that may be another tool's.
+	strays []model.Failure
+	ended  bool
+}
+
+// finish puts the log together.
+func (p *parser) finish() (*model.ApplyLog, error) {
+	p.flushLine()
+	byUnit := make([][]settled, len(p.units))
+	active, operations := 0, 0
+	for i, u := range p.units {
+		u.flush()
+		byUnit[i] = u.settle()
+		for _, s := range byUnit[i] {
+			operations += len(s.ops)
+			p.terraform = p.terraform || slices.ContainsFunc(s.errors, (*diagnostic).isTerraforms) ||
+				slices.ContainsFunc(s.failures, func(f model.Failure) bool { return f.Cause != model.CauseInterrupted })
+		}
+		if len(byUnit[i]) > 0 {
+			active++
+		}
+	}
+	if !p.terraform && !(p.tool != "" && active > 0) {
+		return nil, ErrNotALog
+	}
+
+	log := &model.ApplyLog{Tool: p.tool, Version: p.version, Omitted: p.memory.omitted}
+	log.Operations = slices.Grow(log.Operations, operations)
+	log.Ended, log.Succeeded = active > 0 && log.Omitted == 0, active > 0
+	for i, u := range p.units {
+		name := ""
+		if active > 1 {
+			name = strings.Trim(u.name.job+" "+u.name.dir, " ")
+		}
+		u.report(log, byUnit[i], name)
+	}
+	slices.SortStableFunc(log.Operations, func(a, b model.Operation) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(log.Failures, func(a, b model.Failure) int { return cmp.Compare(a.Line, b.Line) })
+	return log, nil
+}
+
+// settle returns the unit's attempts, without those that hold only other tools' errors.
+func (u *unit) settle() []settled {
+	u.dropEcho()
+	u.open = nil
+	var all []settled
+	var strays []model.Failure
+	for _, a := range u.attempts {
+		s := a.settle()
+		strays = s.strays
+		if len(a.ops)+len(a.imported)+len(s.failures) > 0 || a.complete || a.announced {
+			all = append(all, s)
+		}
+		for _, d := range a.errors {
+			if strings.Contains(d.text, "OpenTofu") || strings.Contains(d.text, "tofu state push") {
+				u.p.tool = "tofu"
+			}
+		}
+	}
+	// An apply that was announced and printed nothing more may have done anything.
+	if u.announced && len(all) > 0 {
+		return append(all, settled{attempt: &attempt{}})
+	}
+	if len(all) == 0 && len(strays) > 0 && u.p.terraform && len(u.p.units) == 1 {
+		all = append(all, settled{attempt: u.current()})
+	}
+	if n := len(all) - 1; n >= 0 && len(all[n].failures) == 0 && !all[n].complete {
+		all[n].failures = strays
+	}
+	return all
+}
+
+func (u *unit) report(log *model.ApplyLog, attempts []settled, name string) {
+	for i, s := range attempts {
+		number := u.forgotten + i + 1
+		for _, o := range s.ops {
+			o.Attempt, o.Unit = number, name
+			log.Operations = append(log.Operations, o.Operation)
+		}
+		for _, f := range s.failures {
+			f.Attempt, f.Unit = number, name
+			log.Failures = append(log.Failures, f)
+		}
+		log.Imported = append(log.Imported, s.imported...)
+		log.Attempts = max(log.Attempts, number)
+		widen(log, s.start, s.end)
+		if !s.ended {
+			log.Unfinished++
+		}
+		if i == len(attempts)-1 || s.mixed {
+			log.Ended = log.Ended && s.ended
+			log.Succeeded = log.Succeeded && s.ended && len(s.failures) == 0
+		}
+	}
+}
+
+func widen(log *model.ApplyLog, start, end time.Time) {
+	if !start.IsZero() && (log.Start.IsZero() || start.Before(log.Start)) {
+		log.Start = start
+	}
+	if end.After(log.End) {
+		log.End = end
+	}
+}
+
+// settle gives each error its resource, cause and stage, and decides whether the attempt ended.
+func (a *attempt) settle() settled {
+	s := settled{attempt: a}
+	var reports []*report
+	var markers []*diagnostic
+	for _, d := range a.errors {
+		if d.marker != noMarker {
+			markers = append(markers, d)
+		} else if r := newReport(d); d.isTerraforms() || r.isRunLevel() {
+			reports = append(reports, r)
+		} else {
+			s.strays = append(s.strays, r.failure())
+		}
+	}
+	crashed := slices.Contains(a.markers, crash) || slices.ContainsFunc(reports, func(r *report) bool { return r.cause == model.CauseProviderCrash })
+	s.ended = a.complete || len(reports) > 0
+	for _, r := range attribute(reports, a.ops) {
+		// The calls that a dying provider drops are reported as cancelled.
+		if crashed && strings.HasPrefix(r.own, "requestcancelled") {
+			r.cause = model.CauseProviderCrash
+		}
+		s.ended = s.ended && !r.isCut() && !strings.HasPrefix(r.own, "operationcanceled")
+		s.add(r.failure())
+		a.saw(r.at)
+	}
+	for _, o := range a.ops {
+		if o.Outcome == model.Failed && !o.explained {
+			s.add(model.Failure{Slot: o.Slot, Cause: model.CauseUnknown, ID: o.ID, At: o.End, Line: o.Line,
+				Message: "The operation failed, and the log does not hold its error."})
+		}
+		s.ended = s.ended && (o.Outcome == model.Completed || o.explained)
+	}
+	for _, d := range markers {
+		s.addMarker(d)
+	}
+	return s
+}
+
+// addMarker leaves out what stopped the job only after Terraform had ended.
+func (s *settled) addMarker(d *diagnostic) {
+	if s.ended && (d.marker == kill || s.complete) {
+		return
+	}
+	c := model.CauseInterrupted
+	if d.marker == crash {
+		c = model.CauseProviderCrash
+	}
+	s.saw(d.at)
+	s.add(model.Failure{Cause: c, Message: strings.ToValidUTF8(d.text, ""), At: d.at, Line: d.line})
+}
+
+// add keeps one failure for each known cause of the whole run. A lock that
+// could not be released is a part of the failure to save the state.
+func (s *settled) add(f model.Failure) {
+	const lookBack = 64
+	for i := len(s.failures) - 1; f.Address == "" && i >= max(0, len(s.failures)-lookBack); i-- {
+		switch first := &s.failures[i]; {
+		case first.Address != "":
+		case first.Cause == model.CauseStateNotSaved && strings.HasPrefix(cause.Fold(f.Message), "errorreleasing"):
+			first.Message += "\nThe state lock was not released either."
+			return
+		case first.Cause == f.Cause && (!f.Cause.OfResource() || first.Message == f.Message):
+			first.AzureCode = cmp.Or(first.AzureCode, f.AzureCode)
+			return
+		}
+	}
+	s.failures = append(s.failures, f)
+}

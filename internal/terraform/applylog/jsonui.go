@@ -1,0 +1,96 @@
+package applylog
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const jsonStart = `{"@`
+
+// takeJSON reads the output of apply -json, whose lines may have been wrapped too.
+func (u *unit) takeJSON(l line, text string) bool {
+	switch {
+	case strings.HasPrefix(text, jsonStart) || strings.HasPrefix(text, "{") && strings.Contains(text, `"@message"`):
+		u.flush()
+		l.text = text
+		if strings.HasSuffix(text, `"}`) && strings.Contains(text[max(0, len(text)-40):], `"type":`) || gjson.Valid(text) {
+			u.event(l, true)
+			return true
+		}
+		u.json = l
+	case u.json.text == "":
+		return false
+	case findMarker(text) != noMarker || len(u.json.text) > maxGlued:
+		u.flushJSON()
+		return false
+	default:
+		u.json.text += l.text
+		u.json.joined = true
+		if strings.HasSuffix(text, "}") && gjson.Valid(u.json.text) {
+			u.flushJSON()
+		}
+	}
+	// A window of the log must not stay in memory for each unit's sake.
+	if len(u.json.text) > maxGlued {
+		u.flushJSON()
+	}
+	u.json.text, u.json.stamp = strings.Clone(u.json.text), strings.Clone(u.json.stamp)
+	return true
+}
+
+func (u *unit) flushJSON() {
+	if l := u.json; l.text != "" {
+		u.json = line{}
+		u.event(l, gjson.Valid(l.text))
+	}
+}
+
+// event reads one message. Most carry the line that a person would have seen.
+func (u *unit) event(l line, whole bool) {
+	get := func(path string) string { return gjson.Get(l.text, path).Str }
+	message := get(`\@message`)
+	if !whole && message == "" {
+		_, message, _ = strings.Cut(l.text, `"@message":"`)
+		message = strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(message)
+	}
+	l.stamp = cmp.Or(get(`\@timestamp`), l.stamp)
+	parsed := parseProgress(message)
+	if parsed.kind > addressOnly {
+		u.record(l, parsed)
+		return
+	}
+	if summary, ok := strings.CutPrefix(message, "Error:"); ok {
+		u.jsonError(l, strings.TrimSpace(summary), whole)
+		return
+	}
+	m := findMarker(strings.TrimSpace(message))
+	if get("type") == "version" {
+		m = lockTaken
+	}
+	if m != noMarker {
+		l.text = message
+		u.p.mark(m, l)
+	}
+}
+
+func (u *unit) jsonError(l line, summary string, whole bool) {
+	fields := gjson.Get(l.text, "diagnostic")
+	d := &diagnostic{line: l.number, at: parseStamp(l.stamp), framed: true, cut: !whole}
+	text := summary + "\n\n" + fields.Get("detail").Str
+	var paragraphs []string
+	for paragraph := range strings.SplitSeq(text[:min(len(text), maxErrorText)], "\n\n") {
+		if paragraph = strings.Join(strings.Fields(paragraph), " "); paragraph != "" {
+			paragraphs = append(paragraphs, paragraph)
+		}
+	}
+	d.text = strings.Clone(strings.Join(paragraphs, "\n"))
+	source := "in " + fields.Get("snippet.context").Str
+	if address := fields.Get("address").Str; address != "" {
+		source = "with " + address + ", " + source
+	}
+	d.parseSource(source)
+	d.sourced, d.joined = fields.Get("range").Exists() || d.address != "", l.joined
+	u.fail(d)
+}

@@ -1,0 +1,155 @@
+package applylog
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// line is one line of the log, as it was before a terminal broke it.
+type line struct {
+	text   string
+	number int
+	// stamp is the line's time, not yet parsed.
+	stamp string
+	// full: the line ends at the width at which the log is hard-wrapped.
+	full bool
+	// joined: the line was put together from several, so a space may be lost.
+	joined bool
+	// unterminated: the log stops inside this line.
+	unterminated bool
+}
+
+// The widths between which a log may be hard-wrapped, and the longest line that gluing makes.
+const (
+	minWrap  = 20
+	maxWrap  = 400
+	maxGlued = 64 << 10
+)
+
+// rulers are the ways in which programs count a line's width.
+var rulers = [...]func(string) int{
+	func(s string) int { return utf8.RuneCountInString(stripColour(s)) },
+	utf8.RuneCountInString,
+	func(s string) int { return len(s) },
+}
+
+// wrap says how a log is hard-wrapped. Its zero value is a log that is not.
+type wrap struct{ width, ruler int }
+
+func (w wrap) fills(s string) bool {
+	return w.width > 0 && len(s) >= w.width && rulers[w.ruler](s) == w.width
+}
+
+// detectWrap finds the width at which text is hard-wrapped: no line is wider,
+// and more lines have exactly that width than nearly that width, which is what
+// tells it from wrapping between words. A window that shows no width of its own
+// keeps the previous one, if that still fits.
+func detectWrap(text string, previous wrap) wrap {
+	var counts [len(rulers)][maxWrap + 2]int
+	for s := range strings.Lines(text) {
+		if len(s) < minWrap {
+			continue
+		}
+		s = strings.TrimRight(s, "\r\n")
+		for i, ruler := range rulers {
+			counts[i][min(ruler(s), maxWrap+1)]++
+		}
+		if counts[0][maxWrap+1] > 0 {
+			return wrap{}
+		}
+	}
+	var best wrap
+	most := 1
+	for i := range counts {
+		width := maxWrap + 1
+		for width > 0 && counts[i][width] == 0 {
+			width--
+		}
+		if most == 1 && i == previous.ruler && width <= previous.width {
+			best = previous
+		}
+		if width < minWrap || width > maxWrap {
+			continue
+		}
+		if at := counts[i][width]; at > most && at > counts[i][width-2]+counts[i][width-3]+counts[i][width-4] {
+			best, most = wrap{width, i}, at
+		}
+	}
+	return best
+}
+
+// window takes a run of whole lines. A lone carriage return ends a line too.
+func (p *parser) window(text string) {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	p.wrap = detectWrap(text, p.wrap)
+	for s := range strings.Lines(text) {
+		p.number++
+		s, terminated := strings.CutSuffix(s, "\n")
+		for s, more := strings.TrimRight(s, "\r"), true; more; {
+			var part string
+			part, s, more = strings.Cut(s, "\r")
+			p.physical(line{text: part, number: p.number, full: p.wrap.fills(part), unterminated: !terminated && !more})
+		}
+	}
+}
+
+// physical holds back a line that fills the width until the next shows whether it goes on.
+func (p *parser) physical(l line) {
+	if held := p.held; held.full {
+		p.held = line{}
+		if continues(held.text, l.text) {
+			l.text, l.number, l.joined = held.text+l.text, held.number, true
+		} else {
+			p.logical(held)
+		}
+	}
+	if l.full && len(l.text) < maxGlued && !l.unterminated {
+		p.held = l
+		return
+	}
+	p.logical(l)
+}
+
+func (p *parser) flushLine() {
+	if held := p.held; held.full {
+		p.held = line{}
+		p.logical(held)
+	}
+}
+
+// continues reports whether next is the rest of a line that filled the width.
+func continues(first, next string) bool {
+	if next == "" {
+		return false
+	}
+	if endsInEscape(first) {
+		return true
+	}
+	a, b := cutPrefixes(stripColour(first)), cutPrefixes(stripColour(next))
+	if b.stamp != "" || b.clock || b.unit != "" && (a.unit != "" || startsRecord(b.text)) {
+		return false
+	}
+	if a.job == "" && strings.Count(next, "\t") >= 2 || a.job != "" && strings.HasPrefix(next, a.job+"\t") {
+		return false
+	}
+	if begun := parseProgress(strings.TrimSpace(a.text)); begun.kind != noProgress {
+		return begun.open && joinProgress(strings.TrimSpace(a.text), begun, "", b.text).kind != noProgress
+	}
+	// Azure's own messages hold "Error: " too, and Terraform puts a blank line before its own.
+	if strings.HasPrefix(b.text, "Error: ") && findMarker(b.text) == noMarker {
+		return true
+	}
+	return !startsRecord(b.text) || strings.HasSuffix(a.text, ".") && strings.Contains(a.text, "module.")
+}
+
+// startsRecord reports whether text is the start of something that the parser knows.
+func startsRecord(text string) bool {
+	trimmed := strings.TrimSpace(text)
+	if bar, _ := cutBar(trimmed); bar != "" {
+		return true
+	}
+	return strings.HasPrefix(text, "  on ") || strings.HasPrefix(trimmed, jsonStart) || strings.HasPrefix(trimmed, "Error: ") ||
+		isSnippet(text) || findMarker(trimmed) != noMarker || parseProgress(trimmed).kind > addressOnly
+}

@@ -1,0 +1,126 @@
+package applylog
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// marker is a line that says something of the run as a whole.
+type marker int
+
+const (
+	noMarker marker = iota
+	// aside ends an error's text, and means nothing else.
+	aside
+	// section starts or ends a pipeline's step.
+	section
+	// lockTaken and planning show a new command, which may be an apply.
+	lockTaken
+	planning
+	// applyCommand and retrying announce an apply.
+	applyCommand
+	retrying
+	applyComplete
+	// project names the directory that Atlantis ran in.
+	project
+	// recap: a wrapper repeats errors that were printed before.
+	recap
+	// interrupt is Terraform's own graceful stop; kill is the job's end.
+	interrupt
+	kill
+	crash
+)
+
+// markerPrefixes is tried in order. A web page shows a pipeline's own errors after "Error: ".
+var markerPrefixes = sync.OnceValue(func() (byFirst [256][]markerPrefix) {
+	for _, group := range []struct {
+		marker   marker
+		prefixes []string
+	}{
+		{kill, []string{
+			"The operation was canceled", "The Operation will be canceled", "The job running on", "The job has exceeded the maximum",
+			"The runner has received a shutdown", "The agent has received a shutdown", "We stopped hearing from agent", "The task has timed out",
+			"The self-hosted runner", "The hosted runner", "The run was canceled", "The job was canceled", "The build was canceled", "The action '",
+			"Job failed: execution took longer", "Job failed: canceled", "Job failed (system failure)", "Job failed: exit code 137",
+			"Process completed with exit code 137", "Process completed with exit code 143", "Process completed with exit code 130",
+			"Bash exited with code '137'", "Bash exited with code '143'", "script returned exit code 137", "script returned exit code 143",
+			"Aborted by ", "Sending interrupt signal to process", "Cancelling nested steps due to timeout", "Finished: ABORTED", "Build timed out",
+			"Two interrupts received", "signal: killed", "signal: terminated", "Terminate orphan process: pid",
+		}},
+		{interrupt, []string{"Interrupt received"}},
+		{crash, []string{"panic: ", "Stack trace from the terraform-provider", "!!!!!!!!!!!!!!!!!!!!!!!!!!! "}},
+		{applyComplete, []string{"Apply complete!", "Destroy complete!"}},
+		{lockTaken, []string{"Acquiring state lock", "Initializing the backend"}},
+		{planning, []string{
+			"Terraform will perform the following", "OpenTofu will perform the following", "Terraform used the selected providers",
+			"OpenTofu used the selected providers", "An execution plan has been generated", "Planning failed.", "No changes. ",
+		}},
+		{retrying, []string{"Encountered an error eligible for retrying", "Encountered retryable error", "RetryHelper encountered task failure"}},
+		{project, []string{"Ran Apply for dir: ", "Ran Apply for project: "}},
+		{recap, []string{"error occurred:", "Run failed:", "* Failed to execute "}},
+		{section, []string{"##[section]", "##[group]", "##[endgroup]", "section_start:", "section_end:", "[Pipeline] "}},
+		{aside, []string{
+			"Releasing state lock", "Process completed with exit code", "Terraform exited with code", "OpenTofu exited with code",
+			"The process '", "Bash exited with code", "PowerShell exited with code", "Script failed with exit code", "Terraform command '",
+			"Job failed", "script returned exit code", "Finished: ", "Cleaning up project directory", "Uploading artifacts", "Post job cleanup",
+			"exit status ", "make: ***", "##[", "##vso[", "::set-output", "[command]", "```", "</details>", "Stopping operation", "Outputs:",
+		}},
+	} {
+		for _, prefix := range group.prefixes {
+			byFirst[prefix[0]] = append(byFirst[prefix[0]], markerPrefix{prefix, group.marker})
+		}
+	}
+	return byFirst
+})
+
+type markerPrefix struct {
+	prefix string
+	marker marker
+}
+
+var (
+	// commandPattern matches a shell's or a pipeline's echo of the command, and not advice to run it.
+	commandPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\++ |##\[group\]Run |Run |\[command\]|running "|(?:\S{0,80}[$#%] )|PS [^>]{1,200}> )` +
+			`"?(?:\S*[/\\])?(terraform|tofu|terragrunt)[\w.-]*"? (?:-\S+ |run-all |run |-- )*(?:apply|destroy)\b`)
+	})
+	killedPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Killed|Terminated)(?:$|: \d+$|  )|^running ".*signal: (?:killed|terminated)`)
+	})
+	projectPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("^### \\d+\\. (?:project|dir): `")
+	})
+)
+
+// findMarker takes a line without the space around it.
+func findMarker(s string) marker {
+	if strings.Contains(s, "terra") || strings.Contains(s, "tofu") {
+		if (strings.Contains(s, " apply") || strings.Contains(s, " destroy")) && commandPattern().MatchString(s[:min(len(s), 400)]) {
+			return applyCommand
+		}
+	}
+	if (strings.Contains(s, "Killed") || strings.Contains(s, "Terminated")) && isKilled(s) {
+		return kill
+	}
+	if strings.HasPrefix(s, "### ") && projectPattern().MatchString(s) {
+		return project
+	}
+	for _, prefix := range [...]string{"^C", "Error: ", "ERROR: ", "Error: "} {
+		s = strings.TrimPrefix(s, prefix)
+	}
+	if s == "" {
+		return noMarker
+	}
+	if isDigit(s[0]) && (strings.HasSuffix(s, " errors occurred:") || s == "1 error occurred:") {
+		return recap
+	}
+	for _, m := range markerPrefixes()[s[0]] {
+		if strings.HasPrefix(s, m.prefix) {
+			return m.marker
+		}
+	}
+	return noMarker
+}
+
+func isKilled(s string) bool { return len(s) < 1000 && killedPattern().MatchString(s) }

@@ -1,0 +1,286 @@
+package applylog
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxUnits bounds the units of one log. The rest share the last one.
+const maxUnits = 512
+
+// parser turns lines into each unit's attempts.
+type parser struct {
+	// left is how many more bytes may be read.
+	left   int64
+	number int
+	wrap   wrap
+	held   line
+	// muted: the lines are a wrapper's copy of the output. recap: its copy of the errors.
+	muted, recap bool
+
+	units  []*unit
+	byName map[unitName]*unit
+	// unit takes the lines that name none.
+	unit *unit
+	// printed holds the keys of the errors so far, in any unit.
+	printed map[uint64]bool
+	memory  budget
+
+	tool, version string
+	// terraform and pipeline say whose lines were seen.
+	terraform, pipeline bool
+	// stepStart is the start of the pipeline's current step.
+	stepStart time.Time
+}
+
+type unitName struct{ job, dir string }
+
+func (rd Reader) newParser() *parser {
+	p := &parser{
+		left:    cmp.Or(rd.maxSize, MaxSize),
+		byName:  map[unitName]*unit{},
+		printed: map[uint64]bool{},
+		memory:  budget{limit: cmp.Or(rd.Memory, defaultMemory)},
+	}
+	p.enter("", "")
+	return p
+}
+
+func (p *parser) enter(job, dir string) {
+	const longest = 300
+	name := unitName{job[:min(len(job), longest)], dir[:min(len(dir), longest)]}
+	if p.unit != nil && p.unit.name == name {
+		return
+	}
+	if p.byName[name] == nil && len(p.units) < maxUnits {
+		name = unitName{strings.Clone(name.job), strings.Clone(name.dir)}
+		p.byName[name] = newUnit(p, name)
+		p.units = append(p.units, p.byName[name])
+	}
+	p.unit = cmp.Or(p.byName[name], p.units[len(p.units)-1])
+}
+
+// logical removes what surrounds Terraform's own text, and hands that to its unit.
+func (p *parser) logical(l line) {
+	if l.text == "" {
+		p.unit.blank()
+		return
+	}
+	text := stripColour(l.text)
+	if strings.Contains(text, "\u00a0") {
+		text = strings.ReplaceAll(text, "\u00a0", " ")
+	}
+	pre := cutPrefixes(text)
+	if p.skips(pre) {
+		return
+	}
+	if pre.job != "" && pre.job != p.unit.name.job {
+		p.enter(pre.job, "")
+	}
+	// Any text can start with a word in brackets, and a wrapper's own lines spell a unit in their own way.
+	known := pre.unit != "" && p.byName[unitName{p.unit.name.job, pre.unit}] != nil
+	switch {
+	case known || pre.unit != "" && !pre.own && (!pre.guessed || startsRecord(pre.text)):
+		p.enter(p.unit.name.job, pre.unit)
+	case pre.guessed:
+		pre.text = pre.bare
+	}
+	p.tool = cmp.Or(pre.tool, p.tool)
+	l.stamp = pre.stamp
+	if pre.own {
+		l.text = strings.TrimSpace(pre.text)
+		p.unit.flushProgress()
+		p.mark(cmp.Or(findMarker(l.text), aside), l)
+		return
+	}
+	// A pipeline's last words can land in a line that Terraform did not finish.
+	if i := strings.Index(pre.text, "##[error]"); i > 0 {
+		pre.text = pre.text[:i] + "\n" + pre.text[i+len("##[error]"):]
+	}
+	for l.text = range strings.SplitSeq(pre.text, "\n") {
+		p.unit.take(l)
+	}
+}
+
+// skips drops debug output, which repeats Terraform's, with the lines that were wrapped off it.
+func (p *parser) skips(pre prefixed) bool {
+	for _, prefix := range [...]string{"##[debug]", "::debug::", "[DEBUG] ", "[TRACE] ", "[INFO]  ", "[WARN]  ", "[ERROR] "} {
+		if strings.HasPrefix(pre.text, prefix) {
+			p.muted = pre.clock && prefix[0] != '['
+			return true
+		}
+	}
+	p.muted = p.muted && !pre.clock
+	return p.muted
+}
+
+// take reads one line of the unit's output.
+func (u *unit) take(l line) {
+	text := strings.TrimSpace(l.text)
+	switch {
+	case text == "":
+		u.blank()
+		return
+	case u.takeJSON(l, text) || u.takeProgress(l, text):
+		return
+	}
+	if m := findMarker(text); m != noMarker && !u.block.quotes(m) {
+		l.text = text
+		u.p.mark(m, l)
+		return
+	}
+	if u.block == nil {
+		u.p.noteTool(text)
+	}
+	u.takeErrorLine(l)
+}
+
+func (u *unit) blank() {
+	u.flushJSON()
+	u.flushProgress()
+	if u.block != nil && u.block.bar == "" {
+		u.block.add(line{})
+	}
+}
+
+// takeProgress reads a progress line, which may have been wrapped over several.
+func (u *unit) takeProgress(l line, text string) bool {
+	if first := u.begun; first.text != "" {
+		gap := ""
+		if !first.full && u.begunAs.kind == addressOnly && strings.Count(first.text, `"`)%2 == 1 && !strings.HasSuffix(first.text, " ") {
+			gap = " "
+		}
+		rest := l.text
+		if u.begunAs.kind != addressOnly {
+			rest = strings.TrimLeft(rest, " ")
+		}
+		if whole := joinProgress(first.text, u.begunAs, gap, rest); whole.kind != noProgress {
+			first.text, first.full, first.joined = first.text+gap+rest, l.full, true
+			u.begun = line{}
+			return u.begin(first, whole)
+		}
+		u.flushProgress()
+	}
+	parsed := parseProgress(text)
+	if parsed.kind == noProgress {
+		return false
+	}
+	l.text = strings.TrimLeft(l.text, " \t")
+	return u.begin(l, parsed)
+}
+
+// begin records a whole line, or keeps an open one for the next. An address alone may be a word of an error.
+func (u *unit) begin(l line, parsed progress) bool {
+	if !parsed.open {
+		u.record(l, parsed)
+		return true
+	}
+	u.begun, u.begunAs = l, parsed
+	return parsed.kind != addressOnly
+}
+
+func (u *unit) flushProgress() {
+	if l := u.begun; l.text != "" {
+		u.begun = line{}
+		u.record(l, u.begunAs)
+	}
+}
+
+func (p *parser) mark(m marker, l line) {
+	u := p.unit
+	// Standard output can cut into a box on standard error.
+	if m != aside || u.block == nil || u.block.bar == "" {
+		u.closeBlock(nil)
+	}
+	switch m {
+	case section:
+		p.markSection(l)
+	case lockTaken, planning:
+		p.terraform = true
+		p.noteTool(l.text)
+		u.expect(l, false)
+		u.planned = u.planned || m == planning
+	case applyCommand, retrying:
+		p.markCommand(l)
+	case applyComplete:
+		p.terraform = true
+		u.complete(l)
+	case project:
+		_, dir, _ := strings.Cut(l.text, "dir: `")
+		p.enter(u.name.job, strings.NewReplacer("` workspace: `default`", "", "` workspace: `", " ", "`", "").Replace(dir))
+		p.unit.expect(l, false)
+	case recap:
+		p.recap = true
+	case interrupt, crash:
+		u.note(m, l)
+	case kill:
+		p.markKill(l)
+	}
+}
+
+func (p *parser) markCommand(l line) {
+	if m := commandPattern().FindStringSubmatch(l.text); m != nil && m[1] != "terragrunt" {
+		p.tool = strings.Clone(m[1])
+	}
+	p.pipeline = p.pipeline || strings.HasPrefix(l.text, "##[") || strings.HasPrefix(l.text, "[command]")
+	p.unit.expect(l, true)
+	if strings.Contains(l.text, "signal: ") && isKilled(l.text) {
+		p.markKill(l)
+	}
+}
+
+// markSection takes the time window from GitLab's steps, the only times in its plain log.
+func (p *parser) markSection(l line) {
+	p.pipeline = true
+	kind, rest, _ := strings.Cut(l.text, ":")
+	seconds, _, _ := strings.Cut(rest, ":")
+	epoch, err := strconv.ParseInt(seconds, 10, 34)
+	if err != nil {
+		return
+	}
+	at := time.Unix(epoch, 0).UTC()
+	if kind == "section_start" {
+		p.stepStart = at
+		return
+	}
+	for _, u := range p.units {
+		if a := u.current(); a != nil && a.end.IsZero() {
+			a.end = at
+		}
+	}
+}
+
+// markKill ends every unit of the job.
+func (p *parser) markKill(l line) {
+	if strings.HasPrefix(l.text, "Terminate orphan") && !strings.Contains(l.text, "(terraform") && !strings.Contains(l.text, "(tofu") {
+		return
+	}
+	hit := false
+	for _, u := range p.units {
+		if u.name.job == p.unit.name.job && u.current() != nil {
+			u.flush()
+			u.note(kill, l)
+			hit = true
+		}
+	}
+	if !hit {
+		p.unit.note(kill, l)
+	}
+}
+
+func (p *parser) noteTool(text string) {
+	name, rest, _ := strings.Cut(text, " ")
+	switch name {
+	case "OpenTofu":
+		p.tool = "tofu"
+	case "Terraform":
+		p.tool = cmp.Or(p.tool, "terraform")
+	default:
+		return
+	}
+	if version := strings.TrimPrefix(rest, "v"); version != "" && len(version) < 30 && isDigit(version[0]) && !strings.Contains(version, " ") {
+		p.version = strings.Clone(version)
+	}
+}

@@ -1,0 +1,237 @@
+package applylog
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"tftriage/internal/cause"
+	"tftriage/internal/model"
+)
+
+const maxMessage = 4 << 10
+
+// report is an error, taken apart.
+type report struct {
+	*diagnostic
+	// folded is the text as cause.Fold gives it; own is its part before Azure's message.
+	folded, own string
+	// words is own without what it quotes, such as names.
+	words  string
+	codes  []string
+	status int
+	cause  model.Cause
+	// guessed: the error is one of several alike, so what it names may be a sibling's.
+	guessed bool
+}
+
+func newReport(d *diagnostic) *report {
+	r := &report{diagnostic: d, folded: cause.Fold(d.text), own: cause.Fold(d.lead())}
+	for _, start := range [...]string{`message="`, `message:"`, `"message":`, "witherror:", "withresponse:", "--------"} {
+		r.own, _, _ = strings.Cut(r.own, start)
+	}
+	for i, part := range strings.Split(r.own, `"`) {
+		if i%2 == 0 {
+			r.words += part + `"`
+		}
+	}
+	if isProvisioner(d.text) {
+		// The rest is the output of the user's own script.
+		r.cause = model.CauseUnknown
+		return r
+	}
+	tight := squeeze(d.text)
+	r.codes, r.status = azureCodes(tight, r.folded), httpStatus(r.folded)
+	r.cause = cause.Match(cause.Signs{Own: r.words, Text: r.folded, Codes: r.codes, Status: r.status, OperationFailed: r.operationFailed()})
+	if d.address == "" {
+		d.address = addressInText(d.text)
+	}
+	return r
+}
+
+var (
+	addressPhrase = lazyPattern(`When\s*(?:applying\s*changes\s*to|expanding\s*the\s*plan\s*for)\s*(.+?)\s*(?:,\s*provider|to\s*include\s*new)|unknown\s*value\s*for\s*(.+)`)
+	// ownID finds the IDs that a provider gives as the failed resource's.
+	ownID    = lazyPattern(`(?i)(?:resource\s*with\s*the\s*ID|\(\s*ResourceId)\s*\\?"([^"]+?)\\?"`)
+	anyID    = lazyPattern(`(?i)["'](/subscriptions/[^"'\\]+)\\?["']`)
+	lockInfo = lazyPattern(`ID:\s*(\S*)\s*Path:\s*(.*?)\s*Operation:\s*(\S*)\s*Who:\s*(.*?)\s*Version:\s*(\S*)\s*Created:\s*(.*?)\s*(?:Info:|$)`)
+)
+
+func lazyPattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+// addressInText finds the address that Terraform's own errors give in their prose.
+func addressInText(text string) model.Address {
+	if !strings.HasPrefix(text, "Provider") {
+		return ""
+	}
+	for _, gap := range []string{" ", ""} {
+		m := addressPhrase().FindStringSubmatch(strings.ReplaceAll(text, softBreak, gap))
+		if m == nil {
+			continue
+		}
+		if address, rest, valid := cutAddress(m[1] + m[2]); valid && (rest == "" || m[2] != "") {
+			return canonical(model.Address(address))
+		}
+	}
+	return ""
+}
+
+// azureCodes returns the error codes, outermost first, in the styles of autorest,
+// go-azure-sdk, the storage API, azcore and Entra ID. tight is folded with its case kept.
+func azureCodes(tight, folded string) []string {
+	found := map[int]string{}
+	for _, style := range [...]struct{ before, after string }{
+		{`code="`, `"`}, {`code:"`, `"`}, {`"code":"`, `"`}, {`status:"`, `"`}, {"witherror:", ":"}, {")with", ":"},
+		{"errorcode:", "-"}, {"errorcode=", ","}, {"<code>", "<"}, {"aadsts", ""},
+	} {
+		for at := 0; len(found) < 32; {
+			i := strings.Index(folded[at:], style.before)
+			if i < 0 {
+				break
+			}
+			at += i + len(style.before)
+			code := leading(tight[at:], func(c byte) bool { return c < 0x80 && c != '-' && (isNameByte(c) || c == '.') })
+			if style.after == "" {
+				code = "AADSTS" + leading(code, isDigit)
+			}
+			if (style.after == "" || strings.HasPrefix(tight[at+len(code):], style.after)) && isCode(code) {
+				found[at] = code
+			}
+		}
+	}
+	places := make([]int, 0, len(found))
+	for at := range found {
+		places = append(places, at)
+	}
+	slices.Sort(places)
+	var codes []string
+	for _, at := range places {
+		codes = append(codes, strings.Clone(found[at]))
+	}
+	return codes
+}
+
+func isCode(s string) bool {
+	switch s {
+	case "", "error", "response", "body", "Unknown", "Failed", "Canceled", "Cancelled", "InProgress", "AADSTS":
+		return false
+	}
+	return len(s) < 100
+}
+
+func leading(s string, keep func(byte) bool) string {
+	n := 0
+	for n < len(s) && keep(s[n]) {
+		n++
+	}
+	return s[:n]
+}
+
+func httpStatus(folded string) int {
+	for _, before := range [...]string{"unexpectedstatus", "statuscode=", ".status=", "-response", "httpstatus", "statuscode:"} {
+		_, rest, _ := strings.Cut(folded, before)
+		if digits := leading(rest, isDigit); len(digits) >= 3 {
+			status, _ := strconv.Atoi(digits[:3])
+			return status
+		}
+	}
+	return 0
+}
+
+func (r *report) startsWith(prefixes ...string) bool {
+	words := strings.TrimPrefix(strings.TrimPrefix(r.words, "error"), ":")
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(words, prefix) })
+}
+
+func (r *report) says(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(r.words, phrase) })
+}
+
+// isRunLevel recognises the errors that Terraform gives for the run as a whole.
+func (r *report) isRunLevel() bool {
+	switch r.cause {
+	case model.CauseStateLocked, model.CauseStateNotSaved, model.CauseStalePlan:
+		return true
+	}
+	return r.says("plugincrashed") || r.startsWith("executionhalted", "operationcanceled", "buildingaccount", "buildingazurermclient",
+		"unabletobuildauthorizer", "failedtogetexistingworkspaces", "loadingstate", "failedtoload", "theplanfiledescribes")
+}
+
+// isCut reports whether the error lacks its end. Those of creates and updates end in their source.
+func (r *report) isCut() bool {
+	if r.cut || r.framed || r.sourced || r.op == nil || r.op.Action == model.Delete {
+		return r.cut
+	}
+	return r.cause.OfResource() && r.cause != model.CauseInconsistentResult
+}
+
+func (r *report) failure() model.Failure {
+	message := strings.ReplaceAll(r.text, softBreak, " ")
+	f := model.Failure{Cause: r.cause, Stage: r.stage(), At: r.at, Line: r.line}
+	f.Subject = cause.Subject(r.cause, message)
+	f.Message = strings.ToValidUTF8(message, "")
+	if len(message) > maxMessage {
+		// Cut between words, so that a secret is whole, where masking finds it, or gone.
+		f.Message = strings.ToValidUTF8(message[:strings.LastIndexAny(message[:maxMessage], " \n")+1], "") + "…"
+	}
+	if len(r.codes) > 0 {
+		f.AzureCode = r.codes[0]
+	}
+	if r.op != nil {
+		f.Slot = r.op.Slot
+	} else if !r.address.IsData() {
+		f.Address = r.address
+	}
+	if f.Address != "" {
+		f.ID = r.id()
+	}
+	if r.cause == model.CauseStateLocked {
+		if f.Holder = r.holder(); f.Holder != nil {
+			f.Subject = f.Holder.ID
+		}
+	}
+	return f
+}
+
+// id returns the failed resource's ID, and never that of a lock, a policy or a permission's scope.
+func (r *report) id() string {
+	text, known := strings.ReplaceAll(r.lead(), softBreak, ""), ""
+	if r.op != nil {
+		known = r.op.ID
+	}
+	if r.guessed || isProvisioner(text) {
+		return known
+	}
+	if m := ownID().FindStringSubmatch(text); m != nil && !strings.Contains(m[1], "***") {
+		return m[1]
+	}
+	if m := anyID().FindStringSubmatch(text); m != nil && !strings.Contains(m[1], "***") {
+		id := cause.Fold(m[1])
+		inOwnWords := strings.Contains(r.own, `"`+id+`"`) && !r.says("between", "scope")
+		kind := strings.TrimSuffix(path.Base(path.Dir(id)), "s")
+		if inOwnWords && strings.HasSuffix(strings.ReplaceAll(r.address.Type(), "_", ""), kind) ||
+			strings.Contains(r.folded, "thescope'"+id+"'cannotperform") {
+			return cmp.Or(known, m[1])
+		}
+	}
+	return known
+}
+
+// holder returns the lock that was in the way, or nil where the lock failed for another reason.
+func (r *report) holder() *model.Lock {
+	if m := lockInfo().FindStringSubmatch(strings.NewReplacer(softBreak, "", "\n", " ").Replace(r.text)); m != nil {
+		created, _ := time.Parse("2006-01-0215:04:05-0700MST", squeeze(m[6]))
+		return &model.Lock{Held: true, ID: m[1], Path: m[2], Operation: m[3], Who: m[4], Version: m[5], Created: created.UTC()}
+	}
+	if strings.Contains(r.folded, "alreadylocked") || strings.Contains(r.folded, "leasealreadypresent") || strings.Contains(r.folded, "lockinfo:") {
+		return &model.Lock{Held: true}
+	}
+	return nil
+}

@@ -1,0 +1,274 @@
+package applylog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// unit is one stream of Terraform's output: the whole log, a job or a Terragrunt unit.
+type unit struct {
+	p    *parser
+	name unitName
+
+	// What is begun and not yet whole: a progress line, a JSON line, an error.
+	begun   line
+	begunAs progress
+	json    line
+	block   *block
+
+	attempts []*attempt
+	// forgotten counts the attempts that gave way to the bound on memory.
+	forgotten int
+	// open holds the operations that have not ended, by openKey.
+	open map[string][]*operation
+
+	// expecting: a new command has begun since the last event. announced: it is an apply.
+	expecting, announced bool
+	expectedAt           time.Time
+	// planned: that command has refreshed or planned.
+	planned bool
+}
+
+type operation struct {
+	model.Operation
+	attempt *attempt
+	// joined: the address was put together from several lines.
+	joined bool
+	// provisioned: a provisioner ran, so the create itself was done.
+	provisioned bool
+	explained   bool
+}
+
+func newUnit(p *parser, name unitName) *unit {
+	return &unit{p: p, name: name, open: map[string][]*operation{}}
+}
+
+func (u *unit) flush() {
+	u.flushJSON()
+	u.flushProgress()
+	u.closeBlock(nil)
+}
+
+// expect notes that whatever comes next belongs to a new command.
+func (u *unit) expect(l line, apply bool) {
+	u.p.recap = false
+	if at := parseStamp(l.stamp); apply || !u.announced {
+		u.expectedAt = at
+	}
+	u.planned = u.planned && !apply
+	u.expecting, u.announced = true, u.announced || apply
+}
+
+// record takes a progress line.
+func (u *unit) record(l line, pr progress) {
+	if pr.kind == addressOnly {
+		return
+	}
+	u.p.terraform = true
+	pr.Address = canonical(pr.Address)
+	if u.block != nil && (u.block.bar == "" || pr.kind == started || pr.kind == reading) {
+		u.closeBlock(nil)
+	}
+	if pr.Address.IsData() {
+		return
+	}
+	o := u.find(pr, l.joined)
+	switch pr.kind {
+	case reading:
+		// Terraform does not refresh in the middle of an apply. Imports come in either phase.
+		if a := u.current(); a == nil || a.isOver() {
+			u.planned = true
+			u.expecting = true
+		}
+	case imported:
+		u.noteImport(l, pr.Address)
+	case started:
+		u.start(l, pr)
+	case cutVerb:
+		if o == nil && pr.action != "" {
+			u.start(l, pr)
+		}
+	case provisioning:
+		if o != nil {
+			o.provisioned = true
+		}
+	default:
+		u.advance(o, l, pr)
+	}
+}
+
+// openKey leaves out spaces, which wrapping can lose from a key.
+func openKey(a model.Address) string { return strings.ReplaceAll(string(a), " ", "") }
+
+// find returns the open operation that a line speaks of. Only the first line of
+// a deposed object's destroy is sure to carry its key.
+func (u *unit) find(pr progress, joined bool) *operation {
+	var found *operation
+	best := -1
+	for _, o := range u.open[openKey(pr.Address)] {
+		exact := o.Address == pr.Address
+		if pr.action != "" && o.Action != pr.action || pr.Deposed != "" && o.Deposed != pr.Deposed || !exact && !joined && !o.joined {
+			continue
+		}
+		score := 0
+		for _, good := range []bool{exact, o.attempt == u.current(), o.Deposed == pr.Deposed} {
+			if score *= 2; good {
+				score++
+			}
+		}
+		if score > best {
+			found, best = o, score
+		}
+	}
+	if found != nil && found.Address != pr.Address && found.joined && (!joined || len(pr.Address) > len(found.Address)) {
+		found.Address, found.joined = model.Address(strings.Clone(string(pr.Address))), joined
+	}
+	return found
+}
+
+// start records an operation. Nothing may mark a retry, so a new attempt also
+// shows as a start after Terraform's errors, or as a second start of the same thing.
+func (u *unit) start(l line, pr progress) *operation {
+	o := &operation{joined: l.joined, Operation: model.Operation{
+		Slot:   model.Slot{Address: model.Address(strings.Clone(string(pr.Address))), Deposed: strings.Clone(pr.Deposed)},
+		Action: pr.action, Outcome: model.InFlight, ID: strings.Clone(pr.id), Line: l.number,
+	}}
+	if at := parseStamp(l.stamp); !at.IsZero() {
+		o.Start = at.Add(-pr.elapsed)
+	}
+	a := u.current()
+	if a == nil || u.expecting || a.isOver() || a.started[o.identity()] {
+		a = u.newAttempt()
+	}
+	u.p.recap = false
+	a.add(o)
+	a.saw(o.Start)
+
+	const mostAtOneAddress = 32
+	key := openKey(o.Address)
+	others := slices.DeleteFunc(u.open[key], func(old *operation) bool { return old.attempt != a && old.Slot == o.Slot })
+	u.open[key] = append(others[max(0, len(others)-mostAtOneAddress):], o)
+	u.p.spend(o.size())
+	return o
+}
+
+// advance takes a later line of an operation, whose start a cut log may lack.
+func (u *unit) advance(o *operation, l line, pr progress) {
+	if o == nil {
+		// Standard error can overtake the last lines of standard output.
+		if a := u.current(); a != nil && !u.expecting && a.started[identify(pr.Slot, pr.action, "")] {
+			return
+		}
+		o = u.start(l, pr)
+	}
+	at := parseStamp(l.stamp)
+	u.resume(o).saw(at)
+	o.Elapsed = max(o.Elapsed, pr.elapsed)
+	if pr.kind == running {
+		return
+	}
+	if o.ID == "" && pr.id != "" {
+		o.ID = strings.Clone(pr.id)
+		defer u.p.spend(len(o.ID))
+	}
+	o.End, o.Outcome = at, model.Completed
+	if pr.kind == errored {
+		// It stays open for the error that says why.
+		o.Outcome = model.Failed
+		return
+	}
+	u.close(o)
+}
+
+// resume returns the attempt of an operation that shows itself alive. What
+// looked like a later command was then another unit's, printed without a prefix.
+func (u *unit) resume(o *operation) *attempt {
+	u.expecting, u.announced = false, false
+	if a := u.current(); o.attempt != a {
+		o.attempt.mixed = true
+	}
+	return o.attempt
+}
+
+func (u *unit) close(o *operation) {
+	key := openKey(o.Address)
+	if u.open[key] = slices.DeleteFunc(u.open[key], func(other *operation) bool { return other == o }); len(u.open[key]) == 0 {
+		delete(u.open, key)
+	}
+}
+
+func (u *unit) noteImport(l line, address model.Address) {
+	a := u.current()
+	if a == nil || u.expecting || a.isOver() {
+		a = u.newAttempt()
+	}
+	a.imported = append(a.imported, model.Address(strings.Clone(string(address))))
+	a.saw(parseStamp(l.stamp))
+	u.p.spend(importSize(address))
+}
+
+func (u *unit) complete(l line) {
+	a := u.current()
+	if a == nil || u.expecting || a.failed {
+		a = u.newAttempt()
+	}
+	a.complete = true
+	a.saw(parseStamp(l.stamp))
+	u.p.spend(0)
+}
+
+// note records a marker that stands for an error of the whole run.
+func (u *unit) note(m marker, l line) {
+	a := u.current()
+	if a == nil || u.announced {
+		a = u.newAttempt()
+	}
+	if slices.Contains(a.markers, m) {
+		return
+	}
+	a.markers = append(a.markers, m)
+	text := strings.TrimPrefix(strings.TrimPrefix(l.text[:min(len(l.text), 500)], "Error: "), "^C")
+	d := &diagnostic{text: strings.Clone(text), marker: m, copies: 1, line: l.number, at: parseStamp(l.stamp)}
+	a.errors = append(a.errors, d)
+	u.p.spend(d.size())
+}
+
+// fail records an error, unless it is a copy of one that is recorded.
+func (u *unit) fail(d *diagnostic) {
+	d.key, d.copies = d.identity(), 1
+	if u.p.recap && u.p.printed[d.key] {
+		return
+	}
+	const mostRemembered = 1 << 14
+	if len(u.p.printed) == mostRemembered {
+		clear(u.p.printed)
+	}
+	u.p.printed[d.key] = true
+
+	a := u.current()
+	if d.address != "" {
+		d.op = u.find(progress{Slot: model.Slot{Address: d.address}}, d.joined)
+	}
+	if d.op != nil && u.planned && u.expecting {
+		d.op = nil
+	}
+	switch {
+	case d.op != nil:
+		a = u.resume(d.op)
+		d.address, d.op.Outcome, d.op.End = d.op.Address, model.Failed, cmp.Or(d.op.End, d.at)
+		u.close(d.op)
+	case a != nil && a.absorbs(d, u.expecting):
+		return
+	case a == nil || u.expecting || a.complete && len(u.open) == 0:
+		planned := u.planned
+		a = u.newAttempt()
+		a.planned = planned
+	}
+	d.planned = a.planned
+	a.addError(d)
+	u.p.spend(d.size())
+}
