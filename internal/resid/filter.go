@@ -12,6 +12,9 @@ import (
 
 // filter turns a value into the text that stands in the ID.
 func (s *subject) filter(p table.Part, text string) (string, error) {
+	if p.Filter == "" {
+		return text, nil
+	}
 	for call := range strings.SplitSeq(p.Filter, ":") {
 		name, arg, _ := strings.Cut(strings.TrimSuffix(call, ")"), "(")
 		switch name {
@@ -35,7 +38,7 @@ func (s *subject) filter(p table.Part, text string) (string, error) {
 // apply returns what one filter makes of a text; "" if the text does not have the form that it needs.
 func apply(filter, arg, text string) string {
 	switch filter {
-	case "", "text":
+	case "text":
 		return text
 	case "lower":
 		return strings.ToLower(text)

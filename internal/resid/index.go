@@ -15,6 +15,8 @@ type indexes struct {
 	vanished func() map[model.Address]string
 	// logged holds the IDs that the log gives for each address's create, the best first.
 	logged func() map[model.Address][]loggedID
+	// started holds the addresses of the log's operations.
+	started func() map[model.Address]bool
 	// resources is keyed by Key(ID); members, by the key of the collection.
 	resources func() map[string]*model.Resource
 	members   func() map[string][]*model.Resource
@@ -45,6 +47,13 @@ func newIndexes(c *model.Case) indexes {
 		logged:   sync.OnceValue(func() map[model.Address][]loggedID { return loggedIDs(c.Log) }),
 		owners:   sync.OnceValue(func() map[string]model.Address { return ownersIn(c) }),
 	}
+	x.started = sync.OnceValue(func() map[model.Address]bool {
+		all := map[model.Address]bool{}
+		for _, op := range c.Log.Operations {
+			all[op.Address] = true
+		}
+		return all
+	})
 	reality := c.Reality
 	if reality == nil {
 		reality = &model.Reality{}
