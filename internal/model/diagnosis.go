@@ -113,6 +113,8 @@ const (
 	StepReview      StepKind = "second_reviewer"
 	StepPushState   StepKind = "push_state"
 	StepRemoveState StepKind = "remove_from_state"
+	StepMoveState   StepKind = "move_in_state"
+	StepRefresh     StepKind = "refresh_state"
 	StepUntaint     StepKind = "untaint"
 	StepRecover     StepKind = "recover_soft_deleted"
 	StepDelete      StepKind = "delete_failed"

@@ -1,0 +1,176 @@
+package triage
+
+import (
+	"strings"
+
+	"tftriage/internal/model"
+	"tftriage/internal/resid"
+)
+
+// azureView indexes what Azure said, by the comparable form of each ID.
+type azureView struct {
+	reality     *model.Reality
+	writes      map[string][]*write
+	deployments map[string]*model.Event
+	misses      map[string]model.Miss
+	created     map[string]model.ResourceChange
+	softDeleted map[string]*model.SoftDeleted
+	// listed holds the collections that were listed in full.
+	listed map[string]bool
+	// exported is true where a person's export holds every row that was asked for.
+	exported bool
+	// objects and typesIn are built when an absence is first in question.
+	objects map[string]*model.Resource
+	typesIn map[string]map[string]bool
+}
+
+func newAzureView(c *model.Case) *azureView {
+	v := &azureView{
+		reality: c.Reality, deployments: map[string]*model.Event{}, misses: map[string]model.Miss{},
+		created: map[string]model.ResourceChange{}, softDeleted: map[string]*model.SoftDeleted{}, listed: map[string]bool{},
+	}
+	if c.Activity != nil {
+		v.writes = groupWrites(c.Activity.Events)
+		for i, e := range c.Activity.Events {
+			if e.Verb == model.VerbPolicy && strings.Contains(strings.ToLower(e.Operation), "deployifnotexists") {
+				v.deployments[resid.Key(e.ResourceID)] = &c.Activity.Events[i]
+			}
+		}
+	}
+	if c.Reality == nil {
+		return v
+	}
+	for _, m := range c.Reality.Misses {
+		v.misses[resid.Key(m.ID)] = m
+	}
+	for _, change := range c.Reality.History {
+		if strings.EqualFold(change.Type, "Create") {
+			v.created[resid.Key(change.ID)] = change
+		} else if strings.EqualFold(change.Type, "Delete") {
+			delete(v.created, resid.Key(change.ID))
+		}
+	}
+	for i, d := range c.Reality.SoftDeleted {
+		v.softDeleted[resid.Key(d.ID)] = &c.Reality.SoftDeleted[i]
+	}
+	partial := false
+	for _, l := range c.Reality.Listings {
+		switch {
+		case l.Via == model.ViaList && l.Complete:
+			v.listed[resid.Key(l.Path)] = true
+		case l.Via == model.ViaExport:
+			v.exported, partial = v.exported || l.Complete, partial || !l.Complete
+		}
+	}
+	v.exported = v.exported && !partial
+	return v
+}
+
+func (v *azureView) writesOf(id string) []*write {
+	if id == "" || len(v.writes) == 0 {
+		return nil
+	}
+	return v.writes[resid.Key(id)]
+}
+
+func (v *azureView) index() {
+	if v.objects != nil {
+		return
+	}
+	v.objects, v.typesIn = map[string]*model.Resource{}, map[string]map[string]bool{}
+	for i, r := range v.reality.Resources {
+		v.objects[resid.Key(r.ID)] = &v.reality.Resources[i]
+		id, ok := resid.Parse(r.ID)
+		if !ok || r.Via != model.ViaExport {
+			continue
+		}
+		group := groupKey(id)
+		if v.typesIn[group] == nil {
+			v.typesIn[group] = map[string]bool{}
+		}
+		v.typesIn[group][strings.ToLower(id.Type)] = id.TopLevel || isGroup(r.ID)
+	}
+}
+
+func groupKey(id resid.ID) string { return strings.ToLower(id.Subscription + "/" + id.Group) }
+
+func isGroup(id string) bool {
+	return strings.Count(id, "/") == 4 && strings.Contains(strings.ToLower(id), "/resourcegroups/")
+}
+
+// absence says what proves that no object has the ID, or "" if nothing does.
+// The caller has found that no source lists it.
+func (v *azureView) absence(azureID string) string {
+	if v.reality == nil || azureID == "" {
+		return ""
+	}
+	v.index()
+	key := resid.Key(azureID)
+	if v.objects[key] != nil {
+		return ""
+	}
+	if m, asked := v.misses[key]; asked {
+		if m.Absent() {
+			return "a direct GET answered 404"
+		}
+		return ""
+	}
+	collection := key[:max(0, strings.LastIndexByte(key, '/'))]
+	id, ok := resid.Parse(azureID)
+	switch {
+	case v.listed[collection]:
+		return "Azure's list of its collection lacks it"
+	case !ok:
+		return ""
+	case v.parentLacks(id, collection):
+		return "its parent's list of children lacks it"
+	case v.exportCovers(id):
+		return "the listing covers its type and group, and lacks it"
+	case strings.Count(id.Parent, "/") > 2 && len(id.Parent) < len(azureID) && v.absence(id.Parent) != "":
+		return "its parent does not exist"
+	}
+	return ""
+}
+
+// parentLacks reports whether the parent embeds this kind of child. An embedded
+// child is among the objects, so this one is not in that list.
+func (v *azureView) parentLacks(id resid.ID, collection string) bool {
+	parent := v.objects[resid.Key(id.Parent)]
+	if parent == nil || parent.Via == model.ViaGraph || id.TopLevel {
+		return false
+	}
+	name := collection[strings.LastIndexByte(collection, '/')+1:]
+	for _, holder := range []model.Value{parent.Body.Get("properties"), parent.Body} {
+		for key, member := range holder.Members {
+			if strings.EqualFold(key, name) && member.IsArray() {
+				for _, child := range member.Members {
+					if strings.EqualFold(child.Get("name").Text(), id.Name) {
+						return false
+					}
+				}
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// exportCovers infers the reach of an export, which does not say what was asked
+// for. It covers a type that it holds in that group, and every top-level type
+// once it holds two, since it was then not filtered by type.
+func (v *azureView) exportCovers(id resid.ID) bool {
+	types := v.typesIn[groupKey(id)]
+	if !v.exported || id.Group == "" {
+		return false
+	}
+	if _, holds := types[strings.ToLower(id.Type)]; holds {
+		return true
+	}
+	topLevel := 0
+	for _, top := range types {
+		if top {
+			topLevel++
+		}
+	}
+	return id.TopLevel && topLevel >= 2
+}

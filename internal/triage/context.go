@@ -1,0 +1,205 @@
+package triage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+)
+
+func (a *analysis) saved() *model.SavedPlan {
+	if a.c.Plan == nil {
+		return nil
+	}
+	return a.c.Plan.Saved
+}
+
+func (a *analysis) checkout() model.Checkout {
+	if a.c.Collection == nil {
+		return model.Checkout{}
+	}
+	return a.c.Collection.Checkout
+}
+
+// expected returns the stamp of the state that the run began from, and what says so.
+func (a *analysis) expected() (stamp model.Stamp, source string) {
+	switch saved := a.saved(); {
+	case saved != nil && saved.Lineage != "":
+		return saved.Stamp, "the approved plan"
+	case a.c.Context.Lineage != "":
+		return model.Stamp{Lineage: a.c.Context.Lineage, Serial: a.c.Context.Serial}, "the frozen context"
+	case a.c.StateAtStart != nil && a.c.StateAtStart.Lineage != "":
+		return a.c.StateAtStart.Stamp, "the state at the start"
+	}
+	return model.Stamp{}, ""
+}
+
+// account is one source's value for a setting.
+type account struct{ source, value string }
+
+// disagreement returns the first two accounts of a setting that differ, in words.
+func disagreement(setting string, same func(x, y string) bool, accounts ...account) (words string, agreeing int) {
+	accounts = slices.DeleteFunc(accounts, func(x account) bool { return x.value == "" })
+	for _, x := range accounts {
+		if first := accounts[0]; !same(first.value, x.value) {
+			return fmt.Sprintf("%s has %s %s, but %s has %s", first.source, setting, first.value, x.source, x.value), 0
+		}
+	}
+	return "", len(accounts)
+}
+
+func equal(x, y string) bool { return x == y }
+
+// sameKey allows for a key that is written as its blob's name, with the container or the workspace.
+func sameKey(x, y string) bool {
+	x, _, _ = strings.Cut(x, "env:")
+	y, _, _ = strings.Cut(y, "env:")
+	return x == y || strings.HasSuffix(x, "/"+y) || strings.HasSuffix(y, "/"+x)
+}
+
+func samePrefix(x, y string) bool {
+	x, y = strings.ToLower(x), strings.ToLower(y)
+	return strings.HasPrefix(x, y) || strings.HasPrefix(y, x)
+}
+
+func (a *analysis) workspaces() []account {
+	saved := cmp.Or(a.saved(), &model.SavedPlan{})
+	return []account{{"the approved plan", saved.Workspace}, {"the run's context", a.c.Context.Workspace}, {"this checkout", a.checkout().Workspace}}
+}
+
+// findWrongContext says what shows that the state at hand is not the run's.
+func (a *analysis) findWrongContext() []string {
+	var found []string
+	if words := a.wrongLineage(); words != "" {
+		found = append(found, words)
+	}
+	ran, here := cmp.Or(a.saved(), &model.SavedPlan{}).Backend, a.checkout().Backend
+	for _, setting := range []struct {
+		name     string
+		same     func(x, y string) bool
+		accounts []account
+	}{
+		{"workspace", equal, a.workspaces()},
+		{"backend", equal, []account{{"the approved plan", ran.Type}, {"this checkout", here.Type}}},
+		{"storage account", strings.EqualFold, []account{{"the approved plan", ran.Account}, {"this checkout", here.Account}}},
+		{"container", equal, []account{{"the approved plan", ran.Container}, {"this checkout", here.Container}}},
+		{"backend key", sameKey, []account{{"the approved plan", ran.Key}, {"the run's context", a.c.Context.BackendKey}, {"this checkout", here.Key}}},
+	} {
+		if words, _ := disagreement(setting.name, setting.same, setting.accounts...); words != "" {
+			found = append(found, words)
+		}
+	}
+	return found
+}
+
+func (a *analysis) wrongLineage() string {
+	want, source := a.expected()
+	switch state := a.c.State; {
+	case state == nil:
+	case state.Missing && want.Lineage != "":
+		return fmt.Sprintf("%s expects the state with lineage %s, but the backend holds no state", source, want.Lineage)
+	case state.Lineage != "" && want.Lineage != "" && state.Lineage != want.Lineage:
+		return fmt.Sprintf("%s expects lineage %s, but this state has %s", source, want.Lineage, state.Lineage)
+	case a.hasState() && (state.Lineage == "" || want.Lineage == ""):
+		// With no lineage to go by, another stack's state shows in its IDs.
+		kept := a.where(func(s *subject) bool { return s.change != nil && !s.Action.Creates() && s.Action != model.Delete })
+		if len(kept) > 0 && !slices.ContainsFunc(kept, (*subject).keepsPlannedID) {
+			return "this state holds none of the objects that the approved plan found in its state"
+		}
+	}
+	return ""
+}
+
+func (s *subject) keepsPlannedID() bool {
+	return s.change.ImportID != "" || s.Action == model.Forget || s.object != nil && strings.EqualFold(s.object.ID, s.change.Before.Get("id").Text())
+}
+
+// rightWorkspace returns the workspace that holds the run's state, where it is known to be another.
+func (a *analysis) rightWorkspace() string {
+	if want, _ := a.expected(); a.c.Collection != nil && want.Lineage != "" {
+		for _, sibling := range a.c.Collection.Siblings {
+			if sibling.Lineage == want.Lineage {
+				return sibling.Workspace
+			}
+		}
+	}
+	ran := cmp.Or(a.workspaces()[0].value, a.c.Context.Workspace)
+	if ran == a.checkout().Workspace {
+		return ""
+	}
+	return ran
+}
+
+func (a *analysis) hasContext() bool {
+	c := a.c.Context
+	return a.c.Collection != nil || c.Workspace != "" || c.BackendKey != "" || c.Commit != "" || c.Lineage != ""
+}
+
+// contextGate asks whether backend, workspace, commit and provider lock are the run's.
+func (a *analysis) contextGate() model.Gate {
+	f := findings{failures: slices.Clone(a.wrongContext)}
+	if !a.hasContext() {
+		f.doubt("add context.yaml, with the run's commit, workspace, backend key and times", "the case has no context of the run")
+	}
+	a.compareLineage(&f)
+	if _, n := disagreement("", equal, a.workspaces()...); n >= 2 {
+		f.pass("the workspace is %s", cmp.Or(a.workspaces()[0].value, a.c.Context.Workspace))
+	}
+	a.compareCode(&f)
+	return f.gate(model.GateContext)
+}
+
+func (a *analysis) compareLineage(f *findings) {
+	want, source := a.expected()
+	frozen := a.saved() != nil || a.c.Context.Lineage != ""
+	switch state := a.c.State; {
+	case state == nil:
+		f.doubt("get the state", "without the state, its lineage cannot be compared")
+	case !frozen:
+		f.doubt("give the saved plan: its JSON has no lineage", "neither a saved plan nor a frozen context says which state the run used")
+	case want.Lineage == "":
+		f.pass("the approved plan was made before any state existed")
+	case state.Lineage == "" && !state.Missing:
+		f.doubt("save the raw state, with `state pull`: `show -json` drops the lineage", "the state's lineage is not known")
+	case state.Lineage == want.Lineage:
+		f.pass("the state has lineage %s, as %s expects", state.Lineage, source)
+	}
+}
+
+// compareCode compares the commit, the configuration, the variables and the provider lock.
+func (a *analysis) compareCode(f *findings) {
+	saved, config, here, run := cmp.Or(a.saved(), &model.SavedPlan{}), cmp.Or(a.c.Config, &model.Config{}), a.checkout(), a.c.Context
+	if words, n := disagreement("commit", samePrefix, account{"the run's context", run.Commit}, account{"this checkout", here.Commit}); words != "" {
+		f.fail("%s", words)
+	} else if n == 2 {
+		f.pass("the commit is %.12s", run.Commit)
+	}
+	if words, n := disagreement("", equal, account{"", saved.ProviderLockHash}, account{"", run.ProviderLockHash},
+		account{"", config.ProviderLockHash}, account{"", here.ProviderLockHash}); words != "" {
+		f.fail("the provider lock file is not the one that the run had")
+	} else if n >= 2 {
+		f.pass("the provider lock file is the run's")
+	}
+	if words, _ := disagreement("", equal, account{"", run.VariablesHash}, account{"", here.VariablesHash}); words != "" {
+		f.fail("the variable files are not the ones that the run had")
+	}
+
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(saved.ConfigFiles)) {
+		if digest, ok := config.Files[name]; ok && digest != saved.ConfigFiles[name] {
+			changed = append(changed, strings.TrimPrefix(name, "/"))
+		}
+	}
+	switch compared := len(saved.ConfigFiles) > 0 && len(config.Files) > 0; {
+	case len(changed) > 0:
+		f.fail("the configuration differs from the approved plan's in %s", strings.Join(few(changed), ", "))
+	case compared:
+		f.pass("the configuration is the approved plan's")
+	case len(here.Dirty) > 0:
+		f.doubt("commit or stash the changes, or give the saved plan, which holds the configuration that ran",
+			"the checkout has uncommitted changes: %s", strings.Join(few(here.Dirty), ", "))
+	}
+}

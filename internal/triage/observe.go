@@ -1,0 +1,161 @@
+package triage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+	"tftriage/internal/resid"
+)
+
+// sighting is what the evidence says of one Azure object.
+type sighting struct {
+	condition model.Condition
+	resource  *model.Resource
+	mismatch  string
+	evidence  string
+}
+
+// observe fills in the Azure column.
+func (a *analysis) observe() {
+	for _, s := range a.subjects {
+		seen := a.look(s.target)
+		if s.predecessor && !s.keepsID() && !seen.condition.Exists() && s.openCreate() == nil && lastByRun(s.writes, model.VerbWrite) == nil {
+			// The successor was never made, so the row is about the object that the state has.
+			s.target, s.AzureID, s.writes = s.old, s.old.AzureID, a.azure.writesOf(s.old.AzureID)
+			seen = a.look(s.old)
+		}
+		s.direct = seen.condition != model.RealityUnknown
+		if !s.direct {
+			seen = a.infer(s, seen)
+		}
+		s.Reality, s.resource, s.mismatch = seen.condition, seen.resource, seen.mismatch
+		s.note(seen.evidence)
+		a.showWrites(s)
+	}
+}
+
+// look says what Azure's own answers show.
+func (a *analysis) look(t resid.Target) sighting {
+	if a.c.Reality == nil || t.AzureID == "" && t.ListPath == "" {
+		return sighting{condition: model.RealityUnknown, evidence: t.Why}
+	}
+	if t.DataPlane {
+		if proof := a.azure.absence(t.AzureID); proof != "" {
+			return sighting{condition: model.RealityAbsent, evidence: "its host is not in Azure: " + proof}
+		}
+		return sighting{condition: model.RealityUnknown}
+	}
+	match := a.ids.Find(t)
+	switch match.Presence {
+	case model.Present:
+		return present(match)
+	case model.Absent:
+		return sighting{condition: model.RealityAbsent, resource: match.Resource, evidence: "not in Azure: its host or scope was read, and lacks it"}
+	default:
+	}
+	proof := a.azure.absence(t.AzureID)
+	if deleted := a.azure.softDeleted[resid.Key(t.AzureID)]; deleted != nil && !t.Hosted {
+		return sighting{condition: model.RealitySoftDeleted, evidence: "a deleted but recoverable object holds its name"}
+	}
+	if proof != "" {
+		return sighting{condition: model.RealityAbsent, evidence: "not in Azure: " + proof}
+	}
+	return sighting{condition: model.RealityUnknown, evidence: a.unanswered(t)}
+}
+
+// unanswered says why a GET of the target told nothing, if one was tried.
+func (a *analysis) unanswered(t resid.Target) string {
+	for _, path := range []string{t.AzureID, t.ListPath} {
+		m, asked := a.azure.misses[resid.Key(path)]
+		switch {
+		case !asked || path == "" || m.Absent():
+		case m.Status == 0:
+			return "Azure did not answer the GET"
+		default:
+			return strings.TrimSpace(fmt.Sprintf("Azure answered the GET with %d %s", m.Status, m.Code)) + ", which proves neither presence nor absence"
+		}
+	}
+	return ""
+}
+
+func present(match resid.Match) sighting {
+	seen := sighting{condition: model.RealityHealthy, resource: match.Resource, mismatch: match.Mismatch, evidence: "in Azure"}
+	if match.Resource == nil {
+		return seen
+	}
+	state := match.Resource.ProvisioningState
+	switch strings.ToLower(state) {
+	case "", "succeeded":
+		return seen
+	case "failed", "canceled", "cancelled":
+		seen.condition = model.RealityFailed
+	default:
+		seen.condition = model.RealityProvisioning
+	}
+	seen.evidence = "in Azure, with provisioning state " + state
+	return seen
+}
+
+// infer falls back on the plans and the log where Azure was not asked, or did not tell.
+func (a *analysis) infer(s *subject, seen sighting) sighting {
+	aboutRecord := s.object != nil && (!s.predecessor || s.keepsID() || s.AzureID == s.old.AzureID)
+	create := s.lastOp(model.Create)
+	switch {
+	case aboutRecord && s.drift != nil && s.drift.Action == model.Delete:
+		return sighting{condition: model.RealityAbsent, evidence: "the provider's refresh found it gone"}
+	case aboutRecord && s.refreshed && (!s.inARM() || s.finished() || !s.touched()):
+		// A provider reads a Failed object without complaint, so this is no proof after an error.
+		return sighting{condition: model.RealityHealthy, evidence: "the provider's refresh read it"}
+	case aboutRecord:
+	case create != nil && s.Failure != nil && s.Failure.Cause == model.CauseSoftDeleted:
+		return sighting{condition: model.RealitySoftDeleted, evidence: "the error says that a deleted but recoverable object holds its name"}
+	case create != nil && s.openCreate() == nil && s.stageOf(create) == model.Refused && !slices.ContainsFunc(s.ops, s.foundExisting) && firstLanded(s.writes) == nil:
+		return sighting{condition: model.RealityAbsent, evidence: "not in Azure: the provider found none, and its create was refused"}
+	case s.Action == model.Delete && s.finished():
+		return sighting{condition: model.RealityAbsent, evidence: "the log shows its destruction complete"}
+	}
+	return seen
+}
+
+func (a *analysis) showWrites(s *subject) {
+	writes := s.writes
+	if s.old.AzureID != "" && resid.Key(s.old.AzureID) != resid.Key(s.AzureID) {
+		writes = append(slices.Clone(a.azure.writesOf(s.old.AzureID)), writes...)
+		slices.SortStableFunc(writes, func(x, y *write) int { return x.Start.Compare(y.Start) })
+	}
+	for _, w := range writes {
+		s.Writes = append(s.Writes, w.Write)
+	}
+}
+
+// mayStillLand says why an object that is absent now may yet appear. It waits
+// for evidence where some is on its way, and asks for it where none is.
+func (a *analysis) mayStillLand(s *subject) (need, string) {
+	if s.target.Hosted {
+		if s.touched() && s.resource != nil && present(resid.Match{Resource: s.resource}).condition == model.RealityProvisioning {
+			return needWait, "Azure is still updating its host"
+		}
+		return needNothing, ""
+	}
+	w, op := lastByRun(s.writes, model.VerbWrite), s.openCreate()
+	deletedSince := w != nil && !slices.Contains(sinceLastDelete(s.writes), w)
+	switch {
+	case deletedSince || w != nil && w.Outcome == model.Failed:
+		return needNothing, ""
+	case w != nil && w.running() && (a.run.now.IsZero() || a.run.within(longestOperation)):
+		return needWait, fmt.Sprintf("Azure took its create at %s and has not finished it; such an object can stay invisible until then", clock(w.Start))
+	case w != nil && w.running():
+		return needEvidence, fmt.Sprintf("Azure took its create at %s and never reported an end", instant(w.Start))
+	case w == nil && op == nil, s.failureOf(op) != nil && s.failureOf(op).Cause == model.CauseProvisioningFailed:
+		return needNothing, ""
+	case a.run.recent():
+		return needWait, "its create may have reached Azure: a 404 this soon proves nothing, and the Activity Log runs up to 20 minutes late"
+	case w != nil && w.Outcome == model.Completed || op != nil && op.Outcome == model.Completed:
+		return needEvidence, "its create finished, yet it is not in Azure and no deletion was logged: doubt the subscription, the tenant and the ID"
+	case w != nil || a.c.Activity == nil || a.c.Activity.Incomplete != "" || !a.run.settled():
+		return needEvidence, "its create may have reached Azure, and only the whole Activity Log, read 20 minutes after the failure, can rule that out"
+	}
+	return needNothing, ""
+}

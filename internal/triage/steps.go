@@ -1,0 +1,258 @@
+package triage
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tftriage/internal/cause"
+	"tftriage/internal/model"
+	"tftriage/internal/textsafe"
+)
+
+// checklist builds a verdict's steps, in order.
+type checklist struct {
+	*analysis
+	dec  decision
+	list []model.Step
+}
+
+func (l *checklist) add(kind model.StepKind, runbook, text, command string) *model.Step {
+	l.list = append(l.list, model.Step{Kind: kind, Runbook: runbook, Text: text, Command: command})
+	return &l.list[len(l.list)-1]
+}
+
+func (a *analysis) steps(dec decision, safe bool) []model.Step {
+	l := &checklist{analysis: a, dec: dec}
+	book := string(dec.verdict)
+	if safe {
+		l.planAndApply(book, "Make a fresh full plan. In a pipeline, rerun the whole job, plan stage included.")
+		return l.list
+	}
+	l.settleGates()
+	l.add(model.StepSuspend, book, "Pause every pipeline that uses this state, so that nobody presses Retry meanwhile.", "")
+	switch dec.verdict {
+	case model.VerdictEscalate:
+		l.escalate()
+	case model.VerdictWait:
+		l.wait()
+	default:
+		l.repair()
+	}
+	return l.list
+}
+
+// settleGates puts first what would decide the gates that are unknown.
+func (l *checklist) settleGates() {
+	before := len(l.list)
+	for _, gap := range l.c.Gaps {
+		if gap.Damaged && len(l.list)-before < mostNamed {
+			l.add(model.StepCollect, "missing-evidence", sentence(gap.File+" cannot be used: "+cmp.Or(gap.Next, gap.Cause)), "")
+		}
+	}
+	for _, lack := range l.lacks() {
+		l.getEvidence(lack)
+	}
+	if len(l.list) > before && l.dec.verdict != model.VerdictWait {
+		l.add(model.StepDiagnose, "missing-evidence", "Diagnose again with that evidence. Its steps replace the ones below.", l.diagnoseAgain())
+	}
+	if l.lock == lockOfRun || l.lock == lockUnattributed {
+		l.add(model.StepConfirmDead, "stale-lock",
+			"Make sure that the job behind the lock ("+cmp.Or(l.c.Lock.Who, "holder unknown")+") has ended and its Terraform process is gone. Then record that.",
+			l.attest(model.JobDead, "", "the job has ended and its process is gone"))
+	}
+}
+
+// getEvidence gives the way to one missing source: by hand, or by mending what stopped collect.
+func (l *checklist) getEvidence(missing lack) {
+	if l.c.Collection == nil {
+		l.add(model.StepCollect, "missing-evidence", missing.text, missing.command)
+		return
+	}
+	if l.c.Collection.FinishedAt.IsZero() {
+		return
+	}
+	text := missing.text
+	if i := slices.IndexFunc(l.c.Gaps, func(g model.Gap) bool { return g.Source == missing.source && g.Next != "" }); i >= 0 {
+		text = "To get " + missing.what + ": " + sentence(l.c.Gaps[i].Next)
+	}
+	l.add(model.StepCollect, "missing-evidence", text, "")
+}
+
+func (l *checklist) wait() {
+	when := "in a few minutes"
+	if at := l.lookAgainAt(); !at.IsZero() {
+		when = "at " + clock(at)
+	}
+	text := "Change nothing. Look again " + when + "."
+	if l.c.Collection == nil {
+		text = "Change nothing. Save Azure's objects and the Activity Log again " + when + ", then diagnose."
+	}
+	l.add(model.StepWait, "wait", text, l.diagnoseAgain())
+}
+
+// repair gives the steps of a rerun, an import or a rollback.
+func (l *checklist) repair() {
+	book := string(l.dec.verdict)
+	if l.dec.gate(model.GateContext).Status == model.Fail {
+		l.restoreCode()
+	}
+	l.lookAtDoubts()
+	if l.dec.ground != groundImpact {
+		l.fixCauses()
+	}
+	l.unlock()
+	for _, s := range l.withRemedy(remedyUntaint) {
+		l.add(model.StepUntaint, "recorded-pipeline-failed", "Keep the healthy "+s.Label()+": untaint it, or the plan destroys it.",
+			l.tf("untaint", string(l.stateAddress(s)))).Address = s.Address
+	}
+	for _, s := range l.needing(needRemoval) {
+		l.add(model.StepDelete, "failed-object", "Delete "+s.Label()+", and nothing else. It never worked; only what its failed create put there is lost.",
+			textsafe.Shell("az", "resource", "delete", "--ids", s.AzureID)).Address = s.Address
+	}
+	for _, s := range l.withRemedy(remedyRecover) {
+		l.recoverDeleted(s)
+	}
+	switch {
+	case l.dec.ground == groundImpact:
+		if !l.revert() {
+			return
+		}
+		l.planAndApply(book, "Make a full plan of the reverted code.")
+	case len(l.withRemedy(remedyRecover)) > 0 || l.dec.ground == groundRemoval && len(l.needing(needImport)) > 0:
+		l.add(model.StepDiagnose, book, "Diagnose again: what is left needs a verdict of its own.", l.diagnoseAgain())
+		return
+	case l.dec.ground == groundImport:
+		l.importObjects()
+	default:
+		l.planAndApply(book, "Make a fresh full plan; never reuse the saved one.")
+	}
+	l.add(model.StepResume, book, "Resume the pipelines.", "")
+}
+
+// stateAddress returns where the state has the object, which is its old address until a moved block is applied.
+func (a *analysis) stateAddress(s *subject) model.Address {
+	if s.object != nil {
+		return s.object.Address
+	}
+	return s.Address
+}
+
+func (l *checklist) restoreCode() {
+	text := "Go back to the code that ran: " + sentence(l.dec.gate(model.GateContext).Evidence[0])
+	command := ""
+	if run, here := l.c.Context.Commit, l.checkout().Commit; run != "" && here != "" && !samePrefix(run, here) {
+		command = textsafe.Shell("git", "switch", "--detach", run)
+	}
+	l.add(model.StepFixContext, "wrong-context", text, command)
+}
+
+// lookAtDoubts asks for what only a person can look up.
+func (l *checklist) lookAtDoubts() {
+	doubted := l.where(func(s *subject) bool { return s.need == needEvidence || s.doubt != "" && s.remedy == remedyNone })
+	for _, s := range doubted[:min(len(doubted), mostNamed)] {
+		step := l.add(model.StepCollect, "missing-evidence", "Look at "+s.Label()+": "+sentence(cmp.Or(s.why, s.doubt)), "")
+		step.Address = s.Address
+		switch {
+		case !s.Address.InAzure() && s.Class == model.ClassUnknown:
+			step.Text += " If a rerun cannot duplicate it, record that."
+			step.Command = l.attest(model.CauseFixed, string(s.Address), "checked in its own service; a rerun cannot duplicate it")
+		case s.inARM() && s.AzureID != "":
+			step.Command = textsafe.Shell("az", "resource", "show", "--ids", s.AzureID)
+		}
+	}
+	if len(l.untied) > 0 {
+		l.add(model.StepCollect, "rollback", "Find out why the service is failing. If a change of this run did it, record that with `"+
+			l.self("attest", string(model.Impact), "ADDRESS", "--reason", "WHY")+"`.", "")
+	}
+}
+
+// causesToFix returns the errors that a rerun would meet again, one for each thing to fix.
+func (a *analysis) causesToFix() []*model.Failure {
+	var toFix []*model.Failure
+	seen := map[string]bool{}
+	for _, c := range a.standingCauses() {
+		ownStep := c.Cause == model.CauseAlreadyExists || c.Cause == model.CauseSoftDeleted && len(a.withRemedy(remedyRecover)) > 0 ||
+			c.Cause == model.CauseStateLocked && a.c.Lock != nil
+		if key := string(c.Cause) + " " + c.Subject; c.cleared == "" && !ownStep && !seen[key] {
+			seen[key], toFix = true, append(toFix, c.Failure)
+		}
+	}
+	return toFix
+}
+
+func (l *checklist) fixCauses() {
+	toFix := l.causesToFix()
+	for _, f := range toFix[:min(len(toFix), mostNamed)] {
+		text, book := sentence(cause.Fix(*f)), "refused"
+		if f.Address != "" {
+			text = "For " + f.Label() + ": " + strings.ToLower(text[:1]) + text[1:]
+		}
+		switch {
+		case f.Cause == model.CauseProvisioningFailed:
+			book = "failed-object"
+		case f.Stage == model.NotSent:
+			book = "before-azure-call"
+		case f.Stage == model.Accepted:
+			book = "created-not-recorded"
+		}
+		l.add(model.StepFixCause, book, text, "").Address = f.Address
+	}
+	if len(toFix) > 0 && l.dec.verdict == model.VerdictRerun {
+		l.add(model.StepFixCause, "rerun", "Once that is fixed, record it.", l.attest(model.CauseFixed, "", "the cause of the failure is fixed"))
+	}
+}
+
+func (a *analysis) lockToRelease() bool {
+	return a.lock == lockOfRun || a.lock == lockUnattributed || a.lock == lockOfDeadJob
+}
+
+func (l *checklist) unlock() {
+	switch {
+	case !l.lockToRelease():
+	case l.c.Lock.ID == "":
+		l.add(model.StepUnlock, "stale-lock", "Break the state blob's lease, only once its job is shown dead. It has no lock record, so force-unlock cannot.", l.leaseCommand("break"))
+	default:
+		l.add(model.StepUnlock, "stale-lock", "Release the lock, only once its job is shown dead.", l.tf("force-unlock", "-force", l.c.Lock.ID))
+	}
+}
+
+func (l *checklist) recoverDeleted(s *subject) {
+	recovers, purges := l.recoverCommands(s)
+	text := "A soft-deleted object holds the name of " + s.Label() + ". If it is this stack's, recover it: nothing is lost, and its old contents come back. " +
+		"If not, give the resource another name."
+	if purges != "" {
+		text += " Only if nobody needs its contents, purge it instead, which is final: `" + purges + "`."
+	}
+	l.add(model.StepRecover, "soft-deletion", text, recovers).Address = s.Address
+}
+
+func (l *checklist) importObjects() {
+	if stale := l.withRemedy(remedyRefresh); len(stale) > 0 {
+		l.add(model.StepRefresh, "created-not-recorded", "Let the state notice that the old "+labels(stale)+" is gone: an import skips an address that the state has. This changes nothing in Azure.",
+			l.tf("apply", "-refresh-only"))
+		l.add(model.StepDiagnose, "import", "Diagnose again, on the refreshed state. Its steps replace the ones below.", l.diagnoseAgain())
+	}
+	if !l.hasImportBlocks() {
+		l.add(model.StepImport, "import", "This version has no import blocks. Read the import commands, then run them.", l.self("imports", "--commands"))
+		l.planAndApply("import", "Make a fresh full plan.")
+		return
+	}
+	l.add(model.StepImport, "import", "Rehearse the imports on the snapshot, and write their blocks.", l.self("imports", "--rehearse", "-o", importsFile))
+	l.planAndApply("import", "Make a fresh full plan, with the imports.")
+	l.add(model.StepRetire, "import", "Retire the import blocks; they have done their job.", textsafe.Shell("rm", importsFile))
+}
+
+func (l *checklist) planAndApply(book, plan string) {
+	args := []string{"plan", "-out=" + recoveryPlan}
+	if l.c.Plan != nil && l.c.Plan.Destroy && l.dec.ground != groundImpact {
+		args = append(args, "-destroy")
+	}
+	if l.c.Plan != nil && !l.c.Plan.Variables.IsEmpty() {
+		plan += " Give it the variables that the run had."
+	}
+	l.add(model.StepPlan, book, plan, l.tf(args...))
+	l.add(model.StepCheck, book, "Check the plan against this decision. Stop if it is blocked.", l.self("check", "--plan", recoveryPlan))
+	l.add(model.StepApply, book, "Apply that plan, under the state's lock.", l.tf("apply", recoveryPlan))
+	l.add(model.StepVerify, book, "Verify that config, state and Azure agree again.", l.self("verify"))
+}

@@ -1,0 +1,67 @@
+package triage
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// mostNamed bounds how many items a sentence or a gate lists.
+const mostNamed = 5
+
+func clock(t time.Time) string { return t.UTC().Format("15:04:05Z") }
+
+func instant(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// pick returns the singular or the plural wording.
+func pick(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// few cuts a long list short, and says how much it left out.
+func few(items []string) []string {
+	if len(items) <= mostNamed+1 {
+		return items
+	}
+	return append(items[:mostNamed:mostNamed], fmt.Sprintf("and %d more", len(items)-mostNamed))
+}
+
+func labels(subjects []*subject) string {
+	names := make([]string, len(subjects))
+	for i, s := range subjects {
+		names[i] = s.Label()
+	}
+	return strings.Join(few(names), ", ")
+}
+
+// whys returns, for each subject, the reason for its need.
+func whys(subjects []*subject) []string {
+	lines := make([]string, len(subjects))
+	for i, s := range subjects {
+		lines[i] = s.Label() + ": " + s.why
+	}
+	return few(lines)
+}
+
+func stated(st *model.Statement) string {
+	return fmt.Sprintf("statement by %s at %s: %s", st.By, instant(st.At), st.Reason)
+}
+
+func sentence(s string) string {
+	if s == "" || strings.HasSuffix(s, ".") {
+		return s
+	}
+	return s + "."
+}
