@@ -16,7 +16,7 @@ func (a *analysis) flawOfFreshPlan() string {
 		return "the case has no fresh plan"
 	case p.Errored:
 		return "the fresh plan ended in an error"
-	case p.Partial || p.RefreshOnly || p.Destroy && (a.c.Plan == nil || !a.c.Plan.Destroy):
+	case p.Partial || p.RefreshOnly || destroysAll(p) && !destroysAll(a.c.Plan):
 		return "the fresh plan is not a full, normal plan"
 	case a.predatesFailure(p):
 		return "the fresh plan was made at " + instant(p.Timestamp) + ", before the run failed"
@@ -179,3 +179,6 @@ func (a *analysis) judgeRehearsal(f *findings, r *model.Rehearsal) {
 		}
 	}
 }
+
+// destroysAll reports whether a plan was made with -destroy.
+func destroysAll(p *model.Plan) bool { return p != nil && p.Saved != nil && p.Saved.Destroy }

@@ -245,7 +245,7 @@ func (l *checklist) importObjects() {
 
 func (l *checklist) planAndApply(book, plan string) {
 	args := []string{"plan", "-out=" + recoveryPlan}
-	if l.c.Plan != nil && l.c.Plan.Destroy && l.dec.ground != groundImpact {
+	if destroysAll(l.c.Plan) && l.dec.ground != groundImpact {
 		args = append(args, "-destroy")
 	}
 	if l.c.Plan != nil && !l.c.Plan.Variables.IsEmpty() {

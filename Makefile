@@ -1,0 +1,36 @@
+# The pinned programs that .ci/install-tools installs. Only lint and the lab need them.
+TFTRIAGE_TOOLS ?= $(HOME)/.cache/tftriage-tools
+export TFTRIAGE_TOOLS
+TOOLS := $(TFTRIAGE_TOOLS)/current
+
+.PHONY: build demo test vet lint tools e2e record ids sweep bench screenshot
+
+build:
+	go build -o bin/ ./cmd/tftriage
+
+demo: build
+	bin/tftriage demo --text
+
+test:
+	go test ./...
+
+vet:
+	go vet -tags e2e ./... ./testdata
+	GOOS=windows go vet ./cmd/...
+	GOOS=darwin go vet ./cmd/...
+
+lint: tools
+	PATH="$(TOOLS)/bin:$$PATH" golangci-lint run ./... ./testdata
+
+tools:
+	bash .ci/install-tools
+
+# An apply is mostly waiting, so more tests run at once than there are cores.
+e2e: tools
+	go test -tags e2e -count=1 -parallel 8 -timeout 70m ./internal/e2e/ $(ARGS)
+
+record: tools
+	go run ./internal/lab/cmd/record $(ARGS)
+
+ids: tools
+	go run ./internal/resid/gen -plugins $(TOOLS)/plugins -o internal/resid/table/azurerm.tsv -docs docs/imports.md
