@@ -1,4 +1,4 @@
-// Package importgen writes imports as HCL and as shell commands.
+// Package importgen writes imports as HCL and as shell commands, and reads what a plan makes of them.
 package importgen
 
 import (
