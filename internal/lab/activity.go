@@ -151,9 +151,9 @@ type logFilter struct {
 	only     clause
 }
 
-func parseLogFilter(text string) (f logFilter, valid bool) {
+func parseLogFilter(text string, now time.Time) (f logFilter, valid bool) {
 	clauses, valid := parseClauses(text)
-	f.to = time.Now()
+	f.to = now.Add(time.Second)
 	for _, c := range clauses {
 		var err error
 		switch c.field + " " + c.operator {
@@ -194,16 +194,16 @@ func (l *Lab) activityLog(c *call) response {
 	reject := func(message string) response {
 		return response{status: http.StatusBadRequest, body: Object{"Code": "BadRequest", "Message": message}}
 	}
-	filter, valid := parseLogFilter(c.query.Get("$filter"))
+	filter, valid := parseLogFilter(c.query.Get("$filter"), l.now())
 	switch {
 	case !valid:
 		return reject("The $filter is not valid: it takes a range of eventTimestamp and at most one of resourceGroupName, resourceUri, resourceProvider and correlationId.")
-	case time.Since(filter.from) > 90*24*time.Hour:
+	case l.now().Sub(filter.from) > 90*24*time.Hour:
 		return reject("The start time cannot be more than 90 days in the past.")
 	case c.query.Has("$select"):
 		return reject("The lab does not imitate $select, which cannot return caller or category.")
 	}
-	subscription, horizon := "/subscriptions/"+parseID(c.path).subscription, time.Now().Add(-l.conditions.LogLag)
+	subscription, horizon := "/subscriptions/"+parseID(c.path).subscription, l.now().Add(-l.conditions.LogLag)
 	events := l.newestFirst(func(e event) bool {
 		return within(e.ID, subscription) && filter.keeps(e) && (l.conditions.LogLag == 0 || e.At.Before(horizon))
 	})

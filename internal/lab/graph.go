@@ -92,7 +92,7 @@ func (l *Lab) tableOf(id armID) string {
 }
 
 func (l *Lab) table(name string, readable func(armID) bool) (rows []kql.Row, known bool) {
-	horizon := time.Now().Add(-l.conditions.GraphLag)
+	horizon := l.now().Add(-l.conditions.GraphLag)
 	switch name {
 	case "resources", "resourcecontainers", "authorizationresources":
 		bodies := l.bodiesAt(horizon)
@@ -105,7 +105,7 @@ func (l *Lab) table(name string, readable func(armID) bool) (rows []kql.Row, kno
 		of := strings.TrimSuffix(name, "changes") + "s"
 		for i, change := range l.world.Changes {
 			id := parseID(change.ID)
-			if l.tableOf(id) == of && readable(id) && !change.At.After(horizon) && time.Since(change.At) < 14*24*time.Hour {
+			if l.tableOf(id) == of && readable(id) && !change.At.After(horizon) && l.now().Sub(change.At) < 14*24*time.Hour {
 				rows = append(rows, changeRow(id, change, i))
 			}
 		}

@@ -16,7 +16,7 @@ type availability struct {
 // Unavailable or Unknown.
 func (l *Lab) SetHealth(id, state, summary string) {
 	defer l.enter()()
-	l.world.Health[strings.ToLower(id)] = availability{state, summary, time.Now()}
+	l.world.Health[strings.ToLower(id)] = availability{state, summary, l.now()}
 }
 
 // MetricPoint is one minute of a metric. It serves as every aggregation.
@@ -51,7 +51,7 @@ func (l *Lab) health(c *call) response {
 		"name": "current", "type": "Microsoft.ResourceHealth/AvailabilityStatuses", "location": r.Body["location"],
 		"properties": Object{
 			"availabilityState": a.State, "title": a.State, "summary": a.Summary, "reasonChronicity": "Persistent",
-			"occuredTime": timestamp(a.Since), "reportedTime": timestamp(time.Now()), //nolint:misspell // Azure's spelling
+			"occuredTime": timestamp(a.Since), "reportedTime": timestamp(l.now()), //nolint:misspell // Azure's spelling
 		},
 	}
 	if isCollection(c.path) {

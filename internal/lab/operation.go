@@ -32,9 +32,9 @@ type operation struct {
 func (l *Lab) newOperation(c *call) *operation {
 	kind := c.fault.Kind
 	return &operation{
-		Stamp: Stamp{By: c.who, At: time.Now(), Correlation: c.correlation},
+		Stamp: Stamp{By: c.who, At: l.now(), Correlation: c.correlation},
 		Name:  uuid.NewString(), ID: c.path, Method: c.method, Verb: verbOf(c.method), Status: inProgress,
-		Due:  time.Now().Add(l.conditions.OperationTime),
+		Due:  l.now().Add(l.conditions.OperationTime),
 		Held: kind == KeepRunning || kind == Abandon, PollFails: kind == FailPoll || kind == Abandon, Fails: kind == EndFailed,
 		ErrorStatus: c.fault.Status, Code: c.fault.Code, Message: c.fault.Message,
 	}
@@ -84,7 +84,7 @@ func (l *Lab) pollAt(answer response, op *operation) response {
 // settle ends every operation that is due, whether or not anyone polls it.
 func (l *Lab) settle() {
 	l.world.running = slices.DeleteFunc(l.world.running, func(op *operation) bool {
-		if op.Held || time.Now().Before(op.Due) {
+		if op.Held || l.now().Before(op.Due) {
 			return false
 		}
 		op.At = op.Due
@@ -126,7 +126,7 @@ func (l *Lab) Finish() int {
 	defer l.enter()()
 	running := len(l.world.running)
 	for _, op := range l.world.running {
-		op.Held, op.Due = false, time.Now()
+		op.Held, op.Due = false, l.now()
 	}
 	l.settle()
 	return running

@@ -181,6 +181,7 @@ func (l *Lab) serve(w http.ResponseWriter, r *http.Request) {
 		record.Status = answer.status
 	}
 	l.requests = append(l.requests, record)
+	w.Header().Set("Date", l.now().UTC().Format(http.TimeFormat))
 	payload, isRaw := answer.body.([]byte)
 	if !isRaw && answer.body != nil {
 		payload = encode(answer.body)

@@ -58,6 +58,8 @@ type world struct {
 	Secrets     map[string]*secret
 	Health      map[string]availability
 	Metrics     map[string][]MetricPoint
+	// Ahead is how far Azure's clock has been advanced.
+	Ahead time.Duration
 
 	// members lists the resources of each collection, and users those that refer to each ID.
 	members, users index
@@ -173,6 +175,15 @@ func (l *Lab) Clone() (*Lab, error) {
 		return nil, err
 	}
 	return clone, nil
+}
+
+func (l *Lab) now() time.Time { return time.Now().Add(l.world.Ahead) }
+
+// Advance moves Azure's clock forward, which is waiting without the wait: lagging events appear,
+// and later events and Date headers carry the new time.
+func (l *Lab) Advance(by time.Duration) {
+	defer l.enter()()
+	l.world.Ahead += by
 }
 
 // Age moves all that has happened so far into the past, so that a set-up run is not mistaken

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 )
@@ -14,7 +13,9 @@ import (
 const provisioningState = "properties.provisioningState"
 
 // Put creates or replaces a resource as who, at once and whatever the faults.
-func (l *Lab) Put(who Identity, id, body string) error { return l.direct(who, http.MethodPut, id, body) }
+func (l *Lab) Put(who Identity, id, body string) error {
+	return l.direct(who, http.MethodPut, id, body)
+}
 
 // Patch changes a part of a resource as who, as an edit in the portal does.
 func (l *Lab) Patch(who Identity, id, body string) error {
@@ -32,7 +33,7 @@ func (l *Lab) direct(who Identity, method, id, body string) error {
 		return fmt.Errorf("%s %s: %w", method, id, err)
 	}
 	for _, op := range l.world.running[before:] {
-		op.Due = time.Now()
+		op.Due = l.now()
 	}
 	l.settle()
 	return nil

@@ -20,7 +20,7 @@ type Toolset struct {
 func Current() Toolset { return Toolset{"current", "4.74.0"} }
 
 // Legacy has Terraform 1.5.7 and azurerm 3.
-func Legacy() Toolset { return Toolset{"legacy", "3.117.1"} }
+func Legacy() Toolset { return Toolset{"legacy", "3.62.1"} }
 
 // ToolsRoot is where .ci/install-tools puts everything.
 func ToolsRoot() string {
