@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Stamp identifies one version of one state. An empty lineage means that the
 // stamp is not known, as for `show -json` output, or that no state existed.
@@ -55,4 +58,14 @@ type Backend struct {
 	Container string `json:"container,omitempty"`
 	// Key is the blob's key, or a local backend's path.
 	Key string `json:"key,omitempty"`
+}
+
+// NewBackend locates a state from a backend's type and its settings by name.
+func NewBackend(kind string, setting func(name string) string) Backend {
+	return Backend{
+		Type:      kind,
+		Account:   setting("storage_account_name"),
+		Container: cmp.Or(setting("container_name"), setting("bucket")),
+		Key:       cmp.Or(setting("key"), setting("path")),
+	}
 }
