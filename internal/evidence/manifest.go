@@ -42,7 +42,7 @@ type RoundEntry struct {
 	StartedAt time.Time `json:"started_at"`
 	// Asked holds the sources that the round set out to collect.
 	Asked []model.Source `json:"asked,omitempty"`
-	// Found holds the digests of the files that people had added before the round.
+	// Found holds the files that people had added before the round, as sha256sum prints them.
 	Found    []string    `json:"found,omitempty"`
 	Files    []FileEntry `json:"files,omitempty"`
 	Failures []model.Gap `json:"failures,omitempty"`

@@ -54,11 +54,13 @@ func addedByPeople(fsys fs.FS) []string {
 			continue
 		}
 		if sum, err := digestFile(fsys, name); err == nil {
-			sums = append(sums, sum)
+			sums = append(sums, foundAs(name, sum))
 		}
 	}
 	return sums
 }
+
+func foundAs(name, sum string) string { return sum + "  " + name }
 
 // Begin says which sources the round will collect. From then on, their older
 // evidence no longer stands for the present, even if the round is killed.

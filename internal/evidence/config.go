@@ -1,0 +1,147 @@
+package evidence
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/config"
+	"tftriage/internal/usererr"
+)
+
+const providerLockFile = ".terraform.lock.hcl"
+
+func isModuleFile(name string) bool {
+	return hasExt(strings.TrimSuffix(name, ".json"), ".tf .tofu")
+}
+
+func isConfigFile(name string) bool {
+	return isModuleFile(name) || hasExt(strings.TrimSuffix(name, ".json"), ".tfvars .hcl .tfbackend .tftpl")
+}
+
+// configRoot returns the root module's folder among the paths of a case's files, or "".
+func configRoot(names []string) string {
+	var dirs []string
+	for _, name := range names {
+		if inRound(name) {
+			round, _, _ := strings.Cut(name, "/")
+			return path.Join(round, ConfigDir)
+		}
+		if isModuleFile(name) {
+			dirs = append(dirs, path.Dir(name))
+		}
+	}
+	depth := func(dir string) int { return strings.Count(path.Join(dir, "x"), "/") }
+	locked := func(dir string) bool { return slices.Contains(names, path.Join(dir, providerLockFile)) }
+	better := func(a, b string) int {
+		return cmp.Or(first(a == ConfigDir, b == ConfigDir), first(a == ".", b == "."), first(locked(a), locked(b)), depth(a)-depth(b))
+	}
+	slices.Sort(dirs)
+	dirs = slices.Compact(dirs)
+	slices.SortStableFunc(dirs, better)
+	if len(dirs) == 0 || len(dirs) > 1 && better(dirs[0], dirs[1]) == 0 {
+		return ""
+	}
+	return dirs[0]
+}
+
+// claimConfig marks the configuration's files, which its own parser reads, and returns its folder.
+func (l *loader) claimConfig() string {
+	var collected, added []string
+	for _, f := range l.files {
+		if f.Role == RoleConfig {
+			collected = append(collected, f.Path)
+		} else if f.entry == nil && !f.skip {
+			added = append(added, f.Path)
+		}
+	}
+	root := configRoot(added)
+	for _, f := range l.files {
+		// A failed run leaves these two in the stack's folder.
+		leftBehind := path.Base(f.Path) == ErroredFile || usualKind(f.Path) == kindPlan
+		if f.entry == nil && !f.skip && (isConfigFile(f.Path) || root != "" && strings.HasPrefix(f.Path, root+"/") && !leftBehind) {
+			if f.skip = true; len(collected) > 0 {
+				f.Role = RoleSuperseded
+			} else if root != "" {
+				f.Role = RoleConfig
+			}
+		}
+	}
+	return cmp.Or(configRoot(collected), root)
+}
+
+// addConfig reads the configuration in dir, or else the saved plan's, and links the plans to it.
+func (l *loader) addConfig(dir string) {
+	var tree *config.Tree
+	if dir != "" && !configDamaged(l.c) {
+		fsys, err := fs.Sub(l.fsys, dir)
+		if err == nil {
+			tree, err = config.Load(fsys)
+		}
+		if err != nil {
+			tree = nil
+			l.gap(model.Gap{
+				Source: model.SourceConfig, File: dir, Cause: "the configuration in " + dir + "/ cannot be used: " + err.Error(),
+				Next: cmp.Or(usererr.Hint(err), "copy it again from the commit that ran"), Damaged: true,
+			})
+		}
+	}
+	if tree == nil && l.planConfig != nil {
+		var err error
+		if tree, err = config.Load(l.planConfig); err != nil {
+			return
+		}
+	}
+	if tree == nil {
+		return
+	}
+	l.c.Config = tree.Model()
+	known := slices.DeleteFunc([]*model.State{l.c.State, l.c.Errored, l.c.StateAtStart}, func(s *model.State) bool { return s == nil })
+	for _, p := range []*model.Plan{l.c.Plan, l.c.Replan} {
+		if p != nil {
+			tree.Link(p, known...)
+		}
+	}
+}
+
+func configDamaged(c *model.Case) bool {
+	return slices.ContainsFunc(c.Gaps, func(g model.Gap) bool { return g.Source == model.SourceConfig && g.Damaged })
+}
+
+// link is for a plan read on its own. The links only add detail, so a configuration that does not parse costs nothing else.
+func link(fsys fs.FS, p *model.Plan) {
+	if tree, err := config.Load(fsys); err == nil {
+		tree.Link(p)
+	}
+}
+
+// ConfigFS returns the configuration that a loaded case uses: its own, or else the saved plan's.
+func ConfigFS(dir string, c *model.Case) (fs.FS, error) {
+	var names []string
+	for _, f := range c.Files {
+		if f.Role == RoleConfig {
+			names = append(names, f.Path)
+		}
+	}
+	if root := configRoot(names); root != "" && !configDamaged(c) {
+		return fs.Sub(os.DirFS(dir), root)
+	}
+	name, ok := Find(c, RoleSavedPlan)
+	if !ok {
+		return nil, usererr.New("copy the stack's files into "+ConfigDir+"/ in the case", "the case has no usable configuration")
+	}
+	data, err := readFile(os.DirFS(dir), name, MaxDocument)
+	var saved content
+	if err == nil {
+		err = saved.parseSavedPlan(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	return saved.planConfig, nil
+}

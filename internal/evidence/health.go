@@ -1,0 +1,93 @@
+package evidence
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"tftriage/internal/model"
+	"tftriage/internal/textio"
+	"tftriage/internal/usererr"
+)
+
+// parseHealth reads model.Health, with times and statuses as people type them.
+func parseHealth(doc string) (*model.Health, error) {
+	const hint = `write it as {"signals": [{"kind": "http", "target": "…", "address": "…", "status": "fail"}]}`
+	signals := model.Value(doc).Get("signals")
+	if !signals.IsArray() && signals != "null" {
+		return nil, usererr.New(hint, "it has no list of signals")
+	}
+	health := &model.Health{}
+	for _, raw := range signals.Members {
+		signal, err := parseSignal(raw)
+		if err != nil {
+			return nil, usererr.New(hint, "signal %d %w", len(health.Signals)+1, err)
+		}
+		health.Signals = append(health.Signals, signal)
+	}
+	return health, nil
+}
+
+func parseSignal(raw model.Value) (s model.Signal, err error) {
+	text := func(key string) string { return strings.TrimSpace(raw.Get(key).Text()) }
+	s = model.Signal{
+		Kind: model.SignalKind(strings.ToLower(text("kind"))), Target: text("target"), AzureID: text("azure_id"),
+		Status: healthStatus(text("status")), Detail: text("detail"), CorrelationID: text("correlation_id"),
+	}
+	if s.Status == "" {
+		return s, fmt.Errorf("has a status that is not %s, %s or %s", model.Pass, model.Fail, model.Unknown)
+	}
+	if text("address") != "" {
+		if s.Address, err = model.ParseAddress(text("address")); err != nil {
+			return s, errors.New("has an address that is not a resource's")
+		}
+	}
+	for key, at := range map[string]*time.Time{"at": &s.At, "since": &s.Since} {
+		if text(key) == "" {
+			continue
+		}
+		if *at, err = textio.Time(text(key), textio.UnknownOrder); err != nil {
+			return s, fmt.Errorf("has a time that %w", err)
+		}
+	}
+	return s, nil
+}
+
+func healthStatus(word string) model.Status {
+	switch strings.ToLower(word) {
+	case "pass", "passed", "ok", "up", "healthy", "available":
+		return model.Pass
+	case "fail", "failed", "down", "unhealthy", "unavailable", "degraded":
+		return model.Fail
+	case "unknown":
+		return model.Unknown
+	}
+	return ""
+}
+
+// isAvailability reports whether a row is one of Resource Health's availability statuses.
+func isAvailability(row model.Value) bool {
+	return row.Get("properties", "availabilityState") != "" &&
+		strings.Contains(strings.ToLower(row.Get("id").Text()), "/providers/microsoft.resourcehealth/")
+}
+
+func healthOf(rows []model.Value) *model.Health {
+	health := &model.Health{}
+	for _, row := range rows {
+		p := row.Get("properties")
+		id, name, _ := strings.Cut(strings.ToLower(row.Get("id").Text()), "/providers/microsoft.resourcehealth/")
+		// The other entries of a list are history.
+		if !strings.HasSuffix(name, "/current") {
+			continue
+		}
+		state := p.Get("availabilityState").Text()
+		s := model.Signal{Kind: model.SignalResourceHealth, AzureID: id, Status: cmp.Or(healthStatus(state), model.Unknown), Detail: state}
+		s.At, _ = textio.Time(p.Get("reportedTime").Text(), textio.UnknownOrder)
+		// The API has both spellings.
+		s.Since, _ = textio.Time(cmp.Or(p.Get("occuredTime"), p.Get("occurredTime")).Text(), textio.UnknownOrder) //nolint:misspell // Azure's key
+		health.Signals = append(health.Signals, s)
+	}
+	return health
+}
