@@ -126,7 +126,7 @@ func assign(known []field, setBy map[string]int, e entry) error {
 	if rank == 0 {
 		return nil
 	}
-	value := tidy(e.value)
+	value := tidy(f.key, e.value)
 	if value == "" || rank < setBy[f.key] {
 		setBy[f.key] = max(setBy[f.key], 0)
 		return nil
@@ -147,7 +147,10 @@ func assign(known []field, setBy map[string]int, e entry) error {
 }
 
 // tidy undoes a word processor's quotes, and empties a template's placeholder.
-func tidy(value string) string {
+func tidy(key, value string) string {
+	if key == "break_glass" {
+		return value
+	}
 	value = strings.TrimSpace(value)
 	for _, pair := range []string{"“”", "‘’"} {
 		quotes := []rune(pair)
@@ -156,8 +159,12 @@ func tidy(value string) string {
 		}
 	}
 	value = strings.NewReplacer(`[“`, `["`, `”]`, `"]`).Replace(value)
-	if strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") ||
-		slices.Contains([]string{"unknown", "n/a", "none", "null", "tbd", "todo", "?", "-", "..."}, strings.ToLower(value)) {
+	blanks := []string{"n/a", "?", "-", "..."}
+	// A workspace can really have such a name.
+	if key != "workspace" {
+		blanks = append(blanks, "unknown", "none", "null", "tbd", "todo")
+	}
+	if strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") || slices.Contains(blanks, strings.ToLower(value)) {
 		return ""
 	}
 	return value

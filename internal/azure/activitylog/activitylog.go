@@ -196,5 +196,7 @@ func complete(e *model.Event, from model.Event) {
 	e.ObjectID, e.AppID = cmp.Or(e.ObjectID, from.ObjectID), cmp.Or(e.AppID, from.AppID)
 	e.ErrorCode, e.ErrorMessage = cmp.Or(e.ErrorCode, from.ErrorCode), cmp.Or(e.ErrorMessage, from.ErrorMessage)
 	e.ByPolicy = e.ByPolicy || from.ByPolicy
-	e.Private = slices.Concat(e.Private, from.Private)
+	if !slices.Equal(e.Private, from.Private) {
+		e.Private = slices.Concat(e.Private, from.Private)
+	}
 }
