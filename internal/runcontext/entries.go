@@ -64,7 +64,7 @@ func flatten(found []entry, n *yaml.Node, parent, key string) []entry {
 }
 
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:export |[-*] )?"?(\w[\w .()-]*?)"?\s*[:=]\s*(".*?"|'[^']*'|[^"'].*?|),?(?:\s+#.*)?$`)
+	return regexp.MustCompile(`^(?:export |[-*] )?"?(\w[\w .()-]*?)"?\s*[:=]\s*(".*?"|'[^']*'|[^"'\s].*?|),?(?:\s+#.*)?$`)
 })
 
 // fromLines reads what people type and YAML refuses: tabs, no space after the
