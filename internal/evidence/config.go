@@ -2,8 +2,10 @@ package evidence
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -13,8 +15,6 @@ import (
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/usererr"
 )
-
-const providerLockFile = ".terraform.lock.hcl"
 
 func isModuleFile(name string) bool {
 	return hasExt(strings.TrimSuffix(name, ".json"), ".tf .tofu")
@@ -37,7 +37,7 @@ func configRoot(names []string) string {
 		}
 	}
 	depth := func(dir string) int { return strings.Count(path.Join(dir, "x"), "/") }
-	locked := func(dir string) bool { return slices.Contains(names, path.Join(dir, providerLockFile)) }
+	locked := func(dir string) bool { return slices.Contains(names, path.Join(dir, config.LockFile)) }
 	better := func(a, b string) int {
 		return cmp.Or(first(a == ConfigDir, b == ConfigDir), first(a == ".", b == "."), first(locked(a), locked(b)), depth(a)-depth(b))
 	}
@@ -77,36 +77,46 @@ func (l *loader) claimConfig() string {
 
 // addConfig reads the configuration in dir, or else the saved plan's, and links the plans to it.
 func (l *loader) addConfig(dir string) {
-	var tree *config.Tree
-	if dir != "" && !configDamaged(l.c) {
-		fsys, err := fs.Sub(l.fsys, dir)
-		if err == nil {
-			tree, err = config.Load(fsys)
-		}
-		if err != nil {
-			tree = nil
-			l.gap(model.Gap{
-				Source: model.SourceConfig, File: dir, Cause: "the configuration in " + dir + "/ cannot be used: " + err.Error(),
-				Next: cmp.Or(usererr.Hint(err), "copy it again from the commit that ran"), Damaged: true,
-			})
-		}
-	}
-	if tree == nil && l.planConfig != nil {
-		var err error
-		if tree, err = config.Load(l.planConfig); err != nil {
-			return
+	tree := l.loadConfig(dir)
+	// The saved plan holds what really ran, which the folder may no longer be.
+	planned := tree
+	if l.planConfig != nil && (tree == nil || !maps.Equal(tree.Digests(), l.c.Plan.Saved.ConfigFiles)) {
+		if saved, err := config.Load(l.planConfig); err == nil {
+			planned, tree = saved, cmp.Or(tree, saved)
 		}
 	}
 	if tree == nil {
 		return
 	}
 	l.c.Config = tree.Model()
-	known := slices.DeleteFunc([]*model.State{l.c.State, l.c.Errored, l.c.StateAtStart}, func(s *model.State) bool { return s == nil })
-	for _, p := range []*model.Plan{l.c.Plan, l.c.Replan} {
-		if p != nil {
-			tree.Link(p, known...)
-		}
+	known := []*model.State{l.c.State, l.c.Errored, l.c.StateAtStart}
+	if l.c.Plan != nil {
+		planned.Link(l.c.Plan, known...)
 	}
+	if l.c.Replan != nil {
+		tree.Link(l.c.Replan, known...)
+	}
+}
+
+func (l *loader) loadConfig(dir string) *config.Tree {
+	if dir == "" || configDamaged(l.c) {
+		return nil
+	}
+	var tree *config.Tree
+	fsys, err := fs.Sub(l.fsys, dir)
+	if err == nil {
+		tree, err = config.Load(fsys)
+	}
+	if err == nil {
+		return tree
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		l.gap(model.Gap{
+			Source: model.SourceConfig, File: dir, Cause: "the configuration in " + dir + "/ cannot be used: " + err.Error(),
+			Next: cmp.Or(usererr.Hint(err), "copy it again from the commit that ran"), Damaged: true,
+		})
+	}
+	return nil
 }
 
 func configDamaged(c *model.Case) bool {
