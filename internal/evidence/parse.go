@@ -153,7 +153,7 @@ func (c *content) parseExport(e *export.Export, likely kind) (err error) {
 	case len(e.Rows) > 0 && isAvailability(e.Rows[0]):
 		c.kind, c.health = kindHealth, healthOf(e.Rows)
 		return nil
-	case len(e.Rows) > 0 && inventory.IsResource(e.Rows[0]) && likely != kindActivity && likely != kindLock:
+	case len(e.Rows) > 0 && inventory.IsResource(e.Rows[0]) && (likely != kindActivity || e.Rows[0].Get("type") != ""):
 		c.kind = kindResources
 	case likely == kindActivity, likely == kindResources:
 		if c.kind = likely; len(e.Rows) == 0 && len(e.Errors) == 0 && !e.Listed {

@@ -275,7 +275,7 @@ func (l *loader) predatesRun(p *model.Plan) bool {
 	const slack = 2 * time.Minute
 	at := p.Timestamp
 	return !at.IsZero() && (at.Before(l.c.Context.StartedAt) || at.Before(l.failedAt().Add(-slack)) ||
-		l.c.Plan != nil && !at.After(l.c.Plan.Timestamp))
+		l.c.Plan != nil && !at.After(l.c.Plan.Timestamp) && !l.madeAfterFailure(l.c.Plan))
 }
 
 // doubt keeps a plan in the role that its name gives it, and keeps the case from being called safe.

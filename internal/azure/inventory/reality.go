@@ -46,7 +46,7 @@ func Reality(subscription string, snapshots ...*Snapshot) *model.Reality {
 			r.Resources[i].Type = typeOf(o.ID)
 		}
 	}
-	r.Misses = b.standing(r.Misses, subscription)
+	r.Misses, r.Listings = b.standing(r.Misses, subscription), slices.Compact(r.Listings)
 	slices.SortStableFunc(r.History, func(a, b model.ResourceChange) int { return a.At.Compare(b.At) })
 	return r
 }
