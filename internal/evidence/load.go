@@ -9,11 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/plan"
@@ -56,13 +53,7 @@ func (l *loader) load() error {
 		return err
 	}
 	configDir := l.claimConfig()
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, f := range l.files {
-		group.Go(func() error { l.read(f); return nil })
-	}
-	_ = group.Wait() // each file keeps its own error
-
+	l.readAll()
 	l.addContexts()
 	for _, f := range l.files {
 		if f.err != nil {
