@@ -211,3 +211,14 @@ func TestDefaultRoot(t *testing.T) {
 		}
 	}
 }
+
+// The folder was written by the first release. It must never be regenerated.
+func TestAVersion1CaseStillOpens(t *testing.T) {
+	c := load(t, "../../testdata/formats/case-v1")
+	if c.Gaps != nil || c.Lock == nil || c.Lock.Held || c.Collection == nil || c.Replan == nil || c.Context.Incident != "INC-1" {
+		t.Fatalf("got the gaps %+v and the files %+v", c.Gaps, c.Files)
+	}
+	if c.State.Serial != 8 || c.Plan.Saved.Serial != 7 || c.Reality.Resources[7].Via != model.ViaGet || c.Statements[0].Kind != model.CauseFixed {
+		t.Errorf("got %+v", c)
+	}
+}

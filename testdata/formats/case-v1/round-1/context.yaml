@@ -1,0 +1,10 @@
+incident: INC-1
+commit: "3b1f6c0d9e8a7b5c4d3e2f1a0b9c8d7e6f5a4b3c"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: estate.tfstate
+plan_artifact: tfplan
+execution_identity: c4f09a17-52e8-4d6b-a3b1-90d7e2f58a64
+started_at_utc: "2026-03-14T09:00:00Z"
+failed_at_utc: "2026-03-14T09:01:00Z"
+failed_address: 'azurerm_virtual_network.main["r000007"]'
