@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/resid"
 )
 
 // A standing is what the places that hold a value say about it. The highest wins,
@@ -87,6 +88,7 @@ func placeOf(key string) place {
 // An allowList sorts values by their place. It remembers what it made of each name.
 type allowList struct {
 	places map[string]place
+	arguments map[string][]string
 }
 
 func (a *allowList) place(key string) place {
@@ -118,6 +120,9 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 	if isAzureID(text) {
 		return public
 	}
+	if isDataPlaneID(text) {
+		return allowed
+	}
 	if len(t.path) == 0 {
 		return unlisted
 	}
@@ -126,16 +131,17 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 	switch {
 	case isCommon(text), !t.raw.IsString() && len(text) <= 3:
 		return allowed
+	case len(t.path) == 1 && a.namesObject(address, key):
+		return public
 	case p.secret, p.userValue && len(t.path) > 1 && a.place(t.path[len(t.path)-2]).secret:
 		return declared
 	case generatesSecrets(address), a.userNamed(t.path):
 		return unlisted
-	case len(t.path) == 1 && namesObject(address, key):
-		return public
 	case isGUID(text) && endsInAny(plainName(key), "subscriptionid tenantid principalid objectid clientid"):
 		return public
-	case !t.raw.IsString(), isNetwork(text), isDataPlaneID(text),
+	case !t.raw.IsString(), isNetwork(text),
 		p.id && isGUID(text),
+		address != "" && t.path[0] != "name" && a.namesObject(address, t.path[0]),
 		p.numbered && len(text) <= 11 && madeOf(text, isDigit, "-*"),
 		(p.enumeration || key == "name" && slices.Contains(t.path, "sku")) && isWordlike(text):
 		return allowed
@@ -149,15 +155,24 @@ func isCommon(text string) bool {
 	return len(text) <= 11 && madeOf(text, isLetter, "") && strings.Contains(commonWords, " "+strings.ToLower(text)+" ")
 }
 
-// generatesSecrets reports whether any attribute of the object, its ID too, may be used as a password.
+// generatesSecrets reports whether any attribute of the object, its ID too, may be a password or the digest of one.
 func generatesSecrets(address model.Address) bool {
-	return strings.HasPrefix(address.Type(), "random_")
+	return strings.HasPrefix(address.Type(), "random_") || strings.HasPrefix(address.Type(), "local_")
 }
 
 // namesObject reports whether a top-level attribute becomes part of the object's ID.
-func namesObject(address model.Address, key string) bool {
+func (a *allowList) namesObject(address model.Address, key string) bool {
 	if address == "" {
 		return key == "name"
 	}
-	return address.InAzure() && (key == "name" || key == "resource_group_name")
+	resourceType := address.Type()
+	names, ok := a.arguments[resourceType]
+	if !ok && address.InAzure() {
+		if a.arguments == nil {
+			a.arguments = map[string][]string{}
+		}
+		names = append(resid.Arguments(resourceType), "name", "resource_group_name")
+		a.arguments[resourceType] = names
+	}
+	return slices.Contains(names, key)
 }

@@ -15,8 +15,8 @@ type census struct {
 	// matters is a quick test that passes every value whose standing is needed.
 	matters func(value string) bool
 	record  func(value string, s standing)
-	// key, if set, is told each object key and the path above it.
-	key func(path []string, key string)
+	// schemaKey, if set, is told each object key that no user chose.
+	schemaKey func(key string)
 
 	walker walker
 	// marks are the sensitive paths of the object being read; masks are the same, as a plan gives them.
@@ -86,6 +86,10 @@ func (c *census) field(r rule, s string) {
 		}
 	case attributes:
 		c.value(model.Value(s), false)
+	case shape:
+		if c.schemaKey != nil {
+			c.value(model.Value(s), false)
+		}
 	case private:
 		c.value(model.Value(s), true)
 	}
@@ -135,12 +139,8 @@ func (c *census) value(v model.Value, userNamed bool) {
 }
 
 func (c *census) objectKey(t token, userNamed bool) {
-	if c.key != nil {
-		path := t.path
-		if userNamed {
-			path = []string{"variables"}
-		}
-		c.key(path, t.text())
+	if c.schemaKey != nil && (len(t.path) == 0 || !userNamed && !c.userNamed(t.path)) && isSchemaKey(t.text()) {
+		c.schemaKey(t.text())
 	}
 	if len(t.path) == 0 {
 		return

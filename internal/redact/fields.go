@@ -42,6 +42,9 @@ const (
 	byParent
 )
 
+// isText reports whether secrets are cut out of the field, rather than the whole of it kept or replaced.
+func (r rule) isText() bool { return r <= label }
+
 // decisions lists the model's string and Value fields by rule. A test fails
 // until a new field is listed here.
 var decisions = map[rule]string{

@@ -13,6 +13,11 @@ const (
 	hashLetters = 20
 )
 
+// normal returns the form in which the analysis compares a leaf: Value.Normal, without a trailing slash.
+func normal(text string) string {
+	return strings.TrimRight(strings.ToLower(strings.ReplaceAll(text, " ", "")), "/")
+}
+
 func isHash(s string) bool { return strings.HasPrefix(s, hashPrefix) }
 
 // A hasher stands in for values under a key that is never stored, so that
@@ -29,8 +34,8 @@ func (h hasher) sum(s string) []byte {
 
 // hash takes its letters from the normal form and their case from the exact
 // text. Two hashes are then equal, exactly or once normalised, just when their values are.
-func (h hasher) hash(text, normal string) string {
-	out, exact := h.sum(normal)[:hashLetters], h.sum("="+text)
+func (h hasher) hash(text string) string {
+	out, exact := h.sum(normal(text))[:hashLetters], h.sum("="+text)
 	for i := range out {
 		out[i] = 'a' + out[i]%26 - exact[i]%2*('a'-'A')
 	}

@@ -44,6 +44,14 @@ func newBatch() *batch { return &batch{passages: map[passage]string{}, known: ne
 
 func (b *batch) add(r rule, text string) { b.passages[passage{r, text}] = text }
 
+// gather is a walker's text function that adds the texts of a case.
+func (b *batch) gather(r rule, text string) string {
+	if r.isText() {
+		b.add(r, text)
+	}
+	return text
+}
+
 func (b *batch) masked(r rule, text string) string { return b.passages[passage{r, text}] }
 
 // run masks every passage, knowing m's case and the result that holds the passages.

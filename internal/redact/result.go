@@ -107,9 +107,9 @@ func (s *screen) value(base []string, v model.Value, seen *[]string) model.Value
 				return t.raw
 			}
 		}
-		i := slices.Index(*seen, t.raw.Normal())
+		i := slices.Index(*seen, normal(text))
 		if i < 0 {
-			i, *seen = len(*seen), append(*seen, t.raw.Normal())
+			i, *seen = len(*seen), append(*seen, normal(text))
 		}
 		return model.StringValue("(hidden " + letters(i) + ")")
 	})

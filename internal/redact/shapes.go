@@ -105,3 +105,8 @@ func isDistinctive(s string) bool {
 	}
 	return false
 }
+
+// isSchemaKey reports whether s is spelled as providers and Azure spell their attributes.
+func isSchemaKey(s string) bool {
+	return isWordlike(s) && (madeOf(s, isAlnum, "") || madeOf(s, isLower, "_0123456789"))
+}
