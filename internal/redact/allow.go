@@ -87,7 +87,7 @@ func placeOf(key string) place {
 
 // An allowList sorts values by their place. It remembers what it made of each name.
 type allowList struct {
-	places map[string]place
+	places    map[string]place
 	arguments map[string][]string
 }
 

@@ -74,7 +74,7 @@ var decisions = map[rule]string{
 		Plan.TerraformVersion Plan.SensitiveVariables SavedPlan.ProviderLockHash SavedPlan.ConfigFiles Change.Reason
 		State.TerraformVersion Lock.Operation Lock.Version
 		Resource.Type Resource.Kind Resource.ProvisioningState ResourceChange.Type
-		Finding.Rule Gate.Name Step.Runbook Span.Label Span.Action`,
+		SavedPlan.Targets SavedPlan.Excludes Operation.Unit Failure.Unit Finding.Rule Gate.Name Step.Runbook Span.Label Span.Action`,
 	objectID: `Object.ID Operation.ID Failure.ID Change.ImportID Row.StateID Row.ImportID`,
 	dotted: `Object.Sensitive Change.ReplacePaths Block.IgnoreChanges
 		RehearsedImport.Attributes RehearsedImport.Conflicts`,

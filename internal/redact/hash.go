@@ -18,7 +18,10 @@ func normal(text string) string {
 	return strings.TrimRight(strings.ToLower(strings.ReplaceAll(text, " ", "")), "/")
 }
 
-func isHash(s string) bool { return strings.HasPrefix(s, hashPrefix) }
+func isHash(s string) bool {
+	rest, ok := strings.CutPrefix(s, hashPrefix)
+	return ok && len(rest) == hashLetters && madeOf(rest, isLetter, "")
+}
 
 // A hasher stands in for values under a key that is never stored, so that
 // nobody can test a guess against a hash, or compare two bundles.
