@@ -1,0 +1,275 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"tftriage/internal/importgen"
+	"tftriage/internal/model"
+	"tftriage/internal/textsafe"
+)
+
+// The record has to fit a ticket or a pull request, however large the stack.
+const (
+	markdownRows    = 100
+	markdownDetails = 15
+	markdownSpans   = 60
+	markdownImports = 30
+	markdownSteps   = 60
+	markdownLines   = 12
+)
+
+// Markdown writes the change record of a case and its masked diagnosis.
+func Markdown(w io.Writer, c *model.Case, d *model.Diagnosis) error {
+	return NewRecord(c, d).Markdown(w)
+}
+
+// Markdown writes the record for a ticket or a pull request.
+func (r *Record) Markdown(w io.Writer) error {
+	m := &markdownRecord{Record: r}
+	m.summary()
+	m.context()
+	m.timeline()
+	m.matrix()
+	m.gates()
+	m.decision()
+	m.statements()
+	m.steps()
+	m.validation()
+	m.block("## The way back")
+	m.list(r.WayBack)
+	_, err := io.WriteString(w, strings.TrimRight(m.out.String(), "\n")+"\n")
+	return err
+}
+
+type markdownRecord struct {
+	*Record
+	out strings.Builder
+}
+
+// block writes Markdown as a block of its own.
+func (m *markdownRecord) block(format string, args ...any) {
+	m.out.WriteString(strings.TrimRight(fmt.Sprintf(format, args...), "\n") + "\n\n")
+}
+
+// list writes plain text as a list.
+func (m *markdownRecord) list(lines []string) {
+	if len(lines) > 0 {
+		m.block("%s", markdownList("", lines))
+	}
+}
+
+func markdownList(indent string, lines []string) string {
+	var b strings.Builder
+	for _, line := range firstLines(lines, markdownLines) {
+		b.WriteString(indent + "- " + textsafe.Markdown(strings.TrimSpace(line)) + "\n")
+	}
+	return b.String()
+}
+
+// table writes rows of Markdown cells, the first of which is the head.
+func (m *markdownRecord) table(rows [][]string) {
+	for i, cells := range rows {
+		m.out.WriteString("| " + strings.Join(cells, " | ") + " |\n")
+		if i == 0 {
+			m.out.WriteString(strings.Repeat("|---", len(cells)) + "|\n")
+		}
+	}
+	m.out.WriteString("\n")
+}
+
+func (m *markdownRecord) summary() {
+	m.block("# %s", textsafe.Markdown(m.Title()))
+	m.block("**%s**", textsafe.Markdown(strings.TrimSpace(m.Headline)))
+	m.block("Verdict: %s. Safe to rerun: **%s**.", textsafe.Code(string(m.Verdict)), m.retryAnswer())
+	for _, warning := range m.warnings() {
+		m.block("> **Warning:** %s", textsafe.Markdown(warning))
+	}
+	if m.Redacted {
+		m.block("Made from redacted evidence.")
+	}
+}
+
+func (m *markdownRecord) context() {
+	m.block("## Context")
+	rows := [][]string{{"What", "Value", "From"}}
+	for _, f := range m.facts() {
+		rows = append(rows, []string{f.Name, textsafe.CellCode(f.Value), textsafe.Markdown(f.Origin)})
+	}
+	if len(rows) == 1 {
+		m.block("The case does not describe the run.")
+	} else {
+		m.table(rows)
+	}
+	if len(m.Gaps) > 0 {
+		m.block("Evidence that could not be had or used:")
+		m.list(linesOf(m.Gaps, gapLine))
+	}
+}
+
+func linesOf[T any](items []T, line func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = line(item)
+	}
+	return lines
+}
+
+func (m *markdownRecord) timeline() {
+	m.block("## Timeline")
+	spans, omitted := m.Record.timeline(markdownSpans)
+	if len(spans) == 0 {
+		m.block("The case shows no operation.")
+		return
+	}
+	rows := [][]string{{"Start", "Who", "Operation", "Object", "Outcome"}}
+	for _, s := range spans {
+		start := recordTime(s.Start)
+		if s.Estimated && start != "" {
+			start = "about " + start
+		}
+		outcome := textsafe.Markdown(spanOutcome(s))
+		if s.Outcome != model.Completed {
+			outcome = "**" + outcome + "**"
+		}
+		rows = append(rows, []string{start, textsafe.Markdown(spanActor(s)), textsafe.Markdown(s.Action), textsafe.CellCode(s.Label), outcome})
+	}
+	m.table(rows)
+	m.omitted(omitted, "operations")
+}
+
+func (m *markdownRecord) omitted(count int, what string) {
+	if count > 0 {
+		m.block("Not shown: %d more %s. `tftriage report --json` has them all.", count, what)
+	}
+}
+
+func (m *markdownRecord) matrix() {
+	m.block("## Matrix")
+	if len(m.Rows) == 0 {
+		m.block("The case names no resource.")
+		return
+	}
+	m.block("%s.", strings.Join(linesOf(m.classCounts(), func(c classCount) string { return fmt.Sprintf("%d %s", c.Count, spelled(c.Class)) }), ", "))
+	shown, omitted := m.Record.matrix(markdownRows)
+	rows := [][]string{{"Address", "Config", "State", "Azure", "Finding"}}
+	for _, row := range shown {
+		rows = append(rows, []string{
+			textsafe.CellCode(row.Label()), textsafe.Markdown(declaredAs(row)), textsafe.Markdown(recordedAs(row)),
+			textsafe.Markdown(spelled(row.Reality)), textsafe.Markdown(row.Finding),
+		})
+	}
+	if len(shown) > 0 {
+		m.table(rows)
+	}
+	m.omitted(omitted, "rows")
+	left := markdownDetails
+	for _, row := range shown {
+		if left > 0 && needsDetail(row) {
+			m.detail(row)
+			left--
+		}
+	}
+}
+
+func (m *markdownRecord) detail(row *model.Row) {
+	m.block("### %s", textsafe.Code(row.Label()))
+	if row.AzureID != "" {
+		m.block("Azure ID: %s", textsafe.Code(row.AzureID))
+	}
+	m.list(append(row.Evidence[:len(row.Evidence):len(row.Evidence)], row.Impact...))
+	if len(row.Diffs) > 0 {
+		rows := [][]string{{"Property", "Config", "State", "Azure"}}
+		for _, diff := range row.Diffs[:min(len(row.Diffs), markdownLines)] {
+			path := textsafe.CellCode(diff.Path)
+			if diff.ForceNew {
+				path += " (forces a replace)"
+			}
+			rows = append(rows, append([]string{path}, linesOf([]model.Value{diff.Config, diff.State, diff.Azure}, func(v model.Value) string {
+				return textsafe.CellCode(shownValue(v))
+			})...))
+		}
+		m.table(rows)
+		m.omitted(len(row.Diffs)-markdownLines, "properties")
+	}
+	if row.Failure != nil && row.Failure.Message != "" {
+		m.block("%s", textsafe.CodeBlock("text", shortened(row.Failure.Message, 1200)))
+	}
+}
+
+func (m *markdownRecord) gates() {
+	m.block("## Gates")
+	for _, g := range m.Gates {
+		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", textsafe.Markdown(string(g.Status)), textsafe.Markdown(g.Label), markdownList("  ", g.Evidence))
+		if g.Settle != "" {
+			m.out.WriteString(markdownList("  ", []string{"To settle it: " + g.Settle}))
+		}
+	}
+	m.out.WriteString("\n")
+}
+
+func (m *markdownRecord) decision() {
+	m.block("## Decision")
+	m.block("The verdict is %s.", textsafe.Code(string(m.Verdict)))
+	m.list(m.Reasons)
+	if !m.LookAgainAt.IsZero() {
+		m.block("Look again at %s.", recordTime(m.LookAgainAt))
+	}
+	if len(m.Rejected) > 0 {
+		rows := [][]string{{"Not", "Because"}}
+		for _, r := range m.Rejected {
+			rows = append(rows, []string{textsafe.CellCode(string(r.Verdict)), textsafe.Markdown(r.Why)})
+		}
+		m.table(rows)
+	}
+	if len(m.Imports) > 0 {
+		m.block("%s", textsafe.CodeBlock("hcl", string(importgen.Blocks(m.Imports[:min(len(m.Imports), markdownImports)]))))
+		m.omitted(len(m.Imports)-markdownImports, "imports")
+	}
+}
+
+const aboutStatements = "A statement is a person's word. It counted as evidence, and tftriage did not check it."
+
+func (m *markdownRecord) statements() {
+	m.block("## Statements")
+	if len(m.Statements) == 0 {
+		m.block("None: the decision rests on the evidence alone.")
+		return
+	}
+	m.block(aboutStatements)
+	for _, s := range m.Statements {
+		m.out.WriteString(markdownList("", []string{statementLine(s)}))
+	}
+	m.out.WriteString("\n")
+}
+
+func (m *markdownRecord) steps() {
+	m.block("## Steps")
+	for i, step := range m.Steps[:min(len(m.Steps), markdownSteps)] {
+		number := fmt.Sprintf("%d. ", i+1)
+		text := textsafe.Markdown(step.Text)
+		if step.Runbook != "" {
+			text += " (Runbook: " + textsafe.Code(step.Runbook) + ")"
+		}
+		m.block("%s%s", number, text)
+		for _, code := range [][2]string{{"sh", step.Command}, {"text", step.Message}} {
+			if code[1] == "" {
+				continue
+			}
+			for line := range strings.Lines(textsafe.CodeBlock(code[0], code[1])) {
+				m.out.WriteString(strings.Repeat(" ", len(number)) + line)
+			}
+			m.out.WriteString("\n")
+		}
+	}
+	m.omitted(len(m.Steps)-markdownSteps, "steps")
+}
+
+func (m *markdownRecord) validation() {
+	m.block("## Validation")
+	for _, item := range m.validationItems() {
+		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", textsafe.Markdown(string(item.Status)), textsafe.Markdown(item.Name+": "+item.Summary), markdownList("  ", item.Details))
+	}
+	m.out.WriteString("\n")
+}
