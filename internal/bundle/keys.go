@@ -48,8 +48,10 @@ func (k Keys) decrypt(name string, file io.ReaderAt, size int64) (*io.SectionRea
 	case noMatch:
 		return nil, usererr.New("name another key with --identity, or ask its sender to encrypt it to yours",
 			"cannot open %s: it was not encrypted to %s", name, strings.Join(k.IdentityFiles, " or "))
-	case err != nil && (usererr.Hint(err) != "" || strings.Contains(err.Error(), "SSH key")):
-		return nil, fmt.Errorf("cannot open %s: %w", name, err)
+	case err != nil && strings.Contains(err.Error(), "passphrase"): // age's errors about a locked SSH key have no type
+		return nil, usererr.New("give the SSH key's passphrase at a terminal, or in TFTRIAGE_PASSPHRASE", "cannot open %s: %w", name, err)
+	case err != nil && strings.Contains(err.Error(), "decrypt SSH key"):
+		return nil, usererr.New("try again", "cannot open %s: the SSH key's passphrase is wrong", name)
 	case err != nil:
 		return nil, usererr.New(askAgain, "%s is damaged: it is truncated or changed", name)
 	}

@@ -1,6 +1,8 @@
 package redact
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -93,6 +95,10 @@ func (s *screen) enter(pointer any) any {
 // value replaces each leaf that is not shown with a marker. Among the values
 // that share seen, equal leaves get the same marker: (hidden A), (hidden B).
 func (s *screen) value(base []string, v model.Value, seen *[]string) model.Value {
+	var compact bytes.Buffer
+	if v.IsCollection() && json.Compact(&compact, []byte(v)) == nil {
+		v = model.Value(compact.String())
+	}
 	return rewrite(v, base, func(t token) model.Value {
 		text := t.text()
 		switch {
