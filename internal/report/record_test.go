@@ -1,0 +1,116 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"tftriage/internal/model"
+)
+
+// recordWith returns a record with every part filled, and text wherever a user's text can stand.
+func recordWith(text string) *Record {
+	at := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
+	slot, lines := model.Slot{Address: "azurerm_subnet.a" + model.Address(model.StringKey(text))}, []string{text}
+	gate := model.Gate{Status: model.Unknown, Label: text, Evidence: lines, Settle: text}
+	c := &model.Case{
+		State:        &model.State{Stamp: model.Stamp{Lineage: "lin", Serial: 4}},
+		Files:        []model.File{{Path: "round-1/state.json", Role: "state"}},
+		Rehearsal:    &model.Rehearsal{State: model.Stamp{Lineage: "lin", Serial: 4}, Imports: []model.RehearsedImport{{To: slot.Address, Result: model.ImportReplaces}}},
+		Checks:       []model.Check{{Plan: text, Passed: true, FullPlanOwed: true, Findings: []model.Finding{{Slot: slot, Reason: text}}}},
+		Verification: &model.Verification{Gates: []model.Gate{gate}},
+		Health:       &model.Health{Signals: []model.Signal{{Kind: model.SignalHTTP, Target: text, Status: model.Fail, Detail: text}}},
+	}
+	return NewRecord(c, &model.Diagnosis{
+		Verdict: model.VerdictImport, Headline: text, Alerts: lines, Reasons: lines, Gates: []model.Gate{gate},
+		Rejected: []model.Rejection{{Verdict: model.VerdictRerun, Why: text}},
+		Context:  model.Context{Incident: text, Commit: "0123456789abcdef", BreakGlass: "the pipeline was down", FailedAt: at, Origins: map[string]string{"incident": text}},
+		Rows: []model.Row{{
+			Slot: slot, Class: model.ClassCreatedNotRecorded, AzureID: text, Finding: text, Evidence: lines, DataLost: true,
+			Diffs:  []model.PropertyDiff{{Path: "tags." + text, Config: model.StringValue(text)}},
+			Writes: []model.Write{{Caller: text, CorrelationID: text}}, Failure: &model.Failure{Message: text},
+		}},
+		Imports:    []model.Import{{To: slot.Address, ID: text, Evidence: text}},
+		Steps:      []model.Step{{Kind: model.StepDelete, Text: text, Command: text, Message: text, Runbook: "import"}},
+		Timeline:   []model.Span{{Label: text, Azure: true, Foreign: true, Caller: text, Start: at.AddDate(0, -1, 0)}, {Label: text, Outcome: model.InFlight, Start: at}},
+		Statements: []model.Statement{{Kind: model.Ours, By: "on-call", Subject: text, Reason: text}},
+		Gaps:       []model.Gap{{File: text, Cause: text, Next: text}},
+	})
+}
+
+func renderRecord(t *testing.T, r *Record) (markdown, page string) {
+	t.Helper()
+	var m, p strings.Builder
+	if err := r.Markdown(&m); err != nil {
+		t.Fatal(err)
+	}
+	if err := r.HTML(&p); err != nil {
+		t.Fatal(err)
+	}
+	return m.String(), p.String()
+}
+
+func TestRecordHoldsWhatAReviewerNeeds(t *testing.T) {
+	markdown, page := renderRecord(t, recordWith("x"))
+	for _, want := range []string{
+		"Context", "Timeline", "Matrix", "Gates", "Decision", "Statements", "Steps", "Validation", "The way back",
+		"Break-glass run: the pipeline was down", "on-call stated that the object belongs to this stack", "tftriage did not check it",
+		"would replace", "a full plan is still owed", "Verification after the recovery", "revert commit 0123456789ab",
+		"Restore it from a backup", "Step 1 deletes an object", "round-1/state.json in the case (lineage lin, serial 4)",
+	} {
+		if !strings.Contains(markdown, want) || !strings.Contains(page, want) {
+			t.Errorf("%q is missing from the Markdown or the page:\n%s", want, markdown)
+		}
+	}
+	if !strings.Contains(markdown, "**fail**: Rehearsal") {
+		t.Error("a rehearsal that would replace does not fail")
+	}
+}
+
+func TestMarkupInARecordStaysText(t *testing.T) {
+	tags := func(text string) (ofMarkdown, ofPage int) {
+		markdown, page := renderRecord(t, recordWith(text))
+		var b bytes.Buffer
+		if err := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown), &b); err != nil {
+			t.Fatal(err)
+		}
+		if strings.ContainsAny(markdown+page, "\x1b\u202e") {
+			t.Errorf("%q: a control character is left", text)
+		}
+		return strings.Count(b.String(), "<"), strings.Count(page, "<")
+	}
+	wantMarkdown, wantPage := tags("x")
+	for _, text := range []string{
+		`"><script>alert(1)</script>`, "a | b\n# c", "```\n<b>", "![a](b) *c* `d`", "\x1b[31m\u202e", `a\|b`, "- a", "1. a", "---", "+ a",
+	} {
+		if markdown, page := tags(text); markdown != wantMarkdown || page != wantPage {
+			t.Errorf("%q: %d and %d tags, want %d and %d", text, markdown, page, wantMarkdown, wantPage)
+		}
+	}
+}
+
+func TestRecordOfALargeStackStaysSmall(t *testing.T) {
+	r := recordWith("x")
+	for i := range 50_000 {
+		address := fmt.Sprintf("azurerm_subnet.s[%d]", i)
+		r.Rows = append(r.Rows, model.Row{Slot: model.Slot{Address: model.Address(address)}, Class: model.ClassConverged, Action: model.Create})
+		r.Timeline = append(r.Timeline, model.Span{Label: address, Outcome: model.Completed})
+	}
+	r.Timeline = append(r.Timeline, model.Span{Label: "the-last-one", Outcome: model.Failed})
+	markdown, page := renderRecord(t, r)
+	const githubComment = 65_536
+	if len(markdown) > githubComment || len(page) > 1<<20 {
+		t.Errorf("%d bytes of Markdown, %d of HTML", len(markdown), len(page))
+	}
+	for _, want := range []string{"50000 converged", "the-last-one", "Not shown"} {
+		if !strings.Contains(markdown, want) || !strings.Contains(page, want) {
+			t.Errorf("%q is missing", want)
+		}
+	}
+}
