@@ -46,3 +46,26 @@ func comment(imp model.Import) string {
 	}
 	return "# " + text + "\n"
 }
+
+// Omission is an object that the state lacks and that gets no import.
+type Omission struct {
+	Address model.Address `json:"address"`
+	Reason  string        `json:"reason"`
+}
+
+// LeftOut returns the objects in Azure, or possibly there, that the state lacks and the diagnosis does not import.
+func LeftOut(d *model.Diagnosis) []Omission {
+	imported := map[model.Address]bool{}
+	for _, imp := range d.Imports {
+		imported[imp.To] = true
+	}
+	left := []Omission{}
+	for _, row := range d.Rows {
+		unrecorded := row.Class == model.ClassAmbiguousOwner || row.Class == model.ClassCreatedNotRecorded ||
+			row.State == model.Absent && (row.Class == model.ClassUnknown || row.Reality == model.RealitySoftDeleted)
+		if unrecorded && !imported[row.Address] {
+			left = append(left, Omission{row.Address, row.Finding})
+		}
+	}
+	return left
+}

@@ -96,3 +96,23 @@ func unindexed(path string) string {
 	}
 	return b.String()
 }
+
+// Outcome puts the result of a rehearsed import into words.
+func Outcome(r model.RehearsedImport) string {
+	attributes := strings.Join(r.Attributes, ", ")
+	switch {
+	case r.Result == model.ImportClean:
+		return "clean"
+	case r.Result == model.ImportFails:
+		return "not imported by the plan"
+	case r.Result == model.ImportReplaces && attributes == "":
+		return "WOULD BE REPLACED"
+	case r.Result == model.ImportReplaces:
+		return "WOULD BE REPLACED, because of " + attributes
+	case len(r.Conflicts) > 0:
+		return "would update " + attributes + "; Azure holds another value for " + strings.Join(r.Conflicts, ", ")
+	case attributes == "":
+		return "would update only what the state marks as sensitive or empty"
+	}
+	return "would update " + attributes
+}
