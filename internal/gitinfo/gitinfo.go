@@ -130,3 +130,9 @@ func (r *Repo) Previous(ctx context.Context, commit string, paths ...string) str
 	first, _, _ := strings.Cut(parents, " ")
 	return first
 }
+
+// Ignored lists what git ignores under the folder, relative to it. An ignored folder ends in a slash.
+func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	out, err := r.git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}

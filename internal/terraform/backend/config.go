@@ -42,14 +42,7 @@ type Config struct {
 
 // DataDir returns the folder that init fills for the stack in dir.
 func DataDir(dir string, env environ.Env) string {
-	return within(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
-}
-
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
+	return source.Within(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 }
 
 // Selected returns the workspace that a command in dir would use, and what says

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/source"
 	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
 )
@@ -16,12 +17,12 @@ import (
 type localReader struct{ Target }
 
 func (l localReader) workspaces() string {
-	return within(l.Dir, cmp.Or(l.Settings["workspace_dir"], "terraform.tfstate.d"))
+	return source.Within(l.Dir, cmp.Or(l.Settings["workspace_dir"], "terraform.tfstate.d"))
 }
 
 func (l localReader) path(workspace string) string {
 	if workspace == DefaultWorkspace {
-		return within(l.Dir, cmp.Or(l.Settings["path"], "terraform.tfstate"))
+		return source.Within(l.Dir, cmp.Or(l.Settings["path"], "terraform.tfstate"))
 	}
 	return filepath.Join(l.workspaces(), workspace, "terraform.tfstate")
 }

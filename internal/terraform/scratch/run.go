@@ -1,0 +1,155 @@
+package scratch
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"tftriage/internal/terraform/backend"
+	"tftriage/internal/terraform/binary"
+	"tftriage/internal/terraform/source"
+)
+
+// PlanOptions chooses the kind of plan.
+type PlanOptions struct{ RefreshOnly bool }
+
+// Plan returns a plan as `show -json` prints it. SavedPlan costs one command less.
+func (c *Copy) Plan(ctx context.Context, options PlanOptions) (planJSON []byte, err error) {
+	saved, err := c.SavedPlan(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return c.Show(ctx, saved)
+}
+
+// SavedPlan returns a saved plan. Beside an error, it returns what the binary
+// saved of a plan that failed halfway.
+func (c *Copy) SavedPlan(ctx context.Context, options PlanOptions) ([]byte, error) {
+	if c.spec.Record != "" {
+		return nil, errors.New("a copy that keeps its backend is never planned")
+	}
+	out, err := c.tempFile(nil)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"plan", "-json", "-input=false", "-lock=false", "-out=" + out}
+	if options.RefreshOnly {
+		args = append(args, "-refresh-only")
+	}
+	_, planErr := c.run(ctx, args...)
+	saved, err := os.ReadFile(out)
+	return saved, errors.Join(planErr, err)
+}
+
+// Show returns a saved plan's JSON.
+func (c *Copy) Show(ctx context.Context, saved []byte) ([]byte, error) {
+	file, err := c.tempFile(saved)
+	if err != nil {
+		return nil, err
+	}
+	return c.run(ctx, "show", "-no-color", "-json", file)
+}
+
+// Pull returns a workspace's state, decrypted.
+func (c *Copy) Pull(ctx context.Context, workspace string) ([]byte, error) {
+	if err := c.mayDecrypt(); err != nil {
+		return nil, err
+	}
+	return c.bin.With("TF_WORKSPACE="+workspace).Run(ctx, c.dir, "state", "pull", "-no-color")
+}
+
+// Workspaces lists the workspaces of the copy's backend.
+func (c *Copy) Workspaces(ctx context.Context) ([]string, error) {
+	if err := c.mayDecrypt(); err != nil {
+		return nil, err
+	}
+	out, err := c.bin.With("TF_WORKSPACE="+backend.DefaultWorkspace).Run(ctx, c.dir, "workspace", "list", "-no-color")
+	var names []string
+	for line := range strings.Lines(string(out)) {
+		if name := strings.Trim(line, "* \r\n"); name != "" && !strings.Contains(name, " ") {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// mayDecrypt lets a command that reads only the state run in a configuration
+// that may not be planned, unless the program is its key provider.
+func (c *Copy) mayDecrypt() error {
+	if c.refusal != nil && strings.Contains(c.refusal.Error(), "encryption") {
+		return c.refusal
+	}
+	return nil
+}
+
+func (c *Copy) tempFile(data []byte) (string, error) {
+	f, err := os.CreateTemp(c.root, "plan-")
+	if err != nil {
+		return "", err
+	}
+	_, err = f.Write(data)
+	return f.Name(), errors.Join(err, f.Close())
+}
+
+// run runs a command that needs the providers. It initialises the copy only if
+// what the checkout lends will not do.
+func (c *Copy) run(ctx context.Context, args ...string) ([]byte, error) {
+	if c.refusal != nil {
+		return nil, c.refusal
+	}
+	if !c.needsInit {
+		out, err := c.bin.Run(ctx, c.dir, args...)
+		failed, ok := errors.AsType[*binary.Error](err)
+		if !ok || !failed.Mentions("terraform init", "tofu init", "Required plugins are not installed", "Module not installed") {
+			return out, err
+		}
+	}
+	c.initOnce.Do(func() { c.initErr = c.init(ctx) })
+	if c.initErr != nil {
+		return nil, c.initErr
+	}
+	return c.bin.Run(ctx, c.dir, args...)
+}
+
+func (c *Copy) checkoutProviders() string {
+	return filepath.Join(backend.DataDir(c.spec.Dir, c.spec.Env), "providers")
+}
+
+// lendProviders links to the checkout's providers, which only init would write to.
+func (c *Copy) lendProviders() {
+	_, err := os.Stat(c.checkoutProviders())
+	if err == nil {
+		err = os.Symlink(c.checkoutProviders(), filepath.Join(c.dataDir(), "providers"))
+	}
+	c.needsInit = err != nil && len(source.Locked(c.dir)) > 0
+}
+
+func (c *Copy) init(ctx context.Context) error {
+	if err := os.RemoveAll(filepath.Join(c.dataDir(), "providers")); err != nil { // the link, not what it leads to
+		return err
+	}
+	args := []string{"init", "-no-color", "-input=false", "-backend=false"}
+	if c.checkoutHasProviders() {
+		args = append(args, "-plugin-dir="+c.checkoutProviders())
+	}
+	if _, err := c.bin.Run(ctx, c.dir, args...); err != nil {
+		return err
+	}
+	// init may have brought modules that were not seen before.
+	if err := c.disarm(); err != nil {
+		return err
+	}
+	return c.vet()
+}
+
+func (c *Copy) checkoutHasProviders() bool {
+	locked := source.Locked(c.dir)
+	for address, version := range locked {
+		if _, err := os.Stat(filepath.Join(c.checkoutProviders(), filepath.FromSlash(address), version)); err != nil {
+			return false
+		}
+	}
+	return len(locked) > 0
+}
