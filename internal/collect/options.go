@@ -30,8 +30,10 @@ type Options struct {
 	EarlierContexts []string `json:"-"`
 	// Plan is the approved plan, saved or as JSON.
 	Plan string `json:"-"`
-	// Logs are the apply's logs, oldest attempt first.
+	// Logs are the apply's logs, oldest attempt first. In a case that has logs
+	// they join those, unless ReplaceLogs is set.
 	Logs []string `json:"-"`
+	ReplaceLogs bool `json:"-"`
 	// Overrides outranks whatever is detected about the run.
 	Overrides model.Context `json:"-"`
 	// Env is the whole environment, as KEY=value. Nothing else is consulted.

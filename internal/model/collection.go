@@ -12,6 +12,8 @@ type Collection struct {
 	Checkout Checkout `json:"checkout"`
 	// Caller is the object ID that collect signed in as. It need not be the run's.
 	Caller string `json:"caller,omitempty"`
+	// ActivityAsOf is Azure's own clock when the Activity Log was read; zero if it could not be.
+	ActivityAsOf time.Time `json:"activity_as_of,omitzero"`
 	// StateAtEnd is the state's stamp, read again after everything else.
 	StateAtEnd *Stamp `json:"state_at_end,omitempty"`
 	// Siblings are the other workspaces' states under the same key.
@@ -30,8 +32,13 @@ type Checkout struct {
 	TerraformVersion string  `json:"terraform_version,omitempty"`
 	ProviderLockHash string  `json:"provider_lock_sha256,omitempty"`
 	VariablesHash    string  `json:"variables_sha256,omitempty"`
+	// Workspace and Backend say which state was read.
 	Workspace        string  `json:"workspace,omitempty"`
 	Backend          Backend `json:"backend,omitzero"`
+	// Selected is the workspace that a command in the folder would use, where that is another.
+	Selected string `json:"selected_workspace,omitempty"`
+	// Subscription is the one that the provider would use here by default, where that is known.
+	Subscription string `json:"subscription,omitempty"`
 }
 
 // Sibling is the state of another workspace.

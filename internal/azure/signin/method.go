@@ -9,6 +9,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
+	"tftriage/internal/environ"
 	"tftriage/internal/usererr"
 )
 
@@ -26,20 +27,23 @@ const (
 )
 
 // Method returns how these settings sign in. A managed identity is used only
-// when it is asked for: on a hosted agent it would silently be someone else.
+// when ARM_USE_MSI asks: on a hosted agent it would silently be someone else.
 func (s Settings) Method() Method {
 	hasClient := cmp.Or(s.Get("client_id"), s.Get("client_id_file_path")) != ""
+	federated := s.On("use_oidc") || s.On("use_aks_workload_identity")
 	switch {
 	case hasClient && cmp.Or(s.Get("client_certificate"), s.Get("client_certificate_path")) != "":
 		return Certificate
 	case hasClient && cmp.Or(s.Get("client_secret"), s.Get("client_secret_file_path")) != "":
 		return Secret
-	case s.On("use_oidc") || s.On("use_aks_workload_identity"):
+	case federated && s.hasAssertion():
 		return OIDC
-	case s.On("use_msi"):
+	case environ.IsTrue(s.Env.Get("ARM_USE_MSI")):
 		return ManagedIdentity
 	case s.Get("use_cli") == "" || s.On("use_cli"):
-		return CLI
+		return CLI // also for a block that says use_oidc, on a workstation
+	case federated:
+		return OIDC
 	}
 	return None
 }
@@ -56,7 +60,7 @@ func (m Method) hint() string {
 	case ManagedIdentity:
 		return "check that this machine has the identity that ARM_CLIENT_ID names, or unset ARM_USE_MSI"
 	case CLI:
-		return "run `az login`, or set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET"
+		return "run `az login`, or set the ARM_* variables of a service principal, OIDC or ARM_USE_MSI"
 	}
 	return "set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET, or unset ARM_USE_CLI and run `az login`"
 }

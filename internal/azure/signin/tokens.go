@@ -31,11 +31,19 @@ type federation struct {
 	client policy.Transporter
 }
 
+func (s Settings) requestURL() string {
+	return s.Get("oidc_request_url", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI")
+}
+
+func (s Settings) hasAssertion() bool {
+	return cmp.Or(s.Get("oidc_token"), s.Get("oidc_token_file_path", "AZURE_FEDERATED_TOKEN_FILE"), s.requestURL()) != ""
+}
+
 func (f federation) assertion(ctx context.Context) (string, error) {
 	if token, err := f.valueOrFile("oidc_token", "AZURE_FEDERATED_TOKEN_FILE"); token != "" || err != nil {
 		return token, err
 	}
-	endpoint := f.Get("oidc_request_url", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI")
+	endpoint := f.requestURL()
 	bearer := f.Get("oidc_request_token", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN")
 	if endpoint == "" || bearer == "" {
 		return "", errors.New("there is no ARM_OIDC_TOKEN, and no pipeline to ask for one")

@@ -168,3 +168,10 @@ func Locked(dir string) map[string]string {
 	}
 	return versions
 }
+
+// Encrypts reports whether a folder configures OpenTofu's encryption.
+func Encrypts(dir string) bool {
+	return slices.ContainsFunc(Files(dir), func(file string) bool {
+		return len(Settings(Body(file), hcl.BlockHeaderSchema{Type: "encryption"})) > 0
+	})
+}

@@ -1,0 +1,229 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tftriage/internal/azure/signin"
+	"tftriage/internal/gitinfo"
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/backend"
+	"tftriage/internal/terraform/binary"
+	"tftriage/internal/terraform/config"
+	"tftriage/internal/terraform/scratch"
+	"tftriage/internal/terraform/source"
+	"tftriage/internal/usererr"
+)
+
+func (s *Setup) saved() *model.SavedPlan {
+	if s.approved == nil {
+		return nil
+	}
+	return s.approved.Saved
+}
+
+// findBackend settles which state is read: the one that a rerun from this
+// folder would use, or the run's own where the folder does not say.
+func (s *Setup) findBackend() {
+	selected, _ := backend.Selected(s.workDir, s.env)
+	named := cmp.Or(s.Options.Workspace, s.Options.Overrides.Workspace)
+	s.Checkout.Workspace = cmp.Or(named, selected, s.Context.Workspace, backend.DefaultWorkspace)
+	if selected != "" && selected != s.Checkout.Workspace {
+		s.Checkout.Selected = selected
+		s.notef("the workspace %s is read, but this folder has %s selected: switch before you run any command here", named, selected)
+	}
+	s.backend, s.backendErr = backend.Detect(s.workDir, s.env, s.Options.BackendConfig)
+	saved := s.saved()
+	switch {
+	case s.backendErr != nil || s.hasConfig:
+	case saved != nil && saved.Backend.Type == backend.AzureRM:
+		s.backend.Type = backend.AzureRM
+	case s.terragrunt:
+		s.backendErr = usererr.New("run this where the apply ran, or give the saved plan with --plan", "this Terragrunt unit has no working folder in its cache")
+	default:
+		s.backendErr = usererr.New("name the stack's folder with --dir, or give the state with --state FILE", "with no configuration here, the backend is not known")
+	}
+	if s.backendErr == nil {
+		if saved != nil {
+			s.backend.Complete(saved.Backend, "the saved plan")
+		}
+		s.backend.Complete(model.Backend{Key: s.Context.BackendKey}, "the run's context")
+		s.Checkout.Backend = s.backend.Model()
+	}
+	lock, _ := os.ReadFile(filepath.Join(s.workDir, source.LockFile)) // a stack may have none
+	s.Checkout.ProviderLockHash = config.HashProviderLock(lock)
+	s.Checkout.VariablesHash = config.HashVariables(os.DirFS(s.Options.Dir))
+}
+
+// likelyTool says whether terraform or tofu ran the stack, and what shows it.
+func (s *Setup) likelyTool() (tool, origin string) {
+	isTofu := func(name string) bool { return strings.Contains(filepath.Base(name), ".tofu") }
+	locked := strings.Join(slices.Collect(maps.Keys(source.Locked(s.workDir))), " ")
+	switch {
+	case s.Options.Binary != "" && s.bin != nil:
+		return s.bin.Tool(), "--binary"
+	case s.Context.Tool == binary.Terraform || s.Context.Tool == binary.Tofu:
+		return s.Context.Tool, s.Context.Origins["tool"]
+	case len(ofKind(s.planFiles, encryptedPlan)) > 0:
+		return binary.Tofu, "the encrypted plan"
+	case s.log != nil && s.log.Tool == binary.Tofu:
+		return binary.Tofu, "the apply log"
+	case slices.ContainsFunc(source.Files(s.workDir), isTofu) || source.Encrypts(s.workDir) || s.env.Get("TF_ENCRYPTION") != "":
+		return binary.Tofu, "the configuration"
+	case strings.Contains(locked, "registry.opentofu.org/"):
+		return binary.Tofu, "the provider lock file"
+	case s.log != nil && s.log.Tool == binary.Terraform:
+		return binary.Terraform, "the apply log"
+	}
+	return "", ""
+}
+
+func (s *Setup) findBinary() {
+	programs := []string{binary.Terraform, binary.Tofu}
+	named := s.Options.Binary
+	if s.terragrunt {
+		named = cmp.Or(named, s.env.Get("TG_TF_PATH", "TERRAGRUNT_TFPATH"))
+	}
+	if tool, _ := s.likelyTool(); cmp.Or(named, tool) != "" {
+		programs = []string{cmp.Or(named, tool)}
+	}
+	s.bin, s.binErr = binary.Find(s.env, programs...)
+}
+
+// readVersion asks the binary for its version. If tofu has the run's version
+// and this one does not, it was tofu that ran.
+func (s *Setup) readVersion(ctx context.Context, want string) {
+	if s.bin == nil {
+		return
+	}
+	s.Checkout.TerraformVersion, s.binErr = s.bin.Version(ctx, s.Options.Dir)
+	if want == "" || want == s.Checkout.TerraformVersion || s.Options.Binary != "" {
+		return
+	}
+	if tofu, err := binary.Find(s.env, binary.Tofu); err == nil {
+		if version, _ := tofu.Version(ctx, s.Options.Dir); version == want {
+			s.bin, s.binErr, s.Checkout.TerraformVersion = tofu, nil, version
+		}
+	}
+}
+
+// providerSettings returns the arguments of the default azurerm provider, as far as they are known without running it.
+func (s *Setup) providerSettings() signin.Settings {
+	variables := map[string]cty.Value{}
+	if s.approved != nil {
+		for name, value := range s.approved.Variables.Members {
+			if value.Text() != "" {
+				variables[name] = cty.StringVal(value.Text())
+			}
+		}
+	}
+	types, block := source.ProviderTypes(s.workDir), map[string]string{}
+	for _, file := range source.Files(s.workDir) {
+		for _, provider := range source.Named(source.Body(file), "provider") {
+			name, arguments := provider.Labels[0], source.Evaluated(provider.Body, variables)
+			if cmp.Or(types[name], name) == "azurerm" && arguments["alias"] == "" {
+				maps.Copy(block, arguments)
+			}
+		}
+	}
+	return signin.Settings{Block: block, Env: s.env}
+}
+
+// readGit compares the folder with its commit, and settles which commit is planned.
+func (s *Setup) readGit(ctx context.Context) {
+	repo, err := gitinfo.Open(ctx, s.Options.Dir, s.env)
+	if err != nil {
+		return
+	}
+	s.repo, s.Checkout.Commit = repo, repo.Head
+	paths := s.stackPaths()
+	s.Checkout.Dirty = s.dirtyFiles(ctx, paths)
+	s.Checkout.Unmerged = repo.Upstream(ctx).Ahead > 0
+	ranAsIs := s.ranFrom(ctx, "")
+	switch stated := s.Context.Commit; {
+	case s.Options.NoRun || s.terragrunt:
+	case stated != "" && !strings.HasPrefix(repo.Head, strings.ToLower(stated)):
+		if _, err := repo.Resolve(ctx, stated); err == nil || !ranAsIs || s.saved() == nil {
+			s.commit = stated
+		}
+	case !ranAsIs && len(s.Checkout.Dirty) > 0 && s.ranFrom(ctx, repo.Head):
+		s.commit = repo.Head
+	}
+	if ranAsIs || s.commit != "" {
+		s.offer(model.Context{Commit: repo.Head}, "the checkout")
+	}
+	if s.commit == "" && len(s.Checkout.Dirty) > 0 {
+		s.Checkout.PreviousCommit = repo.Head // the change itself was never committed
+	} else {
+		s.Checkout.PreviousCommit = repo.Previous(ctx, cmp.Or(s.commit, repo.Head), paths...)
+	}
+	if s.Options.Previous != "" {
+		s.Checkout.PreviousCommit, _ = repo.Resolve(ctx, s.Options.Previous) // the reverse plan reports a bad one
+	}
+}
+
+// ranFrom reports whether the saved plan, if there is one, was made from a commit's files; "" is the folder as it is.
+func (s *Setup) ranFrom(ctx context.Context, commit string) bool {
+	saved := s.saved()
+	if saved == nil || len(saved.ConfigFiles) == 0 {
+		return true
+	}
+	files, err := scratch.Config(ctx, scratch.Spec{Dir: s.workDir, Commit: commit, Env: s.env})
+	if err != nil {
+		return false
+	}
+	return sameConfig(files, saved.ConfigFiles)
+}
+
+func sameConfig(files fs.FS, digests map[string]string) bool {
+	tree, err := config.Load(files)
+	if err != nil {
+		return false
+	}
+	here := tree.Digests()
+	for name, sum := range here {
+		if digests[name] != sum {
+			return false
+		}
+	}
+	return len(here) == len(digests) || tree.Model().Incomplete
+}
+
+// stackPaths returns the stack's folder, and its modules and variable files elsewhere in the checkout.
+func (s *Setup) stackPaths() []string {
+	paths := slices.Clone(s.Options.VarFiles)
+	if !s.terragrunt {
+		for _, module := range source.Modules(s.workDir, backend.DataDir(s.workDir, s.env)) {
+			paths = append(paths, module.Path(s.workDir))
+		}
+	}
+	return append(slices.DeleteFunc(paths, func(path string) bool {
+		rel, err := filepath.Rel(s.repo.Top, path)
+		return err != nil || !filepath.IsLocal(rel) || strings.Contains(rel, ".terraform")
+	}), s.Options.Dir)
+}
+
+// dirtyFiles lists what differs from HEAD and could change a plan. A run's own droppings do not.
+func (s *Setup) dirtyFiles(ctx context.Context, paths []string) (dirty []string) {
+	changes, _ := s.repo.Changes(ctx, paths...) // the saved plan's configuration is compared too
+	for _, change := range changes {
+		path := filepath.Join(s.repo.Top, filepath.FromSlash(change.Path))
+		name := filepath.Base(path)
+		counts := !change.Untracked && !strings.Contains(name, "tfstate") && !slices.Contains(pathsOf(s.folder), path)
+		if source.IsConfig(name) || source.IsVariables(name) && change.Untracked {
+			counts = slices.Contains(paths, filepath.Dir(path)) || slices.Contains(paths, path)
+		}
+		if rel, err := filepath.Rel(s.Options.Dir, path); counts && err == nil {
+			dirty = append(dirty, filepath.ToSlash(rel))
+		}
+	}
+	return dirty
+}

@@ -1,0 +1,137 @@
+package collect
+
+import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha1"
+	"encoding/base64"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"tftriage/internal/environ"
+	"tftriage/internal/terraform/applylog"
+	"tftriage/internal/terraform/source"
+	"tftriage/internal/textio"
+)
+
+const sniffSize = 256 << 10
+
+type fileKind int
+
+const (
+	otherFile fileKind = iota
+	savedPlan
+	encryptedPlan
+	planJSON
+	applyLog
+)
+
+// found is a file that may be evidence.
+type found struct {
+	path     string
+	kind     fileKind
+	modified time.Time
+}
+
+// scan recognises the files at the top of the folders by their content, newest first.
+func scan(dirs ...string) []found {
+	var files []found
+	for _, dir := range slices.Compact(dirs) {
+		entries, _ := os.ReadDir(dir) // what cannot be listed offers nothing
+		for _, entry := range entries {
+			if mayBeEvidence(entry.Name()) {
+				if f, err := inspect(filepath.Join(dir, entry.Name())); err == nil && f.kind != otherFile {
+					files = append(files, f)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(files, func(a, b found) int { return b.modified.Compare(a.modified) })
+	return files
+}
+
+// mayBeEvidence passes over the stack's own files, and prose that quotes a log.
+func mayBeEvidence(name string) bool {
+	return !source.IsConfig(name) && !source.IsVariables(name) && !strings.Contains(name, "tfstate") &&
+		!slices.Contains([]string{".md", ".hcl", ".yaml", ".yml", ".sh", ".ps1"}, filepath.Ext(name))
+}
+
+func inspect(path string) (found, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return found{path: path}, err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return found{}, err
+	}
+	defer f.Close()
+	head, err := io.ReadAll(io.LimitReader(f, sniffSize))
+	file := found{path: path, modified: info.ModTime().UTC()}
+	text := textio.Decode(head)
+	switch {
+	case isZip(head):
+		if archive, err := zip.NewReader(f, info.Size()); err == nil && slices.ContainsFunc(archive.File, func(e *zip.File) bool { return e.Name == "tfplan" }) {
+			file.kind = savedPlan
+		}
+	case strings.HasPrefix(text, "{") && strings.Contains(text, `"encrypted_data"`):
+		if !strings.Contains(text, `"lineage"`) {
+			file.kind = encryptedPlan
+		}
+	case strings.Contains(text, `"format_version"`) && (strings.Contains(text, `"planned_values"`) || strings.Contains(text, `"resource_changes"`)):
+		file.kind = planJSON
+	case applylog.Sniff(head):
+		file.kind = applyLog
+	}
+	return file, err
+}
+
+func isZip(head []byte) bool { return bytes.HasPrefix(head, []byte("PK\x03\x04")) }
+
+func ofKind(files []found, kinds ...fileKind) []found {
+	return slices.DeleteFunc(slices.Clone(files), func(f found) bool { return !slices.Contains(kinds, f.kind) })
+}
+
+func pathsOf(files []found) []string {
+	var paths []string
+	for _, f := range files {
+		paths = append(paths, f.path)
+	}
+	return paths
+}
+
+func isTerragruntUnit(dir string) bool {
+	return exists(filepath.Join(dir, "terragrunt.hcl")) || exists(filepath.Join(dir, "terragrunt.hcl.json"))
+}
+
+// terragruntWorkDir returns the folder in a unit's cache that was last run in,
+// or "". It holds the generated backend and providers, so Terragrunt itself,
+// whose hooks and dependencies can write, never has to run.
+func terragruntWorkDir(unit string, env environ.Env) (dir string) {
+	var newest time.Time
+	cache := filepath.Join(unit, ".terragrunt-cache")
+	if shared := env.Get("TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"); shared != "" {
+		cache = filepath.Join(source.Within(unit, shared), terragruntKey(unit))
+	}
+	_ = filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != ".terraform" && entry.Name() != ".git" {
+			return nil
+		}
+		if info, err := os.Stat(filepath.Dir(path)); err == nil && entry.Name() == ".terraform" && info.ModTime().After(newest) {
+			dir, newest = filepath.Dir(path), info.ModTime()
+		}
+		return fs.SkipDir
+	})
+	return dir
+}
+
+// terragruntKey is the name of a unit's folder in a cache that units share.
+func terragruntKey(unit string) string {
+	sum := sha1.Sum([]byte(filepath.ToSlash(unit)))
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}
