@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -24,16 +23,8 @@ const FrozenFile = "tftriage-context.yaml"
 // offer fills the context's empty values from another's, and notes their origin.
 // The sources are offered in order of trust.
 func (s *Setup) offer(from model.Context, origin string) {
-	to, values := reflect.ValueOf(&s.Context).Elem(), reflect.ValueOf(from)
-	origins := maps.Collect(maps.All(s.Context.Origins))
-	for i := range to.NumField() {
-		key, _, _ := strings.Cut(to.Type().Field(i).Tag.Get("json"), ",")
-		if key != "origins" && to.Field(i).IsZero() && !values.Field(i).IsZero() {
-			to.Field(i).Set(values.Field(i))
-			origins[key] = cmp.Or(from.Origins[key], origin)
-		}
-	}
-	s.Context.Origins = origins
+	s.Context.Origins = maps.Clone(s.Context.Origins) // a round shares its setup's
+	runcontext.Fill(&s.Context, from, origin)
 }
 
 // findContext applies what was stated about the run: the overrides, a frozen context, the case's own.
@@ -123,7 +114,6 @@ func (s *Setup) describeRun() {
 	if s.approved != nil && len(s.planFiles) > 0 && s.planFiles[0].modified.Before(s.Context.FailedAt) {
 		s.offer(model.Context{StartedAt: s.planFiles[0].modified}, "when the plan file was written")
 	}
-	s.Checkout.Subscription = s.providerSettings().Get("subscription_id")
 	// The environment here need not be the run's, and every object is absent from a wrong subscription.
 	if seen := s.subscriptionsSeen(); len(seen) == 1 {
 		s.offer(model.Context{Subscription: seen[0]}, "the IDs in the plan and the log")

@@ -32,8 +32,8 @@ type Options struct {
 	Plan string `json:"-"`
 	// Logs are the apply's logs, oldest attempt first. In a case that has logs
 	// they join those, unless ReplaceLogs is set.
-	Logs []string `json:"-"`
-	ReplaceLogs bool `json:"-"`
+	Logs        []string `json:"-"`
+	ReplaceLogs bool     `json:"-"`
 	// Overrides outranks whatever is detected about the run.
 	Overrides model.Context `json:"-"`
 	// Env is the whole environment, as KEY=value. Nothing else is consulted.
@@ -66,6 +66,8 @@ type Options struct {
 	// NoRun says that there is no failed run: no log, plan or context is
 	// looked for in the folder, and the checkout is planned as it is now.
 	NoRun bool `json:"-"`
+	// Variables is an object of values for the plans, in place of the approved plan's.
+	Variables model.Value `json:"-"`
 	// Addresses and AzureIDs are asked about, besides what the run touched.
 	Addresses []model.Address `json:"-"`
 	AzureIDs  []string        `json:"-"`

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"tftriage/internal/azure/signin"
 	"tftriage/internal/environ"
 	"tftriage/internal/gitinfo"
 	"tftriage/internal/model"
@@ -46,6 +47,7 @@ type Setup struct {
 	inputs
 	earlier []model.Context
 
+	provider   signin.Settings
 	backend    backend.Config
 	backendErr error
 	bin        *binary.Binary
@@ -72,6 +74,8 @@ func Detect(ctx context.Context, options Options) (*Setup, error) {
 		return nil, usererr.New("run this in the stack's folder, or name it with --dir; with only a log, use: tftriage explain LOG",
 			"%s has no Terraform configuration", s.Options.Dir)
 	}
+	s.provider = s.providerSettings()
+	s.Checkout.Subscription = s.provider.Get("subscription_id")
 	s.describeRun()
 	s.findBackend()
 	s.findBinary()

@@ -27,14 +27,14 @@ type Checkout struct {
 	// Dirty lists the stack's files that differ from the commit.
 	Dirty []string `json:"dirty,omitempty"`
 	// Unmerged is true of a commit that its upstream branch lacks.
-	Unmerged         bool    `json:"unmerged,omitempty"`
-	PreviousCommit   string  `json:"previous_commit,omitempty"`
-	TerraformVersion string  `json:"terraform_version,omitempty"`
-	ProviderLockHash string  `json:"provider_lock_sha256,omitempty"`
-	VariablesHash    string  `json:"variables_sha256,omitempty"`
+	Unmerged         bool   `json:"unmerged,omitempty"`
+	PreviousCommit   string `json:"previous_commit,omitempty"`
+	TerraformVersion string `json:"terraform_version,omitempty"`
+	ProviderLockHash string `json:"provider_lock_sha256,omitempty"`
+	VariablesHash    string `json:"variables_sha256,omitempty"`
 	// Workspace and Backend say which state was read.
-	Workspace        string  `json:"workspace,omitempty"`
-	Backend          Backend `json:"backend,omitzero"`
+	Workspace string  `json:"workspace,omitempty"`
+	Backend   Backend `json:"backend,omitzero"`
 	// Selected is the workspace that a command in the folder would use, where that is another.
 	Selected string `json:"selected_workspace,omitempty"`
 	// Subscription is the one that the provider would use here by default, where that is known.

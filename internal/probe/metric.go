@@ -42,7 +42,7 @@ func (m Metric) Signal() model.Signal {
 	if m.below {
 		sign = "<"
 	}
-	return model.Signal{Kind: model.SignalMetric, Address: m.Address, Target: fmt.Sprintf("%s%s%g", m.Name, sign, m.limit), Status: model.StatusUnknown}
+	return model.Signal{Kind: model.SignalMetric, Address: m.Address, Target: fmt.Sprintf("%s%s%g", m.Name, sign, m.limit), Status: model.Unknown}
 }
 
 func (m Metric) breached(r armread.Reading) bool {
@@ -69,9 +69,9 @@ func (m Metric) Judge(readings []armread.Reading) model.Signal {
 			breaches, last = breaches+1, len(readings)-len(newest)+i
 		}
 	}
-	s.Status, s.At, s.Detail = model.StatusPass, newest[len(newest)-1].At, "newest readings: "+strings.Join(values, ", ")
+	s.Status, s.At, s.Detail = model.Pass, newest[len(newest)-1].At, "newest readings: "+strings.Join(values, ", ")
 	if 2*breaches > len(newest) || m.breached(newest[len(newest)-1]) {
-		s.Status = model.StatusFail
+		s.Status = model.Fail
 		for ; last >= 0 && m.breached(readings[last]); last-- {
 			s.Since = readings[last].At
 		}

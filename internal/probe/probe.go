@@ -76,11 +76,11 @@ func (p Probe) Run(ctx context.Context, transport http.RoundTripper, allowed tim
 		s.At = time.Now().UTC()
 		switch {
 		case err == nil:
-			s.Status, s.Detail = model.StatusPass, answer
+			s.Status, s.Detail = model.Pass, answer
 		case ctx.Err() != nil || isOurs(err):
-			s.Status, s.Detail = model.StatusUnknown, "could not be tried from here: "+reason(err)
+			s.Status, s.Detail = model.Unknown, "could not be tried from here: "+reason(err)
 		case n == tries:
-			s.Status, s.Detail = model.StatusFail, fmt.Sprintf("%s, on each of %d tries", reason(err), tries)
+			s.Status, s.Detail = model.Fail, fmt.Sprintf("%s, on each of %d tries", reason(err), tries)
 		default:
 			time.Sleep(pause)
 			continue

@@ -35,14 +35,15 @@ func (q ActivityQuery) filter(now time.Time) string {
 	filter := fmt.Sprintf("eventTimestamp ge '%s' and eventTimestamp le '%s'", from.UTC().Format(time.RFC3339), until.UTC().Format(time.RFC3339))
 	switch {
 	case q.Resource != "":
-		filter += " and resourceUri eq " + odataString(q.Resource)
+		filter += " and resourceUri eq " + Quote(q.Resource)
 	case q.Group != "":
-		filter += " and resourceGroupName eq " + odataString(q.Group)
+		filter += " and resourceGroupName eq " + Quote(q.Group)
 	}
 	return filter
 }
 
-func odataString(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
+// Quote returns text as a string in an OData filter.
+func Quote(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
 
 // Activity is the answer to a query.
 type Activity struct {

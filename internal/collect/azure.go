@@ -1,0 +1,272 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"tftriage/internal/azure/armread"
+	"tftriage/internal/azure/inventory"
+	"tftriage/internal/azure/signin"
+	"tftriage/internal/evidence"
+	"tftriage/internal/model"
+	"tftriage/internal/resid"
+	"tftriage/internal/usererr"
+)
+
+const (
+	parallelRequests = 32
+	// maxPasses bounds a chain of objects whose IDs each need the one before.
+	maxPasses = 12
+	// paceAllowance is the time that each request may wait for Azure's quota.
+	paceAllowance = 50 * time.Millisecond
+)
+
+// asker asks Azure about the objects that the run touched, and never sweeps a subscription.
+type asker struct {
+	*round
+	session *signin.Session
+	client  *armread.Client
+	// signInErr is why there is no client.
+	signInErr error
+
+	addresses []model.Address
+	subjects  []subject
+	objects   *objectReader
+	activity  *activityReader
+	graph     *graphReader
+}
+
+func (s *Setup) signIn(ctx context.Context) (*signin.Session, signin.Identity, error) {
+	ctx, cancel := within(ctx, s.Options.Timeout, "--timeout")
+	defer cancel()
+	session, err := signin.Open(ctx, s.provider)
+	if err != nil {
+		return nil, signin.Identity{}, err
+	}
+	identity, err := session.Identity(ctx)
+	if err != nil {
+		session.Close()
+		return nil, identity, err
+	}
+	return session, identity, nil
+}
+
+// connect signs in, if the round will ask Azure anything and has not tried yet.
+func (a *asker) connect(ctx context.Context) bool {
+	if a.client != nil || a.signInErr != nil || !a.asked(model.SourceReality) && !a.asked(model.SourceHealth) {
+		return a.client != nil
+	}
+	var identity signin.Identity
+	if a.session, identity, a.signInErr = a.signIn(ctx); a.signInErr == nil {
+		a.update(func() { a.collection.Caller = identity.ObjectID })
+		a.client, a.signInErr = armread.New(a.session, a.tryTimeout())
+	}
+	return a.client != nil
+}
+
+func (a *asker) close() {
+	if a.session != nil {
+		a.session.Close()
+	}
+}
+
+func (a *asker) gather(ctx context.Context) {
+	if !a.start(azureSources...) {
+		return
+	}
+	a.update(func() { a.known.Activity, a.known.Reality, a.collection.ActivityAsOf = nil, nil, time.Time{} })
+	if !a.connect(ctx) {
+		a.fail(a.signInErr, azureSources...)
+		return
+	}
+	a.objects = newObjectReader(a.client, a.Options.Timeout)
+	a.activity = newActivityReader(a.client, a.Options.Timeout, a.since())
+	a.graph = &graphReader{client: a.client, asked: map[string]bool{}}
+	c := a.sofar()
+	if a.approved != nil && a.planTree != nil {
+		// The setup's plan is shared, and the state lets more be traced.
+		linked := *a.approved
+		linked.Changes = slices.Clone(linked.Changes)
+		a.link(&linked, c.State, c.Errored)
+		a.update(func() { a.known.Plan = &linked })
+	}
+	a.addresses = touched(c, a.Options.Addresses)
+	if len(a.addresses)+len(a.Options.AzureIDs) > 0 {
+		a.question(ctx)
+	}
+}
+
+// gatherPlanned asks about what the fresh plans add.
+func (a *asker) gatherPlanned(ctx context.Context) {
+	if a.objects == nil {
+		return
+	}
+	c, before := a.sofar(), len(a.addresses)
+	a.addresses = touched(c, a.Options.Addresses)
+	switch idle := a.subjects == nil && len(a.addresses) == 0; {
+	case idle && cmp.Or(c.Plan, c.Replan) == nil && c.Log == nil:
+		a.report(Skipped, "no plan or log says which resources to ask about", azureSources...)
+	case idle, len(a.addresses) > before, c.Plan == nil && c.Replan != nil:
+		a.question(ctx)
+	}
+}
+
+// question asks until the answers raise no new question, and stores them.
+func (a *asker) question(ctx context.Context) {
+	scope := newScope(a.sofar())
+	for range maxPasses {
+		a.resolve(scope)
+		a.activity.request(ctx, a.subjects)
+		// The log's pages are slow to come, so they are waited for only when nothing else is left to ask.
+		if !a.objects.read(ctx, a.subjects) && !a.activity.wait() {
+			break
+		}
+	}
+	a.activity.wait()
+	a.resolve(scope)
+	a.objects.readStale(ctx, a.subjects, a.sofar().Activity)
+	a.resolve(scope)
+	reality := a.sofar().Reality
+	orphans := unrecorded(a.subjects, reality)
+	limited, cancel := within(ctx, a.Options.Timeout, "--timeout")
+	defer cancel()
+	together(
+		func() { a.activity.lookFurther(ctx, orphans) },
+		func() { a.objects.readCreationTimes(ctx, orphans) },
+		func() { a.objects.readSoftDeleted(ctx, a.subjects, reality) },
+		func() { a.graph.read(limited, a.subjects) },
+	)
+	a.resolve(scope)
+	a.storeAnswers()
+}
+
+// resolve works out which objects are meant, from all the answers so far.
+func (a *asker) resolve(scope *scope) {
+	log, reality := a.activity.parsed(), a.snapshot().Reality()
+	a.update(func() { a.known.Activity, a.known.Reality = log, reality })
+	a.subjects = scope.subjects(a.sofar(), a.addresses)
+	for _, id := range a.Options.AzureIDs {
+		a.subjects = append(a.subjects, subject{Target: resid.Target{AzureID: id}, touched: true, recorded: true})
+	}
+}
+
+func (a *asker) snapshot() *inventory.Snapshot {
+	s := a.objects.snapshot()
+	s.Objects, s.History = append(s.Objects, a.graph.rows...), a.graph.history
+	return s
+}
+
+// unrecorded returns the objects that exist and that the state lacks: those whose maker matters.
+func unrecorded(subjects []subject, reality *model.Reality) []*model.Resource {
+	wanted := map[string]bool{}
+	for _, s := range subjects {
+		if s.touched && !s.recorded && !s.Hosted && !s.DataPlane {
+			wanted[resid.Key(s.AzureID)] = true
+		}
+	}
+	var found []*model.Resource
+	for i := range reality.Resources {
+		if wanted[resid.Key(reality.Resources[i].ID)] {
+			found = append(found, &reality.Resources[i])
+		}
+	}
+	return found
+}
+
+func (a *asker) storeAnswers() {
+	log, asOf, events, activityErr := a.activity.result()
+	a.update(func() { a.collection.ActivityAsOf = asOf })
+	if log != nil {
+		a.putBytes(evidence.ActivityFile, "the Activity Log", log)
+	}
+	a.conclude(model.SourceActivity, activityErr, count(events, "event"))
+
+	data, err := a.snapshot().Marshal()
+	if a.keep(err); err == nil {
+		a.putBytes(evidence.ResourcesFile, "Resource Manager and Resource Graph", data)
+	}
+	a.conclude(model.SourceGraph, a.graph.err, count(len(a.graph.rows), "row")+", "+count(len(a.graph.history), "change"))
+	present, absent, err := a.objects.tally()
+	if err == nil && a.Context.Subscription == "" && slices.ContainsFunc(a.subjects, func(s subject) bool { return s.AzureID == "" && s.ListPath == "" }) {
+		err = usererr.New("set ARM_SUBSCRIPTION_ID, or give --subscription, then collect again", "the run's subscription is not known")
+	}
+	a.conclude(model.SourceReality, err, fmt.Sprintf("%d found, %d absent", present, absent))
+}
+
+// conclude ends a source. One that is asked twice in a round fails only once.
+func (a *asker) conclude(source model.Source, err error, detail string) {
+	var failed bool
+	a.update(func() { failed = a.phases[source] == Failed })
+	switch {
+	case failed:
+	case err != nil:
+		a.fail(err, source)
+	default:
+		a.report(Done, detail, source)
+	}
+}
+
+// since returns where the Activity Log is read from: well before the run, so that an earlier creator shows.
+func (a *asker) since() time.Time {
+	const beforeRun, withNoStart = 6 * time.Hour, 7 * 24 * time.Hour
+	if !a.Options.Since.IsZero() {
+		return a.Options.Since
+	}
+	start := time.Now()
+	if a.Context.StartedAt.IsZero() {
+		start = start.Add(-withNoStart)
+	}
+	for _, c := range append(slices.Clone(a.earlier), a.Context) {
+		for _, t := range []time.Time{c.StartedAt, c.FrozenAt} {
+			if !t.IsZero() && t.Before(start) {
+				start = t
+			}
+		}
+	}
+	return start.Add(-beforeRun)
+}
+
+// each runs a request for every item, side by side, within the time given and the wait for the quota.
+func each[T any](ctx context.Context, limit time.Duration, items []T, request func(context.Context, T)) {
+	ctx, cancel := context.WithTimeout(ctx, limit+time.Duration(len(items))*paceAllowance)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for _, item := range items {
+		group.Go(func() error {
+			request(ctx, item)
+			return nil
+		})
+	}
+	_ = group.Wait() // each request keeps its own outcome
+}
+
+// failures counts the requests that failed, and keeps the first.
+type failures struct {
+	mu    sync.Mutex
+	n     int
+	first error
+}
+
+func (f *failures) add(what string, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.n++; f.first == nil {
+		f.first = fmt.Errorf("reading %s: %w", what, err)
+	}
+}
+
+func (f *failures) err() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.n > 1 {
+		return fmt.Errorf("%w (and %d more failed)", f.first, f.n-1)
+	}
+	return f.first
+}

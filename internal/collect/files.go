@@ -1,0 +1,172 @@
+package collect
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"tftriage/internal/evidence"
+	"tftriage/internal/model"
+	"tftriage/internal/runcontext"
+	"tftriage/internal/terraform/plan"
+	"tftriage/internal/terraform/scratch"
+	"tftriage/internal/terraform/source"
+	"tftriage/internal/usererr"
+)
+
+// storeInputs stores what the run left behind: its plan, its logs and its context.
+func (r *round) storeInputs(ctx context.Context) {
+	if r.start(model.SourcePlan) {
+		r.storePlan(ctx)
+	}
+	if r.start(model.SourceLog) {
+		r.storeLogs()
+	}
+	if r.Context.Subscription == "" && r.asked(model.SourceReality) {
+		r.offer(model.Context{Subscription: r.provider.Subscription(ctx)}, "az's selected subscription")
+	}
+	r.update(func() {
+		r.known.Context, r.known.Earlier, r.known.Plan, r.known.Log = r.Context, r.earlier, r.approved, r.log
+	})
+	if r.start(model.SourceContext) {
+		r.putBytes(evidence.ContextFile, "tftriage collect", runcontext.Marshal(r.Context))
+		for i, earlier := range r.earlier {
+			r.putBytes(path.Join(evidence.EarlierDir, fmt.Sprintf("%02d.yaml", i+1)), "--context", runcontext.Marshal(earlier))
+		}
+		r.report(Done, "workspace "+r.Checkout.Workspace, model.SourceContext)
+	}
+}
+
+func (r *round) putFile(name, path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return r.store.Put(name, path, f)
+}
+
+func (r *round) storeLogs() {
+	for i, f := range r.logFiles {
+		name := evidence.LogFile
+		if len(r.logFiles) > 1 {
+			name = path.Join(evidence.LogsDir, fmt.Sprintf("%02d%s", i+1, filepath.Ext(f.path)))
+		}
+		if err := r.putFile(name, f.path); err != nil {
+			r.fail(err, model.SourceLog)
+			return
+		}
+	}
+	if r.log == nil {
+		r.report(Skipped, "none found; name it with --log", model.SourceLog)
+		return
+	}
+	r.report(Done, count(len(r.log.Operations), "operation")+", "+count(len(r.log.Failures), "error"), model.SourceLog)
+}
+
+func (r *round) storePlan(ctx context.Context) {
+	names := map[fileKind]string{savedPlan: evidence.SavedPlanFile, planJSON: evidence.PlanFile, encryptedPlan: evidence.EncryptedPlanFile}
+	err := r.planErr
+	for _, f := range r.planFiles {
+		if err == nil {
+			err = r.putFile(names[f.kind], f.path)
+		}
+		if err == nil && f.kind == encryptedPlan {
+			err = r.decryptPlan(ctx, f.path)
+		}
+	}
+	switch {
+	case err != nil:
+		r.fail(err, model.SourcePlan)
+	case r.approved == nil:
+		r.report(Skipped, "none found; name it with --plan", model.SourcePlan)
+	default:
+		r.report(Done, changes(r.approved), model.SourcePlan)
+	}
+}
+
+// decryptPlan has tofu print an encrypted plan, which nothing else can read.
+func (r *round) decryptPlan(ctx context.Context, file string) error {
+	sealed, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	var text []byte
+	err = r.withKey(ctx, nil, func(ctx context.Context, c *scratch.Copy) (err error) {
+		text, err = c.Show(ctx, sealed)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("decrypting the plan: %w", err)
+	}
+	r.putBytes(evidence.PlanFile, "tofu show -json", text)
+	if r.approved, err = plan.ParseJSON(strings.TrimSpace(string(text))); err == nil {
+		r.describeRun()
+	}
+	return err
+}
+
+func (r *round) storeConfig(ctx context.Context) {
+	if !r.start(model.SourceConfig) {
+		return
+	}
+	if !r.hasConfig {
+		r.report(Skipped, "none in this folder", model.SourceConfig)
+		return
+	}
+	files, err := scratch.Config(ctx, scratch.Spec{Dir: r.workDir, Commit: r.commit, Env: r.env})
+	if err == nil {
+		err = r.addVarFiles(files)
+	}
+	origin := r.workDir
+	if r.commit != "" {
+		origin += " at commit " + r.commit
+	}
+	if err == nil {
+		err = r.store.PutFS(evidence.ConfigDir, origin, files, slices.Sorted(maps.Keys(files)))
+	}
+	if err != nil {
+		r.fail(err, model.SourceConfig)
+		return
+	}
+	r.report(Done, count(len(files), "file"), model.SourceConfig)
+}
+
+// addVarFiles adds the variable files from outside the folder, whose values must be known to be masked.
+func (r *round) addVarFiles(files fstest.MapFS) error {
+	for i, file := range r.Options.VarFiles {
+		if _, err := fs.Stat(files, filepath.Base(file)); err == nil && filepath.Dir(file) == r.workDir || !source.IsVariables(file) {
+			continue
+		}
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return usererr.New("check --var-file", "%w", err)
+		}
+		files[fmt.Sprintf("var-files/%d-%s", i+1, filepath.Base(file))] = &fstest.MapFile{Data: data}
+	}
+	return nil
+}
+
+func changes(p *model.Plan) string {
+	n := 0
+	for _, change := range p.Changes {
+		if change.Action != model.NoOp {
+			n++
+		}
+	}
+	return count(n, "change")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
