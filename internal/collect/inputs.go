@@ -120,7 +120,7 @@ func readLog(path string) (*model.ApplyLog, error) {
 	defer f.Close()
 	head := make([]byte, 4)
 	n, _ := io.ReadFull(f, head) // a shorter file is no zip
-	if info, err := f.Stat(); err == nil && isZip(head) {
+	if info, err := f.Stat(); err == nil && applylog.IsZip(head) {
 		return applylog.ReadZip(f, info.Size())
 	}
 	return applylog.Read(io.MultiReader(bytes.NewReader(head[:n]), f))

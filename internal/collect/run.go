@@ -51,6 +51,10 @@ func Run(ctx context.Context, s *Setup, only []model.Source, notify func(Progres
 	}
 	own := *s // the caller may go on reading its setup
 	r := &round{Setup: &own, caseDir: caseDir, store: store.NewRound(now), notify: notify, phases: map[model.Source]Phase{}}
+	if len(only) == 0 && s.stored != nil && s.stored.Collection == nil && s.backendErr != nil && s.Options.StateFile == "" {
+		// Away from its stack, a hand-made case keeps the state and the plans that it was given.
+		only = []model.Source{model.SourceContext, model.SourcePlan, model.SourceLog, model.SourceReality, model.SourceHealth}
+	}
 	if s.stored != nil && len(only) > 0 {
 		r.known = *s.stored
 		if s.stored.Collection != nil {

@@ -2,7 +2,6 @@ package collect
 
 import (
 	"archive/zip"
-	"bytes"
 	"crypto/sha1"
 	"encoding/base64"
 	"io"
@@ -75,7 +74,7 @@ func inspect(path string) (found, error) {
 	file := found{path: path, modified: info.ModTime().UTC()}
 	text := textio.Decode(head)
 	switch {
-	case isZip(head):
+	case applylog.IsZip(head):
 		if archive, err := zip.NewReader(f, info.Size()); err == nil && slices.ContainsFunc(archive.File, func(e *zip.File) bool { return e.Name == "tfplan" }) {
 			file.kind = savedPlan
 		}
@@ -90,8 +89,6 @@ func inspect(path string) (found, error) {
 	}
 	return file, err
 }
-
-func isZip(head []byte) bool { return bytes.HasPrefix(head, []byte("PK\x03\x04")) }
 
 func ofKind(files []found, kinds ...fileKind) []found {
 	return slices.DeleteFunc(slices.Clone(files), func(f found) bool { return !slices.Contains(kinds, f.kind) })

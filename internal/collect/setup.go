@@ -64,15 +64,20 @@ type Setup struct {
 // uses no network. A missing log or plan is no error; a named one that cannot
 // be read is.
 func Detect(ctx context.Context, options Options) (*Setup, error) {
+	s, err := detect(ctx, options)
+	if err == nil && !s.hasConfig && s.Plan == "" && s.log == nil && s.Options.StateFile == "" {
+		return nil, usererr.New("run this in the stack's folder, or name it with --dir; with only a log, use: tftriage explain LOG",
+			"%s has no Terraform configuration", s.Options.Dir)
+	}
+	return s, err
+}
+
+func detect(ctx context.Context, options Options) (*Setup, error) {
 	s := &Setup{Options: options, env: options.Env}
 	for _, step := range []func() error{s.resume, s.settle, s.parseChecks, s.findContext, s.findLogs, s.findPlan} {
 		if err := step(); err != nil {
 			return nil, err
 		}
-	}
-	if !s.hasConfig && s.approved == nil && s.log == nil && s.Options.StateFile == "" {
-		return nil, usererr.New("run this in the stack's folder, or name it with --dir; with only a log, use: tftriage explain LOG",
-			"%s has no Terraform configuration", s.Options.Dir)
 	}
 	s.provider = s.providerSettings()
 	s.Checkout.Subscription = s.provider.Get("subscription_id")

@@ -50,6 +50,13 @@ func (s *Setup) openBackend(ctx context.Context) (backend.Reader, error) {
 	})
 }
 
+// ReadState reads the state and its lock, with no case.
+func (s *Setup) ReadState(ctx context.Context) (backend.Snapshot, error) {
+	source := stateSource{round: &round{Setup: s}}
+	defer source.close()
+	return source.read(ctx)
+}
+
 func (s *stateSource) close() {
 	if s.reader != nil {
 		s.reader.Close()
@@ -181,11 +188,14 @@ func (s *stateSource) storeLock(snapshot backend.Snapshot) {
 		return
 	}
 	s.putBytes(evidence.LockFile, snapshot.Origin, []byte(s.lock+"\n"))
-	detail := "free"
-	if !s.lock.IsNull() {
-		detail = "held by " + cmp.Or(strings.TrimSpace(s.lock.Get("Who").Text()), "a holder that left no record")
+	s.report(Done, describeLock(s.lock), model.SourceLock)
+}
+
+func describeLock(lock model.Value) string {
+	if lock.IsNull() {
+		return "free"
 	}
-	s.report(Done, detail, model.SourceLock)
+	return "held by " + cmp.Or(strings.TrimSpace(lock.Get("Who").Text()), "a holder that left no record")
 }
 
 func (s *stateSource) listSiblings(ctx context.Context) {

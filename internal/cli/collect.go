@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"tftriage/internal/collect"
+	"tftriage/internal/incident"
+	"tftriage/internal/model"
+	"tftriage/internal/redact"
+	"tftriage/internal/textsafe"
+	"tftriage/internal/usererr"
+)
+
+var _ = register(newCollectCmd)
+
+func newCollectCmd(a *App) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "collect [CASE]",
+		Short: "Gather the evidence about a failed apply into a case",
+		Long: `Snapshot the state and its lock, ask Azure about what the run touched, and plan in a
+scratch copy. Nothing is written to Azure, the state, the lock or this folder.
+
+The log, the saved plan and a frozen context are found in the folder unless you name them.
+A source that fails is recorded in the case with its next step, and does not fail the command.
+
+With CASE, add a round to that case, with the settings that it remembers.
+The case's path goes to standard output. A case holds secrets: share it with "tftriage bundle".`,
+		Example: `  tftriage collect --log apply.log --plan tfplan
+  tftriage collect --probe azurerm_linux_web_app.api=https://api.example.com/health
+  tftriage collect CASE`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := addCollectFlags(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the case's name, path and gaps as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options, err := flags.options(a)
+		if err != nil {
+			return err
+		}
+		var in *incident.Incident
+		if len(args) == 0 {
+			in, err = a.collect(cmd.Context(), options)
+		} else {
+			in, err = a.collectAgain(cmd.Context(), args[0], options)
+		}
+		if err != nil {
+			return err
+		}
+		return a.printCollected(in, asJSON)
+	}
+	return cmd
+}
+
+// collectAgain adds a round to a case that must exist.
+func (a *App) collectAgain(ctx context.Context, name string, options collect.Options) (*incident.Incident, error) {
+	if options.CaseDir != "" {
+		return nil, usererr.New("leave out --case", "the case is named twice")
+	}
+	in, err := a.open(name)
+	if err != nil {
+		return nil, err
+	}
+	if !in.Writable() {
+		return nil, usererr.New("collect into the case folder that it was made from", "%s is read-only", name)
+	}
+	options.CaseDir = in.Path
+	return a.collect(ctx, options)
+}
+
+func (a *App) printCollected(in *incident.Incident, asJSON bool) error {
+	masker, gaps := redact.For(in.Case), []model.Gap{}
+	for _, gap := range in.Case.Gaps {
+		gap.Cause = masker.Text(gap.Cause)
+		gaps = append(gaps, gap)
+	}
+	if asJSON {
+		return a.printJSON(struct {
+			Case string      `json:"case"`
+			Path string      `json:"path"`
+			Gaps []model.Gap `json:"gaps"`
+		}{in.Case.Name, in.Path, gaps})
+	}
+	said := map[string]bool{"": true}
+	for _, gap := range gaps {
+		if !said[gap.Next] {
+			said[gap.Next] = true
+			a.notef("For %s: %s", gap.Source, gap.Next)
+		}
+	}
+	fmt.Fprintln(a.Out, textsafe.Line(in.Path))
+	a.notef("Next: %s", textsafe.Shell("tftriage", "diagnose", in.Case.Name))
+	return nil
+}
