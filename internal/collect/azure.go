@@ -45,7 +45,7 @@ type asker struct {
 func (s *Setup) signIn(ctx context.Context) (*signin.Session, signin.Identity, error) {
 	ctx, cancel := within(ctx, s.Options.Timeout, "--timeout")
 	defer cancel()
-	session, err := signin.Open(ctx, s.provider)
+	session, err := signin.Open(ctx, s.provider, s.tryTimeout())
 	if err != nil {
 		return nil, signin.Identity{}, err
 	}
@@ -65,7 +65,7 @@ func (a *asker) connect(ctx context.Context) bool {
 	var identity signin.Identity
 	if a.session, identity, a.signInErr = a.signIn(ctx); a.signInErr == nil {
 		a.update(func() { a.collection.Caller = identity.ObjectID })
-		a.client, a.signInErr = armread.New(a.session, a.tryTimeout())
+		a.client, a.signInErr = armread.New(a.session)
 	}
 	return a.client != nil
 }

@@ -163,7 +163,7 @@ func (e *examination) azure(ctx context.Context, state *model.State) {
 		return
 	}
 	defer session.Close()
-	client, err := armread.New(session, e.tryTimeout())
+	client, err := armread.New(session)
 	if !e.judge("sign_in", err, fmt.Sprintf("%s, as %s, in the cloud %s", identity.Method, cmp.Or(identity.ObjectID, "an unnamed identity"), session.Cloud.Name)) {
 		return
 	}

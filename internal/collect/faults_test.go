@@ -94,10 +94,10 @@ func TestADeniedObjectIsUnknownAndNotAbsent(t *testing.T) {
 
 func TestAWrongSubscriptionProvesNoAbsence(t *testing.T) {
 	f := newFixture(t)
-	const other = "00000000-0000-0000-0000-00000000dead"
-	f.setenv("ARM_SUBSCRIPTION_ID=" + other)
+	id := strings.Replace(nsgID, lab.Subscription, "00000000-0000-0000-0000-00000000dead", 1)
+	f.options.AzureIDs = []string{id}
 	c := f.collect()
-	if got := presence(c, strings.Replace(nsgID, lab.Subscription, other, 1)); got != "unknown" || !strings.Contains(gapOf(c, model.SourceReality).Next, "ARM_SUBSCRIPTION_ID") {
+	if got := presence(c, id); got != "unknown" || !strings.Contains(gapOf(c, model.SourceReality).Next, "ARM_SUBSCRIPTION_ID") {
 		t.Errorf("the object is %s, with gaps %+v", got, c.Gaps)
 	}
 }

@@ -28,11 +28,10 @@ type Client struct {
 	namespaces map[string]func() map[string][]string
 }
 
-// New returns a client that gives each try of a request the time given. Besides
-// the graph query, it may POST only to the paths given.
-func New(session *signin.Session, try time.Duration, posts ...string) (*Client, error) {
+// New returns a client. Besides the graph query, it may POST only to the paths given.
+func New(session *signin.Session, posts ...string) (*Client, error) {
 	options := &arm.ClientOptions{
-		ClientOptions: session.ClientOptions(session.Cloud.ResourceManager, try, append(posts, graphPath)...),
+		ClientOptions: session.ClientOptions(session.Cloud.ResourceManager, append(posts, graphPath)...),
 		// The SDK would answer a 409 by registering the resource provider.
 		DisableRPRegistration: true,
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
@@ -36,10 +37,10 @@ func (c Cloud) Configuration() cloud.Configuration {
 	}
 }
 
-func (s Settings) cloud(ctx context.Context, transport http.RoundTripper) (Cloud, error) {
+func (s Settings) cloud(ctx context.Context, transport http.RoundTripper, try time.Duration) (Cloud, error) {
 	name := strings.ToLower(s.Get("environment"))
 	if host := s.Get("metadata_host", "ARM_METADATA_HOSTNAME"); host != "" {
-		c, err := cloudAt(ctx, transport, host, name)
+		c, err := cloudAt(ctx, transport, try, host, name)
 		if err != nil {
 			return c, usererr.New("check ARM_METADATA_HOSTNAME, the proxy and SSL_CERT_FILE", "reading the cloud's endpoints from %s: %w", host, err)
 		}
@@ -65,13 +66,13 @@ func (s Settings) cloud(ctx context.Context, transport http.RoundTripper) (Cloud
 	return Cloud{}, usererr.New("set ARM_ENVIRONMENT to public, usgovernment or china, or set ARM_METADATA_HOSTNAME", "the cloud %q is not known", name)
 }
 
-func cloudAt(ctx context.Context, transport http.RoundTripper, host, name string) (Cloud, error) {
+func cloudAt(ctx context.Context, transport http.RoundTripper, try time.Duration, host, name string) (Cloud, error) {
 	endpoint := "https://" + strings.TrimSuffix(strings.TrimPrefix(host, "https://"), "/")
 	req, err := runtime.NewRequest(ctx, http.MethodGet, endpoint+"/metadata/endpoints?api-version=2022-09-01")
 	if err != nil {
 		return Cloud{}, err
 	}
-	options := readonly.New(transport, endpoint).ClientOptions(tryTimeout)
+	options := readonly.New(transport, endpoint).ClientOptions(try)
 	resp, err := runtime.NewPipeline("signin", "v1", runtime.PipelineOptions{}, &options).Do(req)
 	if err != nil {
 		return Cloud{}, err

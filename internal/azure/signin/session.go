@@ -20,14 +20,13 @@ import (
 	"tftriage/internal/usererr"
 )
 
-const tryTimeout = 30 * time.Second
-
 // Session is one identity in one cloud. It signs in when a token is first needed.
 type Session struct {
 	Cloud Cloud
 
 	settings  Settings
 	transport *http.Transport
+	try       time.Duration
 
 	mu     sync.Mutex
 	tokens map[string]azcore.AccessToken
@@ -35,18 +34,19 @@ type Session struct {
 	failure error
 }
 
-// Open finds the cloud of the settings.
-func Open(ctx context.Context, settings Settings) (*Session, error) {
+// Open finds the cloud of the settings. Each try of a request gets the time given.
+func Open(ctx context.Context, settings Settings, try time.Duration) (*Session, error) {
 	transport, err := settings.Env.Transport()
 	if err != nil {
 		return nil, err
 	}
-	cloud, err := settings.cloud(ctx, transport)
+	transport.ResponseHeaderTimeout = try
+	cloud, err := settings.cloud(ctx, transport, try)
 	if err != nil {
 		transport.CloseIdleConnections()
 		return nil, err
 	}
-	return &Session{Cloud: cloud, settings: settings, transport: transport, tokens: map[string]azcore.AccessToken{}}, nil
+	return &Session{Cloud: cloud, settings: settings, transport: transport, try: try, tokens: map[string]azcore.AccessToken{}}, nil
 }
 
 // Close releases the session's connections.
@@ -55,8 +55,8 @@ func (s *Session) Close() { s.transport.CloseIdleConnections() }
 // ClientOptions returns the options of an SDK client that can only read from
 // the endpoint, and that signs in again when its token is refused. The paths
 // are those to which a POST is a read.
-func (s *Session) ClientOptions(endpoint string, try time.Duration, posts ...string) azcore.ClientOptions {
-	options := readonly.New(s.transport, endpoint, posts...).ClientOptions(try)
+func (s *Session) ClientOptions(endpoint string, posts ...string) azcore.ClientOptions {
+	options := readonly.New(s.transport, endpoint, posts...).ClientOptions(s.try)
 	options.Cloud = s.Cloud.Configuration()
 	options.PerCallPolicies = []policy.Policy{renewal{s}}
 	return options
@@ -92,7 +92,7 @@ func (s *Session) signIn(ctx context.Context, options policy.TokenRequestOptions
 		transport.Proxy = nil
 		defer transport.CloseIdleConnections()
 	}
-	credential, err := s.settings.credential(s.Cloud, &http.Client{Transport: transport, Timeout: tryTimeout})
+	credential, err := s.settings.credential(s.Cloud, &http.Client{Transport: transport, Timeout: s.try})
 	if err != nil {
 		return azcore.AccessToken{}, err
 	}

@@ -38,7 +38,7 @@ func openBlob(ctx context.Context, t Target) (Reader, error) {
 		return nil, usererr.New("correct it with --backend-config storage_account_name=…", "the backend's storage_account_name is not an account's name")
 	}
 	var err error
-	if a.session, err = signin.Open(ctx, a.settings); err != nil {
+	if a.session, err = signin.Open(ctx, a.settings, t.TryTimeout); err != nil {
 		return nil, err
 	}
 	client, err := a.client(ctx)
@@ -55,8 +55,8 @@ func (a blobAccess) client(ctx context.Context) (*container.Client, error) {
 		return nil, err
 	}
 	link := endpoint + "/" + url.PathEscape(a.Settings["container_name"])
-	options := &container.ClientOptions{ClientOptions: a.session.ClientOptions(endpoint, a.TryTimeout)}
-	// The SDK's limit on a try would also end the download of a large state.
+	options := &container.ClientOptions{ClientOptions: a.session.ClientOptions(endpoint)}
+	// The SDK's limit on a try would also end the download of a large state; that on the wait for an answer stays.
 	options.Retry.TryTimeout = 0
 	key := a.settings.Get("access_key")
 	switch sas := a.settings.Get("sas_token"); {
@@ -106,7 +106,7 @@ func (a blobAccess) resourceManager(ctx context.Context) (*armread.Client, strin
 		return nil, "", errNoAccountID
 	}
 	id := "/subscriptions/" + subscription + "/resourceGroups/" + group + "/providers/Microsoft.Storage/storageAccounts/" + a.account
-	client, err := armread.New(a.session, a.TryTimeout, id+"/listKeys")
+	client, err := armread.New(a.session, id+"/listKeys")
 	return client, id, err
 }
 
