@@ -1,8 +1,106 @@
 package cli
 
-import "tftriage/internal/incident"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
 
-// open opens the case that the user named.
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"tftriage/internal/bundle"
+	"tftriage/internal/incident"
+	"tftriage/internal/textsafe"
+	"tftriage/internal/usererr"
+)
+
+const (
+	identityVariable   = "TFTRIAGE_IDENTITY"
+	passphraseVariable = "TFTRIAGE_PASSPHRASE"
+)
+
+// addKeyFlags lets every command open a full bundle. The flag adds to the variable's list.
+func (a *App) addKeyFlags(root *cobra.Command) {
+	root.PersistentFlags().Func("identity", "age identity or SSH private key `file` that opens a full bundle (or $"+identityVariable+")",
+		func(file string) error {
+			a.Env = append(slices.Clip(a.Env), identityVariable+"="+file+string(filepath.ListSeparator)+a.getenv(identityVariable))
+			return nil
+		})
+}
+
+func (a *App) keys() bundle.Keys {
+	files := slices.DeleteFunc(filepath.SplitList(a.getenv(identityVariable)), func(file string) bool { return file == "" })
+	return bundle.Keys{IdentityFiles: files, Passphrase: func(file string) (string, error) {
+		return a.passphrase("Passphrase for "+file, file)
+	}}
+}
+
+// passphrase takes one from the environment or the terminal: an argument would show in the process list.
+func (a *App) passphrase(prompt, file string) (string, error) {
+	if passphrase := a.getenv(passphraseVariable); passphrase != "" {
+		return passphrase, nil
+	}
+	fd, ok := terminal(a.In)
+	if !ok {
+		return "", usererr.New("set "+passphraseVariable+", or run this at a terminal", "%s needs a passphrase", file)
+	}
+	// Reading the keys here, rather than with the echo off, lets Ctrl-C end the prompt and restore the terminal.
+	state, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", fmt.Errorf("asking for a passphrase: %w", err)
+	}
+	defer func() { _ = term.Restore(fd, state) }()
+	typed, err := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{a.In, a.Err}, "").ReadPassword(textsafe.Line(prompt) + ": ")
+	if typed == "" || err != nil && !errors.Is(err, term.ErrPasteIndicator) {
+		return "", usererr.New("type one, or set "+passphraseVariable, "no passphrase was given for %s", file)
+	}
+	return typed, nil
+}
+
+// open opens the case folder or the bundle that the user named.
 func (a *App) open(name string) (*incident.Incident, error) {
+	packed, err := a.openBundle(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case packed != nil:
+		return packed.Incident, nil
+	}
 	return incident.Open(name, incident.OpenOptions{Env: a.Env})
+}
+
+// openRaw is open for a command, named by what, that needs the raw evidence in
+// a folder. The caller must call remove, which deletes an unpacked bundle.
+func (a *App) openRaw(name, what string) (in *incident.Incident, remove func(), err error) {
+	packed, err := a.openBundle(name)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case packed == nil:
+		in, err = a.open(name)
+		return in, func() {}, err
+	}
+	if in, remove, err = packed.Unpack(what); err == nil {
+		a.notef("%s is read-only: the result will not be stored in it.", name)
+	}
+	return in, remove, err
+}
+
+// openBundle returns nil if name is no bundle.
+func (a *App) openBundle(name string) (*incident.Packed, error) {
+	path := incident.Locate(name, a.Env)
+	if !bundle.Is(path) {
+		return nil, nil
+	}
+	packed, err := incident.OpenBundle(path, name, a.keys())
+	if err == nil && packed.Manifest.Expired(a.Now()) {
+		a.notef("Warning: %s should have been deleted after %s.", name, packed.Manifest.DeleteAfter.Format(time.DateOnly))
+	}
+	return packed, err
 }

@@ -34,7 +34,16 @@ func isGUID(s string) bool {
 // isAzureID reports whether s is an ARM ID, or an import ID made of them.
 func isAzureID(s string) bool {
 	return s != "" && s[0] == '/' && (hasPrefixFold(s, "/subscriptions/") || hasPrefixFold(s, "/providers/Microsoft.")) &&
-		!strings.ContainsAny(strings.Replace(s, "?api-version=", "", 1), "?=&\"\n")
+		hasNoQuery(s, "?api-version=")
+}
+
+// hasNoQuery reports whether s is free of parameters, but for the one that belongs to its kind of ID.
+func hasNoQuery(s, own string) bool {
+	if i := strings.IndexByte(s, '?'); i >= 0 {
+		rest, ok := strings.CutPrefix(s[i:], own)
+		return ok && hasNoQuery(s[:i], "") && madeOf(rest+"-", isAlnum, "-_.")
+	}
+	return strings.IndexByte(s, '=') < 0 && strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '"') < 0
 }
 
 // isDataPlaneID reports whether s is the URL by which a vault, a storage
@@ -44,13 +53,12 @@ func isDataPlaneID(s string) bool {
 	if !ok {
 		return false
 	}
-	rest = strings.Replace(rest, "?label=", "", 1)
 	host, _, _ := strings.Cut(rest, "/")
 	_, domain, _ := strings.Cut(host, ".")
 	service, _, _ := strings.Cut(domain, ".")
 	switch service {
 	case "vault", "managedhsm", "blob", "file", "queue", "table", "dfs", "azconfig":
-		return !strings.ContainsAny(rest, "?=&@ \"\n")
+		return hasNoQuery(rest, "?label=") && !strings.ContainsAny(rest, "@ ")
 	}
 	return false
 }

@@ -36,8 +36,10 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"some":     func(lines []string) []string { return firstLines(lines, htmlLines) },
 		"time":     recordTime,
 		"value":    shownValue,
-		"config":   declaredAs,
-		"state":    recordedAs,
+		"config":   ConfigCell,
+		"state":    StateCell,
+		"azure":    AzureCell,
+		"mark":     Mark,
 		"detailed": needsDetail,
 		"actor":    spanActor,
 		"outcome":  spanOutcome,
@@ -49,7 +51,7 @@ type htmlPage struct {
 	Style                             template.CSS
 	Retry, Blocks, AboutStatements    string
 	Warnings, GapLines, StatementList []string
-	Facts                             []fact
+	Facts                             []Fact
 	Counts                            []classCount
 	Shown                             []*model.Row
 	OmittedRows                       int

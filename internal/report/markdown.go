@@ -63,9 +63,19 @@ func (m *markdownRecord) list(lines []string) {
 func markdownList(indent string, lines []string) string {
 	var b strings.Builder
 	for _, line := range firstLines(lines, markdownLines) {
-		b.WriteString(indent + "- " + textsafe.Markdown(strings.TrimSpace(line)) + "\n")
+		b.WriteString(indent + "- " + markdownStart(line) + "\n")
 	}
 	return b.String()
+}
+
+// markdownStart escapes text that begins a list item, where a dash or a number would begin another.
+func markdownStart(text string) string {
+	text = textsafe.Markdown(strings.TrimSpace(text))
+	rest := strings.TrimLeft(text, "0123456789")
+	if number := text[:len(text)-len(rest)]; number != "" && strings.IndexAny(rest, ".)") == 0 || strings.IndexAny(text, "-+") == 0 {
+		return number + `\` + rest
+	}
+	return text
 }
 
 // table writes rows of Markdown cells, the first of which is the head.
@@ -156,8 +166,8 @@ func (m *markdownRecord) matrix() {
 	rows := [][]string{{"Address", "Config", "State", "Azure", "Finding"}}
 	for _, row := range shown {
 		rows = append(rows, []string{
-			textsafe.CellCode(row.Label()), textsafe.Markdown(declaredAs(row)), textsafe.Markdown(recordedAs(row)),
-			textsafe.Markdown(spelled(row.Reality)), textsafe.Markdown(row.Finding),
+			textsafe.CellCode(row.Label()), textsafe.Markdown(ConfigCell(*row)), textsafe.Markdown(StateCell(*row)),
+			textsafe.Markdown(AzureCell(*row)), textsafe.Markdown(row.Finding),
 		})
 	}
 	if len(shown) > 0 {
@@ -248,7 +258,7 @@ func (m *markdownRecord) steps() {
 	m.block("## Steps")
 	for i, step := range m.Steps[:min(len(m.Steps), markdownSteps)] {
 		number := fmt.Sprintf("%d. ", i+1)
-		text := textsafe.Markdown(step.Text)
+		text := markdownStart(step.Text)
 		if step.Runbook != "" {
 			text += " (Runbook: " + textsafe.Code(step.Runbook) + ")"
 		}

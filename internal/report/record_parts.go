@@ -11,34 +11,10 @@ import (
 	"tftriage/internal/model"
 )
 
-// A fact is one value of the run's context.
-type fact struct{ Name, Value, Origin string }
-
-func (r *Record) facts() []fact {
-	c := r.Context
-	var facts []fact
-	add := func(name, key, value string) {
-		if value != "" {
-			facts = append(facts, fact{name, value, c.Origins[key]})
-		}
-	}
-	add("Incident", "incident", c.Incident)
-	add("Pipeline run", "pipeline_run", c.PipelineRun)
-	add("Commit", "commit", c.Commit)
-	add("Tool", "tool", c.Tool)
-	add("Version", "terraform_version", c.TerraformVersion)
-	add("Workspace", "workspace", c.Workspace)
-	add("Backend key", "backend_key", c.BackendKey)
-	add("Subscription", "subscription", c.Subscription)
-	add("Identity", "execution_identity", c.Identity)
-	add("Approved plan", "plan_artifact", c.PlanArtifact)
-	add("Correlation ID", "correlation_id", c.CorrelationID)
-	add("Frozen", "frozen_at_utc", recordTime(c.FrozenAt))
-	add("Started", "started_at_utc", recordTime(c.StartedAt))
-	add("Failed", "failed_at_utc", recordTime(c.FailedAt))
-	add("Failed at", "failed_address", string(c.FailedAddress))
+func (r *Record) facts() []Fact {
+	facts := Facts(r.Context)
 	if r.State != nil {
-		facts = append(facts, fact{"State", fmt.Sprintf("lineage %s, serial %d", r.State.Lineage, r.State.Serial), "the snapshot"})
+		facts = append(facts, Fact{"State now", fmt.Sprintf("lineage %s, serial %d", r.State.Lineage, r.State.Serial), "the snapshot"})
 	}
 	return facts
 }
@@ -107,7 +83,7 @@ const fewRows = 25
 func (r *Record) matrix(limit int) (rows []*model.Row, omitted int) {
 	for i := range r.Rows {
 		row := &r.Rows[i]
-		if len(rows) < limit && (len(r.Rows) <= fewRows || row.Action.Writes() || needsDetail(row) || row.Class != model.ClassConverged) {
+		if len(rows) < limit && (len(r.Rows) <= fewRows || !Quiet(*row) || needsDetail(row)) {
 			rows = append(rows, row)
 		}
 	}
@@ -115,25 +91,8 @@ func (r *Record) matrix(limit int) (rows []*model.Row, omitted int) {
 }
 
 func needsDetail(row *model.Row) bool {
-	calm := row.Class == model.ClassConverged || row.Class == model.ClassPending
+	calm := Quiet(*row) || row.Class == model.ClassConverged || row.Class == model.ClassPending
 	return !calm || row.Failure != nil || row.DataLost || len(row.Impact) > 0
-}
-
-func declaredAs(row *model.Row) string {
-	switch {
-	case row.Action != "" && row.Action != model.NoOp:
-		return string(row.Action)
-	case row.Declared == model.Present:
-		return "declared"
-	}
-	return cmp.Or(string(row.Declared), "unknown")
-}
-
-func recordedAs(row *model.Row) string {
-	if row.Tainted {
-		return "tainted"
-	}
-	return cmp.Or(string(row.State), "unknown")
 }
 
 // shownValue spells one side of a difference.

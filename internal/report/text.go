@@ -121,4 +121,3 @@ func (p *page) steps(steps []model.Step) {
 		}
 	}
 }
-

@@ -92,4 +92,6 @@ func (p *page) heading(title string) {
 	p.line(p.paint(bold, title))
 }
 
-func pad(s string, width int) string { return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s))) }
+func pad(s string, width int) string {
+	return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s)))
+}

@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"filippo.io/age"
+	"github.com/spf13/cobra"
+
+	"tftriage/internal/bundle"
+	"tftriage/internal/incident"
+	"tftriage/internal/textsafe"
+	"tftriage/internal/usererr"
+)
+
+var _ = register(newBundleCmd)
+
+type bundleOptions struct {
+	output, deleteAfter            string
+	recipients                     []string
+	full, passphrase, verify, json bool
+}
+
+func newBundleCmd(a *App) *cobra.Command {
+	var o bundleOptions
+	cmd := &cobra.Command{
+		Use:   "bundle CASE -o FILE",
+		Short: "Export the evidence as one file that is safe to attach, and opens like a case",
+		Long: `Export the evidence as one .tar.gz for whoever you escalate to. It holds the
+change record, a page for a browser, the import blocks, and the evidence with
+every value that the analysis does not need replaced by a keyed hash. diagnose,
+imports, report and the terminal session open it with no Azure and no Terraform.
+
+Addresses, Azure IDs, resource names and the callers' names stay readable.
+
+--full keeps the raw evidence, secrets included, and is always encrypted with
+age: to the keys that --recipient names, or else with a passphrase, which is
+read from $` + passphraseVariable + ` or the terminal.`,
+		Example: `  tftriage bundle inc-0412 -o inc-0412.tar.gz
+  tftriage bundle inc-0412 --full --recipient reviewer.pub -o inc-0412.tar.gz.age
+  tftriage bundle --verify inc-0412.tar.gz
+  tftriage diagnose inc-0412.tar.gz.age --identity ~/.ssh/id_ed25519`,
+		RunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case len(args) != 1:
+				return usererr.New("tftriage bundle CASE -o FILE, or tftriage bundle --verify FILE", "bundle takes one case or file")
+			case o.verify:
+				return a.verifyBundle(args[0], o)
+			}
+			return a.writeBundle(args[0], o)
+		},
+	}
+	f := cmd.Flags()
+	f.StringVarP(&o.output, "output", "o", "", "the `file` to write, which must not exist")
+	f.BoolVar(&o.full, "full", false, "keep the raw evidence, encrypted")
+	f.StringArrayVarP(&o.recipients, "recipient", "r", nil, "encrypt to this age or SSH public `key`, or file of keys; may be repeated")
+	f.BoolVarP(&o.passphrase, "passphrase", "p", false, "encrypt with a passphrase")
+	f.StringVar(&o.deleteAfter, "delete-after", "", "the `date` after which it should be deleted, as 2030-01-31 (default in 30 days)")
+	f.BoolVar(&o.verify, "verify", false, "check a bundle against its manifest, and warn past its date")
+	f.BoolVar(&o.json, "json", false, "print the result as JSON")
+	cmd.MarkFlagsMutuallyExclusive("recipient", "passphrase")
+	cmd.MarkFlagsMutuallyExclusive("verify", "output")
+	return cmd
+}
+
+func (a *App) writeBundle(name string, o bundleOptions) error {
+	opts, err := a.bundleOptions(o)
+	if err != nil {
+		return err
+	}
+	in, err := a.open(name)
+	if err != nil {
+		return err
+	}
+	if opts.Recipients, err = a.recipients(o); err != nil {
+		return err
+	}
+	result, err := in.WriteBundle(o.output, opts)
+	if err != nil {
+		return err
+	}
+	if n := len(result.Differences); n > 0 {
+		a.notef("WARNING: the verdict and the imports are the same, but %d rows replay differently. Trust report.html in the bundle.", n)
+		for _, difference := range result.Differences[:min(n, 10)] {
+			a.notef("  %s", difference)
+		}
+	}
+	if o.json {
+		return a.printJSON(result)
+	}
+	fmt.Fprintf(a.Out, "Wrote %s: %s\n", textsafe.Line(o.output), describeBundle(result.Manifest))
+	if o.full {
+		fmt.Fprintln(a.Out, "It is encrypted, and holds every secret of the state and the plan.")
+	} else {
+		fmt.Fprintln(a.Out, "Values are hashed. Addresses, Azure IDs, names, callers and masked errors are readable.")
+	}
+	fmt.Fprintln(a.Out, "To open it:", textsafe.Line(textsafe.Shell(append([]string{"tftriage", "diagnose", o.output}, identityHint(o)...)...)))
+	return nil
+}
+
+func identityHint(o bundleOptions) []string {
+	if len(o.recipients) == 0 {
+		return nil
+	}
+	return []string{"--identity", "PRIVATE_KEY_FILE"}
+}
+
+// bundleOptions checks the flags before any work is done, or a passphrase asked for.
+func (a *App) bundleOptions(o bundleOptions) (incident.BundleOptions, error) {
+	opts := incident.BundleOptions{Full: o.full, Now: a.Now(), Version: a.Version}
+	if o.output == "" || o.output == "-" {
+		return opts, usererr.New("add -o FILE, such as -o incident.tar.gz", "bundle needs the name of a file to write")
+	}
+	if _, err := os.Lstat(o.output); err == nil {
+		return opts, usererr.New("choose another name, or move that file away first", "cannot write %s: file already exists", o.output)
+	}
+	if o.deleteAfter != "" {
+		day, err := time.Parse(time.DateOnly, o.deleteAfter)
+		if opts.DeleteAfter = day.Add(24*time.Hour - time.Second); err != nil || opts.DeleteAfter.Before(opts.Now) {
+			return opts, usererr.New("give a day from today on, such as "+opts.Now.AddDate(0, 0, 7).Format(time.DateOnly),
+				"--delete-after %s is not a date to come", o.deleteAfter)
+		}
+	}
+	return opts, nil
+}
+
+func (a *App) recipients(o bundleOptions) ([]age.Recipient, error) {
+	if len(o.recipients) > 0 || !o.full && !o.passphrase {
+		return bundle.Recipients(o.recipients)
+	}
+	if _, typing := terminal(a.In); !typing && a.getenv(passphraseVariable) == "" {
+		return nil, usererr.New("add --recipient with an age or SSH public key, or set "+passphraseVariable,
+			"this bundle is only written encrypted, and there is no key or passphrase")
+	}
+	passphrase, err := a.passphrase("Passphrase to encrypt with", o.output)
+	if err != nil {
+		return nil, err
+	}
+	if again, err := a.passphrase("The same again", o.output); err != nil || again != passphrase {
+		return nil, usererr.New("try again", "the passphrases differ; nothing was written")
+	}
+	recipient, err := age.NewScryptRecipient(passphrase)
+	return []age.Recipient{recipient}, err
+}
+
+func (a *App) verifyBundle(path string, o bundleOptions) error {
+	b, err := bundle.Read(path, a.keys())
+	if err != nil {
+		return err
+	}
+	if _, err := b.Case(); err != nil {
+		return err
+	}
+	expired := b.Manifest.Expired(a.Now())
+	if expired {
+		a.notef("Warning: %s is past its delete-after date, %s. Delete it and its copies.", path, b.Manifest.DeleteAfter.Format(time.DateOnly))
+	}
+	if o.json {
+		return a.printJSON(struct {
+			Path    string `json:"path"`
+			Intact  bool   `json:"intact"`
+			Expired bool   `json:"expired"`
+			*bundle.Manifest
+		}{path, true, expired, b.Manifest})
+	}
+	_, err = fmt.Fprintf(a.Out, "%s is intact: %s\n", textsafe.Line(path), describeBundle(b.Manifest))
+	return err
+}
+
+func describeBundle(m *bundle.Manifest) string {
+	return textsafe.Line(fmt.Sprintf("a %s bundle of %d files, verdict %s. Delete it after %s.",
+		m.Kind, len(m.Files), m.Verdict, m.DeleteAfter.Format(time.DateOnly)))
+}

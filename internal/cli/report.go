@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tftriage/internal/report"
+	"tftriage/internal/safefile"
+	"tftriage/internal/usererr"
+)
+
+var _ = register(newReportCmd)
+
+type reportOptions struct {
+	output     string
+	json, html bool
+}
+
+func newReportCmd(a *App) *cobra.Command {
+	var o reportOptions
+	cmd := &cobra.Command{
+		Use:   "report CASE",
+		Short: "Write the change record for a second person to review",
+		Long: `Write the change record, in Markdown for a ticket or a pull request: the context,
+the timeline, the matrix, the gates, the decision and why not the others, the
+statements, the steps, the validation so far, and the way back.
+
+CASE is a case folder or a bundle. Secrets are masked. Run it again after check
+and verify, whose results join the record.`,
+		Example: `  tftriage report inc-0412 -o change-record.md
+  tftriage report inc-0412 -o inc-0412.html
+  tftriage report inc-0412 | gh pr comment --body-file -`,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usererr.New("tftriage report CASE; `tftriage collect` makes a case", "report takes one case folder or bundle")
+			}
+			return a.report(args[0], o)
+		},
+	}
+	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write to this `file`, which must not exist; .html and .json choose the format")
+	cmd.Flags().BoolVar(&o.json, "json", false, "write JSON, with every row")
+	cmd.Flags().BoolVar(&o.html, "html", false, "write one self-contained HTML page")
+	cmd.MarkFlagsMutuallyExclusive("json", "html")
+	return cmd
+}
+
+func (a *App) report(name string, o reportOptions) error {
+	in, err := a.open(name)
+	if err != nil {
+		return err
+	}
+	record := report.NewRecord(in.Case, in.Diagnose())
+	write, extension := record.Markdown, strings.ToLower(filepath.Ext(o.output))
+	switch {
+	case o.json, extension == ".json" && !o.html:
+		write = func(w io.Writer) error { return (&App{Out: w}).printJSON(record) }
+	case o.html, extension == ".html":
+		write = record.HTML
+	}
+	if o.output == "" || o.output == "-" {
+		return write(a.Out)
+	}
+	if err := safefile.Create(o.output, 0o600, write); err != nil {
+		return err
+	}
+	a.notef("Wrote %s", o.output)
+	return nil
+}

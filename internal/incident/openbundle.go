@@ -1,0 +1,62 @@
+package incident
+
+import (
+	"io/fs"
+	"os"
+
+	"tftriage/internal/bundle"
+	"tftriage/internal/evidence"
+	"tftriage/internal/model"
+	"tftriage/internal/usererr"
+)
+
+// Packed is an incident that was opened from a bundle, in memory and read-only.
+type Packed struct {
+	*Incident
+	Manifest *bundle.Manifest
+	raw      fs.FS
+}
+
+// OpenBundle opens the bundle at path, which the user called name.
+func OpenBundle(path, name string, keys bundle.Keys) (*Packed, error) {
+	b, err := bundle.Read(path, keys)
+	if err != nil {
+		return nil, err
+	}
+	in, err := open(&Incident{Path: path, readOnly: true}, name, b.Case)
+	if err != nil {
+		return nil, err
+	}
+	return &Packed{in, b.Manifest, b.Raw()}, nil
+}
+
+// NeedRaw returns an error for a shareable bundle, whose values are hashes.
+// what is the command or flag that needs the real ones.
+func (in *Incident) NeedRaw(what string) error {
+	if !in.Case.Redacted {
+		return nil
+	}
+	return usererr.New("use the case folder, or ask for a full bundle: tftriage bundle CASE --full --recipient KEY -o FILE",
+		"%s needs the raw values, and %s is a shareable bundle without them", what, in.Case.Name)
+}
+
+// Unpack makes a full bundle a case in a private temporary folder, for work
+// that runs Terraform or collects. remove deletes it, with whatever was added.
+func (p *Packed) Unpack(what string) (unpacked *Incident, remove func(), err error) {
+	if err := p.NeedRaw(what); err != nil {
+		return nil, nil, err
+	}
+	dir, err := os.MkdirTemp("", "tftriage-case-")
+	if err != nil {
+		return nil, nil, err
+	}
+	remove = func() { _ = os.RemoveAll(dir) }
+	if err = os.CopyFS(dir, p.raw); err == nil {
+		unpacked, err = open(&Incident{Path: dir}, p.Case.Name, func() (*model.Case, error) { return evidence.Load(dir) })
+	}
+	if err != nil {
+		remove()
+		return nil, nil, usererr.New("point TMPDIR at a folder with room", "unpacking %s: %w", p.Case.Name, err)
+	}
+	return unpacked, remove, nil
+}
