@@ -46,7 +46,7 @@ func (k Keys) decrypt(name string, file io.ReaderAt, size int64) (*io.SectionRea
 	case noMatch && byPassphrase:
 		return nil, usererr.New("ask its sender for the passphrase", "cannot open %s: the passphrase is wrong", name)
 	case noMatch:
-		return nil, usererr.New("name another key with --identity, or ask its sender to encrypt it to yours",
+		return nil, usererr.New("name another key with --key-file, or ask its sender to encrypt it to yours",
 			"cannot open %s: it was not encrypted to %s", name, strings.Join(k.IdentityFiles, " or "))
 	case err != nil && strings.Contains(err.Error(), "passphrase"): // age's errors about a locked SSH key have no type
 		return nil, usererr.New("give the SSH key's passphrase at a terminal, or in TFTRIAGE_PASSPHRASE", "cannot open %s: %w", name, err)
@@ -68,7 +68,7 @@ func (k Keys) identities(name string, byPassphrase bool) ([]age.Identity, error)
 		return []age.Identity{identity}, err
 	}
 	if len(k.IdentityFiles) == 0 {
-		return nil, usererr.New("name your age identity or SSH private key with --identity FILE, or in TFTRIAGE_IDENTITY",
+		return nil, usererr.New("name your age identity or SSH private key with --key-file FILE, or in TFTRIAGE_KEY_FILE",
 			"%s is a full bundle, encrypted to a key", name)
 	}
 	var all []age.Identity

@@ -40,7 +40,7 @@ read from $` + passphraseVariable + ` or the terminal.`,
 		Example: `  tftriage bundle inc-0412 -o inc-0412.tar.gz
   tftriage bundle inc-0412 --full --recipient reviewer.pub -o inc-0412.tar.gz.age
   tftriage bundle --verify inc-0412.tar.gz
-  tftriage diagnose inc-0412.tar.gz.age --identity ~/.ssh/id_ed25519`,
+  tftriage diagnose inc-0412.tar.gz.age --key-file ~/.ssh/id_ed25519`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case len(args) != 1:
@@ -95,15 +95,15 @@ func (a *App) writeBundle(name string, o bundleOptions) error {
 	} else {
 		fmt.Fprintln(a.Out, "Values are hashed. Addresses, Azure IDs, names, callers and masked errors are readable.")
 	}
-	fmt.Fprintln(a.Out, "To open it:", textsafe.Line(textsafe.Shell(append([]string{"tftriage", "diagnose", o.output}, identityHint(o)...)...)))
+	fmt.Fprintln(a.Out, "To open it:", textsafe.Line(textsafe.Shell(append([]string{"tftriage", "diagnose", o.output}, keyHint(o)...)...)))
 	return nil
 }
 
-func identityHint(o bundleOptions) []string {
+func keyHint(o bundleOptions) []string {
 	if len(o.recipients) == 0 {
 		return nil
 	}
-	return []string{"--identity", "PRIVATE_KEY_FILE"}
+	return []string{"--key-file", "PRIVATE_KEY_FILE"}
 }
 
 // bundleOptions checks the flags before any work is done, or a passphrase asked for.

@@ -18,21 +18,21 @@ import (
 )
 
 const (
-	identityVariable   = "TFTRIAGE_IDENTITY"
+	keyFileVariable    = "TFTRIAGE_KEY_FILE"
 	passphraseVariable = "TFTRIAGE_PASSPHRASE"
 )
 
 // addKeyFlags lets every command open a full bundle. The flag adds to the variable's list.
 func (a *App) addKeyFlags(root *cobra.Command) {
-	root.PersistentFlags().Func("identity", "age identity or SSH private key `file` that opens a full bundle (or $"+identityVariable+")",
+	root.PersistentFlags().Func("key-file", "age identity or SSH private key `file` that opens a full bundle (or $"+keyFileVariable+")",
 		func(file string) error {
-			a.Env = append(slices.Clip(a.Env), identityVariable+"="+file+string(filepath.ListSeparator)+a.getenv(identityVariable))
+			a.Env = append(slices.Clip(a.Env), keyFileVariable+"="+file+string(filepath.ListSeparator)+a.getenv(keyFileVariable))
 			return nil
 		})
 }
 
 func (a *App) keys() bundle.Keys {
-	files := slices.DeleteFunc(filepath.SplitList(a.getenv(identityVariable)), func(file string) bool { return file == "" })
+	files := slices.DeleteFunc(filepath.SplitList(a.getenv(keyFileVariable)), func(file string) bool { return file == "" })
 	return bundle.Keys{IdentityFiles: files, Passphrase: func(file string) (string, error) {
 		return a.passphrase("Passphrase for "+file, file)
 	}}
