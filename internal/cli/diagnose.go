@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/report"
+	"tftriage/internal/usererr"
 )
 
 var _ = register(newDiagnoseCmd)
@@ -21,7 +21,10 @@ func (o *output) addFlags(cmd *cobra.Command) {
 }
 
 func newDiagnoseCmd(a *App) *cobra.Command {
-	var out output
+	var (
+		out   output
+		again bool
+	)
 	cmd := &cobra.Command{
 		Use:   "diagnose [CASE]",
 		Short: "Say whether a failed apply can be retried, and if not, what to do",
@@ -36,21 +39,45 @@ Exit codes:
 		Example: `  tftriage diagnose --log apply.log --plan tfplan
   tftriage diagnose CASE --collect
   tftriage diagnose evidence.tar.gz --json`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.diagnose(cmd.Context(), args[0], out)
-		},
+		Args: cobra.MaximumNArgs(1),
 	}
+	flags := addCollectFlags(cmd)
+	cmd.Flags().BoolVar(&again, "collect", false, "collect another round into CASE first")
 	out.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		in, err := a.caseOf(cmd, args, flags, again)
+		if err != nil {
+			return err
+		}
+		return a.printVerdict(in, out)
+	}
 	return cmd
 }
 
-func (a *App) diagnose(_ context.Context, name string, out output) error {
-	in, err := a.open(name)
-	if err != nil {
-		return err
+// caseOf opens the case that the arguments name, or collects one where they name none.
+func (a *App) caseOf(cmd *cobra.Command, args []string, flags *collectFlags, again bool) (*incident.Incident, error) {
+	options, err := flags.options(a)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(args) == 0:
+		return a.collect(cmd.Context(), options)
+	case again:
+		return a.collectAgain(cmd.Context(), args[0], options)
 	}
-	return a.printVerdict(in, out)
+	// A flag that only a collection reads must not seem to have counted.
+	collecting := &cobra.Command{}
+	addCollectFlags(collecting)
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if collecting.Flags().Lookup(f.Name) != nil && f.Name != "quick" {
+			err = usererr.New("run `tftriage diagnose CASE --collect` with it, or put the file into the case",
+				"--%s applies to a collection, and %s is only opened", f.Name, args[0])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a.open(args[0])
 }
 
 // printVerdict prints a case's diagnosis, and returns the verdict's exit code.

@@ -13,17 +13,14 @@ import (
 const (
 	// mostRows is how many rows are shown without Verbose.
 	mostRows = 25
-	// leastFinding is the narrowest that the finding column gets before it moves to a line of its own.
-	leastFinding = 24
+	// leastFinding is the room that the address column leaves for the finding.
+	leastFinding = 22
 	// widestAddress keeps one long address from pushing every other row aside.
+	// An address that overflows its column gets a line of its own.
 	widestAddress = 72
 )
 
-type columns struct {
-	address, config, state, azure int
-	// stacked puts the address on a line of its own, in a narrow terminal.
-	stacked bool
-}
+type columns struct{ address, config, state, azure int }
 
 func (p *page) matrix(rows []model.Row) {
 	shown := rows
@@ -63,17 +60,19 @@ func (p *page) measure(rows []model.Row) columns {
 		c.state = max(c.state, ansi.StringWidth(StateCell(r)))
 		c.azure = max(c.azure, len(AzureCell(r)))
 	}
-	c.stacked = p.Width > 0 && 2+c.address+c.config+c.state+c.azure+8+leastFinding > p.Width
+	if p.Width > 0 {
+		c.address = max(2, min(c.address, p.Width-10-c.config-c.state-c.azure-leastFinding))
+	}
 	return c
 }
 
 func (p *page) row(c columns, in ink, address, config, state, azure, finding string) {
 	cells := pad(config, c.config+2) + pad(state, c.state+2) + pad(azure, c.azure+2)
-	lead := pad(address, c.address) + "  " + cells
-	if c.stacked {
-		p.line("  " + p.paint(in, address))
-		lead = "    " + cells
+	if ansi.StringWidth(address) > c.address {
+		p.line("  " + address)
+		address = ""
 	}
+	lead := pad(address, c.address) + "  " + cells
 	if in == faint {
 		lead = p.paint(faint, lead)
 	}

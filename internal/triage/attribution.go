@@ -35,9 +35,9 @@ func (a *analysis) attribute(s *subject) claim {
 	var c claim
 	if made := s.acceptedCreate(); made != nil {
 		c.at = cmp.Or(made.End, made.Start)
-		c.proof = "the apply log shows its creation complete"
+		c.proof = "the apply log shows the creation complete"
 		if made.Outcome != model.Completed {
-			c.proof = "the apply log shows that Azure accepted its create before the error"
+			c.proof = "the apply log shows that Azure accepted the create before the error"
 		}
 	}
 	if s.target.Hosted {

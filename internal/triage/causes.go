@@ -83,7 +83,7 @@ func (a *analysis) causeGate() model.Gate {
 		f.doubt("give the apply log", "without the log, the cause of the failure is not known")
 	case log.Succeeded:
 		f.pass("Terraform itself finished; whatever failed came after it")
-	case len(f.passes) > 0:
+	case len(f.passes)+len(f.doubts) > 0:
 	case a.jobDead() != nil:
 		f.pass("the job was interrupted, by %s", stated(a.jobDead()))
 	default:

@@ -99,6 +99,9 @@ func (a *analysis) trouble(dec decision) string {
 		return "a rerun would make changes that nobody approved"
 	case groundRows:
 		s := a.needing(needEscalation)[0]
+		if s.remedy == remedyOwner && s.ask != "" && !a.run.is(s.ask) {
+			return s.Label() + " exists in Azure, and someone else made it"
+		}
 		return firstOf(a.where(func(other *subject) bool { return other.need == needEscalation && other.remedy == s.remedy })) + rowTroubles[s.remedy]
 	default:
 	}

@@ -147,7 +147,7 @@ func (r *run) settled() bool { return !r.now.IsZero() && !r.end.IsZero() && !r.r
 // collectedAt says when the case was made. A hand-made one does not say, but is no older than its newest plan.
 func collectedAt(c *model.Case) time.Time {
 	if c.Collection != nil {
-		return c.Collection.StartedAt
+		return cmp.Or(c.Collection.ActivityAsOf, c.Collection.StartedAt)
 	}
 	var newest time.Time
 	for _, p := range []*model.Plan{c.Refresh, c.Replan, c.Reverse} {

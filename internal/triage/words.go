@@ -46,13 +46,20 @@ func labels(subjects []*subject) string {
 	return strings.Join(few(names), ", ")
 }
 
-// whys returns, for each subject, the reason for its need.
+// whys returns each reason that the subjects have for their needs, once, after those that share it.
 func whys(subjects []*subject) []string {
-	lines := make([]string, len(subjects))
-	for i, s := range subjects {
-		lines[i] = s.Label() + ": " + s.why
+	var reasons []string
+	sharing := map[string][]*subject{}
+	for _, s := range subjects {
+		if sharing[s.why] == nil {
+			reasons = append(reasons, s.why)
+		}
+		sharing[s.why] = append(sharing[s.why], s)
 	}
-	return few(lines)
+	for i, why := range reasons {
+		reasons[i] = labels(sharing[why]) + ": " + why
+	}
+	return few(reasons)
 }
 
 func stated(st *model.Statement) string {
