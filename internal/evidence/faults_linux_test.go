@@ -51,6 +51,16 @@ func TestACaseIsPrivate(t *testing.T) {
 	}))
 }
 
+func TestTheConfigurationMayBeALink(t *testing.T) {
+	files, checkout, dir := handMade(t), t.TempDir(), t.TempDir()
+	must(t, os.CopyFS(checkout, files.fs()))
+	must(t, os.CopyFS(dir, folder{LockFile: "null"}.fs()))
+	must(t, errors.Join(os.Symlink(filepath.Join(checkout, ConfigDir), filepath.Join(dir, ConfigDir)), os.Symlink(dir, filepath.Join(dir, "loop"))))
+	if c := load(t, dir); c.Config == nil || len(c.Config.Resources) != 4 {
+		t.Errorf("got %+v", c.Files)
+	}
+}
+
 func TestAKillLeavesEarlierEvidenceWhole(t *testing.T) {
 	if dir := os.Getenv(childCase); dir != "" {
 		store := &Store{dir}

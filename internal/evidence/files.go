@@ -94,10 +94,16 @@ func neverInput(name string) bool {
 // be read is returned as a file, whose reading then fails with the cause.
 func listFiles(fsys fs.FS) ([]string, error) {
 	var names []string
-	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+	var visit fs.WalkDirFunc
+	visit = func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case name == ".":
 			return withoutPath(err)
+		case entry == nil:
+			return nil // a link that leads nowhere
+		case name == ConfigDir && entry.Type() == fs.ModeSymlink:
+			// People link the checkout instead of copying it. No other link to a folder is followed.
+			return fs.WalkDir(fsys, name, visit)
 		case neverInput(name) && entry.IsDir():
 			return fs.SkipDir
 		case len(names) == maxFiles:
@@ -106,7 +112,8 @@ func listFiles(fsys fs.FS) ([]string, error) {
 			names = append(names, name)
 		}
 		return nil
-	})
+	}
+	err := fs.WalkDir(fsys, ".", visit)
 	return names, err
 }
 

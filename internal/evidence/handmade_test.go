@@ -191,7 +191,8 @@ func TestStates(t *testing.T) {
 		}
 	})
 	t.Run("empty output of state pull", func(t *testing.T) {
-		if c := (folder{StateFile: ""}).load(t); !c.State.Missing {
+		c := folder{StateFile: ""}.load(t)
+		if onlyGap(t, c, StateFile, "no state exists", false); !c.State.Missing {
 			t.Errorf("got %+v", c.State)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/azure/export"
 	"tftriage/internal/terraform/applylog"
 	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
@@ -96,6 +97,11 @@ func (l *loader) readAdded(f *file) error {
 		if err := l.streamLog(f); f.kind == kindLog {
 			return err
 		}
+		fallthrough
+	default:
+		if size > largeFile && marked == kindUnknown && (likely == kindUnknown || likely == kindLog) && !mayHoldData(text) {
+			return nil
+		}
 	}
 	if size > MaxDocument {
 		f.kind = cmp.Or(marked, likely)
@@ -118,9 +124,16 @@ func unlessUnknown(k kind, err error) error {
 	return err
 }
 
-// isBinary allows the zero bytes that pad the end of a text.
+// isBinary allows a stray zero byte, and those that pad the end of a text.
 func isBinary(head string) bool {
-	return strings.Contains(strings.TrimRight(head[:min(len(head), 512)], "\x00"), "\x00")
+	return strings.Count(strings.TrimRight(head[:min(len(head), 512)], "\x00"), "\x00") > 2
+}
+
+// mayHoldData tells from the start of a large file whether to read the rest.
+func mayHoldData(head string) bool {
+	_, notJSON := textio.Documents(head)
+	_, noTable := export.FromText(head)
+	return !errors.Is(notJSON, textio.ErrNotJSON) || !errors.Is(noTable, export.ErrNoTable)
 }
 
 func (l *loader) head(name string) (head []byte, size int64, err error) {

@@ -21,6 +21,12 @@ func (l *loader) addStates() {
 	}
 	now, atStart, errored := l.sortOut(distinct(byRole[RoleState]), len(byRole[RoleErrored]) > 0)
 	l.c.State = pickState(RoleState, now)
+	if l.c.State != nil && l.c.State.Missing && !now[0].collected() {
+		l.gap(model.Gap{
+			Source: model.SourceState, File: now[0].Path, Cause: now[0].Path + " is empty, which is read as: no state exists",
+			Next: "a `state pull` that fails leaves an empty file too; pull it again if you are not sure",
+		})
+	}
 	l.c.StateAtStart = pickState(RoleStateAtStart, append(byRole[RoleStateAtStart], atStart...))
 	l.c.Errored = pickState(RoleErrored, append(byRole[RoleErrored], errored...))
 }

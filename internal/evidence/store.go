@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -109,10 +110,12 @@ func (s *Store) update(now time.Time, change func(*Manifest) error) error {
 	if _, statErr := os.Stat(s.path(roundDir(1))); errors.Is(err, fs.ErrNotExist) && statErr != nil {
 		m, err = newManifest(now), nil
 	}
-	if errors.Is(err, ErrNewerFormat) {
-		return fmt.Errorf("cannot add to the case %s: %w", s.dir, err)
-	} else if err != nil {
-		return usererr.New("restore that file, or collect into a new folder", "cannot add to the case: %s: %w", s.path(ManifestFile), err)
+	if err != nil {
+		hint := "restore that file, or collect into a new folder"
+		if errors.Is(err, ErrNewerFormat) || errors.Is(err, errForeignManifest) {
+			hint = cmp.Or(usererr.Hint(err), "rename that file")
+		}
+		return usererr.New(hint, "cannot add to the case: %s: %w", s.path(ManifestFile), err)
 	}
 	if err := change(m); err != nil {
 		return err

@@ -72,11 +72,16 @@ const blank = " \t\r\n\x00\x1a\x1e" + bom
 
 func split(text string) ([]string, error) {
 	var docs []string
+	repaired := false
 	for rest := strings.TrimLeft(text, blank); rest != ""; rest = strings.TrimLeft(rest, blank) {
 		at := len(text) - len(rest)
 		switch {
 		case opensDocument(rest):
 			end, err := scan(rest)
+			if err != nil && !repaired && isAny(rest, end, "]}") {
+				rest, repaired = withoutTrailingCommas(rest), true
+				end, err = scan(rest)
+			}
 			if err != nil {
 				return nil, describe(err, text[:at+end])
 			}
@@ -92,6 +97,20 @@ func split(text string) ([]string, error) {
 		return nil, usererr.New(saveAgain+", in JSON", "%w", ErrNotJSON)
 	}
 	return docs, nil
+}
+
+// withoutTrailingCommas blanks the comma that an edit by hand leaves after the last member.
+func withoutTrailingCommas(s string) string {
+	out := []byte(s)
+	for i := 0; i < len(s); i++ {
+		if s[i] == '"' {
+			end, _ := scanString(s, i)
+			i = end - 1
+		} else if s[i] == ',' && isAny(s, skipSpace(s, i+1), "]}") {
+			out[i] = ' '
+		}
+	}
+	return string(out)
 }
 
 func lineEnd(s string) int {

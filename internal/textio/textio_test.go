@@ -101,6 +101,12 @@ func TestJSONRefusesWithoutQuoting(t *testing.T) {
 	}
 }
 
+func TestTrailingCommas(t *testing.T) {
+	if got, err := JSON([]byte(`{"a": [",]", 1, ],}`)); got != `{"a": [",]", 1  ] }` {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestKeys(t *testing.T) {
 	got := slices.Collect(Keys(`{ "a" : {"x": "}"}, "b":[1], "c":null }`))
 	if !slices.Equal(got, []string{"a", "b", "c"}) {

@@ -60,6 +60,7 @@ var brief = map[string]string{
 	"az --query":        `[{"time":"$T","operation":"$OP","resource":"$ID","caller":"oid","correlationId":"c"}]`,
 	"az --query, short": `[{"When":"$T","Op":"$OP","Id":"$ID","Who":"oid","correlation_id":"c"}]`,
 	"portal CSV":        portalHeader + "c,Create or Update Virtual Network,Failed,Administrative,Error,$T,s,oid,Microsoft.Network/virtualNetworks,rg,$ID\r\n",
+	"pasted":            "```csv\nTime,Resource,Operation,Caller,Correlation ID\n$T,$ID,Create\u00a0network,o\x00id,c\n```\n",
 	"spreadsheet":       "sep=;\nExport\n\nTime;Resource;Operation;Caller;Correlation ID;;\n14.03.2026 09:26:53; $ID ;$OP;oid;c;;\n;;;;;;\n",
 	"Log Analytics CSV": `"TimeGenerated [UTC]",OperationNameValue,Caller,CorrelationId,"_ResourceId"` + "\n" + `"3/14/2026, 9:26:53.000 AM",$OP,oid,c,"$ID"`,
 	"az table": fmt.Sprintf("%-22sCaller  CorrelationId  %-41sResource\n%s  ------  -------------  %s  --------\n$T  oid     c              $OP  $ID\n",

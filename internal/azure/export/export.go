@@ -136,7 +136,7 @@ func readEnvelope(doc model.Value) envelope {
 			env.more = env.more || member.Text() != ""
 		case "resulttruncated":
 			env.more = env.more || member.Normal() == "true"
-		case "id", "resourceid":
+		case "id", "resourceid", "resource", "correlationid":
 			env.identified = true
 		}
 	}

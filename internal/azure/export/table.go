@@ -18,11 +18,17 @@ var ErrNoTable = errors.New("it is neither JSON nor a table with a column of res
 // preamble is how many lines may stand above a header: a title, "sep=;", "#TYPE", warnings.
 const preamble = 20
 
+const longLine = 64 << 10
+
 // FromText reads CSV with any usual delimiter, the table and tsv output of az,
 // or an error as az prints it.
 func FromText(text string) (*Export, error) {
-	if strings.Contains(text, "\r") {
-		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	// No table has so long a first line, and a large, damaged JSON file must not be read as one.
+	if len(text) > longLine && !strings.ContainsAny(text[:longLine], "\r\n") {
+		return nil, noTable()
+	}
+	if strings.ContainsAny(text, "\r\x00\u00a0") {
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "", "\u00a0", " ").Replace(text)
 	}
 	rest := text
 	for line := 1; line <= preamble && rest != ""; line++ {
@@ -40,10 +46,14 @@ func FromText(text string) (*Export, error) {
 	if e := fromTSV(text); e != nil {
 		return e, nil
 	}
-	if e := printedErrors(text[:min(len(text), 1<<16)]); e.Errors != nil {
+	if e := printedErrors(text[:min(len(text), longLine)]); e.Errors != nil {
 		return e, nil
 	}
-	return nil, usererr.New("save it again as JSON, with: --output json", "%w", ErrNoTable)
+	return nil, noTable()
+}
+
+func noTable() error {
+	return usererr.New("save it again as JSON, with: --output json", "%w", ErrNoTable)
 }
 
 func isHeader(cells []string) bool {
@@ -104,7 +114,7 @@ func fromCSV(text string, delimiter rune, headerLine int) (*Export, error) {
 
 // isFiller reports whether a row is empty, a rule, or a note in a cell of its own.
 func isFiller(cells []string) bool {
-	filled := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return strings.Trim(cell, " \t-:\x1a") == "" })
+	filled := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return strings.Trim(cell, " \t-:`\x1a") == "" })
 	return len(filled) == 0 || len(filled) == 1 && strings.HasPrefix(filled[0], "#")
 }
 
@@ -126,7 +136,7 @@ func fromColumns(header, ruler, body string) *Export {
 	}
 	var rows [][]string
 	for line := range strings.Lines(body) {
-		if strings.TrimSpace(line) != "" {
+		if !isFiller([]string{strings.TrimSpace(line)}) {
 			rows = append(rows, cut(line))
 		}
 	}
