@@ -89,8 +89,7 @@ func (r *Resolver) withName(resourceType, name string) []string {
 				r.named[key] = append(r.named[key], id)
 			}
 		}
-		state := ownState(r.c, r.c.State)
-		for _, obj := range slices.Concat(state.Objects, state.DataSources) {
+		for _, obj := range slices.Concat(ownState(r.c, r.c.State).Objects, dataSources(r.c)) {
 			if obj.Address.Type() == resourceType {
 				add(obj.ID)
 			}

@@ -1,6 +1,7 @@
 package resid
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,7 +43,7 @@ func newIndexes(c *model.Case) indexes {
 		fresh:    sync.OnceValue(func() map[model.Address]*model.Change { return changesOf(c.Replan) }),
 		stored:   sync.OnceValue(func() map[model.Address]*model.Object { return byAddress(ownState(c, c.State).Objects) }),
 		errored:  sync.OnceValue(func() map[model.Address]*model.Object { return byAddress(ownState(c, c.Errored).Objects) }),
-		data:     sync.OnceValue(func() map[model.Address]*model.Object { return byAddress(ownState(c, c.State).DataSources) }),
+		data:     sync.OnceValue(func() map[model.Address]*model.Object { return byAddress(dataSources(c)) }),
 		vanished: sync.OnceValue(func() map[model.Address]string { return vanishedIn(c.Plan) }),
 		logged:   sync.OnceValue(func() map[model.Address][]loggedID { return loggedIDs(c.Log) }),
 		owners:   sync.OnceValue(func() map[string]model.Address { return ownersIn(c) }),
@@ -94,6 +95,19 @@ func ownState(c *model.Case, s *model.State) *model.State {
 		return &model.State{}
 	}
 	return s
+}
+
+// dataSources returns what the data sources held. Of two at one address, the later is nearer to the apply.
+func dataSources(c *model.Case) []model.Object {
+	var all []model.Object
+	if c.Replan != nil {
+		all = c.Replan.DataSources
+	}
+	all = slices.Concat(all, ownState(c, c.State).DataSources)
+	if c.Plan != nil {
+		all = append(all, c.Plan.DataSources...)
+	}
+	return all
 }
 
 func changesOf(p *model.Plan) map[model.Address]*model.Change {

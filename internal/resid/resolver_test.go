@@ -165,6 +165,9 @@ func TestSubscription(t *testing.T) {
 	in := func(objects ...model.Object) *model.Case {
 		c := planned(create(addr, `{'name':'p','resource_group_name':'rg'}`))
 		c.State = state(objects...)
+		if len(objects) > 0 {
+			c.Context = model.Context{}
+		}
 		return c
 	}
 	a := object("azurerm_resource_group.a", "/subscriptions/a/resourceGroups/hub", `{}`)
@@ -176,6 +179,16 @@ func TestSubscription(t *testing.T) {
 	wantID(t, in(a, grant), addr, "/subscriptions/a"+tail, OriginPlan)
 	wantID(t, in(a, b, own), addr, "/subscriptions/c"+tail, OriginPlan)
 	wantNoID(t, in(a, b), addr, "2 fit: a, b")
+
+	told := in(a, b)
+	told.Context.Subscription = "B"
+	wantID(t, told, addr, "/subscriptions/b"+tail, OriginPlan)
+	told.State = state(a)
+	wantNoID(t, told, addr, "2 fit: a, b")
+
+	unevaluated := in()
+	unevaluated.Plan.Changes[0].SubscriptionUnknown = true
+	wantNoID(t, unevaluated, addr, "could not be evaluated")
 
 	named := in(a, b)
 	named.Plan.Changes[0].Subscription = "e"

@@ -54,44 +54,52 @@ func (s set) with(member string) set {
 	return append(s, member)
 }
 
+// subscription goes from the most particular evidence to the most general. A
+// wrong answer would make a 404 look like absence, so a conflict gives none.
 func (s *subject) subscription() (string, error) {
 	change := s.r.change(s.addr)
-	if change != nil && change.Subscription != "" {
+	if change == nil {
+		change = &model.Change{}
+	}
+	if change.Subscription != "" {
 		return change.Subscription, nil
 	}
 	known := s.r.settings()
 	group, _ := s.argument("resource_group_name")
-	var several set
-	for _, fit := range []set{known.byBlock[s.addr.Block()], known.byGroup[group.Normal()], s.dependencies(change, known), known.known} {
+	for _, fit := range []set{known.byBlock[s.addr.Block()], s.dependencies(change, known), known.byGroup[group.Normal()]} {
 		if len(fit) == 1 {
 			return fit[0], nil
 		}
-		if several == nil {
-			several = fit
-		}
 	}
-	switch {
-	case several == nil && s.r.c.Context.Subscription != "":
-		return s.r.c.Context.Subscription, nil
-	case several == nil && len(known.seen) == 1:
-		return known.seen[0], nil
-	case several == nil && len(known.seen) == 0:
+	if change.SubscriptionUnknown {
+		return "", errors.New("its provider's subscription could not be evaluated")
+	}
+	given := strings.ToLower(s.r.c.Context.Subscription)
+	if slices.Contains(known.known, given) {
+		return given, nil
+	}
+	fit := slices.Clone(known.known).with(given)
+	if len(fit) == 0 {
+		fit = known.seen
+	}
+	switch len(fit) {
+	case 0:
 		return "", errors.New("nothing in the case says which subscription it is in")
-	case several == nil:
-		several = known.seen
+	case 1:
+		return fit[0], nil
 	}
-	return "", fmt.Errorf("its provider names no subscription, and %d fit: %s", len(several), strings.Join(slices.Sorted(slices.Values(several)), ", "))
+	return "", fmt.Errorf("its provider names no subscription, and %d fit: %s", len(fit), some(slices.Sorted(slices.Values(fit))))
 }
 
-// dependencies returns the subscriptions of the resource groups that a resource refers to.
+// dependencies returns the subscriptions of the resource groups that a resource refers to and lies in.
 func (s *subject) dependencies(change *model.Change, known *subscriptions) (fit set) {
-	if change == nil || s.addr.Type() == "azurerm_resource_group" {
-		return nil
-	}
+	group, _ := s.argument("resource_group_name")
 	for _, block := range change.DependsOn {
 		if block.Type() == "azurerm_resource_group" {
 			for _, id := range known.byBlock[block] {
-				fit = fit.with(id)
+				if slices.Contains(known.byGroup[group.Normal()], id) {
+					fit = fit.with(id)
+				}
 			}
 		}
 	}
@@ -108,12 +116,12 @@ func (r *Resolver) settings() *subscriptions {
 		for _, obj := range state.Objects {
 			known.add(obj.Address, obj.ID, r.change(obj.Address))
 		}
-		for _, obj := range state.DataSources {
-			if obj.Address.Type() == "azurerm_client_config" {
-				known.seen = known.seen.with(strings.ToLower(obj.Attrs.Get("subscription_id").Text()))
-			}
-			known.addGroup(obj.ID)
+	}
+	for _, obj := range dataSources(r.c) {
+		if obj.Address.Type() == "azurerm_client_config" {
+			known.seen = known.seen.with(strings.ToLower(obj.Attrs.Get("subscription_id").Text()))
 		}
+		known.addGroup(obj.ID)
 	}
 	changes := r.changes()
 	for i := range changes {
@@ -142,6 +150,8 @@ func (k *subscriptions) add(addr model.Address, id string, change *model.Change)
 	k.byBlock[addr.Block()] = k.byBlock[addr.Block()].with(subscription)
 	if change == nil || change.Subscription == "" {
 		k.addGroup(id)
+	}
+	if change == nil || change.Subscription == "" && !change.SubscriptionUnknown {
 		k.known = k.known.with(subscription)
 	}
 }
