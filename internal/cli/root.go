@@ -21,6 +21,7 @@ func register(build func(*App) *cobra.Command) bool {
 // Run runs one command line and returns its exit code.
 func (a *App) Run(ctx context.Context, args []string) int {
 	root := newRootCmd(a)
+	a.addKeyFlags(root)
 	root.Version = a.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/textsafe"
 )
 
 func (a *analysis) saved() *model.SavedPlan {
@@ -148,8 +149,32 @@ func (a *analysis) contextGate() model.Gate {
 	if _, n := disagreement("", equal, a.workspaces()...); n >= 2 {
 		f.pass("the workspace is %s", cmp.Or(a.workspaces()[0].value, a.c.Context.Workspace))
 	}
+	for _, slip := range a.slips() {
+		f.fail("%s", slip.what)
+	}
 	a.compareCode(&f)
 	return f.gate(model.GateContext)
+}
+
+// slip is a setting of this checkout or shell that is not the run's, and the command that puts it right.
+type slip struct{ what, command string }
+
+func (a *analysis) slips() []slip {
+	var slips []slip
+	here, run := a.checkout(), a.c.Context
+	if here.Selected != "" {
+		slips = append(slips, slip{
+			fmt.Sprintf("the folder has workspace %s selected, not %s, so a command there would use another state", here.Selected, here.Workspace),
+			a.tf("workspace", "select", here.Workspace),
+		})
+	}
+	if words, _ := disagreement("subscription", strings.EqualFold, account{"the run", run.Subscription}, account{"this shell", here.Subscription}); words != "" {
+		slips = append(slips, slip{words, "export ARM_SUBSCRIPTION_ID=" + textsafe.Shell(run.Subscription)})
+	}
+	if words, _ := disagreement("commit", samePrefix, account{"the run", run.Commit}, account{"this checkout", here.Commit}); words != "" {
+		slips = append(slips, slip{words, textsafe.Shell("git", "switch", "--detach", run.Commit)})
+	}
+	return slips
 }
 
 func (a *analysis) compareLineage(f *findings) {
@@ -172,9 +197,7 @@ func (a *analysis) compareLineage(f *findings) {
 // compareCode compares the commit, the configuration, the variables and the provider lock.
 func (a *analysis) compareCode(f *findings) {
 	saved, config, here, run := cmp.Or(a.saved(), &model.SavedPlan{}), cmp.Or(a.c.Config, &model.Config{}), a.checkout(), a.c.Context
-	if words, n := disagreement("commit", samePrefix, account{"the run's context", run.Commit}, account{"this checkout", here.Commit}); words != "" {
-		f.fail("%s", words)
-	} else if n == 2 {
+	if run.Commit != "" && here.Commit != "" && samePrefix(run.Commit, here.Commit) {
 		f.pass("the commit is %.12s", run.Commit)
 	}
 	if words, n := disagreement("", equal, account{"", saved.ProviderLockHash}, account{"", run.ProviderLockHash},

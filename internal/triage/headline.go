@@ -64,7 +64,7 @@ func (a *analysis) rerunHeadline(dec decision, safe bool) string {
 	case len(toFix) > 0:
 		first = "fix the cause: " + causeWords(toFix[0])
 	case dec.gate(model.GateContext).Status == model.Fail:
-		first = "go back to the code that ran"
+		first = "go back to the code and settings that the run had"
 	case a.provisional():
 		first = "let the plans confirm this provisional verdict"
 	case len(a.lacks()) > 0:

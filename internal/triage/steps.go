@@ -95,7 +95,7 @@ func (l *checklist) wait() {
 func (l *checklist) repair() {
 	book := string(l.dec.verdict)
 	if l.dec.gate(model.GateContext).Status == model.Fail {
-		l.restoreCode()
+		l.restoreContext()
 	}
 	l.lookAtDoubts()
 	if l.dec.ground != groundImpact {
@@ -138,13 +138,14 @@ func (a *analysis) stateAddress(s *subject) model.Address {
 	return s.Address
 }
 
-func (l *checklist) restoreCode() {
-	text := "Go back to the code that ran: " + sentence(l.dec.gate(model.GateContext).Evidence[0])
-	command := ""
-	if run, here := l.c.Context.Commit, l.checkout().Commit; run != "" && here != "" && !samePrefix(run, here) {
-		command = textsafe.Shell("git", "switch", "--detach", run)
+func (l *checklist) restoreContext() {
+	slips := l.slips()
+	for _, slip := range slips {
+		l.add(model.StepFixContext, "wrong-context", "Go back to what the run had: "+sentence(slip.what), slip.command)
 	}
-	l.add(model.StepFixContext, "wrong-context", text, command)
+	if len(slips) == 0 {
+		l.add(model.StepFixContext, "wrong-context", "Go back to what the run had, or have the difference approved: "+sentence(l.dec.gate(model.GateContext).Evidence[0]), "")
+	}
 }
 
 // lookAtDoubts asks for what only a person can look up.
