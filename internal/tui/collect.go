@@ -70,6 +70,10 @@ func (p *collectPane) start(only []model.Source) tea.Cmd {
 		return s.refuse(s.data.ReadOnly)
 	case !s.loaded:
 		return nil
+	case s.data.Diagnosis != nil && s.data.CollectedAt.IsZero() && s.tab != tabFreeze && !p.running:
+		// Nothing ties such a case to this folder, and a round from the wrong one would supersede its evidence.
+		s.say("This case was filled by hand. Check that these values are its stack's, then collect.")
+		return s.show(tabFreeze)
 	case s.freeze.detecting:
 		s.freeze.collectNext = true
 		return nil

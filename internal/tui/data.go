@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -108,9 +109,11 @@ func (s *session) accept(data *dataset, err error) tea.Cmd {
 	case err != nil && first:
 		s.fatal = err
 		return tea.Quit
+	case err != nil && s.collect.running:
+		return nil // the end of the collection reads it again
 	case err != nil:
 		// The verdict on screen no longer describes the case, and must not pass for current.
-		data = &dataset{Snapshot: Snapshot{Path: s.data.Path}, unreadable: explain(err)}
+		data = &dataset{Snapshot: Snapshot{Path: cmp.Or(data.Path, s.data.Path)}, unreadable: explain(err)}
 	}
 	selected := s.matrix.selected()
 	s.data, s.loaded = data, true
@@ -119,7 +122,7 @@ func (s *session) accept(data *dataset, err error) tea.Cmd {
 	if !s.loadAgain {
 		s.collect.settling = false
 	}
-	if first && data.Diagnosis == nil {
+	if first && (data.Diagnosis == nil || s.opts.CollectAgain) {
 		return s.show(tabFreeze)
 	}
 	return nil

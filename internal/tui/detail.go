@@ -51,7 +51,7 @@ func (s *session) rowLines(row *model.Row, width int, brief bool) []string {
 	if row.DataLost {
 		left.hang(s.th.bad("! "), s.th.bad, "This run destroyed an object that held data.")
 	}
-	left.bullets("Why it is "+words(row.Class), s.th.plain, head(row.Evidence, brief))
+	left.bullets("Why its class is “"+words(row.Class)+"”", s.th.plain, head(row.Evidence, brief))
 	left.bullets("Impact", s.th.bad, head(row.Impact, brief))
 	s.addDiffs(left, head(row.Diffs, brief), brief)
 	s.addFailure(left, row.Failure, brief)

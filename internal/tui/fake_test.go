@@ -60,7 +60,7 @@ func constructed(suffix string) Snapshot {
 		Statements: []model.Statement{{Kind: model.CauseFixed, Subject: t("quota"), By: t("platform"), At: at(300), Reason: t("raised")}},
 		Gaps:       []model.Gap{{Source: model.SourceActivity, File: t("activity-log.json"), Cause: t("403"), Next: t("ask for Reader")}},
 	}
-	return Snapshot{Path: t("/cases/one"), Diagnosis: d, LockID: t("lock-1"), CollectedAt: at(120), Held: map[model.Source]string{model.SourceState: t("serial 4")}}
+	return Snapshot{Path: t("/cases/one"), Diagnosis: d, Locked: true, LockID: t("lock-1"), CollectedAt: at(120), Held: map[model.Source]string{model.SourceState: t("serial 4")}}
 }
 
 // fakeService stands in for an incident where a test has to control time or make a step fail.

@@ -42,7 +42,11 @@ func (p *freezePane) fields() []contextField {
 		file("Approved plan", "The saved plan that the job applied, often a pipeline artifact. Without it the verdict is never safe.",
 			&p.setup.Plan, func(c *Corrections) *string { return &c.Plan }),
 	}, contextFields(p.setup.Context), []contextField{
-		{label: "Backend", value: p.setup.Backend, note: "Where the state is read from; --backend-config changes it."},
+		{label: "Read backend", value: p.setup.Backend, origin: "this folder", note: "Where the state is read from; --backend-config changes it."},
+		{
+			label: "Read workspace", value: p.setup.Workspace, origin: pick(p.corrections.Workspace == "", "this folder", "given"),
+			note: "The workspace whose state is read. It should be the run's.", set: setString(func(c *Corrections) *string { return &c.Workspace }),
+		},
 		{label: "Folder", value: p.setup.Dir, note: "The stack's folder."},
 	})
 }

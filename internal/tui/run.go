@@ -6,6 +6,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -25,6 +26,8 @@ type Options struct {
 	Now func() time.Time
 	// Operator is the name that the statement form starts with.
 	Operator string
+	// CollectAgain opens a case on the Freeze screen, and not on its verdict.
+	CollectAgain bool
 }
 
 // Outcome is how a session ended.
@@ -67,7 +70,7 @@ func (s *session) finish() (Outcome, error) {
 	if stale {
 		snapshot, err := s.service.Load()
 		if err != nil {
-			outcome.Diagnosis = nil
+			outcome.Path, outcome.Diagnosis = cmp.Or(snapshot.Path, outcome.Path), nil
 			return outcome, err
 		}
 		outcome.Snapshot = snapshot

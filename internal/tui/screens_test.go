@@ -21,7 +21,7 @@ func TestEveryScreen(t *testing.T) {
 				{"2", "$ terraform plan -out=tfplan"},
 				{"enter", "Runbook for import"},
 				{"3", "ADDRESS"},
-				{"enter", "Why it is created not recorded"},
+				{"enter", "Why its class is “created not recorded”"},
 				{"4", "run failed 14:01:00Z ▼"},
 				{"5", "platform states: The cause of the failure is fixed"},
 				{"6", "Activity Log ✗ failed activity-log.json: 403"},

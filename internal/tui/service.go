@@ -9,7 +9,8 @@ import (
 )
 
 // Service is what the screens need of an incident. Its methods are called off
-// the goroutine that draws, and Load may run while Collect does.
+// the goroutine that draws, one at a time, but for Changed, Detect, Collect and
+// Runbook, which may run beside any other.
 type Service interface {
 	// Load reads the case as it is now. Before the first collection the
 	// snapshot has no diagnosis.
@@ -18,8 +19,8 @@ type Service interface {
 	Changed() bool
 	// Detect finds the run's context, with the operator's corrections on top.
 	Detect(context.Context, Corrections) (Setup, error)
-	// Collect adds a round to the case, with the last detected setup. No
-	// sources means all of them.
+	// Collect adds a round to the case, with the corrections that Detect last
+	// accepted. No sources means all of them.
 	Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
 	Attest(model.Statement) error
 	// Write creates a file, and never overwrites one.
@@ -34,9 +35,11 @@ type Snapshot struct {
 	Path      string
 	Diagnosis *model.Diagnosis
 	// ReadOnly says why nothing can be added to the case; "" if it can.
-	ReadOnly    string
+	ReadOnly string
+	// CollectedAt is zero for a case that a person filled by hand.
 	CollectedAt time.Time
-	// LockID is the ID of the lock, where one is held.
+	// Locked is true where the state is locked. A bare lease has no LockID.
+	Locked bool
 	LockID string
 	// Held describes each source that the case has.
 	Held map[model.Source]string
@@ -46,11 +49,12 @@ type Snapshot struct {
 
 // Setup is what a collection would start from.
 type Setup struct {
-	Dir     string
-	Backend string
-	Context model.Context
-	Log     FileChoice
-	Plan    FileChoice
+	Dir string
+	// Backend and Workspace say which state is read, whatever the run used.
+	Backend, Workspace string
+	Context            model.Context
+	Log                FileChoice
+	Plan               FileChoice
 	// Notes holds what detection found odd.
 	Notes []string
 }
@@ -64,8 +68,8 @@ type FileChoice struct {
 
 // Corrections is what the operator changed on the Freeze screen.
 type Corrections struct {
-	Context   model.Context
-	Log, Plan string
+	Context              model.Context
+	Log, Plan, Workspace string
 }
 
 // Output is a file that the session can write.

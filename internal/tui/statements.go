@@ -17,11 +17,10 @@ type claim struct {
 }
 
 func claims() []claim {
-	const address = "The resource's address, as in the matrix."
 	return []claim{
 		{model.JobDead, "The job that holds the lock has ended", "The lock's ID.", "How you know, such as the job's status and link."},
-		{model.Ours, "This object belongs to this stack", address, "How you know that nobody else manages it."},
-		{model.Impact, "This change broke the service", address, "What is broken, and what ties it to this change."},
+		{model.Ours, "This object belongs to this stack", "The resource's address, as in the matrix.", "How you know that nobody else manages it."},
+		{model.Impact, "This change broke the service", "The address whose change did it, or empty for the whole run.", "What is broken, and what ties it to this change."},
 		{model.CauseFixed, "The cause of the failure is fixed", "The address that failed, or empty for the whole run.", "What was changed, and by whom."},
 	}
 }
@@ -174,7 +173,7 @@ func (s *session) likelyKind(row *model.Row) model.StatementKind {
 		return model.Ours
 	case row != nil && row.Failure == nil:
 		return model.Impact
-	case row == nil && s.data.LockID != "":
+	case row == nil && s.data.Locked:
 		return model.JobDead
 	case row == nil && s.data.counts[model.ClassAmbiguousOwner] > 0:
 		return model.Ours

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"tftriage/internal/model"
+	"tftriage/internal/report"
 )
 
 // columns holds the widths of the matrix. One of 0 is left out.
@@ -57,12 +58,12 @@ func (th *theme) rowLine(row *model.Row, label string, c columns, selected bool)
 	switch {
 	case selected:
 		return th.selected("▸ " + sign + address + middle + finding)
-	case row.Class == model.ClassConverged:
+	case row.Class == model.ClassConverged || report.Quiet(*row):
 		return "  " + paint(sign) + th.muted(address+middle+finding)
 	}
 	return "  " + paint(sign) + address + middle + paint(finding)
 }
 
 func accounts(row *model.Row) (config, state, azure string) {
-	return string(row.Action), string(row.State), string(row.Reality)
+	return report.ConfigCell(*row), report.StateCell(*row), report.AzureCell(*row)
 }

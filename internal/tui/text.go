@@ -96,7 +96,7 @@ func clip(lines []string, n, width int) []string {
 	if n <= 0 {
 		return nil
 	}
-	return append(lines[:n-1:n-1], ansi.Truncate(lines[n-1], width-2, "")+" …")
+	return append(lines[:n-1:n-1], strings.TrimRight(ansi.Truncate(lines[n-1], width-2, ""), " ")+" …")
 }
 
 func pad(lines []string, height int) []string {

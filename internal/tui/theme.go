@@ -8,6 +8,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"tftriage/internal/model"
+	"tftriage/internal/report"
 	"tftriage/internal/textsafe"
 )
 
@@ -95,13 +96,7 @@ func newTheme(bg background) theme {
 
 // status returns a gate's sign and ink. Each sign differs, so colour only adds to it.
 func (th *theme) status(s model.Status) (string, ink) {
-	switch s {
-	case model.Pass:
-		return "✓", th.good
-	case model.Fail:
-		return "✗", th.bad
-	}
-	return "?", th.warn
+	return report.Mark(s), pick(s == model.Pass, th.good, pick(s == model.Fail, th.bad, th.warn))
 }
 
 func (th *theme) class(c model.Class) (string, ink) {

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"tftriage/internal/model"
+	"tftriage/internal/report"
 )
 
 // verdictLines lays out the first screen: what to do now, then why.
@@ -138,7 +139,7 @@ func (s *session) addWorstRows(out *doc) {
 	}
 	out.add(flow(tally, out.width)...)
 	for _, row := range s.data.rows[:min(len(s.data.rows), 5)] {
-		if row.Class != model.ClassConverged && (row.Class != model.ClassPending || row.Failure != nil) {
+		if row.Failure != nil || row.Class != model.ClassConverged && row.Class != model.ClassPending && !report.Quiet(row) {
 			sign, paint := s.th.class(row.Class)
 			out.gap()
 			out.hang(paint(sign+" "), s.th.plain, row.Label())
