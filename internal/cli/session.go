@@ -1,10 +1,144 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
 
-func newRootCmd(*App) *cobra.Command {
-	return &cobra.Command{
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"tftriage/internal/collect"
+	"tftriage/internal/incident"
+	"tftriage/internal/textsafe"
+	"tftriage/internal/tui"
+	"tftriage/internal/usererr"
+)
+
+func newRootCmd(a *App) *cobra.Command {
+	var out output
+	cmd := &cobra.Command{
 		Use:   "tftriage [CASE]",
 		Short: "Find out whether a failed terraform apply on Azure can be retried, and if not, what to do",
+		Long: `Find out whether a failed terraform apply on Azure can be retried, and if not, what to do.
+
+Run it in the stack's folder. It shows what it found of the run, collects the evidence,
+and gives a verdict with its steps. It only reads: it never changes Azure, a state or a lock.
+With CASE, a folder or a bundle, it opens that case where you left it.
+
+With no terminal, or with --json, it is "tftriage diagnose". Either way the exit code
+is the verdict's, and is 0 only where a rerun is safe.`,
+		Example: `  tftriage demo
+  tftriage --log apply.log --plan tfplan
+  tftriage CASE`,
+		SuggestionsMinimumDistance: 2,
+		Args:                       a.caseOrTypo,
+	}
+	flags := addCollectFlags(cmd)
+	out.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if out.json || out.verbose || !a.interactive() {
+			in, err := a.caseOf(cmd, args, flags, false)
+			if err != nil {
+				return err
+			}
+			return a.printVerdict(in, out)
+		}
+		return a.rootSession(cmd, args, flags)
+	}
+	return cmd
+}
+
+// caseOrTypo tells a mistyped command from a case, since both arrive as the root's argument.
+func (a *App) caseOrTypo(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	_, err := os.Stat(incident.Locate(args[0], a.Env))
+	if err != nil && !strings.ContainsAny(args[0], `/\.`) {
+		if names := cmd.SuggestionsFor(args[0]); len(names) > 0 && args[0] != "" {
+			return usererr.New("did you mean `tftriage "+strings.Join(names, "` or `tftriage ")+"`?", "%q is not a command", args[0])
+		}
+		return usererr.New("`tftriage --help` lists the commands; a case is a folder or a bundle", "%q is neither a command nor a case", args[0])
+	}
+	if len(args) > 1 {
+		return usererr.New("a command comes before its case: see `tftriage --help`", "got %d arguments, and takes one case", len(args))
+	}
+	return nil
+}
+
+func (a *App) rootSession(cmd *cobra.Command, args []string, flags *collectFlags) error {
+	options, err := flags.options(a)
+	if err != nil {
+		return err
+	}
+	var in *incident.Incident
+	again := false
+	if len(args) == 1 {
+		if in, err = a.open(args[0]); err != nil {
+			return err
+		}
+		collecting := &cobra.Command{}
+		addCollectFlags(collecting)
+		cmd.Flags().Visit(func(f *pflag.Flag) { again = again || collecting.Flags().Lookup(f.Name) != nil })
+	}
+	outcome, err := a.runSession(cmd.Context(), in, options, again)
+	switch {
+	case err != nil:
+		return err
+	case outcome.Diagnosis == nil || outcome.Interrupted:
+		return exitFailure
+	}
+	return exitOf(outcome.Diagnosis)
+}
+
+// session shows an open case in the terminal. Its result does not depend on the verdict.
+func (a *App) session(ctx context.Context, in *incident.Incident) error {
+	_, err := a.runSession(ctx, in, collect.Options{Env: a.Env}, false)
+	return err
+}
+
+func (a *App) runSession(ctx context.Context, in *incident.Incident, options collect.Options, again bool) (tui.Outcome, error) {
+	service := tui.NewService(in, options, a.Version)
+	outcome, err := tui.Run(ctx, service, tui.Options{
+		In: a.In, Out: a.Out, Env: a.Env, Now: a.Now, Operator: a.operator(), CollectAgain: again,
+	})
+	if err == nil || outcome.Path != "" {
+		printOutcome(a.Out, outcome)
+	}
+	return outcome, err
+}
+
+// printOutcome leaves in the scrollback what the operator needs once the screen is gone.
+func printOutcome(w io.Writer, o tui.Outcome) {
+	line := func(label, text string) {
+		if text != "" {
+			fmt.Fprintln(w, textsafe.Line(label+text))
+		}
+	}
+	switch d := o.Diagnosis; {
+	case o.Path == "":
+		line("", "Nothing was collected.")
+	case o.Interrupted:
+		line("", "DO NOT RETRY YET. The collection was cut short. What had arrived is kept: reopen the case and press r.")
+	case d != nil:
+		line("", d.Headline)
+		for _, alert := range d.Alerts {
+			line("! ", alert)
+		}
+		if o.Next != nil {
+			line("Next:   ", o.Next.Text)
+			line("        ", o.Next.Command)
+		}
+	}
+	for _, path := range o.Written {
+		line("Wrote:  ", path)
+	}
+	line("Typed, and not recorded: ", o.Draft)
+	line("Case:   ", o.Path)
+	if _, err := os.Stat(o.Path); err == nil {
+		line("Resume: ", textsafe.Shell("tftriage", o.Path))
 	}
 }

@@ -19,6 +19,7 @@ import (
 // live is the Service of a real incident.
 type live struct {
 	options collect.Options
+	version string
 
 	// in is used only by Load, Attest, Write and SaveTicks, which never overlap.
 	in *incident.Incident
@@ -35,9 +36,10 @@ type live struct {
 }
 
 // NewService returns the service of an open incident or, where in is nil, of
-// the one that a collection with these options will make.
-func NewService(in *incident.Incident, options collect.Options) Service {
-	l := &live{in: in, fresh: in != nil, options: options, loaded: &model.Case{}}
+// the one that a collection with these options will make. A bundle names
+// version as the tool that wrote it.
+func NewService(in *incident.Incident, options collect.Options, version string) Service {
+	l := &live{in: in, fresh: in != nil, options: options, version: version, loaded: &model.Case{}}
 	if in != nil && in.Writable() {
 		l.dir = in.Path
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tftriage/internal/importgen"
+	"tftriage/internal/incident"
 	"tftriage/internal/report"
 	"tftriage/internal/safefile"
 	"tftriage/internal/usererr"
@@ -62,5 +63,6 @@ func (l *live) Write(kind Output, path string) error {
 	case ChangeRecord:
 		return safefile.Create(path, 0o600, func(w io.Writer) error { return report.Markdown(w, l.in.Case, d) })
 	}
-	return l.in.WriteBundle(path)
+	_, err := l.in.WriteBundle(path, incident.BundleOptions{Version: l.version})
+	return err
 }
