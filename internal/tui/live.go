@@ -105,7 +105,7 @@ func (l *live) detect(ctx context.Context, c Corrections) (*collect.Setup, error
 	options.Overrides.Origins = nil
 	options.Plan, options.Workspace = cmp.Or(c.Plan, options.Plan), cmp.Or(c.Workspace, options.Workspace)
 	if c.Log != "" {
-		options.Logs = []string{c.Log}
+		options.Logs, options.ReplaceLogs = []string{c.Log}, true
 	}
 	return collect.Detect(ctx, options)
 }
