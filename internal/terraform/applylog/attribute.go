@@ -48,7 +48,7 @@ func (r *report) needsOperation() bool {
 	if r.address != "" || r.block != "" {
 		return !r.address.IsData()
 	}
-	return !r.sourced && !r.isRunLevel()
+	return (!r.sourced || r.cut) && !r.isRunLevel()
 }
 
 func (r *report) assign(o *operation) {

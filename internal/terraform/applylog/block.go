@@ -3,6 +3,7 @@ package applylog
 import (
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"tftriage/internal/model"
 )
@@ -45,16 +46,22 @@ type block struct {
 	// bar starts each line of a boxed block.
 	bar          string
 	text, source strings.Builder
-	// summary is the length of the first paragraph, once that has ended.
-	summary int
-	// gap goes before the next line's text.
-	gap                       string
-	inSource, snippet, joined bool
-	afterBlank, unterminated  bool
+	place
+	beforeEdge                    place
+	snippet, joined, unterminated bool
 	// afterEdge: the last line was a bare bar, as the top and the bottom of a box are.
 	afterEdge bool
 	// spaced: blank lines keep the space after their bar, so a bare one is an edge.
 	spaced bool
+}
+
+// place is where in a block the next line falls.
+type place struct {
+	// summary is the length of the first paragraph, once that has ended.
+	summary int
+	// gap goes before the next line's text.
+	gap                  string
+	inSource, afterBlank bool
 }
 
 // takeErrorLine starts, continues or ends a block.
@@ -67,30 +74,33 @@ func (u *unit) takeErrorLine(l line) {
 	title := strings.TrimLeft(rest, " \t")
 	warning := strings.HasPrefix(title, "Warning: ")
 	if (warning || strings.HasPrefix(title, "Error: ") || strings.TrimSpace(title) == "Error:") && b.givesWayTo(bar) {
-		u.closeBlock(nil)
+		u.closeBlock(false)
+		u.boxOpen = false
 		u.block = &block{first: line{number: l.number, stamp: strings.Clone(l.stamp)}, warning: warning, bar: strings.Clone(bar)}
 		_, l.text, _ = strings.Cut(title, ":")
 		u.block.add(l)
 		return
 	}
 	if b == nil {
+		u.boxOpen = u.boxOpen || bar == "╷" || bar == "│"
 		return
 	}
 	edge := bar != "" && strings.TrimSpace(l.text) == bar
 	switch {
 	case edge && bar != b.bar:
-		u.closeBlock(&l)
+		u.closeBlock(b.isBottom(bar))
+	case bar == "" && b.afterBlank && !b.hasPlainEdges():
+		// The bar before was no blank line: this one was wrapped off it.
+		b.place = b.beforeEdge
+		b.add(l)
 	case b.bar != "" && bar == b.bar:
 		b.spaced = b.spaced || edge && strings.HasSuffix(l.text, " ")
 		wasBare := edge && !strings.HasSuffix(l.text, " ")
-		l.text = rest
+		l.text, b.beforeEdge = rest, b.place
 		b.add(l)
 		b.afterEdge = wasBare
 	case b.bar != "" && b.afterBlank, b.bar == "" && b.isPastItsEnd():
-		// A line without a bar goes on from the one before, unless that was blank.
-		if b.bar == "" || b.hasPlainEdges() {
-			u.closeBlock(nil)
-		}
+		u.closeBlock(false)
 	default:
 		b.add(l)
 	}
@@ -114,6 +124,14 @@ func (b *block) givesWayTo(bar string) bool {
 // quotes reports whether a line that looks like a marker is a part of this error.
 func (b *block) quotes(m marker) bool {
 	return b != nil && !b.afterBlank && b.gap != "\n" && (m == recap || m == crash && b.isProvisioner())
+}
+
+// isBottom tells the end of the box from its top, and from a bar that is cut short.
+func (b *block) isBottom(edge string) bool {
+	if b.bar == "│" {
+		return edge == "╵" || edge == "?"
+	}
+	return utf8.RuneCountInString(edge) >= utf8.RuneCountInString(b.bar)
 }
 
 // hasPlainEdges reports whether the box's three characters all became the same one.
@@ -192,12 +210,12 @@ func startsSource(s string, afterBlank bool) bool {
 
 // isSnippet recognises a numbered line of the configuration.
 func isSnippet(s string) bool {
-	number, _, ok := strings.Cut(strings.TrimLeft(s, " \t"), ": ")
+	number, _, ok := strings.Cut(strings.TrimLeft(s, " \t")+" ", ": ")
 	return ok && number != "" && len(number) < 6 && strings.Trim(number, "0123456789") == ""
 }
 
-// closeBlock records the open error. edge is the line that ended its box, if one did.
-func (u *unit) closeBlock(edge *line) {
+// closeBlock records the open error. closed says that its box was seen to end.
+func (u *unit) closeBlock(closed bool) {
 	b := u.block
 	if u.block = nil; b == nil || b.warning {
 		return
@@ -207,7 +225,7 @@ func (u *unit) closeBlock(edge *line) {
 		sourced: b.source.Len() > 0, framed: b.bar != "", joined: b.joined,
 	}
 	d.parseSource(b.source.String())
-	d.cut = edge == nil && !b.looksWhole()
+	d.cut = !closed && !b.looksWhole()
 	u.fail(d)
 }
 

@@ -9,11 +9,12 @@ import (
 // budget bounds what is kept of a log, in estimated bytes.
 type budget struct{ limit, used, omitted int }
 
-// The fixed cost of each record, with its share of the indexes.
+// The fixed cost of each record, with its share of the indexes. An error's
+// includes what it grows to once it is taken apart and explained.
 const (
 	attemptSize    = 700
 	operationSize  = 300
-	diagnosticSize = 500
+	diagnosticSize = 2500
 )
 
 func (o *operation) size() int { return operationSize + len(o.Address) + len(o.Deposed) + len(o.ID) }
@@ -23,14 +24,14 @@ func (d *diagnostic) size() int {
 
 func importSize(address model.Address) int { return 32 + len(address) }
 
-// spend accounts for a record. Past the limit a quarter of it is freed, from
+// spend accounts for a record. Past the limit half of it is freed, from
 // what matters least: earlier attempts, then what completed, then the oldest of the rest.
 func (p *parser) spend(bytes int) {
 	m := &p.memory
 	if m.used += bytes; m.used <= m.limit {
 		return
 	}
-	over := func() bool { return m.used > m.limit/4*3 }
+	over := func() bool { return m.used > m.limit/2 }
 	for _, u := range p.units {
 		n := 0
 		for ; n < len(u.attempts)-1 && over(); n++ {
@@ -76,6 +77,10 @@ func (u *unit) thin(a *attempt, more func() bool, all bool) int {
 		m.used -= d.size()
 		return true
 	}))
+	dropped := before - len(a.ops) - len(a.errors)
+	if dropped == 0 || a.started == nil && a.byKey == nil {
+		return dropped
+	}
 	// A map keeps its room when entries go, so the indexes are made anew.
 	a.started, a.byKey = make(map[uint64]bool, len(a.ops)), make(map[uint64]*diagnostic, len(a.errors))
 	for _, o := range a.ops {
@@ -84,5 +89,5 @@ func (u *unit) thin(a *attempt, more func() bool, all bool) int {
 	for _, d := range a.errors {
 		a.byKey[d.key] = d
 	}
-	return before - len(a.ops) - len(a.errors)
+	return dropped
 }

@@ -1,6 +1,7 @@
 package applylog
 
 import (
+	"bytes"
 	"strings"
 	"unicode/utf8"
 
@@ -19,18 +20,18 @@ func stripColour(s string) string {
 	if !strings.Contains(s, "[0m") && !strings.Contains(s, "[0;m") && !strings.Contains(s, "[0K") {
 		return s
 	}
-	var b strings.Builder
+	kept := make([]byte, 0, len(s))
 	for {
 		before, after, found := strings.Cut(s, "[")
 		n := len(after) - len(strings.TrimLeft(after, "0123456789;"))
 		switch {
 		case !found:
-			return b.String() + s
+			return string(kept) + s
 		case n == 0 || n == len(after) || after[n] != 'm' && after[n] != 'K' || n+1 < len(after) && isElapsed(after[n+1:]):
-			b.WriteString(s[:len(before)+1])
+			kept = append(kept, s[:len(before)+1]...)
 			s = after
 		default:
-			b.WriteString(trimLostEscape(before))
+			kept = trimLostEscape(append(kept, before...))
 			s = after[n+1:]
 		}
 	}
@@ -42,9 +43,9 @@ func isElapsed(s string) bool {
 	return len(rest) < len(s) && strings.HasPrefix(rest, "s")
 }
 
-func trimLostEscape(s string) string {
+func trimLostEscape(s []byte) []byte {
 	for _, escape := range lostEscapes {
-		if before, ok := strings.CutSuffix(s, escape); ok {
+		if before, ok := bytes.CutSuffix(s, []byte(escape)); ok {
 			return before
 		}
 	}
@@ -86,7 +87,7 @@ func endsInEscape(s string) bool {
 
 // ungarble restores UTF-8 that a Windows console took for one of its code pages.
 func ungarble(s string) string {
-	for _, page := range []*charmap.Charmap{charmap.CodePage437, charmap.CodePage850, charmap.Windows1252, charmap.ISO8859_1} {
+	for _, page := range []*charmap.Charmap{charmap.Windows1252, charmap.ISO8859_1, charmap.CodePage437, charmap.CodePage850} {
 		if raw, err := page.NewEncoder().String(s); err == nil && utf8.ValidString(raw) {
 			return raw
 		}

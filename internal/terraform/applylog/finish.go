@@ -73,6 +73,9 @@ func (u *unit) settle() []settled {
 			}
 		}
 	}
+	if n := len(all); n > 0 && u.boxOpen && !all[n-1].complete {
+		all[n-1].ended = false
+	}
 	// An apply that was announced and printed nothing more may have done anything.
 	if u.announced && len(all) > 0 {
 		return append(all, settled{attempt: &attempt{}})

@@ -26,8 +26,11 @@ func (u *unit) takeJSON(l line, text string) bool {
 		u.flushJSON()
 		return false
 	default:
+		if !u.json.full && !strings.HasSuffix(u.json.text, " ") {
+			u.json.text += " "
+		}
 		u.json.text += l.text
-		u.json.joined = true
+		u.json.full, u.json.joined = l.full, true
 		if strings.HasSuffix(text, "}") && gjson.Valid(u.json.text) {
 			u.flushJSON()
 		}

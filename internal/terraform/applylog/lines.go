@@ -128,11 +128,17 @@ func continues(first, next string) bool {
 		return true
 	}
 	a, b := cutPrefixes(stripColour(first)), cutPrefixes(stripColour(next))
-	if b.stamp != "" || b.clock || b.unit != "" && (a.unit != "" || startsRecord(b.text)) {
+	if b.stamp != "" || b.clock || b.unit != "" && (a.unit != "" || b.text == "" || startsRecord(b.text)) {
 		return false
 	}
 	if a.job == "" && strings.Count(next, "\t") >= 2 || a.job != "" && strings.HasPrefix(next, a.job+"\t") {
 		return false
+	}
+	if a.clock && !strings.HasPrefix(next, "[Pipeline]") {
+		return true
+	}
+	if strings.HasPrefix(a.text, jsonStart) && !strings.HasSuffix(a.text, `"}`) {
+		return !strings.HasPrefix(b.text, jsonStart)
 	}
 	if begun := parseProgress(strings.TrimSpace(a.text)); begun.kind != noProgress {
 		return begun.open && joinProgress(strings.TrimSpace(a.text), begun, "", b.text).kind != noProgress
@@ -141,7 +147,7 @@ func continues(first, next string) bool {
 	if strings.HasPrefix(b.text, "Error: ") && findMarker(b.text) == noMarker {
 		return true
 	}
-	return !startsRecord(b.text) || strings.HasSuffix(a.text, ".") && strings.Contains(a.text, "module.")
+	return !startsRecord(b.text) || a.unit != "" || strings.HasSuffix(a.text, ".") && strings.Contains(a.text, "module.")
 }
 
 // startsRecord reports whether text is the start of something that the parser knows.

@@ -24,6 +24,8 @@ type parser struct {
 	byName map[unitName]*unit
 	// unit takes the lines that name none.
 	unit *unit
+	// bare is the unit whose last line was a prefix alone.
+	bare *unit
 	// printed holds the keys of the errors so far, in any unit.
 	printed map[uint64]bool
 	memory  budget
@@ -68,31 +70,26 @@ func (p *parser) logical(l line) {
 		p.unit.blank()
 		return
 	}
-	text := stripColour(l.text)
-	if strings.Contains(text, "\u00a0") {
-		text = strings.ReplaceAll(text, "\u00a0", " ")
-	}
+	text := strings.ReplaceAll(stripColour(l.text), "\u00a0", " ")
 	pre := cutPrefixes(text)
 	if p.skips(pre) {
 		return
 	}
-	if pre.job != "" && pre.job != p.unit.name.job {
-		p.enter(pre.job, "")
+	// A prefix alone is a blank line, unless what it stood before was wrapped off it.
+	if p.bare != nil && (pre.clock || pre.unit != "" || startsRecord(pre.text)) {
+		p.bare.blank()
 	}
-	// Any text can start with a word in brackets, and a wrapper's own lines spell a unit in their own way.
-	known := pre.unit != "" && p.byName[unitName{p.unit.name.job, pre.unit}] != nil
-	switch {
-	case known || pre.unit != "" && !pre.own && (!pre.guessed || startsRecord(pre.text)):
-		p.enter(p.unit.name.job, pre.unit)
-	case pre.guessed:
-		pre.text = pre.bare
-	}
-	p.tool = cmp.Or(pre.tool, p.tool)
+	p.bare = nil
+	p.route(&pre)
 	l.stamp = pre.stamp
 	if pre.own {
 		l.text = strings.TrimSpace(pre.text)
 		p.unit.flushProgress()
 		p.mark(cmp.Or(findMarker(l.text), aside), l)
+		return
+	}
+	if (pre.clock || pre.unit != "") && strings.TrimSpace(pre.text) == "" {
+		p.bare = p.unit
 		return
 	}
 	// A pipeline's last words can land in a line that Terraform did not finish.
@@ -104,11 +101,27 @@ func (p *parser) logical(l line) {
 	}
 }
 
+// route enters the unit that a line names.
+func (p *parser) route(pre *prefixed) {
+	if pre.job != "" && pre.job != p.unit.name.job {
+		p.enter(pre.job, "")
+	}
+	// Any text can start with a word in brackets, and a wrapper's own lines spell a unit in their own way.
+	known := pre.unit != "" && p.byName[unitName{p.unit.name.job, pre.unit}] != nil
+	switch {
+	case known || pre.unit != "" && !pre.own && (!pre.guessed || pre.unit[0] == '/' || startsRecord(pre.text)):
+		p.enter(p.unit.name.job, pre.unit)
+	case pre.guessed:
+		pre.text = pre.bare
+	}
+	p.tool = cmp.Or(pre.tool, p.tool)
+}
+
 // skips drops debug output, which repeats Terraform's, with the lines that were wrapped off it.
 func (p *parser) skips(pre prefixed) bool {
 	for _, prefix := range [...]string{"##[debug]", "::debug::", "[DEBUG] ", "[TRACE] ", "[INFO]  ", "[WARN]  ", "[ERROR] "} {
 		if strings.HasPrefix(pre.text, prefix) {
-			p.muted = pre.clock && prefix[0] != '['
+			p.muted = (pre.clock || p.bare != nil) && prefix[0] != '['
 			return true
 		}
 	}
@@ -192,7 +205,7 @@ func (p *parser) mark(m marker, l line) {
 	u := p.unit
 	// Standard output can cut into a box on standard error.
 	if m != aside || u.block == nil || u.block.bar == "" {
-		u.closeBlock(nil)
+		u.closeBlock(false)
 	}
 	switch m {
 	case section:

@@ -140,9 +140,9 @@ func (p *prefixed) cutLevel() bool {
 	if !p.clock {
 		return false
 	}
-	switch level, rest, _ := strings.Cut(p.text, " "); level {
-	case "STDOUT", "STDERR", "ERROR", "WARN", "INFO", "DEBUG", "TRACE":
-		p.text, p.own = strings.TrimLeft(rest, " "), !strings.HasPrefix(level, "STD")
+	switch level := p.text[:min(len(p.text), len("STDOUT "))]; level {
+	case "STDOUT ", "STDERR ", "ERROR  ", "WARN   ", "INFO   ", "DEBUG  ", "TRACE  ":
+		p.text, p.own = p.text[len(level):], !strings.HasPrefix(level, "STD")
 		return true
 	}
 	return false

@@ -164,11 +164,24 @@ func (r *report) isRunLevel() bool {
 		"unabletobuildauthorizer", "failedtogetexistingworkspaces", "loadingstate", "failedtoload", "theplanfiledescribes")
 }
 
-// isCut reports whether the error lacks its end. Those of creates and updates end in their source.
+// isCut reports whether the error lacks its end. Without a box, only its wording can show that.
 func (r *report) isCut() bool {
-	if r.cut || r.framed || r.sourced || r.op == nil || r.op.Action == model.Delete {
+	switch {
+	case r.cut || r.framed:
 		return r.cut
+	case r.startsWith("failedto", "providerproduced", "plugindidnot") && len(r.text) <= shortSummary && !strings.Contains(r.text, "\n"):
+		// These titles come with a detail.
+		return true
+	case r.isAzapi() && r.says("):puthttp", "):gethttp", "):deletehttp", "):patchhttp"):
+		// azcore frames an answer with three rules.
+		return strings.Count(r.folded, strings.Repeat("-", 80)) < 3 && len(r.text) < maxErrorText
+	case r.op == nil || r.sourced && !r.isAzapi():
+		return false
+	case r.op.Action == model.Delete || r.isAzapi():
+		// It names its object and stops, with no word of what went wrong.
+		return r.cause == model.CauseUnknown && r.status == 0 && !r.says(`eof`, "connection", "tcp", "timeout")
 	}
+	// The errors of creates and updates end in their source.
 	return r.cause.OfResource() && r.cause != model.CauseInconsistentResult
 }
 

@@ -11,6 +11,15 @@ import (
 // stage says how far the request got. Accepted lets an object be imported as
 // this run's, and Refused and NotSent let a rerun through, so whatever is unsure stays "".
 func (r *report) stage() model.Stage {
+	stage := r.stageByText()
+	// The part that was cut off could have said that the write went through.
+	if r.cut && !r.sourced && stage != model.Accepted {
+		return ""
+	}
+	return stage
+}
+
+func (r *report) stageByText() model.Stage {
 	if stage, decided := r.stageByCause(); decided {
 		return stage
 	}
@@ -50,7 +59,7 @@ func (r *report) stageByCause() (stage model.Stage, decided bool) {
 		return "", true
 	case r.cause == model.CauseAlreadyExists && len(r.codes) == 0 && r.status == 0:
 		return model.NotSent, true
-	case r.op == nil && r.address == "" && r.block == "" && r.sourced, r.startsWith("buildingaccount", "buildingazurermclient", "theplanfiledescribes"):
+	case r.op == nil && r.address == "" && r.block == "" && r.sourced && !r.cut, r.startsWith("buildingaccount", "buildingazurermclient", "theplanfiledescribes"):
 		// It is an error of the configuration, or of setting the provider up.
 		return model.NotSent, true
 	}

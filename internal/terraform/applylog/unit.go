@@ -19,6 +19,8 @@ type unit struct {
 	begunAs progress
 	json    line
 	block   *block
+	// boxOpen: a box has begun, and has not yet said what it holds.
+	boxOpen bool
 
 	attempts []*attempt
 	// forgotten counts the attempts that gave way to the bound on memory.
@@ -50,7 +52,7 @@ func newUnit(p *parser, name unitName) *unit {
 func (u *unit) flush() {
 	u.flushJSON()
 	u.flushProgress()
-	u.closeBlock(nil)
+	u.closeBlock(false)
 }
 
 // expect notes that whatever comes next belongs to a new command.
@@ -71,7 +73,7 @@ func (u *unit) record(l line, pr progress) {
 	u.p.terraform = true
 	pr.Address = canonical(pr.Address)
 	if u.block != nil && (u.block.bar == "" || pr.kind == started || pr.kind == reading) {
-		u.closeBlock(nil)
+		u.closeBlock(false)
 	}
 	if pr.Address.IsData() {
 		return
