@@ -87,6 +87,8 @@ func TestRuns(t *testing.T) {
 				"1 azurerm_managed_disk.d[0]: quota/refused QuotaExceeded", "1 azurerm_managed_disk.d[1]: quota/refused QuotaExceeded", "attempts 1, ended true"}},
 		{"0.14: one error, printed twice, for two instances", "azurerm_managed_disk.d[0]: Creating...\nazurerm_managed_disk.d[1]: Creating...\n\n" + quota14("x") + quota14("x"),
 			[]string{"1 azurerm_managed_disk.d[0] create in_flight", "1 azurerm_managed_disk.d[1] create in_flight", "1 : quota/refused QuotaExceeded", "attempts 1, ended false"}},
+		{"PowerShell quotes the command", "azurerm_subnet.a: Destroying... [id=/s/a]\nterraform : \nAt line:1 char:1\n+ terraform apply 2>&1\n+ ~~~~~\n\n" + refusedDelete("a", "x"),
+			[]string{"1 azurerm_subnet.a delete failed /s/a", "1 azurerm_subnet.a: in_use/refused InUseSubnetCannotBeDeleted", "attempts 1, ended true"}},
 		{"a provisioner", startA + "azurerm_subnet.a: Provisioning with 'local-exec'...\nazurerm_subnet.a (local-exec): x_y.z: Creating...\n" +
 			"╷\n│ Error: local-exec provisioner error\n│ \n│   with azurerm_subnet.a,\n│   on main.tf line 1:\n│    1: provisioner {\n│ \n│ Error running command: Output:\n│ \n│ Error: Saved plan is stale\n╵\n",
 			[]string{"1" + failedA, "1 azurerm_subnet.a: unknown/accepted", "attempts 1, ended true"}},

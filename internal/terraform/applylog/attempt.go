@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"hash/fnv"
 	"slices"
-	"strings"
 	"time"
 
 	"tftriage/internal/model"
@@ -132,36 +131,6 @@ func (o *operation) identity() uint64 {
 
 func identify(slot model.Slot, action model.Action, id string) uint64 {
 	return hash(string(slot.Address), slot.Deposed, string(action), id)
-}
-
-// identity is the same for each copy of an error, however that was wrapped and whatever follows it.
-func (d *diagnostic) identity() uint64 { return hash(squeeze(d.lead()), openKey(d.address), d.block) }
-
-// lead returns the summary, with the first paragraph of the detail where the summary is only a title.
-func (d *diagnostic) lead() string {
-	summary, rest, ok := strings.Cut(d.text, "\n")
-	if !ok || len(summary) > shortSummary {
-		return summary
-	}
-	detail, _, _ := strings.Cut(rest, "\n")
-	return d.text[:len(summary)+1+len(detail)]
-}
-
-// isTerraforms tells Terraform's errors from those of a job's other tools, which also start with "Error:".
-func (d *diagnostic) isTerraforms() bool { return d.framed || d.sourced || d.isProviders() }
-
-// isProviders reports whether the text bears a provider's marks.
-func (d *diagnostic) isProviders() bool {
-	text := squeeze(d.text)
-	for _, mark := range [...]string{
-		"/subscriptions/", "(Subscription:", "ResourceGroup", "StatusCode=", "unexpectedstatus", `Code="`, "Client#", "rpcerror", "GRPCProvider",
-		"ResourceId", "Whenapplyingchanges", "deadlineexceeded", "contextcanceled",
-	} {
-		if strings.Contains(text, mark) {
-			return true
-		}
-	}
-	return false
 }
 
 func hash(parts ...string) uint64 {

@@ -2,10 +2,7 @@ package applylog
 
 import (
 	"strings"
-	"time"
 	"unicode/utf8"
-
-	"tftriage/internal/model"
 )
 
 const (
@@ -17,27 +14,6 @@ const (
 	// softBreak stands where a line ended, which may have been between words or inside one.
 	softBreak = "\x1f"
 )
-
-// diagnostic is one error, or a marker that stands for one.
-type diagnostic struct {
-	// text holds paragraphs, one to a line.
-	text    string
-	address model.Address
-	// block is the type and name of the resource block, all that Terraform 0.14 gives.
-	block string
-	// sourced: it points into the configuration. framed: it came in a box or as JSON.
-	sourced, framed bool
-	cut, joined     bool
-	marker          marker
-	// planned: it ended a plan, so nothing was sent for it.
-	planned bool
-	// copies counts how often it was printed. Errors with no address can be identical.
-	copies int
-	key    uint64
-	line   int
-	at     time.Time
-	op     *operation
-}
 
 // block gathers the lines of an error or a warning.
 type block struct {
@@ -243,35 +219,4 @@ func (b *block) looksWhole() bool {
 		return !b.unterminated || strings.HasSuffix(b.source.String(), "{")
 	}
 	return !b.unterminated || b.afterBlank || strings.HasSuffix(text, ".") || strings.HasSuffix(text, ".tfstate")
-}
-
-// parseSource reads `with ADDRESS, on FILE line N, in resource "TYPE" "NAME":`.
-func (d *diagnostic) parseSource(source string) {
-	source = source[:min(len(source), maxSource)]
-	if rest, ok := strings.CutPrefix(source, "with"); ok {
-		rest = strings.TrimLeft(rest, " "+softBreak)
-		for _, gap := range []string{" ", ""} {
-			address, after, valid := cutAddress(strings.ReplaceAll(rest, softBreak, gap))
-			if valid && strings.HasPrefix(after, ",") {
-				d.address = canonical(model.Address(strings.Clone(address)))
-				break
-			}
-		}
-	}
-	if _, labels, ok := strings.Cut(squeeze(source), `inresource"`); ok {
-		if labels, _, ok = strings.Cut(labels, `":`); ok || strings.HasSuffix(labels, `"`) {
-			d.block = strings.Replace(strings.TrimSuffix(labels, `"`), `""`, ".", 1)
-		}
-	}
-}
-
-// squeeze removes all that wrapping or quoting may have added or lost: white space and backslashes.
-func squeeze(s string) string {
-	kept := make([]byte, 0, len(s))
-	for i := range len(s) {
-		if s[i] > ' ' && s[i] != '\\' {
-			kept = append(kept, s[i])
-		}
-	}
-	return string(kept)
 }

@@ -129,78 +129,6 @@ func (p *parser) skips(pre prefixed) bool {
 	return p.muted
 }
 
-// take reads one line of the unit's output.
-func (u *unit) take(l line) {
-	text := strings.TrimSpace(l.text)
-	switch {
-	case text == "":
-		u.blank()
-		return
-	case u.takeJSON(l, text) || u.takeProgress(l, text):
-		return
-	}
-	if m := findMarker(text); m != noMarker && !u.block.quotes(m) {
-		l.text = text
-		u.p.mark(m, l)
-		return
-	}
-	if u.block == nil {
-		u.p.noteTool(text)
-	}
-	u.takeErrorLine(l)
-}
-
-func (u *unit) blank() {
-	u.flushJSON()
-	u.flushProgress()
-	if u.block != nil && u.block.bar == "" {
-		u.block.add(line{})
-	}
-}
-
-// takeProgress reads a progress line, which may have been wrapped over several.
-func (u *unit) takeProgress(l line, text string) bool {
-	if first := u.begun; first.text != "" {
-		gap := ""
-		if !first.full && u.begunAs.kind == addressOnly && strings.Count(first.text, `"`)%2 == 1 && !strings.HasSuffix(first.text, " ") {
-			gap = " "
-		}
-		rest := l.text
-		if u.begunAs.kind != addressOnly {
-			rest = strings.TrimLeft(rest, " ")
-		}
-		if whole := joinProgress(first.text, u.begunAs, gap, rest); whole.kind != noProgress {
-			first.text, first.full, first.joined = first.text+gap+rest, l.full, true
-			u.begun = line{}
-			return u.begin(first, whole)
-		}
-		u.flushProgress()
-	}
-	parsed := parseProgress(text)
-	if parsed.kind == noProgress {
-		return false
-	}
-	l.text = strings.TrimLeft(l.text, " \t")
-	return u.begin(l, parsed)
-}
-
-// begin records a whole line, or keeps an open one for the next. An address alone may be a word of an error.
-func (u *unit) begin(l line, parsed progress) bool {
-	if !parsed.open {
-		u.record(l, parsed)
-		return true
-	}
-	u.begun, u.begunAs = l, parsed
-	return parsed.kind != addressOnly
-}
-
-func (u *unit) flushProgress() {
-	if l := u.begun; l.text != "" {
-		u.begun = line{}
-		u.record(l, u.begunAs)
-	}
-}
-
 func (p *parser) mark(m marker, l line) {
 	u := p.unit
 	// Standard output can cut into a box on standard error.
@@ -238,7 +166,8 @@ func (p *parser) markCommand(l line) {
 		p.tool = strings.Clone(m[1])
 	}
 	p.pipeline = p.pipeline || strings.HasPrefix(l.text, "##[") || strings.HasPrefix(l.text, "[command]")
-	p.unit.expect(l, true)
+	// Atlantis names the command once it has ended, so no more output is owed.
+	p.unit.expect(l, !strings.HasPrefix(l.text, "running "))
 	if strings.Contains(l.text, "signal: ") && isKilled(l.text) {
 		p.markKill(l)
 	}

@@ -205,7 +205,7 @@ func (r *report) failure() model.Failure {
 	if f.Address != "" {
 		f.ID = r.id()
 	}
-	if r.cause == model.CauseStateLocked {
+	if r.cause == model.CauseStateLocked && !r.startsWith("releasing") {
 		if f.Holder = r.holder(); f.Holder != nil {
 			f.Subject = f.Holder.ID
 		}

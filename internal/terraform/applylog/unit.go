@@ -21,6 +21,8 @@ type unit struct {
 	block   *block
 	// boxOpen: a box has begun, and has not yet said what it holds.
 	boxOpen bool
+	// inRecord: the lines are PowerShell's, about an error.
+	inRecord bool
 
 	attempts []*attempt
 	// forgotten counts the attempts that gave way to the bound on memory.

@@ -1,0 +1,90 @@
+package applylog
+
+import (
+	"strings"
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// diagnostic is one error, or a marker that stands for one.
+type diagnostic struct {
+	// text holds paragraphs, one to a line.
+	text    string
+	address model.Address
+	// block is the type and name of the resource block, all that Terraform 0.14 gives.
+	block string
+	// sourced: it points into the configuration. framed: it came in a box or as JSON.
+	sourced, framed bool
+	cut, joined     bool
+	marker          marker
+	// planned: it ended a plan, so nothing was sent for it.
+	planned bool
+	// copies counts how often it was printed. Errors with no address can be identical.
+	copies int
+	key    uint64
+	line   int
+	at     time.Time
+	op     *operation
+}
+
+// identity is the same for each copy of an error, however that was wrapped and whatever follows it.
+func (d *diagnostic) identity() uint64 { return hash(squeeze(d.lead()), openKey(d.address), d.block) }
+
+// lead returns the summary, with the first paragraph of the detail where the summary is only a title.
+func (d *diagnostic) lead() string {
+	summary, rest, ok := strings.Cut(d.text, "\n")
+	if !ok || len(summary) > shortSummary {
+		return summary
+	}
+	detail, _, _ := strings.Cut(rest, "\n")
+	return d.text[:len(summary)+1+len(detail)]
+}
+
+// isTerraforms tells Terraform's errors from those of a job's other tools, which also start with "Error:".
+func (d *diagnostic) isTerraforms() bool { return d.framed || d.sourced || d.isProviders() }
+
+// isProviders reports whether the text bears a provider's marks.
+func (d *diagnostic) isProviders() bool {
+	text := squeeze(d.text)
+	for _, mark := range [...]string{
+		"/subscriptions/", "(Subscription:", "ResourceGroup", "StatusCode=", "unexpectedstatus", `Code="`, "Client#", "rpcerror", "GRPCProvider",
+		"ResourceId", "Whenapplyingchanges", "deadlineexceeded", "contextcanceled",
+	} {
+		if strings.Contains(text, mark) {
+			return true
+		}
+	}
+	return false
+}
+
+// parseSource reads `with ADDRESS, on FILE line N, in resource "TYPE" "NAME":`.
+func (d *diagnostic) parseSource(source string) {
+	source = source[:min(len(source), maxSource)]
+	if rest, ok := strings.CutPrefix(source, "with"); ok {
+		rest = strings.TrimLeft(rest, " "+softBreak)
+		for _, gap := range []string{" ", ""} {
+			address, after, valid := cutAddress(strings.ReplaceAll(rest, softBreak, gap))
+			if valid && strings.HasPrefix(after, ",") {
+				d.address = canonical(model.Address(strings.Clone(address)))
+				break
+			}
+		}
+	}
+	if _, labels, ok := strings.Cut(squeeze(source), `inresource"`); ok {
+		if labels, _, ok = strings.Cut(labels, `":`); ok || strings.HasSuffix(labels, `"`) {
+			d.block = strings.Replace(strings.TrimSuffix(labels, `"`), `""`, ".", 1)
+		}
+	}
+}
+
+// squeeze removes all that wrapping or quoting may have added or lost: white space and backslashes.
+func squeeze(s string) string {
+	kept := make([]byte, 0, len(s))
+	for i := range len(s) {
+		if s[i] > ' ' && s[i] != '\\' {
+			kept = append(kept, s[i])
+		}
+	}
+	return string(kept)
+}

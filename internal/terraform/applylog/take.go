@@ -1,0 +1,82 @@
+package applylog
+
+import "strings"
+
+// take reads one line of the unit's output.
+func (u *unit) take(l line) {
+	text := strings.TrimSpace(l.text)
+	switch {
+	case text == "":
+		u.blank()
+		return
+	case u.skipsPowerShell(text) || u.takeJSON(l, text) || u.takeProgress(l, text):
+		return
+	}
+	if m := findMarker(text); m != noMarker && !u.block.quotes(m) {
+		l.text = text
+		u.p.mark(m, l)
+		return
+	}
+	if u.block == nil {
+		u.p.noteTool(text)
+	}
+	u.takeErrorLine(l)
+}
+
+// skipsPowerShell drops the record that PowerShell puts after the first line of
+// standard error. It quotes the command, which is no new attempt.
+func (u *unit) skipsPowerShell(text string) bool {
+	u.inRecord = u.inRecord && text[0] == '+' || strings.HasPrefix(text, "At ") && strings.Contains(text, " char:")
+	return u.inRecord
+}
+
+func (u *unit) blank() {
+	u.flushJSON()
+	u.flushProgress()
+	if u.block != nil && u.block.bar == "" {
+		u.block.add(line{})
+	}
+}
+
+// takeProgress reads a progress line, which may have been wrapped over several.
+func (u *unit) takeProgress(l line, text string) bool {
+	if first := u.begun; first.text != "" {
+		gap := ""
+		if !first.full && u.begunAs.kind == addressOnly && strings.Count(first.text, `"`)%2 == 1 && !strings.HasSuffix(first.text, " ") {
+			gap = " "
+		}
+		rest := l.text
+		if u.begunAs.kind != addressOnly {
+			rest = strings.TrimLeft(rest, " ")
+		}
+		if whole := joinProgress(first.text, u.begunAs, gap, rest); whole.kind != noProgress {
+			first.text, first.full, first.joined = first.text+gap+rest, l.full, true
+			u.begun = line{}
+			return u.begin(first, whole)
+		}
+		u.flushProgress()
+	}
+	parsed := parseProgress(text)
+	if parsed.kind == noProgress {
+		return false
+	}
+	l.text = strings.TrimLeft(l.text, " \t")
+	return u.begin(l, parsed)
+}
+
+// begin records a whole line, or keeps an open one for the next. An address alone may be a word of an error.
+func (u *unit) begin(l line, parsed progress) bool {
+	if !parsed.open {
+		u.record(l, parsed)
+		return true
+	}
+	u.begun, u.begunAs = l, parsed
+	return parsed.kind != addressOnly
+}
+
+func (u *unit) flushProgress() {
+	if l := u.begun; l.text != "" {
+		u.begun = line{}
+		u.record(l, u.begunAs)
+	}
+}
