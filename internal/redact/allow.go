@@ -16,7 +16,9 @@ const (
 	unseen standing = iota
 	// unlisted: in no place that the allow-list keeps. It may be an unmarked secret.
 	unlisted
-	// allowed: in a place that the allow-list keeps.
+	// harmless: fit to show where it differs, such as a SKU, but of no use to the analysis.
+	harmless
+	// allowed: in a place that the analysis reads.
 	allowed
 	// declared: marked sensitive, named like a secret, or a credential.
 	declared
@@ -26,6 +28,8 @@ const (
 )
 
 func (s standing) secret() bool { return s == unlisted || s == declared }
+
+func (s standing) shown() bool { return s != unseen && !s.secret() }
 
 // plainName spells Terraform's, ARM's and the environment's names alike.
 func plainName(name string) string {
@@ -61,7 +65,7 @@ const (
 	aboutASecret   = "id ids name names type uri url path file enabled permissions version days hours date source partitionkey publickey"
 	userNamedMaps  = "tags settings variables parameters parametervalues metadata labels annotations headers triggers triggersreplace keepers env environment configs customproperties additionalproperties"
 	userValues     = "input output result data content contents value values"
-	enumerations   = "location locations region kind type types sku skuname tier size family version mode state status protocol protocols access direction action method caching option zone zones permissions serviceendpoints networkpolicies redundancy offer publisher licence license plugin edition collation charset bypass"
+	enumerations   = "location locations region kind type types sku skuname tier size family version mode state status protocol protocols access direction action method caching option zone zones permissions serviceendpoints networkpolicies redundancy offer publisher licence license plugin edition collation charset bypass addressprefix addressprefixes accesspolicy"
 	numberedPlaces = "port ports range ranges priority capacity count days gb zone zones"
 	// commonWords say nothing, fill many tags and settings, and stand in many errors.
 	commonWords = " true false null none default enabled disabled succeeded failed standard premium basic allow deny string number object " +
@@ -70,7 +74,7 @@ const (
 
 // A place is what an attribute's name says about its value.
 type place struct {
-	secret, userNamed, userValue, enumeration, numbered, id bool
+	secret, userNamed, userValue, enumeration, numbered, id, principal bool
 }
 
 func placeOf(key string) place {
@@ -82,6 +86,7 @@ func placeOf(key string) place {
 		enumeration: endsInAny(name, enumerations),
 		numbered:    endsInAny(name, numberedPlaces),
 		id:          endsInAny(name, "id ids guid"),
+		principal:   endsInAny(name, "subscriptionid tenantid principalid objectid clientid roledefinitionid"),
 	}
 }
 
@@ -137,14 +142,14 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 		return declared
 	case generatesSecrets(address), a.userNamed(t.path):
 		return unlisted
-	case isGUID(text) && endsInAny(plainName(key), "subscriptionid tenantid principalid objectid clientid"):
+	case p.principal && isGUID(text):
 		return public
-	case !t.raw.IsString(), isNetwork(text),
-		p.id && isGUID(text),
-		address != "" && t.path[0] != "name" && a.namesObject(address, t.path[0]),
+	case (key == "location" || key == "kind") && isWordlike(text), address != "" && a.namesObject(address, t.path[0]):
+		return allowed
+	case !t.raw.IsString(), isNetwork(text), p.id && isGUID(text),
 		p.numbered && len(text) <= 11 && madeOf(text, isDigit, "-*"),
 		(p.enumeration || key == "name" && slices.Contains(t.path, "sku")) && isWordlike(text):
-		return allowed
+		return harmless
 	case (key == "message" || key == "code") && address == "":
 		return unseen // Azure's own error, which the provider quotes
 	}

@@ -32,7 +32,7 @@ func Case(m *Masker, d *model.Diagnosis) *model.Case {
 type redactor struct {
 	census
 	hasher hasher
-	// standings is keyed by normal form, and lacks the values that are merely unlisted.
+	// standings is keyed by normal form, and lacks what is below allowed.
 	standings map[string]standing
 	// keys holds the object keys that stay, in lower case.
 	keys  map[string]bool
@@ -40,7 +40,7 @@ type redactor struct {
 }
 
 func (r *redactor) record(value string, s standing) {
-	if s <= unlisted || s == declared && len(value) < minDeclared {
+	if s < allowed || s == declared && len(value) < minDeclared {
 		return
 	}
 	if key := normal(value); s > r.standings[key] {
@@ -62,8 +62,8 @@ func (r *redactor) readDiffs(d *model.Diagnosis) {
 				scan(v, keysOf(diff.Path), func(t token) {
 					if t.isKey && isWordlike(t.text()) {
 						r.keepKey(t.text())
-					} else if !t.isKey && !t.isKeyword() {
-						r.record(t.text(), r.leaf(d.Rows[i].Address, t))
+					} else if !t.isKey && !t.isKeyword() && r.leaf(d.Rows[i].Address, t).shown() {
+						r.record(t.text(), allowed)
 					}
 				})
 			}

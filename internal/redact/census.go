@@ -23,8 +23,7 @@ type census struct {
 	marks []string
 	masks [2]model.Value
 	// Neighbours repeat themselves: a no-op's before and after, the start of two IDs.
-	lastValue    string
-	lastSegments [8]string
+	lastValue, lastID string
 }
 
 func (c *census) read(value any) {
@@ -72,13 +71,16 @@ func (c *census) enter(pointer any) any {
 func (c *census) field(r rule, s string) {
 	switch r {
 	case identifier:
-		c.identifier(s)
+		if !c.azureID(s) {
+			c.note(s, public)
+		}
 	case label:
 		c.note(s, allowed)
 	case objectID:
 		switch {
-		case isAzureID(s) || isDataPlaneID(s):
-			c.identifier(s)
+		case c.azureID(s):
+		case isDataPlaneID(s):
+			c.note(s, public)
 		case generatesSecrets(c.walker.address):
 			c.note(s, unlisted)
 		default:
@@ -101,22 +103,23 @@ func (c *census) note(value string, s standing) {
 	}
 }
 
-// identifier makes s public, and the names in it if it is an ID.
-func (c *census) identifier(s string) {
-	if !strings.HasPrefix(s, "/") || !isAzureID(s) {
-		c.note(s, public)
-		return
+// azureID reports whether s is an Azure ID, and if so makes the names in it public.
+func (c *census) azureID(s string) bool {
+	if s == c.lastID {
+		return true
 	}
-	for i, rest := 0, s[1:]; rest != ""; i++ {
-		var segment string
-		segment, rest, _ = strings.Cut(rest, "/")
-		if last := &c.lastSegments[i%len(c.lastSegments)]; *last != segment {
-			*last = segment
-			for name := range strings.SplitSeq(segment, "|") {
-				c.note(name, public)
-			}
-		}
+	if !isAzureID(s) {
+		return false
 	}
+	shared := strings.LastIndexByte(s, '/')
+	for shared > 0 && !strings.HasPrefix(c.lastID, s[:shared+1]) {
+		shared = strings.LastIndexByte(s[:shared], '/')
+	}
+	c.lastID = s
+	for name := range strings.FieldsFuncSeq(s[shared:], func(r rune) bool { return r == '/' || r == '|' }) {
+		c.note(name, public)
+	}
+	return true
 }
 
 // value sorts the leaves of v. Where the user chose the names, they vouch for nothing.
@@ -130,10 +133,10 @@ func (c *census) value(v model.Value, userNamed bool) {
 		case t.isKey:
 			c.objectKey(t, userNamed)
 		case t.isKeyword():
-		case isAzureID(t.text()):
-			c.identifier(t.text())
 		default:
-			c.text(t.text(), func() standing { return c.sort(t, userNamed) })
+			if text := t.text(); text != "" && !c.azureID(text) {
+				c.text(text, func() standing { return c.sort(t, userNamed) })
+			}
 		}
 	})
 }
@@ -152,7 +155,7 @@ func (c *census) objectKey(t token, userNamed bool) {
 
 func (c *census) sort(t token, userNamed bool) standing {
 	s := c.leaf(c.walker.address, t)
-	if userNamed && (s == public || s == allowed) && !isCommon(t.text()) {
+	if userNamed && s.shown() && !isCommon(t.text()) && !isDataPlaneID(t.text()) {
 		s = unlisted
 	}
 	if s != public && s != declared && !isCommon(t.text()) && len(t.raw) > 3 && c.marked(t.path) {
@@ -237,11 +240,11 @@ func (c *census) text(value string, sort func() standing) {
 	if password := urlPassword(value); password != "" {
 		c.note(password, declared)
 	}
-	if !strings.ContainsAny(value, separators) {
-		return
-	}
 	previous := ""
-	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+	for part := range strings.FieldsFuncSeq(value, isSeparator) {
+		if len(part) == len(value) {
+			return
+		}
 		if c.matters(part) && (isDistinctive(part) || c.place(previous).secret) && !isCommon(part) && !isAzureID(part) {
 			c.record(part, min(unlisted, onlySecret(sort())))
 		}
@@ -249,7 +252,13 @@ func (c *census) text(value string, sort func() standing) {
 	}
 }
 
-const separators = " \t\r\n;,=&?\"'{}[]<>"
+func isSeparator(r rune) bool {
+	switch r {
+	case ' ', '\t', '\r', '\n', ';', ',', '=', '&', '?', '"', '\'', '{', '}', '[', ']', '<', '>':
+		return true
+	}
+	return false
+}
 
 func onlySecret(s standing) standing {
 	if s.secret() {

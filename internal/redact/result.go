@@ -109,7 +109,7 @@ func (s *screen) value(base []string, v model.Value, seen *[]string) model.Value
 		case t.isKeyword() || text == "" || isAzureID(text):
 			return t.raw
 		default:
-			if place := s.leaf(s.walker.address, t); (place == public || place == allowed) && s.shows(text) {
+			if s.leaf(s.walker.address, t).shown() && s.shows(text) {
 				return t.raw
 			}
 		}

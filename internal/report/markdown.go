@@ -97,7 +97,7 @@ func (m *markdownRecord) summary() {
 		m.block("> **Warning:** %s", textsafe.Markdown(warning))
 	}
 	if m.Redacted {
-		m.block("Made from redacted evidence.")
+		m.block("Made from a shareable bundle. A step that rehearses, checks or verifies needs the case itself, or a full bundle.")
 	}
 }
 

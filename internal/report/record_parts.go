@@ -92,7 +92,7 @@ func (r *Record) matrix(limit int) (rows []*model.Row, omitted int) {
 
 func needsDetail(row *model.Row) bool {
 	calm := Quiet(*row) || row.Class == model.ClassConverged || row.Class == model.ClassPending
-	return !calm || row.Failure != nil || row.DataLost || len(row.Impact) > 0
+	return !calm || row.Failure != nil || row.DataLost || len(row.Impact) > 0 || len(row.Diffs) > 0
 }
 
 // shownValue spells one side of a difference.
