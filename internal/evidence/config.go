@@ -3,10 +3,8 @@ package evidence
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -121,37 +119,4 @@ func (l *loader) loadConfig(dir string) *config.Tree {
 
 func configDamaged(c *model.Case) bool {
 	return slices.ContainsFunc(c.Gaps, func(g model.Gap) bool { return g.Source == model.SourceConfig && g.Damaged })
-}
-
-// link is for a plan read on its own. The links only add detail, so a configuration that does not parse costs nothing else.
-func link(fsys fs.FS, p *model.Plan) {
-	if tree, err := config.Load(fsys); err == nil {
-		tree.Link(p)
-	}
-}
-
-// ConfigFS returns the configuration that a loaded case uses: its own, or else the saved plan's.
-func ConfigFS(dir string, c *model.Case) (fs.FS, error) {
-	var names []string
-	for _, f := range c.Files {
-		if f.Role == RoleConfig {
-			names = append(names, f.Path)
-		}
-	}
-	if root := configRoot(names); root != "" && !configDamaged(c) {
-		return fs.Sub(os.DirFS(dir), root)
-	}
-	name, ok := Find(c, RoleSavedPlan)
-	if !ok {
-		return nil, usererr.New("copy the stack's files into "+ConfigDir+"/ in the case", "the case has no usable configuration")
-	}
-	data, err := readFile(os.DirFS(dir), name, MaxDocument)
-	var saved content
-	if err == nil {
-		err = saved.parseSavedPlan(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, err)
-	}
-	return saved.planConfig, nil
 }

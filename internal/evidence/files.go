@@ -43,8 +43,8 @@ func open(fsys fs.FS, name string, limit int64) (fs.File, int64, error) {
 	return f, info.Size(), withoutPath(err)
 }
 
-func readFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
-	f, size, err := open(fsys, name, limit)
+func readFile(fsys fs.FS, name string) ([]byte, error) {
+	f, size, err := open(fsys, name, MaxDocument)
 	if err != nil {
 		return nil, err
 	}

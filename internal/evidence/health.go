@@ -86,7 +86,7 @@ func healthOf(rows []model.Value) *model.Health {
 		s := model.Signal{Kind: model.SignalResourceHealth, AzureID: id, Status: cmp.Or(healthStatus(state), model.Unknown), Detail: state}
 		s.At, _ = textio.Time(p.Get("reportedTime").Text(), textio.UnknownOrder)
 		// The API has both spellings.
-		s.Since, _ = textio.Time(cmp.Or(p.Get("occuredTime"), p.Get("occurredTime")).Text(), textio.UnknownOrder) //nolint:misspell // Azure's key
+		s.Since, _ = textio.Time(cmp.Or(p.Get("occuredTime"), p.Get("occurredTime")).Text(), textio.UnknownOrder)
 		health.Signals = append(health.Signals, s)
 	}
 	return health

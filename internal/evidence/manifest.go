@@ -80,7 +80,7 @@ var errForeignManifest = errors.New("it is not the manifest of a case")
 
 // ReadManifest reads a case's manifest. For a hand-made case, the error matches fs.ErrNotExist.
 func ReadManifest(fsys fs.FS) (*Manifest, error) {
-	data, err := readFile(fsys, ManifestFile, MaxDocument)
+	data, err := readFile(fsys, ManifestFile)
 	if err != nil {
 		return nil, err
 	}

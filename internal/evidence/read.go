@@ -175,7 +175,7 @@ func (l *loader) streamLog(f *file) error {
 
 // readWhole reads a file into memory, and parses it as the given kind or as what it turns out to be.
 func (l *loader) readWhole(f *file, expected kind) error {
-	data, err := readFile(l.fsys, f.Path, MaxDocument)
+	data, err := readFile(l.fsys, f.Path)
 	if err != nil {
 		return err
 	}
