@@ -36,6 +36,8 @@ type Service struct {
 	Actions map[string]string
 	// Fill computes the properties that the service owns.
 	Fill func(*Write)
+	// Amend makes a write an edit of the parent, which stores nothing of its own.
+	Amend func(parent Object, w *Write)
 	// Show changes the body that a GET returns.
 	Show func(r *Resource, body Object)
 	// Clash gives an error code where a body cannot coexist with another member of its collection.

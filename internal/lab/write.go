@@ -79,6 +79,9 @@ func (l *Lab) write(c *call) response {
 		status = cmp.Or(service.UpdateStatus, http.StatusOK)
 		l.store(op.Stamp, id, body, old)
 	}
+	if service.Amend != nil {
+		defer l.world.remove(id.text)
+	}
 	return l.launch(c, op, status)
 }
 
@@ -145,6 +148,9 @@ func (l *Lab) store(stamp Stamp, id armID, body Object, old *Resource) *Resource
 		}
 	}
 	service.complete(w, id)
+	if service.Amend != nil {
+		service.Amend(l.world.get(id.parent).Body, w)
+	}
 	for _, name := range service.Inline {
 		l.storeInline(stamp, id.text+"/"+name, body, name)
 	}

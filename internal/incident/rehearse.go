@@ -1,0 +1,82 @@
+package incident
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"tftriage/internal/collect"
+	"tftriage/internal/importgen"
+	"tftriage/internal/model"
+	"tftriage/internal/redact"
+	"tftriage/internal/terraform/binary"
+	"tftriage/internal/terraform/plan"
+	"tftriage/internal/terraform/scratch"
+	"tftriage/internal/triage"
+	"tftriage/internal/usererr"
+)
+
+// rehearsalFile is named so as not to replace a file of the stack's own.
+const rehearsalFile = "tftriage-rehearsal.tf"
+
+// Candidates returns the imports to rehearse: those that the case calls for,
+// whatever an earlier rehearsal made of them.
+func (in *Incident) Candidates() []model.Import {
+	c := *in.Case
+	c.Rehearsal = nil
+	return triage.Analyse(&c).Imports
+}
+
+// Rehearse plans the imports in a scratch copy on the state snapshot, stores
+// the result in the case, and reloads it. A plan that fails is a result too.
+func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now time.Time) (*model.Rehearsal, error) {
+	if err := in.NeedRaw("a rehearsal"); err != nil {
+		return nil, err
+	}
+	imports := in.Candidates()
+	switch {
+	case len(imports) == 0:
+		return nil, usererr.New("follow the steps of `tftriage diagnose`", "the case calls for no import")
+	case in.Case.State == nil:
+		return nil, usererr.New("collect again, or add the state to the case", "a rehearsal needs the state snapshot")
+	}
+	store, err := in.store()
+	if err != nil {
+		return nil, err
+	}
+	stack, err := in.Scratch(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer stack.Close()
+	if err := stack.WriteFile(rehearsalFile, importgen.Blocks(imports)); err != nil {
+		return nil, fmt.Errorf("writing the blocks to the scratch copy: %w", err)
+	}
+
+	limit := cmp.Or(options.PlanTimeout, collect.DefaultPlanTimeout)
+	planCtx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	r := model.Rehearsal{At: now.UTC(), State: in.Case.State.Stamp}
+	text, err := stack.Plan(planCtx, scratch.PlanOptions{})
+	if err == nil {
+		r.Plan, err = plan.ParseJSON(string(text))
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil && errors.Is(planCtx.Err(), context.DeadlineExceeded):
+		return nil, usererr.New("allow more with --plan-timeout", "the rehearsal did not end within %s", limit)
+	case err != nil && !errors.As(err, new(*binary.Error)):
+		// The binary never ran, which says nothing about the imports.
+		return nil, err
+	case err != nil:
+		r.Error = redact.For(in.Case).WithEnv(options.Env).Text(err.Error())
+	}
+	r.Imports = importgen.Judge(imports, r.Plan)
+	if err := store.AddRehearsal(r); err != nil {
+		return nil, err
+	}
+	return &r, in.Reload()
+}
