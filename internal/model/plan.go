@@ -70,6 +70,8 @@ type SavedPlan struct {
 	Destroy bool `json:"destroy,omitempty"`
 	// ConfigFiles holds the digest of each configuration file, as Config.Files does.
 	ConfigFiles map[string]string `json:"config_files,omitempty"`
+	// Protected holds the blocks that have prevent_destroy.
+	Protected []Address `json:"protected,omitempty"`
 	// Secrets holds the backend's credentials, for masking alone.
 	Secrets []string `json:"-"`
 }
@@ -100,6 +102,8 @@ type Change struct {
 	// SubscriptionUnknown is true where it names one that could not be evaluated,
 	// so that the environment's subscription must not be assumed.
 	SubscriptionUnknown bool `json:"subscription_unknown,omitempty"`
+	// Arguments names, in order, the arguments and nested blocks that the configuration sets.
+	Arguments []string `json:"arguments,omitempty" redact:"id"`
 	// Links says, by dotted path, how arguments that were unknown at plan time are made.
 	// An argument that could not be traced exactly has none.
 	Links map[string]Link `json:"links,omitempty"`

@@ -1,6 +1,10 @@
 package planreview
 
-import "strings"
+import (
+	"strings"
+
+	"tftriage/internal/model"
+)
 
 // dataBearing lists the types, without "azurerm_", whose deletion loses
 // something that no apply brings back: stored data, keys, messages, backups.
@@ -39,4 +43,66 @@ func setOf(words string) map[string]bool {
 func HoldsData(resourceType string) bool {
 	name, ok := strings.CutPrefix(resourceType, "azurerm_")
 	return ok && (dataBearing[name] || strings.HasPrefix(name, "data_protection_backup_instance_"))
+}
+
+// dataBearingInARM lists the same kinds by Azure's type, for azapi_resource.
+// Of their children, those in dataBearingChildren count too.
+var dataBearingInARM = setOf(`
+	microsoft.compute/disks microsoft.compute/snapshots microsoft.compute/images microsoft.compute/virtualmachines
+	microsoft.storage/storageaccounts microsoft.netapp/netappaccounts microsoft.elasticsan/elasticsans
+	microsoft.sql/servers microsoft.sql/managedinstances microsoft.synapse/workspaces
+	microsoft.dbforpostgresql/flexibleservers microsoft.dbformysql/flexibleservers
+	microsoft.documentdb/databaseaccounts microsoft.documentdb/mongoclusters microsoft.cache/redis
+	microsoft.cache/redisenterprise microsoft.kusto/clusters microsoft.search/searchservices
+	microsoft.keyvault/vaults microsoft.keyvault/managedhsms microsoft.appconfiguration/configurationstores
+	microsoft.recoveryservices/vaults microsoft.dataprotection/backupvaults microsoft.operationalinsights/workspaces
+	microsoft.containerregistry/registries microsoft.containerservice/managedclusters
+	microsoft.eventhub/namespaces microsoft.servicebus/namespaces
+`)
+
+var dataBearingChildren = setOf(`
+	containers shares queues tables databases sqldatabases mongodbdatabases collections graphs
+	secrets keys volumes capacitypools sqlpools eventhubs topics backupinstances protecteditems
+`)
+
+// holdsData is HoldsData for the object that a change finds, an azapi_resource too.
+func holdsData(ch *model.Change) bool {
+	if ch.Address.Type() != "azapi_resource" {
+		return HoldsData(ch.Address.Type())
+	}
+	kind, _, _ := strings.Cut(ch.Before.Get("type").Normal(), "@")
+	parts := strings.Split(kind, "/")
+	return len(parts) >= 2 && dataBearingInARM[parts[0]+"/"+parts[1]] && (len(parts) == 2 || dataBearingChildren[parts[len(parts)-1]])
+}
+
+// dataLoss returns the changes that lose data: by destroying what holds it, or
+// the group or account around an object that the plan means to keep.
+func dataLoss(p *model.Plan) (findings []model.Finding) {
+	doomed := map[string]*model.Change{}
+	for ch := range changes(p) {
+		if !ch.Action.Destroys() {
+			continue
+		}
+		if holdsData(ch) {
+			findings = append(findings, finding(ch.Slot, RuleDataLoss, "the plan would %s, and the data in it would be lost", deed(ch)))
+		}
+		if id := idOf(ch); id != "" && (holdsData(ch) || ch.Address.Type() == "azurerm_resource_group") {
+			doomed[id] = ch
+		}
+	}
+	if len(doomed) == 0 {
+		return findings
+	}
+	for ch := range changes(p) {
+		if ch.Action.Destroys() || !holdsData(ch) {
+			continue
+		}
+		for id := idOf(ch); strings.Contains(id, "/"); id = id[:strings.LastIndex(id, "/")] {
+			if around := doomed[id]; around != nil {
+				findings = append(findings, finding(ch.Slot, RuleDataLoss, "the plan keeps it, but destroys %s, which takes it and its data along", around.Label()))
+				break
+			}
+		}
+	}
+	return findings
 }

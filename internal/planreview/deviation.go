@@ -1,136 +1,129 @@
-// Package planreview judges plans: the risks in any plan, and a recovery plan
-// against the plan that was approved. It does no I/O.
 package planreview
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"tftriage/internal/model"
 )
 
-// The rules of Deviations.
-const (
-	RuleUnapprovedAction  = "unapproved_action"
-	RuleUnapprovedDestroy = "unapproved_destroy"
-	RuleUnapprovedValue   = "unapproved_value"
-)
-
 // Deviations returns what a later plan would do beyond what remains of the approved one.
 func Deviations(approved, later *model.Plan) []model.Finding {
-	bySlot := map[model.Slot]*model.Change{}
-	doomed := map[string]bool{}
-	for i := range approved.Changes {
-		if ch := &approved.Changes[i]; ch.Action != model.NoOp {
-			bySlot[ch.Slot] = ch
-			if ch.Action.Destroys() {
-				doomed[objectKey(ch)] = true
-			}
+	return deviations(approved, later, "the approved plan")
+}
+
+// deviations names the earlier plan as standard in its reasons.
+func deviations(approved, later *model.Plan, standard string) (findings []model.Finding) {
+	bySlot, doomed := active(approved), map[string]bool{}
+	for _, ch := range bySlot {
+		if ch.Action.Destroys() {
+			doomed[objectKey(ch)] = true
 		}
 	}
-	var findings []model.Finding
-	for i := range later.Changes {
-		ch := &later.Changes[i]
-		// An object whose destruction was approved may by now be deposed, or at another address.
-		if ch.Action == model.NoOp || ch.Action == model.Delete && doomed[objectKey(ch)] {
-			continue
-		}
-		if rule, reason := deviation(bySlot[ch.Slot], ch); rule != "" {
-			findings = append(findings, model.Finding{Slot: ch.Slot, Rule: rule, Reason: reason})
+	// A plan's JSON does not list dynamic blocks, which a saved plan's HCL has.
+	sameView := approved.Saved != nil || later.Saved == nil
+	for ch := range changes(later) {
+		was := bySlot[ch.Slot]
+		switch {
+		case isIdle(ch), Recurs(was, ch):
+		case ch.Action == model.Delete && doomed[objectKey(ch)]:
+			// An object whose destruction was approved may by now be deposed, or at another address.
+		case was == nil || !remains(was, ch):
+			rule, had := RuleUnapprovedAction, "left it alone"
+			if ch.Action.Destroys() {
+				rule = RuleUnapprovedDestroy
+			}
+			if was != nil && was.Action != model.NoOp {
+				had = "was to " + verb(was.Action) + " it"
+			}
+			if was != nil && was.Action == ch.Action {
+				had = "meant another object at this address"
+			}
+			findings = append(findings, finding(ch.Slot, rule, "the plan would %s; %s %s", deed(ch), standard, had))
+		default:
+			if names := unapprovedValues(was, ch, sameView); len(names) > 0 {
+				findings = append(findings, finding(ch.Slot, RuleUnapprovedValue, "the plan gives %s a value that %s did not have", strings.Join(names, ", "), standard))
+			}
 		}
 	}
 	return findings
 }
 
+// isIdle is true of a change that sends nothing new: a no-op, or an update
+// from null to empty or of a value's sensitivity alone.
+func isIdle(ch *model.Change) bool {
+	return ch.Action == model.NoOp ||
+		ch.Action == model.Update && ch.Before.IsObject() && !ch.AfterUnknown.Marked() && ch.Before.Same(ch.After)
+}
+
+// Recurs reports whether a later change does nothing, or is one that every plan
+// of this configuration has, as with timestamp(): all that it changes is
+// unknown until the apply, and was so in the approved change, which may be nil.
+func Recurs(approved, later *model.Change) bool {
+	if isIdle(later) {
+		return true
+	}
+	rebuilds := later.Action.Replaces() && !later.Address.InAzure() && len(later.ReplacePaths) > 0
+	if approved == nil || later.Action != model.Update && !rebuilds || !later.AfterUnknown.Marked() {
+		return false
+	}
+	for _, path := range later.ReplacePaths {
+		if name, _, _ := strings.Cut(path, "."); !later.AfterUnknown.Get(name).Marked() {
+			return false
+		}
+	}
+	was, now := unknownIn(approved), unknownIn(later)
+	return !slices.ContainsFunc(now, func(place string) bool { return !was.covers(place) }) &&
+		len(leavesOf(later.Before).without(leavesOf(later.After), now)) == 0 &&
+		len(leavesOf(later.After).without(leavesOf(later.Before), nil)) == 0
+}
+
 func objectKey(ch *model.Change) string {
-	if id := ch.Before.Get("id").Text(); id != "" {
-		return ch.Address.Type() + " " + strings.ToLower(id)
+	if id := idOf(ch); id != "" {
+		return ch.Address.Type() + " " + id
 	}
 	return string(ch.Address)
 }
 
-func deviation(approved, later *model.Change) (rule, reason string) {
-	if approved == nil || !remains(approved.Action, later) {
-		had := "left it alone"
-		if approved != nil {
-			had = "was to " + string(approved.Action) + " it"
-		}
-		rule = RuleUnapprovedAction
-		if later.Action.Destroys() {
-			rule = RuleUnapprovedDestroy
-		}
-		return rule, fmt.Sprintf("the plan would %s it; the approved plan %s", later.Action, had)
-	}
-	if names := unapprovedValues(approved, later); len(names) > 0 {
-		return RuleUnapprovedValue, "the plan gives " + strings.Join(names, ", ") + " a value that the approved plan did not have"
-	}
-	return "", ""
-}
-
-// remains reports whether the later change can be what is left of an approved action.
-func remains(approved model.Action, later *model.Change) bool {
-	switch {
+// remains reports whether the later change can be what is left of an approved one.
+func remains(approved, later *model.Change) bool {
+	switch was := approved.Action; {
 	case later.Action == model.Create:
-		return approved.Creates()
+		return was.Creates()
 	case later.Action == model.Update:
-		return approved == model.Update || approved.Creates()
+		return was == model.Update || was.Creates()
 	case later.Action.Replaces():
-		return approved.Replaces() || approved == model.Create && later.Reason == "replace_because_tainted"
+		return was.Replaces() || was == model.Create && later.Reason == reasonTainted
+	case later.Action == model.Forget:
+		// Keeping an object does less than deleting it.
+		return was == model.Forget || was == model.Delete
 	}
-	return later.Action == approved && later.Action != model.Delete
+	return false
 }
 
-func unapprovedValues(approved, later *model.Change) []string {
-	var names []string
+// unapprovedValues names the attributes in which the later change departs from the approved one.
+func unapprovedValues(approved, later *model.Change, sameView bool) (names []string) {
+	wasUnknown, isUnknown := unknownIn(approved), unknownIn(later)
 	for _, name := range approved.After.Changed(later.After) {
-		want, got := approved.After.Get(name), later.After.Get(name)
-		switch {
-		case later.Action == model.Update && later.Before.Get(name).Same(got):
-			// The plan leaves this attribute as it finds it.
-		case approved.AfterUnknown.Get(name).IsTrue() || later.AfterUnknown.Get(name).IsTrue():
-		case approved.AfterUnknown.Get(name).Marked():
-			if !later.AfterUnknown.Get(name).Marked() && !holdsLeaves(got, want) {
-				names = append(names, name)
-			}
-		case later.AfterUnknown.Get(name).Marked():
-			if !holdsLeaves(want, got) {
-				names = append(names, name)
-			}
-		case !isZero(want) || !isZero(got):
-			if !want.IsCollection() || !holdsLeaves(got, want) || !holdsLeaves(want, got) {
-				names = append(names, name)
-			}
+		if name == "timeouts" {
+			continue // giving an operation longer is how a timeout is fixed, and Azure never sees it
+		}
+		want, got := leavesAt(approved.After, name), leavesAt(later.After, name)
+		// What was left to the provider is unknown too, and is no licence to set it now.
+		free := wasUnknown
+		if sameView && len(approved.Arguments) > 0 && slices.Contains(later.Arguments, name) && !slices.Contains(approved.Arguments, name) {
+			free = nil
+		}
+		lacking, extra := want.without(got, isUnknown), got.without(want, free)
+		if later.Action == model.Update {
+			// What an update leaves as it finds it is not its doing.
+			found := leavesAt(later.Before, name)
+			extra = extra.without(found, nil)
+			lacking = lacking.without(lacking.without(found, nil), nil)
+		}
+		if len(lacking)+len(extra) > 0 {
+			names = append(names, name)
 		}
 	}
 	return names
-}
-
-// isZero is true of what a provider writes for an argument that was not set.
-func isZero(v model.Value) bool { return v.IsEmpty() || v == "false" || v == "0" }
-
-// holdsLeaves reports whether every set leaf of part is in whole under the same
-// names. It ignores indexes: a set's order changes as its members become known.
-func holdsLeaves(whole, part model.Value) bool {
-	have := map[string]int{}
-	for path, leaf := range whole.Leaves {
-		have[leafKey(path, leaf)]++
-	}
-	for path, leaf := range part.Leaves {
-		if key := leafKey(path, leaf); !isZero(leaf) {
-			if have[key]--; have[key] < 0 {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func leafKey(path string, leaf model.Value) string {
-	var key strings.Builder
-	for step := range strings.SplitSeq(path, ".") {
-		if strings.Trim(step, "0123456789") != "" {
-			key.WriteString(step + ".")
-		}
-	}
-	return key.String() + "=" + leaf.Text()
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,6 +44,25 @@ func (d *decl) mayHold(word string) bool { return d.text == "" || strings.Contai
 
 // block is a declaration followed by its overrides.
 type block []*decl
+
+func (b block) mayHold(word string) bool {
+	return slices.ContainsFunc(b, func(d *decl) bool { return d.mayHold(word) })
+}
+
+// arguments names the attributes and the types of nested block that are set.
+func (b block) arguments() (found []string) {
+	for _, d := range b {
+		attributes, _ := d.body().JustAttributes() // it objects to nested blocks, and still gives these
+		found = slices.AppendSeq(found, maps.Keys(attributes))
+		if native, ok := d.body().(*hclsyntax.Body); ok {
+			for _, inner := range native.Blocks {
+				found = append(found, blockType(inner))
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Clip(slices.Compact(found))
+}
 
 // attribute returns the expression that holds after the overrides, or nil.
 func (b block) attribute(name string) hcl.Expression {

@@ -97,6 +97,19 @@ func (t *Tree) Digests() map[string]string {
 	return digests
 }
 
+// Protected returns the resource blocks that have prevent_destroy.
+func (t *Tree) Protected() (blocks []model.Address) {
+	for _, m := range t.modules {
+		for key, b := range m.blocks {
+			if b[0].kind == "resource" && b.mayHold("prevent_destroy") && describe(b).PreventDestroy {
+				blocks = append(blocks, model.Address(m.prefix+key))
+			}
+		}
+	}
+	slices.Sort(blocks)
+	return blocks
+}
+
 // ReadsData reports whether any module has a data source.
 func (t *Tree) ReadsData() bool {
 	return slices.ContainsFunc(t.modules, func(m *module) bool { return len(m.ofKind("data")) > 0 })

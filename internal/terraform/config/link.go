@@ -13,7 +13,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// Link fills in Links, Subscription and DependsOn for each change that writes,
+// Link fills in Links, Subscription, Arguments and DependsOn for each change that writes,
 // in place of what the plan's JSON suggested. The tree must be the
 // configuration that p was made from.
 //
@@ -28,7 +28,7 @@ func (t *Tree) Link(p *model.Plan, known ...*model.State) {
 		values: map[model.Address]cty.Value{},
 	}
 	r.root = r.newScope(t.modules[0], "", site{})
-	needs := dependencies{}
+	needs, arguments := dependencies{}, map[string][]string{}
 	for i := range p.Changes {
 		ch := &p.Changes[i]
 		if !ch.Action.Writes() {
@@ -38,6 +38,11 @@ func (t *Tree) Link(p *model.Plan, known ...*model.State) {
 		if !ok {
 			continue
 		}
+		declared := at.prefix + at.name
+		if arguments[declared] == nil {
+			arguments[declared] = at.blocks[at.name].arguments()
+		}
+		ch.Arguments = arguments[declared]
 		if found := needs.of(at.module, at.name); !t.incomplete || len(found) >= len(ch.DependsOn) {
 			ch.DependsOn = found
 		}

@@ -99,15 +99,24 @@ func readText(fsys fs.FS, name string) (string, error) {
 	return clean(data), err
 }
 
-func clean(data []byte) string { return strings.ReplaceAll(textio.Decode(data), "\r\n", "\n") }
+func clean(data []byte) string {
+	return strings.ReplaceAll(strings.ReplaceAll(textio.Decode(data), "\r\n", "\n"), "\r", "\n")
+}
 
 func validJSON(text string) (model.Value, error) {
 	text, err := textio.JSON([]byte(text))
 	return model.Value(strings.TrimSpace(text)), err
 }
 
+// digest is blind to what an editor changes on saving: blank lines, and blanks at the end of a line.
 func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
+	kept := make([]byte, 0, len(text)+1)
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRight(line, " \t\n"); line != "" {
+			kept = append(append(kept, line...), '\n')
+		}
+	}
+	sum := sha256.Sum256(kept)
 	return hex.EncodeToString(sum[:])
 }
 

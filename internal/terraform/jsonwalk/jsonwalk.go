@@ -103,9 +103,9 @@ func (c *Cursor) Text() string {
 	return v.Text()
 }
 
-// Int reads a whole number.
+// Int reads a whole number, also as a script may have rewritten it: 3.0 or "3".
 func (c *Cursor) Int() int64 {
-	n, err := strconv.ParseInt(string(c.Value()), 10, 64)
+	n, err := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(c.Value()), `"`), ".0"), 10, 64)
 	if err != nil {
 		c.fail("a whole number")
 	}

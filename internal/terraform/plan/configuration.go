@@ -150,7 +150,7 @@ func isManaged(local string) bool {
 
 // annotate fills in what the configuration tells about each change that writes.
 func (cfg *configuration) annotate(p *model.Plan) {
-	links := linker{cfg: cfg, plan: p}
+	links, arguments := linker{cfg: cfg, plan: p}, map[model.Address][]string{}
 	for i := range p.Changes {
 		ch := &p.Changes[i]
 		if !ch.Action.Writes() {
@@ -160,7 +160,14 @@ func (cfg *configuration) annotate(p *model.Plan) {
 		if !ok {
 			continue
 		}
-		ch.DependsOn = cfg.needsOf(m, ch.Address.Block().Local())
+		declared := ch.Address.Block()
+		if arguments[declared] == nil {
+			for name := range b.expressions.Members {
+				arguments[declared] = append(arguments[declared], name)
+			}
+			slices.Sort(arguments[declared])
+		}
+		ch.Arguments, ch.DependsOn = arguments[declared], cfg.needsOf(m, declared.Local())
 		ch.Subscription, ch.SubscriptionUnknown = cfg.subscription(b.provider, p.Variables)
 		if ch.Action.Creates() {
 			links.trace(ch, m, b)

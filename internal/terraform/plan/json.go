@@ -6,13 +6,13 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/jsonwalk"
 	"tftriage/internal/terraform/state"
+	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
 )
 
@@ -74,7 +74,7 @@ func (r *jsonReader) document() {
 		case "terraform_version":
 			p.TerraformVersion = c.Text()
 		case "timestamp":
-			p.Timestamp, _ = time.Parse(time.RFC3339, c.Text()) // unreadable is unknown
+			p.Timestamp, _ = textio.Time(c.Text(), textio.UnknownOrder) // unreadable is unknown
 		case "errored":
 			p.Errored = c.Value().IsTrue()
 		case "complete":

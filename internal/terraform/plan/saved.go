@@ -75,7 +75,7 @@ func readSaved(data []byte) (*model.Plan, fs.FS, error) {
 	// The changes stand even where a newer language defeats the HCL reader.
 	if tree, err := config.Load(files); err == nil {
 		saved.ConfigFiles, saved.ProviderLockHash = tree.Digests(), tree.ProviderLockHash()
-		p.SensitiveVariables = tree.SensitiveVariables()
+		saved.Protected, p.SensitiveVariables = tree.Protected(), tree.SensitiveVariables()
 		for name, value := range tree.Defaults() {
 			if variables[name] == "" {
 				variables[name] = value

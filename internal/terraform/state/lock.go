@@ -3,9 +3,9 @@ package state
 import (
 	"encoding/json"
 	"strings"
-	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
 )
 
@@ -28,19 +28,11 @@ func ParseLock(text string) (*model.Lock, error) {
 	if info.ID == "" && info.Leased == nil {
 		return nil, usererr.New(hint, "the lock info has no ID")
 	}
+	// The "Lock Info" error ends the time with its zone's name. An unreadable time is unknown.
+	created, _ := textio.Time(strings.Replace(info.Created, " +0000 UTC", "Z", 1), textio.UnknownOrder)
 	return &model.Lock{
 		Held: info.ID != "" || *info.Leased,
 		ID:   info.ID, Operation: info.Operation, Who: info.Who, Version: info.Version,
-		Created: lockTime(info.Created), Path: info.Path,
+		Created: created, Path: info.Path,
 	}, nil
-}
-
-// lockTime reads the time as it is stored, or as the "Lock Info" error prints it.
-func lockTime(text string) time.Time {
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05 -0700 MST"} {
-		if t, err := time.Parse(layout, strings.TrimSpace(text)); err == nil {
-			return t.UTC()
-		}
-	}
-	return time.Time{}
 }

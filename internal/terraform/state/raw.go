@@ -79,7 +79,7 @@ func instanceKey(key model.Value) string {
 	case key.IsString():
 		return model.StringKey(key.Text())
 	}
-	return "[" + string(key) + "]"
+	return "[" + strings.TrimSuffix(string(key), ".0") + "]"
 }
 
 // dotted spells a path whose steps are {"value": name} or {"value": {"value": key}}.
