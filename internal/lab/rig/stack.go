@@ -60,10 +60,7 @@ func NewStack(l *lab.Lab, root string, spec Spec) (*Stack, error) {
 		s.Write("versions.tf", Versions(spec.Toolset, AzureBackend(spec.Key))),
 		s.Write(".gitignore", ".terraform/\n*tfplan\n*.log\n*.jsonl\n*.tfstate\nplan.json\n"),
 	)
-	for name, content := range spec.Files {
-		err = errors.Join(err, s.Write(name, content))
-	}
-	return s, err
+	return s, errors.Join(err, s.WriteAll(spec.Files))
 }
 
 // AzureBackend is a backend block for a blob in the stand-in.
