@@ -73,6 +73,9 @@ func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 			return o, nil
 		}
 		return nil, errors.New("(ResourceNotFound) the resource was not found")
+	case "resource update":
+		// With no --set, az puts the resource back as it read it, which makes Azure provision it again.
+		return nil, l.Patch(OnCall, flags["ids"], "{}")
 	case "resource delete":
 		return nil, l.Delete(OnCall, flags["ids"])
 	case "group delete":

@@ -62,8 +62,10 @@ type Fault struct {
 	API API
 	// Match is the end of the path, in any case; Query is a part of the query string.
 	Match, Query string
-	Method       string
-	Caller       Identity
+	// Type is the resource's type, for a resource whose name is generated.
+	Type   string
+	Method string
+	Caller Identity
 	// Skip lets that many matching requests through first. Times limits the strikes; 0 is no limit.
 	Skip, Times int
 	// Status, Code and Message replace the kind's own error.
@@ -118,6 +120,7 @@ func (f Fault) matches(r Request) bool {
 	}
 	return r.API == api && r.IsWrite() != f.Reads &&
 		(f.Method == "" || f.Method == r.Method) && (f.Caller == "" || f.Caller == r.Caller) &&
+		(f.Type == "" || parseID(r.Path).is(f.Type)) &&
 		strings.HasSuffix(strings.ToLower(r.Path), strings.ToLower(f.Match)) && strings.Contains(r.Query, f.Query)
 }
 

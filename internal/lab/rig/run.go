@@ -71,6 +71,7 @@ func (s *Stack) ApplyWith(flags []string, faults ...lab.Fault) (Result, error) {
 	select {
 	case <-struck:
 		p.Kill()
+		s.NewProvider()
 	case <-p.Done():
 	}
 	r := p.Wait()

@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"tftriage/internal/lab"
+	"tftriage/internal/lab/relay"
 )
 
 // Spec describes a stack.
@@ -37,7 +39,10 @@ type Stack struct {
 	Lab *lab.Lab
 	// Root holds Dir, the checkout, beside the home folder and anything that must stay out of it.
 	Root, Dir string
+	// CPU is the processor time of all its commands, once it is closed.
+	CPU time.Duration
 
+	provider  *relay.Relay
 	mu        sync.Mutex
 	processes []*Process
 }
@@ -131,6 +136,9 @@ func (s *Stack) Environ(who lab.Identity) []string {
 		// These backends sign in at the public cloud whatever the metadata says. A key needs no token.
 		env = append(env, "ARM_USE_AZUREAD=false", "ARM_ACCESS_KEY="+lab.AccessKey)
 	}
+	if s.provider != nil && who != lab.OtherTeam {
+		env = append(env, s.provider.Env())
+	}
 	return append(env, s.Env...)
 }
 
@@ -153,15 +161,18 @@ func (s *Stack) Launch(cmd *exec.Cmd) *Process {
 	return p
 }
 
-// Close kills what is still running.
+// Close kills what is still running, and adds up CPU.
 func (s *Stack) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.processes {
 		p.Kill()
-		p.Wait()
+		s.CPU += p.Wait().CPU
 	}
-	s.processes = nil
+	if s.provider != nil {
+		s.CPU += s.provider.Close()
+	}
+	s.processes, s.provider = nil, nil
 }
 
 // Start starts the stack's tool as the pipeline.

@@ -1,0 +1,33 @@
+package rig
+
+import (
+	"os/exec"
+	"path/filepath"
+
+	"tftriage/internal/lab"
+	"tftriage/internal/lab/relay"
+)
+
+// KeepProvider makes the stack's later commands share one provider process, which is signed in
+// as the pipeline. The stack must have been initialised, or restored from one that was, and may
+// have only one configuration of azurerm. It does nothing where the mirror is not unpacked.
+func (s *Stack) KeepProvider(schemas *relay.Schemas) (err error) {
+	pattern := filepath.Join(s.Toolset.Mirror(), "registry.terraform.io/hashicorp/azurerm", s.Toolset.Azurerm, "*", "terraform-provider-*")
+	binaries, err := filepath.Glob(pattern)
+	if len(binaries) == 0 {
+		return err
+	}
+	s.provider, err = relay.Start(func() *exec.Cmd {
+		cmd := s.Command(lab.Pipeline, binaries[0])
+		cmd.Dir, cmd.Env = s.Root, append(cmd.Env, "GOGC=200")
+		return cmd
+	}, schemas)
+	return err
+}
+
+// NewProvider replaces a kept provider, as the start of another job does.
+func (s *Stack) NewProvider() {
+	if s.provider != nil {
+		s.provider.Reset()
+	}
+}

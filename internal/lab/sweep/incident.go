@@ -1,0 +1,121 @@
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"path"
+	"slices"
+	"strings"
+
+	"tftriage/internal/lab"
+)
+
+// Way is how the apply breaks at a write.
+type Way string
+
+// The ways.
+const (
+	Refused      Way = "refused"
+	ReplyLost    Way = "reply-lost"
+	Killed       Way = "killed"
+	EndsFailed   Way = "ends-failed"
+	StillRunning Way = "still-running"
+	StateUnsaved Way = "state-unsaved"
+)
+
+func ways() []Way { return []Way{Refused, ReplyLost, Killed, EndsFailed, StillRunning, StateUnsaved} }
+
+// Crossing is a second trouble, on top of the break.
+type Crossing string
+
+// The crossings.
+const (
+	ForeignOwner Crossing = "foreign-owner"
+	SecondWriter Crossing = "second-writer"
+	Lagging      Crossing = "lag"
+	Forbidden    Crossing = "403"
+	Throttled    Crossing = "429"
+)
+
+func crossings() []Crossing {
+	return []Crossing{ForeignOwner, SecondWriter, Lagging, Forbidden, Throttled}
+}
+
+// Incident is one break of one stack's apply.
+type Incident struct {
+	Name     string   `json:"name"`
+	Stack    string   `json:"stack"`
+	Way      Way      `json:"way"`
+	Crossing Crossing `json:"crossing,omitempty"`
+
+	stack *prepared
+	at    write
+	// chance is the incident's own random number.
+	chance uint64
+}
+
+func newIncident(p *prepared, at write, way Way, crossing Crossing, seed uint64) Incident {
+	name := fmt.Sprintf("%s_%s-%s", p.Name, strings.ToLower(at.Method), path.Base(cmp.Or(at.Match, at.Type)))
+	if at.Skip > 0 {
+		name += fmt.Sprintf("-again%d", at.Skip)
+	}
+	name = strings.TrimSuffix(fmt.Sprintf("%s_%s_%s", name, way, crossing), "_")
+	hash := fnv.New64a()
+	fmt.Fprint(hash, name, seed, name)
+	return Incident{Name: name, Stack: p.Name, Way: way, Crossing: crossing, stack: p, at: at, chance: hash.Sum64() >> 8}
+}
+
+// enumerate gives every write of every stack in every way and, for each stack, way and crossing,
+// one write more. The order is shuffled, so that any prefix is a fair sample.
+func enumerate(stacks []*prepared, seed uint64) []Incident {
+	byChance := func(a, b Incident) int { return cmp.Compare(a.chance, b.chance) }
+	var all []Incident
+	for _, p := range stacks {
+		for _, way := range ways() {
+			atEveryWrite := func(crossing Crossing) (incidents []Incident) {
+				for _, at := range p.Writes {
+					incidents = append(incidents, newIncident(p, at, way, crossing, seed))
+				}
+				return incidents
+			}
+			all = append(all, atEveryWrite("")...)
+			for _, crossing := range crossings() {
+				all = append(all, slices.MinFunc(atEveryWrite(crossing), byChance))
+			}
+		}
+	}
+	const shuffle = 1_000_003 // the crossed incidents were picked for their small numbers
+	slices.SortStableFunc(all, func(a, b Incident) int { return cmp.Compare(a.chance%shuffle, b.chance%shuffle) })
+	return all
+}
+
+func pick[T any](in Incident, among ...T) T { return among[in.chance%uint64(len(among))] }
+
+// faults gives the fault that breaks the apply, and those that stay in force until their cause is fixed.
+func (in Incident) faults(l *lab.Lab) (breaking lab.Fault, standing []lab.Fault) {
+	f := lab.Fault{Method: in.at.Method, Match: in.at.Match, Type: in.at.Type, Caller: lab.Pipeline}
+	switch in.Way {
+	case Refused:
+		if f.Kind = pick(in, lab.Refuse, lab.Policy, lab.Conflict); f.Kind == lab.Policy && f.Method == "DELETE" {
+			f.Kind = lab.Refuse
+		}
+		if f.Kind != lab.Conflict {
+			standing = []lab.Fault{f}
+		}
+	case ReplyLost:
+		f.Kind = pick(in, lab.LoseReply, lab.FailPoll)
+	case Killed:
+		f.Kind = lab.Hang
+	case EndsFailed:
+		f.Kind = lab.EndFailed
+		standing = []lab.Fault{f}
+	case StillRunning:
+		f.Kind = lab.Abandon
+	case StateUnsaved:
+		standing = []lab.Fault{{Kind: lab.StateNotSaved, Caller: lab.Pipeline}}
+		f.Kind, f.Then = lab.Watch, func() { l.Inject(standing...) }
+	}
+	f.Skip = in.at.Skip
+	return f, standing
+}

@@ -1,0 +1,155 @@
+package sweep
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tftriage/internal/lab"
+	"tftriage/internal/lab/relay"
+	"tftriage/internal/lab/rig"
+)
+
+//go:embed stacks
+var stackFiles embed.FS
+
+// StackNames lists the stacks of the sweep.
+func StackNames() []string { return []string{"first-deployment", "update", "data"} }
+
+// prepared is a stack with its plan approved, and what an undisturbed apply of that plan does.
+type prepared struct {
+	Name    string
+	Source  []byte
+	Planned rig.Checkpoint
+	Writes  []write
+	// Final is what Azure holds after the undisturbed apply, and New the part that it created.
+	Final []string
+	New   []lab.Resource
+	// Sacrificed lists the objects whose data the approved plan destroys.
+	Sacrificed []string
+
+	schemas *relay.Schemas
+}
+
+// write is one of an apply's writes, named so that it can be found again in another run.
+type write struct {
+	Method string
+	// Match is the end of the resource's ID, or Type its type where the name is generated.
+	Match, Type string
+	// Skip counts the earlier writes that look the same.
+	Skip int
+}
+
+const roleAssignments = "Microsoft.Authorization/roleAssignments"
+
+// prepare loads the stack from dir, or makes it there.
+func prepare(name, dir string) (*prepared, error) {
+	source, err := stackFiles.ReadFile("stacks/" + name + ".txtar")
+	if err != nil {
+		return nil, err
+	}
+	cache := filepath.Join(dir, "prepared.json")
+	p := &prepared{schemas: relay.SchemasFor(string(source))}
+	if data, err := os.ReadFile(cache); err == nil && json.Unmarshal(data, p) == nil && bytes.Equal(p.Source, source) {
+		return p, nil
+	}
+	p = &prepared{Name: name, Source: source, schemas: p.schemas}
+	if err := p.rehearse(dir); err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
+	return p, os.WriteFile(cache, data, 0o600)
+}
+
+func (p *prepared) rehearse(dir string) error {
+	s, done, err := newStack(dir, "")
+	if err != nil {
+		return err
+	}
+	defer done()
+	var writes, changes int
+	err = rig.InTurn(
+		func() error { return s.Deploy(rig.ParseLayers(p.Source)) },
+		func() error { return s.Plan() },
+		func() (err error) {
+			writes, changes = len(s.Lab.Writes()), len(s.Lab.Changes())
+			p.Planned, err = s.Save(filepath.Join(dir, "planned"))
+			return err
+		},
+		func() error { return s.KeepProvider(p.schemas) },
+		func() error { return s.Terraform("apply", "-no-color", rig.PlanFile).Err() },
+		s.Converged,
+	)
+	if err != nil {
+		return err
+	}
+	p.noteWrites(s.Lab.Writes()[writes:])
+	p.noteOutcome(s.Lab.Resources(), s.Lab.Changes()[changes:])
+	return nil
+}
+
+func (p *prepared) noteWrites(requests []lab.Request) {
+	for _, r := range requests {
+		if r.API != lab.APIResources {
+			continue
+		}
+		w := write{Method: r.Method, Match: lastTwo(r.Path)}
+		if strings.Contains(r.Path, roleAssignments) {
+			w.Match, w.Type = "", roleAssignments
+		}
+		for slices.Contains(p.Writes, w) {
+			w.Skip++
+		}
+		p.Writes = append(p.Writes, w)
+	}
+}
+
+func lastTwo(id string) string { return "/" + path.Base(path.Dir(id)) + "/" + path.Base(id) }
+
+func (p *prepared) noteOutcome(resources []lab.Resource, changes []lab.Change) {
+	first := map[string]lab.ChangeKind{}
+	for _, c := range slices.Backward(changes) {
+		first[c.ID] = c.Kind
+		if c.DataLost {
+			p.Sacrificed = append(p.Sacrificed, c.ID)
+		}
+	}
+	for _, r := range resources {
+		p.Final = append(p.Final, identify(r.ID))
+		if first[r.ID] == lab.Created {
+			p.New = append(p.New, r)
+		}
+	}
+}
+
+// identify is the form in which two runs' objects are compared: a generated name is left out.
+func identify(id string) string {
+	if strings.Contains(id, roleAssignments) {
+		id = path.Dir(id)
+	}
+	return strings.ToLower(id)
+}
+
+// newStack starts a stand-in with an empty stack in dir. done ends both.
+func newStack(dir, product string) (s *rig.Stack, done func(), err error) {
+	if err := emptyFolder(dir); err != nil {
+		return nil, nil, err
+	}
+	l, err := lab.Start()
+	if err != nil {
+		return nil, nil, err
+	}
+	if s, err = rig.NewStack(l, dir, rig.Spec{Product: product}); err != nil {
+		l.Close()
+		return nil, nil, err
+	}
+	return s, func() { s.Close(); l.Close() }, nil
+}

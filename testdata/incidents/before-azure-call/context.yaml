@@ -1,0 +1,10 @@
+incident: INC-3553
+pipeline_run: "47659"
+commit: "f5c9975e9da9d60c58ba3d0c48147f7cca762f0f"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:28Z"
+failed_at_utc: "2026-12-25T09:07:55Z"

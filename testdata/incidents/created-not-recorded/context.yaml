@@ -1,0 +1,10 @@
+incident: INC-1873
+pipeline_run: "42619"
+commit: "c7afb1d09d2510b1efcdd69b931085632d64c96a"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: storefront.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:23Z"
+failed_at_utc: "2026-12-25T09:07:45Z"

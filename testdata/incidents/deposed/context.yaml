@@ -1,0 +1,10 @@
+incident: INC-5833
+pipeline_run: "54499"
+commit: "c2f5c0c21bc9f1067b473057624e80b486d29571"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: tracking.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:26Z"
+failed_at_utc: "2026-12-25T09:07:46Z"

@@ -1,0 +1,10 @@
+incident: INC-9487
+pipeline_run: "65461"
+commit: "32e278d535f83af87b5bc2b98b5ec43135000619"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: telemetry.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:06:32Z"
+failed_at_utc: "2026-12-25T09:07:26Z"

@@ -1,0 +1,10 @@
+incident: INC-2327
+pipeline_run: "43981"
+commit: "7d34d45bfe2b1d8a9b845550a9b83dd77e33ffe6"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: routing.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:28Z"
+failed_at_utc: "2026-12-25T09:07:56Z"

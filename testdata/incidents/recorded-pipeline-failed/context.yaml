@@ -1,0 +1,10 @@
+incident: INC-3860
+pipeline_run: "48580"
+commit: "b7863cee0bdcad5d54259af56dfedeeb70c2d4c9"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: returns.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:26Z"
+failed_at_utc: "2026-12-25T09:07:49Z"

@@ -1,0 +1,10 @@
+incident: INC-2413
+pipeline_run: "44239"
+commit: "f8b1f478b365730c6a54cc71d6f248947e3e76be"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: loyalty.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:28Z"
+failed_at_utc: "2026-12-25T09:07:51Z"

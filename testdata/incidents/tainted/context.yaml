@@ -1,0 +1,10 @@
+incident: INC-4658
+pipeline_run: "50974"
+commit: "d338f143b63807a1eb3ce0f22be0cf30ef971f77"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: receipts.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:16Z"
+failed_at_utc: "2026-12-25T09:07:34Z"

@@ -1,0 +1,10 @@
+incident: INC-4529
+pipeline_run: "50587"
+commit: "1f49038d0cc9e10bf72fb376fb9dfe30b65f2925"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:07:27Z"
+failed_at_utc: "2026-12-25T09:07:51Z"
