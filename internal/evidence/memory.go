@@ -38,8 +38,8 @@ func (l *loader) readAll() {
 		_ = room.Acquire(context.Background(), sizes[f]) // it fails only when cancelled
 		group.Go(func() error {
 			defer room.Release(sizes[f])
-			if l.read(f); sizes[f] >= largeFile && (f.plan != nil && f.plan.Saved == nil || f.state != nil) {
-				detach(f.plan, f.state)
+			if l.read(f); sizes[f] >= largeFile && (f.plan != nil && f.plan.Saved == nil || f.state != nil || f.activity != nil) {
+				detach(f.plan, f.state, f.activity)
 				// Left to itself, the collector would wait until the heap had doubled.
 				runtime.GC()
 			}
@@ -53,20 +53,17 @@ func (l *loader) readAll() {
 // text that they read, and one slice keeps all of it, though a plan's changes
 // are a fifth of its JSON.
 func detach(values ...any) {
-	d := detacher{short: map[string]string{}}
+	d := detacher{}
 	for _, v := range values {
 		d.walk(reflect.ValueOf(v))
 	}
 }
 
-type detacher struct {
-	// short holds one copy of the small strings that recur, such as a mask of sensitive values.
-	short map[string]string
-	// last is the newest long copy. A change that does nothing has equal values before and after.
-	last string
-}
+// detacher holds the recent copies, since strings recur: a change's values
+// before and after, a mask of sensitive values, a caller's claims.
+type detacher map[string]string
 
-func (d *detacher) walk(v reflect.Value) {
+func (d detacher) walk(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Pointer:
 		d.walk(v.Elem())
@@ -92,7 +89,7 @@ func (d *detacher) walk(v reflect.Value) {
 	}
 }
 
-func (d *detacher) copyMap(v reflect.Value) reflect.Value {
+func (d detacher) copyMap(v reflect.Value) reflect.Value {
 	copied := reflect.MakeMapWithSize(v.Type(), v.Len())
 	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 	for entry := v.MapRange(); entry.Next(); {
@@ -105,22 +102,15 @@ func (d *detacher) copyMap(v reflect.Value) reflect.Value {
 	return copied
 }
 
-func (d *detacher) copy(s string) string {
-	const shortLength, shortCount = 200, 1024
-	if s == d.last {
-		return d.last
-	}
-	if len(s) > shortLength {
-		d.last = strings.Clone(s)
-		return d.last
-	}
-	copied, ok := d.short[s]
+func (d detacher) copy(s string) string {
+	const recent = 1024
+	copied, ok := d[s]
 	if !ok {
-		if len(d.short) == shortCount {
-			clear(d.short)
+		if len(d) == recent {
+			clear(d)
 		}
 		copied = strings.Clone(s)
-		d.short[copied] = copied
+		d[copied] = copied
 	}
 	return copied
 }
