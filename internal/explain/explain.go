@@ -245,14 +245,14 @@ func (b *builder) headline() string {
 	case len(b.Failed) == 0:
 		return "The apply completed: this log shows no failure. It cannot show that the service works."
 	}
-	what := "Fix the cause before you retry."
+	what := "FIX THE CAUSE FIRST."
 	if !slices.ContainsFunc(b.Failed, func(f Failure) bool { return !cause.Of(f.Cause).ClearsItself }) {
-		what = "Check the state and Azure before you retry."
+		what = "CHECK BEFORE YOU RETRY."
 	}
 	if b.log.Succeeded {
 		what = "The last attempt completed, after earlier errors."
 	}
-	return what + " The log shows no write that the state lacks, but a log alone proves nothing."
+	return what + " The log shows no write that the state lacks, but only diagnose can clear a rerun."
 }
 
 func count(n int, noun string) string {

@@ -8,6 +8,7 @@ import (
 	"tftriage/internal/cause"
 	"tftriage/internal/model"
 	"tftriage/internal/textsafe"
+	"tftriage/runbooks"
 )
 
 // Step is one thing to do next. None of the commands writes anything.
@@ -36,7 +37,7 @@ func (b *builder) steps() []Step {
 		steps = append(steps, Step{"Without the checkout, ask Azure for the object itself:", textsafe.Shell("az", "resource", "show", "--ids", id)})
 	}
 	for _, name := range b.runbooks() {
-		steps = append(steps, Step{"Read the runbook:", textsafe.Shell("tftriage", "runbook", name)})
+		steps = append(steps, Step{`Read "` + runbooks.Title(name) + `":`, textsafe.Shell("tftriage", "runbook", name)})
 	}
 	return steps
 }

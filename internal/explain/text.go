@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -27,7 +26,7 @@ const (
 )
 
 type page struct {
-	*bufio.Writer
+	*strings.Builder
 	Style
 	// told holds the advice that is on the page already.
 	told map[string]bool
@@ -35,7 +34,7 @@ type page struct {
 
 // Text writes the explanation for a person.
 func Text(w io.Writer, e *Explanation, style Style) error {
-	p := page{bufio.NewWriter(w), style, map[string]bool{}}
+	p := page{&strings.Builder{}, style, map[string]bool{}}
 	p.bold(e.Headline)
 	for _, doubt := range e.Doubts {
 		p.item("  - ", doubt)
@@ -58,7 +57,8 @@ func Text(w io.Writer, e *Explanation, style Style) error {
 		p.WriteString("\n")
 		p.item("", facts)
 	}
-	return p.Flush()
+	_, err := io.WriteString(w, p.String())
+	return err
 }
 
 func section[T any](p page, title string, items []T, most int, write func(T)) {
@@ -167,9 +167,11 @@ func (e *Explanation) facts() string {
 func (p page) bold(text string) {
 	if p.Colour {
 		p.WriteString("\x1b[1m")
-		defer p.WriteString("\x1b[0m")
 	}
 	p.item("", text)
+	if p.Colour {
+		p.WriteString("\x1b[0m")
+	}
 }
 
 // item writes text after a label, wrapped between words only, so that an ID can be copied whole.

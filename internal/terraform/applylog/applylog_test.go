@@ -3,6 +3,7 @@ package applylog
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -145,6 +146,21 @@ func TestWindowToolAndImports(t *testing.T) {
 	}
 	if log := read(t, "2030-01-02 09:10:05 "+startA); !log.Start.IsZero() {
 		t.Errorf("a time with no zone became %s", log.Start)
+	}
+}
+
+func TestJSONAsJqPrintsIt(t *testing.T) {
+	a := newApply(faults()[1], azurerm4, "azurerm_subnet.web")
+	lines, _ := printers()["json"](a)
+	array := "[" + strings.Join(lines, ",") + "]"
+	var spread bytes.Buffer
+	if err := json.Indent(&spread, []byte(array), "", "  "); err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{array, spread.String(), strings.Join(lines, ",\n") + ","} {
+		if got := outline(read(t, text)); got != outline(a.want()) {
+			t.Errorf("%s\ngives\n%s", text, got)
+		}
 	}
 }
 

@@ -36,7 +36,7 @@ func (p *parser) finish() (*model.ApplyLog, error) {
 			active++
 		}
 	}
-	if !p.terraform && !(p.tool != "" && active > 0) {
+	if !p.terraform && (p.tool == "" || active == 0) {
 		return nil, ErrNotALog
 	}
 

@@ -196,7 +196,7 @@ func printers() map[string]func(apply) (stdout, stderr []string) {
 				address = string(a.address)
 			}
 			return append(stdout, fmt.Sprintf(`{"@level":"error","@message":%s,"diagnostic":{"detail":%s,"address":%s},"type":"diagnostic"}`,
-				quote("Error: "+a.summary), quote(strings.ReplaceAll(a.detail, "ADDRESS", string(a.address))), quote(address))), nil
+				quote("Error: "+a.summary), quote(strings.ReplaceAll(a.detail, "ADDRESS", string(a.address))), quote(address))), []string{}
 		},
 	}
 }

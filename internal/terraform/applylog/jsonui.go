@@ -9,20 +9,26 @@ import (
 
 const jsonStart = `{"@`
 
-// takeJSON reads the output of apply -json, whose lines may have been wrapped too.
+// takeJSON reads the output of apply -json, whose lines may have been wrapped, or spread out by jq.
 func (u *unit) takeJSON(l line, text string) bool {
+	if strings.HasPrefix(text, `"@level":`) {
+		text = "{" + text
+	}
 	switch {
+	case strings.HasPrefix(text, "["+jsonStart):
+		gjson.Parse(text).ForEach(func(_, message gjson.Result) bool {
+			l.text = message.Raw
+			u.event(l, isWholeObject(l.text))
+			return true
+		})
+		return true
 	case strings.HasPrefix(text, jsonStart) || strings.HasPrefix(text, "{") && strings.Contains(text, `"@message"`):
 		u.flush()
 		l.text = text
-		if strings.HasSuffix(text, `"}`) && strings.Contains(text[max(0, len(text)-40):], `"type":`) || gjson.Valid(text) {
-			u.event(l, true)
-			return true
-		}
 		u.json = l
 	case u.json.text == "":
 		return false
-	case findMarker(text) != noMarker || len(u.json.text) > maxGlued:
+	case findMarker(text) != noMarker:
 		u.flushJSON()
 		return false
 	default:
@@ -31,22 +37,23 @@ func (u *unit) takeJSON(l line, text string) bool {
 		}
 		u.json.text += l.text
 		u.json.full, u.json.joined = l.full, true
-		if strings.HasSuffix(text, "}") && gjson.Valid(u.json.text) {
-			u.flushJSON()
-		}
+	}
+	if whole := strings.Contains(text, "}") && isWholeObject(u.json.text); whole || len(u.json.text) > maxGlued {
+		l, u.json = u.json, line{}
+		u.event(l, whole)
 	}
 	// A window of the log must not stay in memory for each unit's sake.
-	if len(u.json.text) > maxGlued {
-		u.flushJSON()
-	}
 	u.json.text, u.json.stamp = strings.Clone(u.json.text), strings.Clone(u.json.stamp)
 	return true
 }
 
+// isWholeObject allows for something after the object, such as a comma.
+func isWholeObject(s string) bool { return gjson.Valid(s[:strings.LastIndexByte(s, '}')+1]) }
+
 func (u *unit) flushJSON() {
 	if l := u.json; l.text != "" {
 		u.json = line{}
-		u.event(l, gjson.Valid(l.text))
+		u.event(l, false)
 	}
 }
 

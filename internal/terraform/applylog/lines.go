@@ -83,6 +83,7 @@ func (p *parser) window(text string) {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
+	text = unpad(text)
 	p.wrap = detectWrap(text, p.wrap)
 	for s := range strings.Lines(text) {
 		p.number++
@@ -93,6 +94,30 @@ func (p *parser) window(text string) {
 			p.physical(line{text: part, number: p.number, full: p.wrap.fills(part), unterminated: !terminated && !more})
 		}
 	}
+}
+
+// unpad removes the spaces with which a copy from a terminal ends every line.
+func unpad(text string) string {
+	padded, filled := 0, 0
+	for s := range strings.Lines(text) {
+		if s = strings.TrimRight(s, "\r\n"); len(s) >= minWrap {
+			filled++
+			if s[len(s)-1] == ' ' || s[len(s)-1] == '\t' {
+				padded++
+			}
+		}
+	}
+	if padded*4 <= filled*3 {
+		return text
+	}
+	var b strings.Builder
+	for s := range strings.Lines(text) {
+		b.WriteString(strings.TrimRight(s, " \t\r\n"))
+		if strings.HasSuffix(s, "\n") {
+			b.WriteByte('\n')
+		}
+	}
+	return b.String()
 }
 
 // physical holds back a line that fills the width until the next shows whether it goes on.

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/unicode/norm"
 
 	"tftriage/internal/cause"
 	"tftriage/internal/model"
@@ -62,22 +63,26 @@ func harms() map[string]func(text string, width int) string {
 		return func(text string, _ int) string { return strings.NewReplacer(pairs...).Replace(text) }
 	}
 	return map[string]func(string, int) string{
-		"none":      replace(),
-		"crlf":      replace("\n", "\r\n"),
-		"trimmed":   func(text string, _ int) string { return regexp.MustCompile(` +\n`).ReplaceAllString(text, "\n") },
-		"no escape": replace("\x1b", ""),
-		"caret":     replace("\x1b", "^["),
-		"?":         replace("╷", "?", "│", "?", "╵", "?"),
-		"???":       replace("╷", "???", "│", "???", "╵", "???"),
-		"cp437":     garble(charmap.CodePage437),
-		"cp850":     garble(charmap.CodePage850),
-		"cp1252":    garble(charmap.Windows1252),
+		"none":              replace(),
+		"crlf":              replace("\n", "\r\n"),
+		"trimmed":           func(text string, _ int) string { return regexp.MustCompile(` +\n`).ReplaceAllString(text, "\n") },
+		"no escape":         replace("\x1b", ""),
+		"caret":             replace("\x1b", "^["),
+		"?":                 replace("╷", "?", "│", "?", "╵", "?"),
+		"???":               replace("╷", "???", "│", "???", "╵", "???"),
+		"cp437":             garble(charmap.CodePage437),
+		"cp437, decomposed": func(text string, _ int) string { return norm.NFD.String(garble(charmap.CodePage437)(text, 0)) },
+		"cp850":             garble(charmap.CodePage850),
+		"cp1252":            garble(charmap.Windows1252),
 		"utf-16": func(text string, _ int) string {
 			s, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 			return s
 		},
 		"hard wrap": func(text string, width int) string {
 			return eachLine(ansi.Strip(text), func(s string) string { return hardWrap(s, width) })
+		},
+		"padded": func(text string, width int) string {
+			return eachLine(eachLine(ansi.Strip(text), func(s string) string { return hardWrap(s, width+40) }), func(s string) string { return s + "  " })
 		},
 		"raw wrap": func(text string, width int) string {
 			return eachLine(text, func(s string) string { return hardWrap(s, width) })

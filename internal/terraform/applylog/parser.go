@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxUnits bounds the units of one log. The rest share the last one.
@@ -70,7 +72,7 @@ func (p *parser) logical(l line) {
 		p.unit.blank()
 		return
 	}
-	text := strings.ReplaceAll(stripColour(l.text), "\u00a0", " ")
+	text := norm.NFC.String(strings.ReplaceAll(stripColour(l.text), "\u00a0", " "))
 	pre := cutPrefixes(text)
 	if p.skips(pre) {
 		return
