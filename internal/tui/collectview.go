@@ -24,13 +24,8 @@ func (p *collectPane) view(width, height int) []string {
 	lines := slices.Concat(top.lines, list)
 
 	if room = height - len(lines) - 2; room > 0 && len(s.data.rows) > 0 {
-		columns := s.data.columns.within(width, 0)
 		title := count(len(s.data.rows), "row") + pick(p.busy(), " so far", "") + ", worst first"
-		lines = append(lines, s.th.divider(title, width), s.th.muted(columns.header()))
-		for i := range min(room, len(s.data.rows)) {
-			row := &s.data.rows[i]
-			lines = append(lines, s.th.rowLine(row, row.Label(), columns, false))
-		}
+		lines = slices.Concat(lines, []string{s.th.divider(title, width)}, s.table(room, width))
 	}
 	return lines
 }

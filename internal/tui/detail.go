@@ -45,7 +45,7 @@ func (s *session) rowLines(row *model.Row, width int, brief bool) []string {
 	if width >= wide {
 		left, right = s.doc((width-3)/2), s.doc((width-2)/2)
 	}
-	sign, paint := s.th.class(row.Class)
+	sign, paint := s.th.row(row)
 	left.hang(paint(sign+" "), s.th.bold, row.Label())
 	left.hang("  ", paint, row.Finding)
 	if row.DataLost {

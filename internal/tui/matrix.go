@@ -201,7 +201,11 @@ func (p *matrixPane) view(width, height int) []string {
 	if room := height - len(lines) - 1; room > 0 {
 		lines = append(lines, s.th.divider(fmt.Sprintf("%d of %d, worst first", p.at+1, len(p.entries)), width))
 		if row != nil {
-			lines = append(lines, clip(s.rowLines(row, width, true), room, width)...)
+			about := s.rowLines(row, width, true)
+			if room < 10 {
+				about = nonEmpty(about...)
+			}
+			lines = append(lines, about[:min(len(about), room)]...)
 		}
 	}
 	return lines

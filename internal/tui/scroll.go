@@ -53,12 +53,12 @@ type page struct {
 }
 
 type pageKey struct {
-	data       *dataset
-	width      int
-	background background
-	ticks      int
-	minute     int64
-	collecting bool
+	data          *dataset
+	width, height int
+	background    background
+	ticks         int
+	minute        int64
+	collecting    bool
 }
 
 func (s *session) newPage(layout func(width int) []string, keys func() []binding) *page {
@@ -77,7 +77,7 @@ func (p *page) move(by int) { p.top = clamp(p.top+by, 0, len(p.lines)) }
 
 func (p *page) view(width, height int) []string {
 	s := p.s
-	now := pageKey{s.data, width, s.th.background, s.steps.changes, s.opts.Now().Unix() / 60, s.collect.busy()}
+	now := pageKey{s.data, width, s.height, s.th.background, s.steps.changes, s.opts.Now().Unix() / 60, s.collect.busy()}
 	if now != p.drawn {
 		p.lines, p.drawn = p.layout(width), now
 	}

@@ -158,7 +158,7 @@ func (p *stepsPane) view(width, height int) []string {
 		}
 		return out.lines
 	})
-	if len(list) > height-1 && height > 2 {
+	if len(list) > height-2 && height > 2 {
 		list = append(list[:height-2], spread("", s.th.muted("↓ more"), listWidth))
 	}
 	lines := append([]string{title}, list...)
@@ -175,9 +175,30 @@ func (s *session) addStep(out *doc, prefix string, paint ink, step *model.Step) 
 	if step.Command != "" {
 		out.hang(indent+s.th.muted("$ "), s.th.code, step.Command)
 	}
+	if how := s.shortcut(step); how != "" {
+		out.hang(indent+"  ", s.th.muted, how)
+	}
 	if step.Message != "" {
 		for _, line := range wrap(step.Message, out.width-len(indent)-2) {
 			out.add(indent + s.th.muted("│ ") + s.th.code(line))
 		}
 	}
+}
+
+// shortcut names the key that does a step's command without leaving the session.
+func (s *session) shortcut(step *model.Step) string {
+	runs := func(command string) bool { return strings.HasPrefix(step.Command, "tftriage "+command+" ") }
+	switch {
+	case runs("bundle"):
+		return "or press b to write it from here"
+	case runs("report"):
+		return "or press w to write it from here"
+	case s.data.ReadOnly != "":
+		return ""
+	case runs("attest"):
+		return "or press a to record it here"
+	case runs("diagnose") && strings.HasSuffix(step.Command, " --collect"):
+		return "or press r to collect from here"
+	}
+	return ""
 }

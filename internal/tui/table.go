@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"strings"
+
 	"tftriage/internal/model"
 	"tftriage/internal/report"
 )
@@ -23,7 +25,7 @@ func measure(rows []model.Row) columns {
 
 // within shares a width out. The address comes first; the finding is in the preview too.
 func (c columns) within(width, indent int) columns {
-	const margin, gap, leastFinding = 4, 2, 18
+	const margin, gap, leastFinding = 4, 2, 21
 	free := width - margin - c.config - c.state - c.azure - 3*gap
 	if free < 16 {
 		return columns{address: width - margin}
@@ -50,18 +52,33 @@ func (c columns) header() string {
 }
 
 func (th *theme) rowLine(row *model.Row, label string, c columns, selected bool) string {
-	sign, paint := th.class(row.Class)
+	sign, paint := th.row(row)
 	config, state, azure := accounts(row)
 	address := " " + tailCell(label, c.address)
 	middle := column(config, c.config) + column(state, c.state) + column(azure, c.azure)
-	finding := column(row.Finding, c.finding)
+	finding := row.Finding
+	if len(finding) > c.finding {
+		finding, _, _ = strings.Cut(finding, " (")
+	}
+	finding = column(finding, c.finding)
 	switch {
 	case selected:
 		return th.selected("▸ " + sign + address + middle + finding)
-	case row.Class == model.ClassConverged || report.Quiet(*row):
+	case report.Quiet(*row):
 		return "  " + paint(sign) + th.muted(address+middle+finding)
 	}
 	return "  " + paint(sign) + address + middle + paint(finding)
+}
+
+// table returns the heading and the worst rows of the matrix.
+func (s *session) table(most, width int) []string {
+	columns := s.data.columns.within(width, 0)
+	lines := []string{s.th.muted(columns.header())}
+	for i := range min(most, len(s.data.rows)) {
+		row := &s.data.rows[i]
+		lines = append(lines, s.th.rowLine(row, row.Label(), columns, false))
+	}
+	return lines
 }
 
 func accounts(row *model.Row) (config, state, azure string) {

@@ -37,7 +37,7 @@ func cell(text string, width int) string { return fit(textsafe.Line(text), width
 func tailCell(text string, width int) string {
 	text = textsafe.Line(text)
 	if over := ansi.StringWidth(text) - width; over > 0 {
-		head := ansi.Truncate(text, width/4, "")
+		head := pick(strings.HasPrefix(text, "azurerm_"), "", ansi.Truncate(text, width/4, ""))
 		text = head + ansi.TruncateLeft(text, over+ansi.StringWidth(head)+1, "…")
 	}
 	return fit(text, width)

@@ -119,6 +119,18 @@ func (th *theme) class(c model.Class) (string, ink) {
 	return "?", th.warn
 }
 
+// row is class, but for a row whose class alone would make it look harmless.
+func (th *theme) row(row *model.Row) (string, ink) {
+	sign, paint := th.class(row.Class)
+	switch {
+	case row.DataLost || len(row.Impact) > 0 || row.Reality == model.RealityFailed:
+		paint = th.bad
+	case row.Failure != nil && row.Class == model.ClassPending:
+		paint = th.warn
+	}
+	return sign, paint
+}
+
 func (th *theme) outcome(o model.Outcome) (sign, word string, paint ink) {
 	switch o {
 	case model.Completed:

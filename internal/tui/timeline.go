@@ -65,7 +65,7 @@ func (p *timelinePane) view(width, height int) []string {
 		out.text(s.th.muted, "The evidence holds no operation. The timeline needs the apply log or the Activity Log.")
 		return out.lines
 	}
-	labelWidth := min(c.labels, width*2/5)
+	labelWidth := min(c.labels, width/3)
 	left := 2 + labelWidth + len(" tf create ")
 	ax := axis{period: pick(p.everything, c.all, c.run), width: max(width-left-1, 4), failure: -1}
 	if !c.failedAt.IsZero() {
@@ -160,7 +160,7 @@ func (p *timelinePane) footnote(span *model.Span, width int) []string {
 	th := &p.s.th
 	_, word, _ := th.outcome(span.Outcome)
 	when := stamp(span.Start)
-	if !span.Start.IsZero() && !span.End.IsZero() {
+	if !span.Start.IsZero() && span.End.Sub(span.Start) >= time.Second {
 		when += " for " + span.End.Sub(span.Start).Round(time.Second).String()
 	}
 	what := pick(span.Azure, "Azure ", "Terraform ") + span.Action + " " + word

@@ -6,7 +6,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"tftriage/internal/model"
-	"tftriage/internal/report"
 )
 
 // verdictLines lays out the first screen: what to do now, then why.
@@ -23,10 +22,12 @@ func (s *session) verdictLines(width int) []string {
 	for _, alert := range d.Alerts {
 		left.hang(s.th.bad("! "), s.th.bad, alert)
 	}
-	s.addNext(left, pick(right == left, 0, 8))
-	s.addGates(left)
+	s.addNext(left, pick(right == left, 0, 9))
+	s.addGates(right)
+	if right == left {
+		s.addWorstRows(left, 6)
+	}
 	right.bullets("Why", s.th.plain, d.Reasons)
-	s.addWorstRows(right)
 	s.addGaps(right)
 	if len(d.Statements) > 0 {
 		right.heading("Statements, which tftriage cannot check")
@@ -48,7 +49,10 @@ func (s *session) verdictLines(width int) []string {
 	if right == left {
 		return left.lines
 	}
-	return s.th.sideBySide(left.lines, right.lines, left.width)
+	both := s.doc(width)
+	both.add(s.th.sideBySide(left.lines, right.lines, left.width)...)
+	s.addWorstRows(both, max(s.page-len(both.lines)-4, 6))
+	return both.lines
 }
 
 // addNext adds the first step that is not ticked, and the titles of some that follow.
@@ -63,8 +67,11 @@ func (s *session) addNext(out *doc, following int) {
 	case next >= 0:
 		out.add(s.th.key("Do this next") + s.th.muted(fmt.Sprintf("  step %d of %d · enter lists them all", next+1, len(d.Steps))))
 		s.addStep(out, s.th.key("▸ "), s.th.bold, &d.Steps[next])
+		if following > 0 && next+1 < len(d.Steps) {
+			out.heading("Then")
+		}
 		for i := next + 1; i < min(next+1+following, len(d.Steps)); i++ {
-			out.add(s.th.muted(cell(fmt.Sprintf("  %d. %s", i+1, d.Steps[i].Text), out.width)))
+			s.addStep(out, fmt.Sprintf("%s %2d. ", s.steps.box(i), i+1), s.th.plain, &d.Steps[i])
 		}
 	case len(d.Steps) > 0:
 		out.add(s.th.key("Do this next"))
@@ -90,15 +97,18 @@ func (s *session) addGates(out *doc) {
 			continue
 		}
 		out.hang(paint(sign+" "), paint, g.Label)
+		// A small screen keeps to what asks for action: why a gate failed, or how to settle it.
+		if s.width >= wide || g.Settle == "" {
+			const most = 3
+			for _, line := range g.Evidence[:min(len(g.Evidence), most)] {
+				out.hang("  ", s.th.muted, line)
+			}
+			if n := len(g.Evidence) - most; n > 0 {
+				out.hang("  ", s.th.muted, fmt.Sprintf("and %d more: press e", n))
+			}
+		}
 		if g.Settle != "" && g.Status != model.Pass {
-			out.hang("  "+s.th.muted("To settle it: "), s.th.plain, g.Settle)
-		}
-		const most = 3
-		for _, line := range g.Evidence[:min(len(g.Evidence), most)] {
-			out.hang("  ", s.th.muted, line)
-		}
-		if n := len(g.Evidence) - most; n > 0 {
-			out.hang("  ", s.th.muted, fmt.Sprintf("and %d more: press e", n))
+			out.hang(s.th.muted("  → "), s.th.plain, g.Settle)
 		}
 	}
 	out.add(flow(passed, out.width)...)
@@ -124,13 +134,12 @@ func (s *session) gateEvidence(width int) []string {
 	return out.lines
 }
 
-func (s *session) addWorstRows(out *doc) {
+func (s *session) addWorstRows(out *doc, most int) {
 	if len(s.data.rows) == 0 {
 		return
 	}
 	out.gap()
-	out.add(s.th.key("Resources") + s.th.muted("  3 opens the matrix"))
-	var tally []string
+	tally := []string{s.th.key("Resources")}
 	for _, class := range model.Classes() {
 		if n := s.data.counts[class]; n > 0 {
 			sign, paint := s.th.class(class)
@@ -138,13 +147,9 @@ func (s *session) addWorstRows(out *doc) {
 		}
 	}
 	out.add(flow(tally, out.width)...)
-	for _, row := range s.data.rows[:min(len(s.data.rows), 5)] {
-		if row.Failure != nil || row.Class != model.ClassConverged && row.Class != model.ClassPending && !report.Quiet(row) {
-			sign, paint := s.th.class(row.Class)
-			out.gap()
-			out.hang(paint(sign+" "), s.th.plain, row.Label())
-			out.hang("  ", s.th.muted, row.Finding)
-		}
+	out.add(s.table(most, out.width)...)
+	if n := len(s.data.rows) - most; n > 0 {
+		out.add(s.th.muted(fmt.Sprintf("    and %d more: press 3 for the matrix", n)))
 	}
 }
 
