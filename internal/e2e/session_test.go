@@ -116,7 +116,7 @@ func TestSessionInTmux(t *testing.T) {
 		s.Lab.Inject(lab.Fault{Kind: lab.Stall, Reads: true, API: lab.APIActivityLog})
 		w.run().sees("Apply log apply.log", "Approved plan tfplan", "Collect the evidence")
 		w.press("Enter").sees("DO NOT RETRY YET", "State ✓ done")
-		w.press("3").sees("azurerm_virtual_network.main create –")
+		w.press("3").sees("virtual_network.main create –")
 		w.press("C-c").sees("The collection was cut short")
 		dir := w.left("1")
 		s.Lab.Lift()

@@ -18,9 +18,9 @@ func (s *session) answer() (badge string, paint ink, text string) {
 		return "DO NOT RETRY", s.th.badBadge, "The case cannot be read any more: " + s.data.unreadable
 	case s.collect.busy():
 		text = "Still collecting: " + s.collect.tally() + "."
-		if d != nil && !d.SafeToRerun {
+		if d != nil && !d.SafeToRerun && s.collect.onlyPlansLeft() {
 			_, rest := splitHeadline(d)
-			text += " So far: " + rest
+			text += " Provisional: " + rest
 		}
 		return "DO NOT RETRY YET", s.th.warnBadge, text
 	case d == nil:

@@ -51,6 +51,14 @@ type collectPane struct {
 
 func (p *collectPane) busy() bool { return p.running || p.settling }
 
+// onlyPlansLeft reports whether the state and Azure are in. Until then, a verdict says only that they are missing.
+func (p *collectPane) onlyPlansLeft() bool {
+	return len(p.round) > 0 && !slices.ContainsFunc(p.round, func(source model.Source) bool {
+		plan := source == model.SourceRefresh || source == model.SourceReplan || source == model.SourceReverse
+		return p.live[source].Phase < collect.Done && !plan && source != model.SourceHealth
+	})
+}
+
 func (p *collectPane) tally() string {
 	ended := 0
 	for _, source := range p.round {

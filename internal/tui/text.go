@@ -37,8 +37,11 @@ func cell(text string, width int) string { return fit(textsafe.Line(text), width
 func tailCell(text string, width int) string {
 	text = textsafe.Line(text)
 	if over := ansi.StringWidth(text) - width; over > 0 {
-		head := pick(strings.HasPrefix(text, "azurerm_"), "", ansi.Truncate(text, width/4, ""))
-		text = head + ansi.TruncateLeft(text, over+ansi.StringWidth(head)+1, "…")
+		head, least := ansi.Truncate(text, width/4, ""), 0
+		if strings.HasPrefix(text, "azurerm_") {
+			head, least = "", len("azurerm_")
+		}
+		text = head + ansi.TruncateLeft(text, max(over+ansi.StringWidth(head)+1, least), "…")
 	}
 	return fit(text, width)
 }
