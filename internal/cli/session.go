@@ -139,6 +139,10 @@ func printOutcome(w io.Writer, o tui.Outcome) {
 	line("Typed, and not recorded: ", o.Draft)
 	line("Case:   ", o.Path)
 	if _, err := os.Stat(o.Path); err == nil {
-		line("Resume: ", textsafe.Shell("tftriage", o.Path))
+		name := o.Path
+		if o.Diagnosis != nil && o.Diagnosis.Case != "" {
+			name = o.Diagnosis.Case
+		}
+		line("Resume: ", textsafe.Shell("tftriage", name))
 	}
 }

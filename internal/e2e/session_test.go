@@ -115,14 +115,15 @@ func TestSessionInTmux(t *testing.T) {
 		// Ctrl-C while a source hangs keeps the others.
 		s.Lab.Inject(lab.Fault{Kind: lab.Stall, Reads: true, API: lab.APIActivityLog})
 		w.run().sees("Apply log apply.log", "Approved plan tfplan", "Collect the evidence")
-		w.press("Enter").sees("DO NOT RETRY YET", "State ✓ done")
+		w.press("-N", "8", "Down").sees("▸ Identity").press("Enter", "C-u").enter(lab.Pipeline.ObjectID()).sees(lab.Pipeline.ObjectID() + " given")
+		w.press("r").sees("DO NOT RETRY YET", "Run context ✓ done", "State ✓ done")
 		w.press("3").sees("virtual_network.main create –")
 		w.press("C-c").sees("The collection was cut short")
 		dir := w.left("1")
 		s.Lab.Lift()
 
 		w.run(dir).sees("[1 Verdict]", "Do this next").press("r")
-		w.sees("Collected at", "DO NOT RETRY Import 1 resource", "? writer not ruled out")
+		w.sees("Collected at", "DO NOT RETRY Import 1 resource", "job-dead")
 		w.tmux("resize-window", "-x", "200", "-y", "60")
 		w.press("3", "Enter").sees("created, not recorded", "virtualNetworks/write", "correlation")
 		w.press("4").sees("tf create", "az write")
@@ -130,8 +131,9 @@ func TestSessionInTmux(t *testing.T) {
 		w.press("a").sees("(•) The job that holds the lock has ended").press("Enter", "Enter", "Enter").enter("the agent is gone")
 		w.sees("✓ no active writer").press("5").sees("on-call states:", "“the agent is gone”")
 
+		w.press("p").sees("The rehearsal, on a copy of the state", "azurerm_virtual_network.main: ")
 		w.press("i").sees("Write the import blocks").press("C-u").enter(imports).sees("Wrote")
-		w.press("2").sees("▸ [ ] 1.").press("Space").sees("[x] 1.").press("C")
+		w.press("2").sees("✓ post-import plan", "▸ [ ] 1.").press("Space").sees("[x] 1.").press("C")
 		w.until("the checklist in the clipboard", func() bool { return w.tmux("list-buffers") != "" })
 		if copied := w.tmux("show-buffer"); !strings.Contains(copied, "force-unlock") {
 			t.Errorf("the clipboard holds %q", copied)

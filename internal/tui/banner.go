@@ -80,6 +80,8 @@ func (s *session) gateSummary(width, room int) []string {
 		open = append(open, item)
 		if g.Settle != "" {
 			item += s.th.muted(" → ") + s.th.plain(g.Settle)
+		} else if len(g.Evidence) > 0 {
+			item += s.th.muted(": " + g.Evidence[0])
 		}
 		settle = append(settle, fit(item, width))
 	}

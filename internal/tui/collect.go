@@ -76,6 +76,8 @@ func (p *collectPane) start(only []model.Source) tea.Cmd {
 	switch {
 	case s.data.ReadOnly != "":
 		return s.refuse(s.data.ReadOnly)
+	case s.rehearsing:
+		return s.refuse("Wait for the rehearsal, which counts only for the state that is in the case now.")
 	case !s.loaded:
 		return nil
 	case s.data.Diagnosis != nil && s.data.CollectedAt.IsZero() && s.tab != tabFreeze && !p.running:

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
@@ -84,6 +85,17 @@ func TestASlowSourceLeavesTheKeysWorkingAndAFailedOneIsRetriedAlone(t *testing.T
 	sc.sees("12 events", "SAFE TO RETRY").quit("q")
 	if len(rounds) != 2 || !slices.Equal(rounds[1], []model.Source{model.SourceActivity}) {
 		t.Errorf("the rounds were %v", rounds)
+	}
+}
+
+func TestAHandMadeCaseIsNotCollectedIntoByOneKey(t *testing.T) {
+	rounds := [][]model.Source{}
+	service := slowCollection(nil, &rounds)
+	service.snapshot = constructed("")
+	service.snapshot.CollectedAt = time.Time{}
+	start(t, service, 80, 24).sees("Do this next").press("r").sees("[7 Freeze]", "filled by hand").quit("q")
+	if len(rounds) > 0 {
+		t.Error("it collected without a confirmation")
 	}
 }
 

@@ -122,6 +122,10 @@ func (f *fakeService) Attest(st model.Statement) error {
 	return nil
 }
 
+func (f *fakeService) Rehearse(context.Context) (*model.Rehearsal, error) {
+	return &model.Rehearsal{Imports: []model.RehearsedImport{{To: "azurerm_subnet.app", Result: model.ImportReplaces, Attributes: []string{"name"}}}}, nil
+}
+
 func (f *fakeService) Write(Output, string) error { return nil }
 
 func (f *fakeService) SaveTicks(ticks []string) error {

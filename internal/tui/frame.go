@@ -89,6 +89,9 @@ func (s *session) footer(width int) []string {
 	} else if n.text != "" {
 		d.hang(s.th.good("✓ "), s.th.good, n.text)
 	}
+	if s.rehearsing {
+		d.text(s.th.accent, s.spinner.View()+" Rehearsing the imports in a scratch copy.")
+	}
 	hint := func(name, does string) string { return s.th.key(name) + " " + s.th.muted(does) }
 	always := hint("?", "keys") + "  " + hint("q", "quit")
 	if s.typist() != nil {

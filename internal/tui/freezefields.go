@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
 )
+
+const identityLabel = "Identity"
 
 // contextField is one line of the Freeze screen.
 type contextField struct {
@@ -32,7 +35,7 @@ func (p *freezePane) fields() []contextField {
 	file := func(label, note string, choice *FileChoice, place func(*Corrections) *string) contextField {
 		var names []string
 		for _, path := range choice.Paths {
-			names = append(names, p.short(path))
+			names = append(names, pick(choice.Origin == "the case", filepath.Base(path), p.short(path)))
 		}
 		return contextField{label, strings.Join(names, ", "), choice.Origin, note, setString(place), choice}
 	}
@@ -66,7 +69,7 @@ func contextFields(run model.Context) []contextField {
 		text("Commit", "commit", "The commit that ran. The fresh plan is made from it.", func(c *model.Context) *string { return &c.Commit }),
 		when("Started", "started_at_utc", "Writes in Azure from this time on can be the run's.", func(c *model.Context) *time.Time { return &c.StartedAt }),
 		when("Failed", "failed_at_utc", "When the apply failed.", func(c *model.Context) *time.Time { return &c.FailedAt }),
-		text("Identity", "execution_identity", "Who the run signed in as: it tells its writes from anyone else's.", func(c *model.Context) *string { return &c.Identity }),
+		text(identityLabel, "execution_identity", "The object ID or client ID that the run signed in as. Without it, a write of the run can look like anyone's.", func(c *model.Context) *string { return &c.Identity }),
 		text("Subscription", "subscription", "The subscription that the run deployed to.", func(c *model.Context) *string { return &c.Subscription }),
 		text("Version", "terraform_version", "The version of Terraform or OpenTofu that ran.", func(c *model.Context) *string { return &c.TerraformVersion }),
 		text("Correlation ID", "correlation_id", "The ID that `tftriage freeze` gave the run. It makes attribution exact.", func(c *model.Context) *string { return &c.CorrelationID }),

@@ -24,7 +24,7 @@ func (p *freezePane) view(width, height int) []string {
 	note := "Collecting only reads: it changes nothing in Azure, the state, its lock or this folder."
 	if p.at > 0 {
 		f := fields[p.at-1]
-		note = joined(" ", pick(f.origin != "", "From "+f.origin+".", ""), f.note)
+		note = joined(" ", pick(f.origin != "", "Origin: "+f.origin+".", ""), f.note)
 	}
 	if height >= 10 {
 		bottom.add(s.th.divider("", width))
@@ -74,6 +74,8 @@ func (p *freezePane) fieldLines(f contextField, selected bool, valueWidth, width
 		return []string{prefix + th.inputView(&p.editor, rest)}
 	case f.value == "" && f.file != nil:
 		return []string{prefix + th.warn("? not found"+pick(selected, ": press enter to choose it", ""))}
+	case f.value == "" && f.label == identityLabel && p.setup != nil && p.setup.Context.CorrelationID == "":
+		return []string{prefix + th.warn("? not known: give it to tell the run's writes from others'")}
 	case f.value == "":
 		return []string{prefix + th.muted("not known")}
 	}

@@ -86,6 +86,7 @@ func (s *session) globalBindings() []binding {
 		bind("shift+tab", "previous screen", step(-1), "left", "h"),
 		bind("r", "collect again", func() tea.Cmd { return s.collect.start(nil) }),
 		bind("a", "record a statement: what only a person knows", func() tea.Cmd { return s.attest(nil) }),
+		bind("p", "rehearse the imports on a copy of the state", s.rehearse),
 		bind("i", "write the import blocks", func() tea.Cmd { return s.write(ImportBlocks) }),
 		bind("w", "write the change record", func() tea.Cmd { return s.write(ChangeRecord) }),
 		bind("b", "write the evidence bundle", func() tea.Cmd { return s.write(Bundle) }),

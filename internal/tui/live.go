@@ -5,7 +5,9 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync"
+	"time"
 
 	"tftriage/internal/collect"
 	"tftriage/internal/evidence"
@@ -119,18 +121,20 @@ func (l *live) Detect(ctx context.Context, c Corrections) (Setup, error) {
 	l.locked(func() { l.corrections, known = c, l.loaded })
 	masked := redact.Diagnosis(known, &model.Diagnosis{Context: found.Context, Alerts: found.Notes})
 	backend := found.Checkout.Backend
-	origin := func(given bool, has bool) string { return pick(given, "given", pick(has, "found in the folder", "")) }
+	choice := func(paths, candidates []string, given bool) FileChoice {
+		c := FileChoice{Paths: paths, Candidates: candidates}
+		if dir := found.Options.CaseDir; len(paths) > 0 && dir != "" && strings.HasPrefix(paths[0], dir+string(filepath.Separator)) {
+			c.Origin = "the case"
+		} else if len(paths) > 0 {
+			c.Origin = pick(given, "given", "this folder")
+		}
+		return c
+	}
 	setup := Setup{
 		Dir: found.Options.Dir, Context: masked.Context, Notes: masked.Alerts, Workspace: found.Checkout.Workspace,
 		Backend: joined(": ", backend.Type, joined("/", backend.Account, backend.Container, backend.Key)),
-		Log:     FileChoice{found.Logs, origin(len(found.Options.Logs) > 0, len(found.Logs) > 0), found.LogCandidates},
-		Plan:    FileChoice{nonEmpty(found.Plan), origin(found.Options.Plan != "", found.Plan != ""), found.PlanCandidates},
-	}
-	if len(found.Logs) == 0 && known.Log != nil {
-		setup.Log.Paths, setup.Log.Origin = []string{"as collected before"}, "the case"
-	}
-	if found.Plan == "" && known.Plan != nil {
-		setup.Plan.Paths, setup.Plan.Origin = []string{"as collected before"}, "the case"
+		Log:     choice(found.Logs, found.LogCandidates, len(found.Options.Logs) > 0),
+		Plan:    choice(nonEmpty(found.Plan), found.PlanCandidates, found.Options.Plan != ""),
 	}
 	return setup, nil
 }
@@ -148,6 +152,21 @@ func (l *live) Collect(ctx context.Context, only []model.Source, notify func(col
 		notify(p)
 	})
 	return err
+}
+
+func (l *live) Rehearse(ctx context.Context) (*model.Rehearsal, error) {
+	var dir string
+	l.locked(func() { dir = l.dir })
+	// An incident of its own lets ticks and statements go on meanwhile.
+	in, err := incident.Open(dir, incident.OpenOptions{Env: l.options.Env})
+	if err != nil {
+		return nil, err
+	}
+	r, err := in.Rehearse(ctx, l.options, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	return redact.Result(redact.For(in.Case).WithEnv(l.options.Env), &model.Rehearsal{Imports: r.Imports, Error: r.Error}), nil
 }
 
 func (l *live) Attest(st model.Statement) error { return l.in.Attest(st) }

@@ -130,12 +130,17 @@ func TestStatementForm(t *testing.T) {
 	}
 }
 
+func TestRehearsalShowsAReplace(t *testing.T) {
+	sc := start(t, &fakeService{snapshot: constructed("")}, 80, 24).sees("Do this next")
+	sc.press("p").sees("✗ azurerm_subnet.app: WOULD BE REPLACED, because of name").lacks("Rehearsing")
+}
+
 func TestReadOnlyCaseSaysSo(t *testing.T) {
 	snapshot := constructed("")
 	snapshot.ReadOnly = "A bundle is read-only."
 	service := &fakeService{snapshot: snapshot}
 	sc := start(t, service, 80, 24).sees("Do this next")
-	for _, keys := range [][]string{{"a"}, {"r"}, {"5", "u"}, {"7", "down", "enter"}} {
+	for _, keys := range [][]string{{"a"}, {"r"}, {"p"}, {"5", "u"}, {"7", "down", "enter"}} {
 		sc.press(keys...).sees("✗ A bundle is read-only.")
 	}
 	sc.press("2", "space").sees("[x] 1.", "this session only")

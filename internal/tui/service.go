@@ -9,8 +9,8 @@ import (
 )
 
 // Service is what the screens need of an incident. Its methods are called off
-// the goroutine that draws, one at a time, but for Changed, Detect, Collect and
-// Runbook, which may run beside any other.
+// the goroutine that draws, one at a time, but for Changed, Detect, Collect,
+// Rehearse and Runbook, which may run beside any other.
 type Service interface {
 	// Load reads the case as it is now. Before the first collection the
 	// snapshot has no diagnosis.
@@ -22,6 +22,8 @@ type Service interface {
 	// Collect adds a round to the case, with the corrections that Detect last
 	// accepted. No sources means all of them.
 	Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
+	// Rehearse plans the imports in a scratch copy, and stores the result in the case.
+	Rehearse(context.Context) (*model.Rehearsal, error)
 	Attest(model.Statement) error
 	// Write creates a file, and never overwrites one.
 	Write(kind Output, path string) error

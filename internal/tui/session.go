@@ -63,6 +63,7 @@ type session struct {
 	data *dataset
 	// loaded is false until the first snapshot is in.
 	loaded, loading, loadAgain bool
+	rehearsing                 bool
 	pendingWrites              int
 	written                    fileList
 	fatal                      error
@@ -120,7 +121,7 @@ func (s *session) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			s.th = newTheme(pick(msg.IsDark(), dark, light))
 		}
 	case spinner.TickMsg:
-		if s.collect.running {
+		if s.collect.running || s.rehearsing {
 			s.spinner, cmd = s.spinner.Update(msg)
 		}
 	case tea.PasteMsg:

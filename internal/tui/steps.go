@@ -195,6 +195,8 @@ func (s *session) shortcut(step *model.Step) string {
 		return "or press w to write it from here"
 	case s.data.ReadOnly != "":
 		return ""
+	case runs("imports") && strings.Contains(step.Command, " --rehearse"):
+		return "or press p to rehearse from here, then i to write the blocks"
 	case runs("attest"):
 		return "or press a to record it here"
 	case runs("diagnose") && strings.HasSuffix(step.Command, " --collect"):

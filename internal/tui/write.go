@@ -28,6 +28,8 @@ func (l *fileList) list() []string {
 	return slices.Clone(l.paths)
 }
 
+const stillCollecting = "The verdict may still change. Wait for the collection, or stop it with x on screen 6."
+
 // write asks for a file's name, and writes an output there.
 func (s *session) write(kind Output) tea.Cmd {
 	d := s.data.Diagnosis
@@ -35,7 +37,7 @@ func (s *session) write(kind Output) tea.Cmd {
 	case d == nil:
 		return s.refuse(s.cannotAdd())
 	case s.collect.busy():
-		return s.refuse("The verdict may still change. Wait for the collection, or stop it with x on screen 6.")
+		return s.refuse(stillCollecting)
 	case kind == ImportBlocks && len(d.Imports) == 0:
 		return s.refuse("There is nothing to import: the verdict is " + string(d.Verdict) + ".")
 	}
