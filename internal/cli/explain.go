@@ -41,7 +41,7 @@ it is: colour, timestamps, wrapped lines and a pipeline's prefixes do no harm.`,
 
 func (a *App) explain(path string, asJSON bool) error {
 	// The reader bounds what is live. This keeps the garbage from doubling it.
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(64 << 20))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(52 << 20))
 
 	log, err := a.readLog(path)
 	if err != nil {

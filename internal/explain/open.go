@@ -14,8 +14,8 @@ import (
 	"tftriage/internal/usererr"
 )
 
-// keep bounds what is kept of a log: room for about 55,000 operations.
-const keep = 32 << 20
+// keep bounds what is kept of a log: room for about 50,000 operations.
+const keep = 28 << 20
 
 // maxPipedZip bounds an archive on standard input, which has to be held in memory.
 const maxPipedZip = 32 << 20
