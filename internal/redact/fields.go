@@ -59,7 +59,7 @@ var decisions = map[rule]string{
 	identifier: `Case.Name Diagnosis.Case Diagnosis.Unrecognised File.Path Gap.File Check.Plan
 		Context.Commit Context.TerraformVersion Context.Workspace Context.BackendKey Context.Identity Context.Tool
 		Context.Subscription Context.CorrelationID Context.Lineage Stamp.Lineage
-		Collection.Caller Checkout.Dir Checkout.Commit Checkout.Dirty Checkout.PreviousCommit Checkout.Workspace
+		Checkout.Selected Checkout.Subscription Collection.Caller Checkout.Dir Checkout.Commit Checkout.Dirty Checkout.PreviousCommit Checkout.Workspace
 		Sibling.Workspace SavedPlan.Workspace Backend.Type Backend.Account Backend.Container Backend.Key
 		Lock.ID Lock.Who Statement.By Change.Subscription
 		Event.ResourceID Event.CorrelationID Event.Caller Event.ObjectID Event.AppID
