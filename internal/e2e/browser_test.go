@@ -85,7 +85,7 @@ func pageWithMarkup(t *testing.T) string {
 	must(t, os.CopyFS(dir, os.DirFS("../cli/testdata/canaries")))
 	const network = "azurerm_virtual_network.main"
 	for name, replacer := range map[string]*strings.Replacer{
-		"context.yaml": strings.NewReplacer("INC-7", `"`+pageMarkup+`"`),
+		"context.yaml": strings.NewReplacer("INC-7", `"INC-7 `+pageMarkup+`"`),
 		"apply.log":    strings.NewReplacer(network, network+`["`+pageMarkup+`"]`, "No reply", "No reply <b>at all</b>"),
 		"plan.json":    strings.NewReplacer(network+`"`, network+`[\"`+pageMarkup+`\"]", "index": "`+pageMarkup+`"`, "canary-new-tag", "<img src=/seen-tag>", `"note"`, `"<img src=/seen-key>"`),
 	} {
