@@ -104,6 +104,7 @@ func (d *dictionary) standing(value string) standing {
 
 // find returns where text holds a secret that its rule removes, and where it holds a public value.
 func (d *dictionary) find(r rule, text string) (secret, kept []span) {
+	var token span
 	plainView(text).each(depthFor(r, text), func(v view) {
 		for i := 0; i+minDeclared <= len(v.text); i++ {
 			for _, n := range d.lengths[binary.BigEndian.Uint32(v.text[i:])] {
@@ -116,7 +117,10 @@ func (d *dictionary) find(r rule, text string) (secret, kept []span) {
 					kept = append(kept, at)
 				case !removes(r, e, n):
 				case v.packed:
-					secret = append(secret, widen(text, at))
+					if !at.within(token) {
+						token = widen(text, at)
+						secret = append(secret, token)
+					}
 				case n >= wholeWord || e.distinctive || e.standing == declared && n >= minUnlisted || isWord(text, at):
 					secret = append(secret, at)
 				}

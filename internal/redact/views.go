@@ -192,7 +192,7 @@ func isPrintable(c byte) bool { return c >= ' ' && c != 0x7f || c == '\n' || c =
 // unpack reads all the digits of v, after the first skip, as one stream of
 // bits, and visits each stretch of it that is text.
 func (v view) unpack(bits int, digit func(byte) int, skip int, visit func(view)) {
-	all := view{text: make([]byte, 0, len(v.text)), from: make([]span, 0, len(v.text))}
+	var run view
 	held, count, start := 0, 0, 0
 	for i, c := range v.text {
 		d := digit(c)
@@ -208,23 +208,31 @@ func (v view) unpack(bits int, digit func(byte) int, skip int, visit func(view))
 		held, count = (held<<bits|d)&0xffff, count+bits
 		if count >= 8 {
 			count -= 8
-			if b := byte(held >> count); b != 0 { // UTF-16, as PowerShell encodes, has a zero after each letter
-				all.add(b, v.origin(start, i+1))
+			if b := byte(held >> count); isPrintable(b) {
+				run.add(b, v.origin(start, i+1))
+			} else if b != 0 { // UTF-16, as PowerShell encodes, has a zero after each letter
+				run.eachText(visit)
+				run.text, run.from = run.text[:0], run.from[:0]
 			}
 			start = i
 		}
 	}
-	for i := 0; i < len(all.text); i++ {
+	run.eachText(visit)
+}
+
+// eachText visits the stretches of decoded bytes that are UTF-8, and long enough to hold a secret.
+func (v view) eachText(visit func(view)) {
+	for i := 0; i+minUnlisted <= len(v.text); i++ {
 		start := i
-		for i < len(all.text) && isPrintable(all.text[i]) {
-			r, size := utf8.DecodeRune(all.text[i:])
+		for i < len(v.text) {
+			r, size := utf8.DecodeRune(v.text[i:])
 			if r == utf8.RuneError {
 				break
 			}
 			i += size
 		}
 		if i-start >= minUnlisted {
-			visit(view{all.text[start:i], all.from[start:i], true})
+			visit(view{v.text[start:i], v.from[start:i], true})
 		}
 	}
 }
