@@ -41,6 +41,8 @@ func archiveSource(name string, packed *io.SectionReader) source {
 					return cutShort(name, "at its end")
 				}
 				return nil
+			case errors.Is(err, tar.ErrHeader) && count == 0:
+				return notABundle(name)
 			case err != nil && !errors.Is(err, tar.ErrInsecurePath) && count == 0:
 				return cutShort(name, "at its start")
 			case err != nil && !errors.Is(err, tar.ErrInsecurePath):

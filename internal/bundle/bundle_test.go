@@ -176,6 +176,7 @@ func TestEncryption(t *testing.T) {
 	wantRefusal(t, path, Keys{}, "encrypted to a key")
 	wantRefusal(t, path, Keys{IdentityFiles: []string{other}}, "not encrypted to")
 	wantRefusal(t, path, Keys{IdentityFiles: []string{public}}, "not an age identity")
+	wantRefusal(t, path, Keys{IdentityFiles: []string{native.String()}}, "in place of a file")
 	data := must(os.ReadFile(path))
 	wantRefusal(t, saved(t, data[:len(data)-9]), Keys{IdentityFiles: []string{saved(t, []byte(native.String()))}}, "truncated")
 

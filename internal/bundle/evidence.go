@@ -119,7 +119,7 @@ func Omissions(c *model.Case) []Omission {
 		case evidence.RoleSuperseded, evidence.RoleUnusable:
 			why = f.Role
 		}
-		omissions = append(omissions, Omission{What: f.Path, Why: why, SHA256: f.SHA256})
+		omissions = append(omissions, Omission{What: f.Path, Why: why})
 	}
 	return omissions
 }

@@ -115,6 +115,9 @@ func (k Keys) readIdentities(path string) ([]age.Identity, error) {
 }
 
 func readKeyFile(path string) (string, error) {
+	if strings.Contains(path, "AGE-SECRET-KEY-") || strings.Contains(path, "PRIVATE KEY-----") {
+		return "", usererr.New("put the key in a file, and name the file", "a private key was given in place of a file's name")
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return "", usererr.New("check the path", "cannot read the key: %w", err)

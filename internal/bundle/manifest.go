@@ -73,8 +73,6 @@ type Entry struct {
 type Omission struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
-	// SHA256 lets the holder of the case show that a file is the one that was left out.
-	SHA256 string `json:"sha256,omitempty"`
 }
 
 // Expired reports whether the bundle should have been deleted by now.

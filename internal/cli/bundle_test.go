@@ -71,6 +71,7 @@ func (s *sharer) diagnosis(name string, flags ...string) (d model.Diagnosis) {
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(stdout, name, "CASE")), &d); err != nil {
 		s.t.Fatalf("diagnose %s: %v: %s", name, err, stderr)
 	}
+	d.Context.PlanHash, d.Context.VariablesHash = "", "" // a shareable bundle holds these as keyed hashes
 	return d
 }
 

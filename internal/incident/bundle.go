@@ -67,7 +67,7 @@ func (in *Incident) WriteBundle(path string, opts BundleOptions) (*BundleResult,
 	if err != nil {
 		return nil, err
 	}
-	reports, err := reportFiles(in.Case, d, now)
+	reports, err := reportFiles(in.Case, withoutDigests(d), now)
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +137,13 @@ func rowDifferences(ofCase, ofBundle []model.Row) []string {
 		differences = append(differences, "the bundle has more rows than the case")
 	}
 	return differences
+}
+
+// withoutDigests drops from the reports the digests against which a guess at the variables could be tested.
+func withoutDigests(d *model.Diagnosis) *model.Diagnosis {
+	out := *d
+	out.Context.PlanHash, out.Context.VariablesHash = "", ""
+	return &out
 }
 
 // reportFiles returns the files of a bundle that are for a reader without the tool.

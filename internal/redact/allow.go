@@ -77,10 +77,14 @@ type place struct {
 	secret, userNamed, userValue, enumeration, numbered, id, principal bool
 }
 
+func isSecretName(plain string) bool {
+	return (holdsAny(plain, secretWords) || endsInAny(plain, secretEndings)) && plain != "key" && !endsInAny(plain, aboutASecret)
+}
+
 func placeOf(key string) place {
 	name := plainName(key)
 	return place{
-		secret:      name != "key" && !endsInAny(name, aboutASecret) && (holdsAny(name, secretWords) || endsInAny(name, secretEndings)),
+		secret:      isSecretName(name),
 		userNamed:   endsInAny(name, userNamedMaps) && (!strings.HasSuffix(name, "settings") || name == "settings" || endsInAny(name, "appsettings protectedsettings")),
 		userValue:   slices.Contains(strings.Split(userValues, " "), name),
 		enumeration: endsInAny(name, enumerations),
@@ -163,6 +167,14 @@ func isCommon(text string) bool {
 // generatesSecrets reports whether any attribute of the object, its ID too, may be a password or the digest of one.
 func generatesSecrets(address model.Address) bool {
 	return strings.HasPrefix(address.Type(), "random_") || strings.HasPrefix(address.Type(), "local_")
+}
+
+// isPlainID reports whether a provider's ID only names its object. Some make it of a URL with a token, or of the secret itself.
+func isPlainID(address model.Address, id string) bool {
+	if address.IsData() || generatesSecrets(address) {
+		return false
+	}
+	return hasNoQuery(id, "") && urlPassword(id) == "" && (address.InAzure() || !strings.Contains(id, "://"))
 }
 
 // namesObject reports whether a top-level attribute becomes part of the object's ID.

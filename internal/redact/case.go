@@ -117,6 +117,10 @@ func (r *redactor) replace(rl rule, s string) string {
 	switch rl {
 	case quoted, prose, command, label:
 		return r.texts.masked(rl, s)
+	case digest:
+		if !isHash(s) {
+			return r.hasher.hash(s)
+		}
 	case objectID:
 		return r.standIn(s)
 	case dotted:

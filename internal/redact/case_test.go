@@ -186,3 +186,28 @@ func BenchmarkDiagnosis(b *testing.B) {
 		})
 	}
 }
+
+func TestAnIDThatIsASecretIsHidden(t *testing.T) {
+	for address, id := range map[model.Address]string{
+		"random_string.password": "quiet-meadow",
+		"example_hook.alerts":    "https://hooks.example.com/quiet-meadow",
+		"azurerm_storage_blob.a": "https://a.blob.core.windows.net/c/b?sig=quiet-meadow",
+	} {
+		slot := model.Slot{Address: address}
+		c := &model.Case{State: &model.State{Objects: []model.Object{{Slot: slot, ID: id}}}}
+		d := &model.Diagnosis{Rows: []model.Row{{Slot: slot, StateID: id}}}
+		canary.Absent(t, string(address), encoded(Diagnosis(c, d))+encoded(Case(For(c), d)), "quiet-meadow")
+	}
+}
+
+func TestCaseHoldsNoDigestToTestAGuessAgainst(t *testing.T) {
+	const sum = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
+	out := redacted(&model.Case{
+		Context: model.Context{VariablesHash: sum}, Collection: &model.Collection{Checkout: model.Checkout{VariablesHash: sum}},
+		Files: []model.File{{Path: "config/terraform.tfvars", SHA256: sum}},
+	})
+	canary.Absent(t, "the case", encoded(out), sum)
+	if out.Context.VariablesHash == "" || out.Context.VariablesHash != out.Collection.Checkout.VariablesHash {
+		t.Errorf("equal digests no longer are: %s", encoded(out))
+	}
+}

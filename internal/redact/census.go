@@ -81,10 +81,10 @@ func (c *census) field(r rule, s string) {
 		case c.azureID(s):
 		case isDataPlaneID(s):
 			c.note(s, public)
-		case generatesSecrets(c.walker.address):
-			c.note(s, unlisted)
-		default:
+		case isPlainID(c.walker.address, s):
 			c.note(s, allowed)
+		default:
+			c.text(s, func() standing { return unlisted })
 		}
 	case attributes:
 		c.value(model.Value(s), false)

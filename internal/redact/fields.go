@@ -23,8 +23,11 @@ const (
 	label
 	// identifier is always kept, and makes the same value public everywhere.
 	identifier
-	// constant is always kept: an enumeration, a digest or an address.
+	// constant is always kept: an enumeration, a version or an address.
 	constant
+	// digest is that of a file with secrets in it. A guess can be tested against
+	// it, so a bundle holds only its keyed hash.
+	digest
 	// objectID is a provider's ID, which for a few providers is the secret itself.
 	objectID
 	// dotted is the path of an attribute, whose map keys may be secrets.
@@ -67,14 +70,15 @@ var decisions = map[rule]string{
 		ResourceChange.ID ResourceChange.By ResourceChange.CorrelationID SoftDeleted.ID SoftDeleted.Location
 		Signal.AzureID Signal.CorrelationID RehearsedImport.ID
 		Row.AzureID Import.ID Write.ResourceID Write.Caller Write.CorrelationID Span.Caller`,
-	constant: `Slot.Deposed ApplyLog.Tool ApplyLog.Version File.Role File.SHA256
-		Context.PlanHash Context.VariablesHash Context.ProviderLockHash
-		Checkout.TerraformVersion Checkout.ProviderLockHash Checkout.VariablesHash
-		Config.Files Config.ProviderLockHash Config.Providers Block.File
-		Plan.TerraformVersion Plan.SensitiveVariables SavedPlan.ProviderLockHash SavedPlan.ConfigFiles Change.Reason
+	constant: `Slot.Deposed ApplyLog.Tool ApplyLog.Version File.Role
+		Context.ProviderLockHash
+		Checkout.TerraformVersion Checkout.ProviderLockHash
+		Config.ProviderLockHash Config.Providers Block.File
+		Plan.TerraformVersion Plan.SensitiveVariables SavedPlan.ProviderLockHash Change.Reason
 		State.TerraformVersion Lock.Operation Lock.Version
 		Resource.Type Resource.Kind Resource.ProvisioningState ResourceChange.Type
 		SavedPlan.Targets SavedPlan.Excludes Operation.Unit Failure.Unit Finding.Rule Gate.Name Step.Runbook Span.Label Span.Action`,
+	digest:   `File.SHA256 Context.PlanHash Context.VariablesHash Checkout.VariablesHash Config.Files SavedPlan.ConfigFiles`,
 	objectID: `Object.ID Operation.ID Failure.ID Change.ImportID Row.StateID Row.ImportID`,
 	dotted: `Object.Sensitive Change.ReplacePaths Block.IgnoreChanges
 		RehearsedImport.Attributes RehearsedImport.Conflicts`,

@@ -113,8 +113,10 @@ func (b *batch) mask(p passage) string {
 	if b.known.secrets > 0 || p.rule == quoted {
 		secret, kept = b.known.find(p.rule, text)
 	}
-	if p.rule == quoted || p.rule != command && mayHoldCredential(text) {
-		secret = append(secret, credentials(text)...)
+	if p.rule == quoted || mayHoldCredential(text) {
+		if secret = append(secret, credentials(text)...); p.rule != command {
+			secret = append(secret, namedSecrets(text)...)
+		}
 	}
 	if p.rule == quoted {
 		var opaque []span

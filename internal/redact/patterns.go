@@ -38,18 +38,24 @@ var patterns = sync.OnceValue(func() (p struct {
 	return p
 })
 
-// credentials finds what is a credential by its own shape, or by the name that it is given.
+// credentials finds what is a credential by its own shape.
 func credentials(text string) []span {
 	var found []span
 	for _, re := range patterns().secrets {
 		found = append(found, groups(re, text)...)
 	}
+	return found
+}
+
+// namedSecrets finds the values that are given to a secret-like name.
+func namedSecrets(text string) []span {
+	var found []span
 	for i := 0; i < len(text); i++ {
 		start := i
 		for i < len(text) && (isAlnum(text[i]) || text[i] == '_' || text[i] == '-') {
 			i++
 		}
-		if i-start < 3 || !placeOf(text[start:i]).secret {
+		if i-start < 3 || !isSecretName(plainName(text[start:i])) {
 			continue
 		}
 		if value, ok := assigned(text, start, i); ok {

@@ -41,7 +41,7 @@ func (s *screen) text(r rule, text string) string {
 		}
 		return s.masked(r, text)
 	case objectID:
-		if !isAzureID(text) && (generatesSecrets(s.walker.address) || !s.shows(text)) {
+		if !isAzureID(text) && !isDataPlaneID(text) && (!isPlainID(s.walker.address, text) || !s.shows(text)) {
 			return Hidden
 		}
 	case dotted:
