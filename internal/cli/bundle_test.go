@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -172,4 +173,50 @@ func TestBundleVerifyAndItsDate(t *testing.T) {
 	}
 	s.check(os.Truncate(b, 4000))
 	s.refuses("truncated", "bundle", "--verify", b)
+}
+func TestEveryRecordedIncidentReplaysFromItsBundle(t *testing.T) {
+	t.Parallel()
+	files, _ := filepath.Glob("../../testdata/incidents/*/*.json")
+	folders := map[string]bool{}
+	for _, file := range files {
+		folders[filepath.Dir(file)] = true
+	}
+	if len(folders) == 0 {
+		t.Fatal("no recorded incident")
+	}
+	for folder := range folders {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			s := newSharer(t)
+			if out := s.run("bundle", folder, "-o", s.path("b")); strings.Contains(out, "WARNING") {
+				t.Error(out)
+			}
+			s.sameDiagnosis(s.path("b"), folder)
+		})
+	}
+}
+
+
+// The files were written by the first release, from case-v1. They must never be regenerated.
+func TestBundlesOfFormatVersion1StillOpen(t *testing.T) {
+	s := newSharer(t)
+	const dir = "../../testdata/formats/"
+	s.env = []string{passphraseVariable + "=format-version-1"}
+	advice := func(name string) (lines []string) {
+		d := s.diagnosis(dir + name)
+		for _, r := range d.Rows {
+			lines = append(lines, fmt.Sprint(r.Slot, r.Class, r.BreakPoint, r.Reality, r.AzureID))
+		}
+		for _, g := range d.Gates {
+			lines = append(lines, fmt.Sprint(g.Name, g.Status))
+		}
+		if d.Verdict != model.VerdictImport || len(d.Imports) != 1 || len(d.Statements) != 1 {
+			t.Fatalf("%s: verdict %s, imports %v, statements %v", name, d.Verdict, d.Imports, d.Statements)
+		}
+		return append(lines, d.Imports[0].ID)
+	}
+	for _, name := range []string{"bundle-v1.tar.gz", "bundle-v1-full.tar.gz.age"} {
+		if diff := cmp.Diff(advice("case-v1"), advice(name)); diff != "" {
+			t.Errorf("%s (+) differs from its case (-):\n%s", name, diff)
+		}
+	}
 }
