@@ -92,24 +92,31 @@ func (r *round) storePlan(ctx context.Context) {
 	}
 }
 
-// decryptPlan has tofu print an encrypted plan, which nothing else can read.
+// decryptPlan stores an encrypted plan in clear: whole where a passphrase opens it, or else as tofu prints it.
 func (r *round) decryptPlan(ctx context.Context, file string) error {
-	sealed, err := os.ReadFile(file)
+	encrypted, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	var text []byte
+	var data []byte
+	var whole bool
 	err = r.withKey(ctx, nil, func(ctx context.Context, c *scratch.Copy) (err error) {
-		text, err = c.Show(ctx, sealed)
+		if data, whole = c.DecryptPlan(encrypted); !whole {
+			data, err = c.Show(ctx, encrypted)
+		}
 		return err
 	})
 	if err != nil {
 		return fmt.Errorf("decrypting the plan: %w", err)
 	}
-	r.putBytes(evidence.PlanFile, "tofu show -json", text)
-	if r.approved, err = plan.ParseJSON(strings.TrimSpace(string(text))); err == nil {
-		r.describeRun()
+	if whole {
+		r.putBytes(evidence.SavedPlanFile, file+", decrypted", data)
+		r.approved, r.planTree, err = parseSaved(data)
+	} else {
+		r.putBytes(evidence.PlanFile, "tofu show -json", data)
+		r.approved, err = plan.ParseJSON(strings.TrimSpace(string(data)))
 	}
+	r.describeRun()
 	return err
 }
 

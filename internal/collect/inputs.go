@@ -240,9 +240,17 @@ func readPlan(f found) (*model.Plan, *config.Tree, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	p, files, err := plan.ParseSaved(data)
+	p, tree, err := parseSaved(data)
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the plan %s: %w", f.path, err)
+	}
+	return p, tree, nil
+}
+
+func parseSaved(data []byte) (*model.Plan, *config.Tree, error) {
+	p, files, err := plan.ParseSaved(data)
+	if err != nil {
+		return nil, nil, err
 	}
 	tree, _ := config.Load(files) // without it, IDs are traced less far
 	return p, tree, nil

@@ -102,6 +102,14 @@ func (p *planner) open(ctx context.Context) error {
 	return err
 }
 
+// drainsQuota reports whether one refresh uses up the reads that Azure allows
+// at once. A second, which finds the same drift, would then double the wait.
+func (p *planner) drainsQuota() bool {
+	const readBurst = 250
+	state := p.sofar().State
+	return state != nil && len(state.Objects) > readBurst
+}
+
 func (p *planner) forward(ctx context.Context) {
 	if !p.asked(model.SourceReplan) {
 		return
@@ -117,19 +125,20 @@ func (p *planner) forward(ctx context.Context) {
 		return
 	}
 	var refresh, replan *model.Plan
-	together(
-		func() {
-			refresh = p.plan(ctx, p.copy, model.SourceRefresh, evidence.RefreshSavedFile, evidence.RefreshFile)
-		},
-		func() {
-			replan = p.plan(ctx, p.copy, model.SourceReplan, evidence.ReplanSavedFile, evidence.ReplanFile)
-		},
-	)
+	refreshOnly := func() { refresh = p.plan(ctx, p.copy, model.SourceRefresh) }
+	fresh := func() { replan = p.plan(ctx, p.copy, model.SourceReplan) }
+	if !p.drainsQuota() || p.Options.NoRun {
+		together(refreshOnly, fresh)
+	} else if fresh(); replan == nil {
+		refreshOnly()
+	} else {
+		p.report(Skipped, "the fresh plan's own refresh serves, in a stack this large", model.SourceRefresh)
+	}
 	p.update(func() { p.known.Refresh, p.known.Replan = refresh, replan })
 }
 
 // plan makes and stores one plan. It costs a second command only where the saved plan cannot be read.
-func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source, savedName, jsonName string) *model.Plan {
+func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source) *model.Plan {
 	ctx, cancel := within(ctx, p.Options.PlanTimeout, "--plan-timeout")
 	defer cancel()
 	origin := p.bin.Tool() + " " + p.Checkout.TerraformVersion + " in a scratch copy"
@@ -138,7 +147,7 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 		p.fail(err, source)
 		return nil
 	}
-	name := savedName
+	name, jsonName := planNames(source)
 	data, err := unusable(saved)
 	var parsed *model.Plan
 	if err == nil {
@@ -161,6 +170,16 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 	}
 	p.report(Done, detail, source)
 	return parsed
+}
+
+func planNames(source model.Source) (saved, asJSON string) {
+	switch source {
+	case model.SourceRefresh:
+		return evidence.RefreshSavedFile, evidence.RefreshFile
+	case model.SourceReverse:
+		return evidence.ReverseSavedFile, evidence.ReverseFile
+	}
+	return evidence.ReplanSavedFile, evidence.ReplanFile
 }
 
 // unusable drops a part that apply needs from a saved plan. Applied, a scratch
@@ -197,7 +216,7 @@ func (p *planner) reverse(ctx context.Context) {
 			return
 		}
 		defer previous.Close()
-		p.plan(ctx, previous, model.SourceReverse, evidence.ReverseSavedFile, evidence.ReverseFile)
+		p.plan(ctx, previous, model.SourceReverse)
 	}
 }
 

@@ -91,14 +91,23 @@ func (r *round) collect(ctx context.Context) {
 	)
 	plans := &planner{round: r, state: backend.plain}
 	defer plans.close()
+	asked := make(chan struct{})
 	together(
 		func() { backend.listSiblings(ctx) },
-		func() { plans.forward(ctx) },
-		func() { azure.gather(ctx) },
+		func() {
+			defer close(asked)
+			azure.gather(ctx)
+			azure.checkHealth(ctx)
+		},
+		func() {
+			if plans.drainsQuota() {
+				<-asked
+			}
+			plans.forward(ctx)
+		},
 	)
 	// A plan can show a change at an address that the run never touched.
 	azure.gatherPlanned(ctx)
-	azure.checkHealth(ctx)
 	plans.reverse(ctx)
 	backend.readAgain(ctx)
 }

@@ -87,7 +87,13 @@ func (b *Binary) Run(ctx context.Context, dir string, args ...string) ([]byte, e
 	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	name := b.Tool() + " " + args[0]
+	name := b.Tool()
+	for _, word := range args {
+		if strings.HasPrefix(word, "-") {
+			break
+		}
+		name += " " + word
+	}
 	if err := cmd.Run(); ctx.Err() != nil {
 		return nil, fmt.Errorf("%s: %w", name, context.Cause(ctx))
 	} else if err != nil {

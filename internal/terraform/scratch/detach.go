@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tftriage/internal/environ"
@@ -74,12 +73,12 @@ func without(name string, text []byte, isJSON bool, paths ...string) ([]byte, er
 		}
 		return json.Marshal(doc)
 	}
-	file, diags := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	if diags.HasErrors() {
-		return nil, source.Invalid(name, diags)
+	body, err := source.ParseText(name, string(text), false)
+	if err != nil {
+		return nil, err
 	}
 	for _, path := range paths {
-		blank(text, file.Body.(*hclsyntax.Body), strings.Split(path, "."))
+		blank(text, body.(*hclsyntax.Body), strings.Split(path, "."))
 	}
 	return text, nil
 }

@@ -102,22 +102,27 @@ func stopRegistration(body *hclwrite.Body, given hcl.Attributes, kind, version s
 	}
 }
 
-// vet refuses a configuration that would run a program or an action, unless that was allowed.
-func (c *Copy) vet() error {
+// vet returns what a plan would run, unless that was allowed.
+func (c *Copy) vet() (programs []string, err error) {
 	if c.spec.AllowExec {
-		return nil
+		return nil, nil
 	}
 	files, err := source.Snapshot(c.dir, c.dataDir())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	tree, err := config.Load(files)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if programs := tree.Model().RunsPrograms; len(programs) > 0 {
-		return usererr.New("if they change nothing, collect again with --allow-exec",
-			"a plan of this configuration runs programs or actions: %s", strings.Join(programs, ", "))
+	return tree.Model().RunsPrograms, nil
+}
+
+// refuse returns the error for programs that may not run, or nil for none.
+func refuse(programs []string) error {
+	if len(programs) == 0 {
+		return nil
 	}
-	return nil
+	return usererr.New("if they change nothing, collect again with --allow-exec",
+		"this configuration runs programs or actions before any apply: %s", strings.Join(programs, ", "))
 }

@@ -1,10 +1,12 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tftriage/internal/terraform/backend"
@@ -24,11 +26,13 @@ func (c *Copy) Plan(ctx context.Context, options PlanOptions) (planJSON []byte, 
 	return c.Show(ctx, saved)
 }
 
-// SavedPlan returns a saved plan. Beside an error, it returns what the binary
-// saved of a plan that failed halfway.
+// SavedPlan returns a plan as `plan -out` saves it.
 func (c *Copy) SavedPlan(ctx context.Context, options PlanOptions) ([]byte, error) {
 	if c.spec.Record != "" {
 		return nil, errors.New("a copy that keeps its backend is never planned")
+	}
+	if err := refuse(c.programs); err != nil {
+		return nil, err
 	}
 	out, err := c.tempFile(nil)
 	if err != nil {
@@ -38,13 +42,17 @@ func (c *Copy) SavedPlan(ctx context.Context, options PlanOptions) ([]byte, erro
 	if options.RefreshOnly {
 		args = append(args, "-refresh-only")
 	}
-	_, planErr := c.run(ctx, args...)
-	saved, err := os.ReadFile(out)
-	return saved, errors.Join(planErr, err)
+	if _, err := c.run(ctx, args...); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(out)
 }
 
 // Show returns a saved plan's JSON.
 func (c *Copy) Show(ctx context.Context, saved []byte) ([]byte, error) {
+	if err := c.mayDecrypt(); err != nil {
+		return nil, err
+	}
 	file, err := c.tempFile(saved)
 	if err != nil {
 		return nil, err
@@ -68,20 +76,19 @@ func (c *Copy) Workspaces(ctx context.Context) ([]string, error) {
 	out, err := c.bin.With("TF_WORKSPACE="+backend.DefaultWorkspace).Run(ctx, c.dir, "workspace", "list", "-no-color")
 	var names []string
 	for line := range strings.Lines(string(out)) {
-		if name := strings.Trim(line, "* \r\n"); name != "" && !strings.Contains(name, " ") {
-			names = append(names, name)
+		if strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "* ") {
+			names = append(names, strings.TrimSpace(line[2:]))
 		}
 	}
 	return names, err
 }
 
-// mayDecrypt lets a command that reads only the state run in a configuration
+// mayDecrypt lets a command that only reads a state or a plan run in a configuration
 // that may not be planned, unless the program is its key provider.
 func (c *Copy) mayDecrypt() error {
-	if c.refusal != nil && strings.Contains(c.refusal.Error(), "encryption") {
-		return c.refusal
-	}
-	return nil
+	return refuse(slices.DeleteFunc(slices.Clone(c.programs), func(name string) bool {
+		return !strings.HasPrefix(name, "key_provider.") && !strings.HasPrefix(name, "method.")
+	}))
 }
 
 func (c *Copy) tempFile(data []byte) (string, error) {
@@ -96,9 +103,6 @@ func (c *Copy) tempFile(data []byte) (string, error) {
 // run runs a command that needs the providers. It initialises the copy only if
 // what the checkout lends will not do.
 func (c *Copy) run(ctx context.Context, args ...string) ([]byte, error) {
-	if c.refusal != nil {
-		return nil, c.refusal
-	}
 	if !c.needsInit {
 		out, err := c.bin.Run(ctx, c.dir, args...)
 		failed, ok := errors.AsType[*binary.Error](err)
@@ -141,7 +145,8 @@ func (c *Copy) init(ctx context.Context) error {
 	if err := c.disarm(); err != nil {
 		return err
 	}
-	return c.vet()
+	programs, err := c.vet()
+	return cmp.Or(err, refuse(programs))
 }
 
 func (c *Copy) checkoutHasProviders() bool {

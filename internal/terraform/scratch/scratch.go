@@ -51,8 +51,8 @@ type Copy struct {
 	// root holds the mirror of the file system, and dir is the stack within it.
 	root, dir string
 	bin       *binary.Binary
-	// refusal says why the configuration may not be run.
-	refusal error
+	// programs names what a plan would run without leave.
+	programs []string
 	// needsInit is true where the checkout has no providers to lend.
 	needsInit bool
 	initOnce  sync.Once
@@ -104,7 +104,10 @@ func (c *Copy) prepare() error {
 		return err
 	}
 	c.lendProviders()
-	c.refusal = c.vet()
+	var err error
+	if c.programs, err = c.vet(); err != nil {
+		return err
+	}
 	if c.spec.Record != "" {
 		return c.WriteFile(".terraform/terraform.tfstate", []byte(c.spec.Record))
 	}

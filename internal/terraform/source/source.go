@@ -3,7 +3,6 @@
 package source
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"tftriage/internal/textio"
+	"tftriage/internal/usererr"
 )
 
 // IsConfig reports whether a file's name is that of a configuration file.
@@ -53,25 +53,26 @@ func Parse(path string) (hcl.Body, error) {
 	if err != nil {
 		return hcl.EmptyBody(), err
 	}
-	var file *hcl.File
-	var diags hcl.Diagnostics
-	if text := []byte(textio.Decode(data)); strings.HasSuffix(path, ".json") {
-		file, diags = hcljson.Parse(text, path)
-	} else {
-		file, diags = hclsyntax.ParseConfig(text, path, hcl.InitialPos)
-	}
-	if diags.HasErrors() {
-		return file.Body, Invalid(filepath.Base(path), diags)
-	}
-	return file.Body, nil
+	return ParseText(filepath.Base(path), textio.Decode(data), strings.HasSuffix(path, ".json"))
 }
 
-// Invalid reports a syntax error by its place alone.
-func Invalid(name string, diags hcl.Diagnostics) error {
-	if at := diags[0].Subject; at != nil {
-		return fmt.Errorf("%s has a syntax error on line %d", name, at.Start.Line)
+// ParseText is Parse for text that has been read.
+func ParseText(name, text string, isJSON bool) (hcl.Body, error) {
+	const hint = "correct it, then collect again"
+	var file *hcl.File
+	var diags hcl.Diagnostics
+	if isJSON {
+		file, diags = hcljson.Parse([]byte(text), name)
+	} else {
+		file, diags = hclsyntax.ParseConfig([]byte(text), name, hcl.InitialPos)
 	}
-	return fmt.Errorf("%s has a syntax error", name)
+	switch {
+	case !diags.HasErrors():
+		return file.Body, nil
+	case diags[0].Subject == nil:
+		return file.Body, usererr.New(hint, "%s has a syntax error", name)
+	}
+	return file.Body, usererr.New(hint, "%s has a syntax error on line %d", name, diags[0].Subject.Start.Line)
 }
 
 // Body returns as much of a file as can be read.
