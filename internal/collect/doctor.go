@@ -64,7 +64,7 @@ func Examine(ctx context.Context, options Options) ([]Finding, error) {
 func (e *examination) judge(name string, err error, detail string) bool {
 	f := Finding{Name: name, Status: model.Pass, Detail: detail}
 	if err != nil {
-		f.Status, f.Detail, f.Next = model.Fail, e.hideCredentials(err.Error()), strings.TrimSuffix(usererr.Hint(err), ", then collect again")
+		f.Status, f.Detail, f.Next = model.Fail, e.mask(nil, err.Error()), strings.TrimSuffix(usererr.Hint(err), ", then collect again")
 	}
 	e.findings = append(e.findings, f)
 	return err == nil

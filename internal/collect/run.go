@@ -197,11 +197,21 @@ func (r *round) gap(err error, sources ...model.Source) string {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("collecting was interrupted")
 	}
-	cause := redact.For(r.sofar()).Text(r.hideCredentials(err.Error()))
+	cause := r.mask(r.sofar(), err.Error())
 	for _, source := range sources {
 		r.keep(r.store.Fail(model.Gap{Source: source, Cause: cause, Next: next}))
 	}
 	return cause
+}
+
+// mask hides the secrets of the evidence in a program's error, and also those of
+// the environment and the backend's settings, which the case does not hold.
+func (s *Setup) mask(c *model.Case, text string) string {
+	env := s.env
+	for name, value := range s.backend.Settings {
+		env = env.With(name + "=" + value)
+	}
+	return redact.For(c).WithEnv(env).Text(text)
 }
 
 // within limits a source's time, and names the flag that would give it more.

@@ -162,8 +162,12 @@ inputs = { name = "vnet-stack" }
 
 func TestTerraform15WithAzurerm3(t *testing.T) {
 	t.Parallel()
-	s := newStack(t, rig.Spec{Toolset: rig.Legacy(), Files: map[string]string{"main.tf": stackNetwork}})
-	s.orphan()
+	// This backend asks the metadata host only about a cloud whose name it does not know.
+	s := newStack(t, rig.Spec{Toolset: rig.Legacy(), Env: []string{"ARM_ENVIRONMENT=LabCloud"}, Files: map[string]string{"main.tf": stackNetwork}})
+	s.group("rg-stack")
+	// This provider keeps retrying a refused poll, so the run is killed instead.
+	s.failApply(lab.Fault{Kind: lab.Hang, Match: "virtualNetworks/vnet-stack"})
+	s.Lab.Lift()
 	if c, _ := s.wantImport("terraform"); c.Replan.TerraformVersion != "1.5.7" || len(c.Gaps) > 0 {
 		t.Errorf("planned with %s; gaps %+v", c.Replan.TerraformVersion, c.Gaps)
 	}
