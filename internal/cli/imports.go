@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
@@ -88,6 +89,13 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 		}
 	}
 	d := in.Diagnose()
+	d.Imports = slices.DeleteFunc(d.Imports, func(imp model.Import) bool {
+		hidden := strings.Contains(imp.ID, redact.Hidden)
+		if hidden {
+			a.notef("The ID of %s holds a secret: write its block by hand.", imp.To)
+		}
+		return hidden
+	})
 	result.Verdict, result.Imports, result.LeftOut = d.Verdict, d.Imports, importgen.LeftOut(d)
 	for _, left := range result.LeftOut {
 		a.notef("Left out: %s: %s", left.Address, left.Reason)
@@ -99,7 +107,7 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 		if err := a.giveImports(d, opts, &result); err != nil {
 			return err
 		}
-	case result.Rehearsal != nil:
+	case result.Rehearsal != nil && d.Verdict != model.VerdictImport:
 		turned = usererr.New("do not import; follow the steps of "+diagnose, "the rehearsal turned the verdict to %s, so no import was written. %s", d.Verdict, d.Headline)
 	default:
 		a.notef("Nothing to import: the verdict is %s. %s", d.Verdict, d.Headline)

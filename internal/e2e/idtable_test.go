@@ -31,9 +31,9 @@ func uncheckedParsers() []string {
 	}
 }
 
-func openProvider(t *testing.T) *provider.Provider {
+func openProvider(t *testing.T, tools rig.Toolset) *provider.Provider {
 	t.Helper()
-	mirror := rig.Current().Mirror()
+	mirror := tools.Mirror()
 	if _, err := os.Stat(mirror); err != nil {
 		must(t, &rig.MissingError{Name: "the mirror of providers"})
 	}
@@ -47,7 +47,7 @@ func openProvider(t *testing.T) *provider.Provider {
 // resource, and handed to the provider's own parser.
 func TestTheProviderParsesEveryID(t *testing.T) {
 	t.Parallel()
-	p := openProvider(t)
+	p := openProvider(t, rig.Current())
 	resources, err := p.Resources(t.Context())
 	must(t, err)
 	covered, forms := 0, 0
@@ -89,6 +89,28 @@ func TestTheProviderParsesEveryID(t *testing.T) {
 	}
 }
 
+func TestAzurerm3ParsesItsOwnForms(t *testing.T) {
+	t.Parallel()
+	p := openProvider(t, rig.Legacy())
+	resources, err := p.Resources(t.Context())
+	must(t, err)
+	checked := 0
+	for _, r := range resources {
+		row := table.Lookup(r.Type)
+		if row == nil || row.Legacy == 0 && row.Older == nil || row.DataPlane {
+			continue
+		}
+		checked++
+		id := makeID(t, p, r, row.IDs[len(row.IDs)-1])
+		if objection, _ := p.Import(t.Context(), r.Type, id); objection != "" {
+			t.Errorf("%s refuses %s: %.300s", r.Type, id, objection)
+		}
+	}
+	if checked < 25 {
+		t.Errorf("only %d types were checked", checked)
+	}
+}
+
 var (
 	missingElement = regexp.MustCompile("ID was missing the `(\\w+)` element")
 	printedShape   = regexp.MustCompile(`\n> (/.*)\n`)
@@ -115,6 +137,7 @@ func makeID(t *testing.T, p *provider.Provider, r *provider.Resource, form *tabl
 	addr := model.Address(r.Type + ".x")
 	c := &model.Case{
 		Context: model.Context{Subscription: sampleGUID, CorrelationID: "run"},
+		Config:  &model.Config{Providers: map[string]string{"hashicorp/azurerm": p.Version}},
 		Plan: &model.Plan{Changes: []model.Change{
 			{Slot: model.Slot{Address: addr}, Action: model.Create, After: model.Value("{" + strings.Join(members, ",") + "}")},
 		}},
@@ -200,7 +223,7 @@ func particularSamples() map[string]string {
 
 func TestTheIDTableIsGenerated(t *testing.T) {
 	t.Parallel()
-	openProvider(t)
+	openProvider(t, rig.Current())
 	root, err := rig.ModuleRoot()
 	must(t, err)
 	committed := []string{"internal/resid/table/azurerm.tsv", "docs/imports.md"}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hashicorp/go-version"
+
 	"tftriage/internal/model"
 	"tftriage/internal/resid/table"
 )
@@ -48,7 +50,7 @@ func (s *subject) fromID(id, origin string) Target {
 	t := s.target(origin)
 	t.ImportID = id
 	if s.row != nil && (len(s.row.Gets) > 0 || s.row.DataPlane) {
-		s.readID(id, s.row.IDs)
+		s.readID(id, s.forms())
 		t.AzureID, _ = s.fill(s.row.Gets)
 		return t
 	}
@@ -56,6 +58,19 @@ func (s *subject) fromID(id, origin string) Target {
 		t.AzureID = id
 	}
 	return t
+}
+
+// forms returns the templates of the import ID for the provider's locked version.
+func (s *subject) forms() []*table.Template {
+	if config := s.r.c.Config; s.row.Older != nil && config != nil {
+		for source, locked := range config.Providers {
+			v, err := version.NewVersion(locked)
+			if strings.HasSuffix(source, "/azurerm") && err == nil && v.LessThan(version.Must(version.NewVersion(s.row.Until))) {
+				return []*table.Template{s.row.Older}
+			}
+		}
+	}
+	return s.row.IDs
 }
 
 // readID takes the placeholders' values from an ID that has one of the forms, and returns that form.
@@ -69,19 +84,19 @@ func (s *subject) readID(id string, forms []*table.Template) *table.Template {
 	return nil
 }
 
-// fromLog returns the target that the log names, respelled as the provider parses it.
+// fromLog returns the target that the log names. An ID from an error is respelled as the provider parses it.
 func (s *subject) fromLog() (Target, bool) {
 	for _, entry := range s.r.logged()[s.addr] {
 		if !entry.certain && !s.mayBe(entry.id) {
 			continue
 		}
-		if s.row == nil || len(s.row.IDs) == 0 {
+		if entry.completed || s.row == nil || len(s.row.IDs) == 0 {
 			return s.fromID(entry.id, OriginLog), true
 		}
-		forms := []*table.Template{s.readID(entry.id, s.row.IDs)}
+		forms := []*table.Template{s.readID(entry.id, s.forms())}
 		if forms[0] == nil && !s.row.Hosted && s.readID(entry.id, s.row.Gets) != nil {
 			// Some errors quote the Azure ID of a type whose import ID differs.
-			forms = s.row.IDs
+			forms = s.forms()
 		}
 		if forms[0] != nil {
 			if id, err := s.fill(forms); err == nil {
@@ -128,7 +143,7 @@ func (s *subject) derive() Target {
 	if err == nil {
 		t.AzureID, s.azureID = id, id
 	}
-	if t.ImportID, err = s.fill(s.row.IDs); err != nil {
+	if t.ImportID, err = s.fill(s.forms()); err != nil {
 		t.ImportID, t.Why = "", err.Error()
 	}
 	return t

@@ -35,6 +35,8 @@ type loggedID struct {
 	id string
 	// certain is true of the ID in a completion line or an exists error, which is the provider's own.
 	certain bool
+	// completed is true of the former, which is the very ID that the state would hold.
+	completed bool
 }
 
 func newIndexes(c *model.Case) indexes {
@@ -150,22 +152,22 @@ func loggedIDs(log *model.ApplyLog) map[model.Address][]loggedID {
 	if log == nil {
 		return all
 	}
-	add := func(slot model.Slot, id string, certain bool) {
+	add := func(slot model.Slot, entry loggedID) {
 		// A pipeline masks a subscription ID that it holds as a secret, and Terraform cuts long IDs short.
-		if id != "" && slot.Deposed == "" && !strings.Contains(id, "***") && !strings.Contains(id, "...") {
-			all[slot.Address] = append([]loggedID{{id, certain}}, all[slot.Address]...)
+		if id := entry.id; id != "" && slot.Deposed == "" && !strings.Contains(id, "***") && !strings.Contains(id, "...") {
+			all[slot.Address] = append([]loggedID{entry}, all[slot.Address]...)
 		}
 	}
 	for _, certain := range []bool{false, true} {
 		for _, f := range log.Failures {
 			if (f.Cause == model.CauseAlreadyExists) == certain {
-				add(f.Slot, f.ID, certain)
+				add(f.Slot, loggedID{id: f.ID, certain: certain})
 			}
 		}
 	}
 	for _, op := range log.Operations {
 		if op.Action == model.Create && op.Outcome == model.Completed {
-			add(op.Slot, op.ID, true)
+			add(op.Slot, loggedID{id: op.ID, certain: true, completed: true})
 		}
 	}
 	return all

@@ -199,6 +199,15 @@ func TestSubscription(t *testing.T) {
 	wantNoID(t, bare, addr, "which subscription")
 }
 
+func TestAnOlderProviderGetsItsOwnSpelling(t *testing.T) {
+	const addr = "azurerm_service_plan.p"
+	for locked, segment := range map[string]string{"3.87.0": "serverfarms", "3.100.0": "serverFarms"} {
+		c := planned(create(addr, `{'name':'p','resource_group_name':'rg'}`))
+		c.Config = &model.Config{Providers: map[string]string{"registry.terraform.io/hashicorp/azurerm": locked}}
+		wantID(t, c, addr, group+"/providers/Microsoft.Web/"+segment+"/p", OriginPlan)
+	}
+}
+
 func TestASecretsVersionComesFromItsMirror(t *testing.T) {
 	const addr, vault = "azurerm_key_vault_secret.s", group + "/providers/Microsoft.KeyVault/vaults/KV"
 	c := planned(create(addr, `{'name':'s','key_vault_id':'`+vault+`'}`))

@@ -54,12 +54,16 @@ func (g *generator) row(ctx context.Context, r *provider.Resource) ([]string, er
 	if err != nil {
 		return nil, err
 	}
+	older, err := g.expand(ctx, rule.all("before"))
+	if err != nil {
+		return nil, err
+	}
 	if levels, _ := strconv.Atoi(rule.one("up")); levels > 0 {
 		for _, id := range slices.Concat(ids, legacy) {
 			gets = append(gets, up(id, levels))
 		}
 	}
-	return g.withRest(ctx, r, slices.Concat(keyed("id", ids), keyed("v3", legacy), keyed("get", slices.Compact(gets))))
+	return g.withRest(ctx, r, slices.Concat(keyed("id", ids), keyed("v3", legacy), keyed("before", older), keyed("get", slices.Compact(gets))))
 }
 
 // removed returns the lines of the types that only azurerm 3 has.

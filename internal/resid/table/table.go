@@ -6,6 +6,7 @@
 //
 //	id=TEMPLATE     the import ID; the first that can be filled in counts
 //	v3=TEMPLATE     the same from arguments that only azurerm 3 has
+//	before=V,T      the import ID's template for a provider older than version V
 //	get=TEMPLATE    the Azure ID to read, where it is not the import ID
 //	hosted          the Azure ID is a host's, so its presence proves nothing
 //	has=TEST        what shows, on the host, that the resource exists
@@ -58,6 +59,9 @@ type Row struct {
 	None        string
 	// Legacy counts the last of IDs, which are azurerm 3's.
 	Legacy int
+	// Older is the import ID for a provider before the version Until.
+	Older *Template
+	Until string
 }
 
 // Lookup returns the row of a resource type, or nil. The row is shared, and must not be changed.
@@ -94,6 +98,9 @@ func ParseRow(line string) *Row {
 			row.IDs = append(row.IDs, ParseTemplate(value))
 		case "v3":
 			row.IDs, row.Legacy = append(row.IDs, ParseTemplate(value)), row.Legacy+1
+		case "before":
+			row.Until, value, _ = strings.Cut(value, ",")
+			row.Older = ParseTemplate(value)
 		case "get":
 			row.Gets = append(row.Gets, ParseTemplate(value))
 		case "has":
