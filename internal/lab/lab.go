@@ -33,6 +33,7 @@ const (
 	StateGroup     = "rg-tfstate"
 	StateAccount   = "stplatformstate"
 	StateContainer = "tfstate"
+	StateURL       = "https://" + StateAccount + ".blob." + storageSuffix
 	// AccessKey is every storage account's key. Signatures are not verified.
 	AccessKey = "bGFiLXN0b3JhZ2UtYWNjb3VudC1rZXktbm90LWEtc2VjcmV0"
 )

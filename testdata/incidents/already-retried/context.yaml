@@ -1,0 +1,10 @@
+incident: INC-4899
+pipeline_run: "51697"
+commit: "59c4fc00f21528127b6eb422ff26720c63991a05"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:15:22Z"
+failed_at_utc: "2026-12-25T09:15:51Z"

@@ -1,0 +1,10 @@
+incident: INC-2797
+pipeline_run: "45391"
+commit: "03033778224d209a61b569a986d2ca4165a7c9a3"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:14:28Z"
+failed_at_utc: "2026-12-25T09:15:08Z"

@@ -1,0 +1,10 @@
+incident: INC-6000
+pipeline_run: "55000"
+commit: "588cfd010b303ac9d75cfaebf5a0449d10bcb8e9"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: loyalty.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:15:11Z"
+failed_at_utc: "2026-12-25T09:15:34Z"

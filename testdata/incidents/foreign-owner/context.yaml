@@ -1,0 +1,10 @@
+incident: INC-6058
+pipeline_run: "55174"
+commit: "5409c8c34d6372de4d26404ebc802d33b0fce82e"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:15:48Z"
+failed_at_utc: "2026-12-25T09:16:19Z"

@@ -1,0 +1,10 @@
+incident: INC-6045
+pipeline_run: "55135"
+commit: "1375e2b05befa66a0eb0834d8d39dc68c01c1433"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: invoices.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:16:05Z"
+failed_at_utc: "2026-12-25T09:16:44Z"

@@ -1,0 +1,10 @@
+incident: INC-5790
+pipeline_run: "54370"
+commit: "09ca53b519a661263713c8fdd818563dee98aedc"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:16:03Z"
+failed_at_utc: "2026-12-25T09:16:36Z"

@@ -1,0 +1,10 @@
+incident: INC-8840
+pipeline_run: "63520"
+commit: "a9fce8de3a493384a3f0e60c4d087dc5f28bab46"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:16:07Z"
+failed_at_utc: "2026-12-25T09:16:39Z"

@@ -1,0 +1,10 @@
+incident: INC-9006
+pipeline_run: "64018"
+commit: "013863aba854a7de6bd1615cc9eabb6cafef38dc"
+terraform_version: "1.15.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:14:25Z"
+failed_at_utc: "2026-12-25T09:15:06Z"

@@ -1,0 +1,10 @@
+incident: INC-8337
+pipeline_run: "62011"
+commit: "dac88cca0483144da2f4d15dd83d2d2b7313e488"
+terraform_version: "1.11.5"
+workspace: default
+backend_key: warehouse.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:13:40Z"
+failed_at_utc: "2026-12-25T09:14:29Z"

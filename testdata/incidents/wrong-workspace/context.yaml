@@ -1,0 +1,10 @@
+incident: INC-1808
+pipeline_run: "42424"
+commit: "74a23285f1db41f5b60810850ae93409a5ab8298"
+terraform_version: "1.15.5"
+workspace: prod
+backend_key: payroll.tfstate
+plan_artifact: tfplan
+execution_identity: a5d61fb1-6e34-5c27-8795-e13932ca8583
+started_at_utc: "2026-12-25T09:17:37Z"
+failed_at_utc: "2026-12-25T09:18:13Z"
