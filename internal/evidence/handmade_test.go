@@ -237,6 +237,17 @@ func TestExportsFilteredByStatus(t *testing.T) {
 	}
 }
 
+func TestASavedErrorOfAzIsEvidenceOnlyIfItIsA404(t *testing.T) {
+	const message = "The Resource 'Microsoft.Network/virtualNetworks/v' under resource group 'rg' was not found."
+	for code, want := range map[string]int{"ResourceNotFound": 1, "AuthorizationFailed": 0} {
+		files := handMade(t)
+		files["failed-resource.json"] = "ERROR: (" + code + ") " + message + "\nCode: " + code + "\nMessage: " + message + "\n"
+		if c := files.load(t); len(c.Reality.Misses) != want || c.Log.Attempts != 1 {
+			t.Errorf("%s: got %+v and %+v", code, c.Reality.Misses, c.Files)
+		}
+	}
+}
+
 func TestEarlierAttempts(t *testing.T) {
 	files := handMade(t)
 	files["z-first-attempt.log"] = "azurerm_public_ip.first: Creating...\n"
