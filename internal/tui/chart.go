@@ -17,11 +17,12 @@ func (p *period) include(times ...time.Time) {
 		if t.IsZero() {
 			continue
 		}
+		// The ends are whole seconds, so that the axis's labels are exact.
 		if p.from.IsZero() || t.Before(p.from) {
-			p.from = t
+			p.from = t.Truncate(time.Second)
 		}
 		if t.After(p.to) {
-			p.to = t
+			p.to = t.Add(time.Second - 1).Truncate(time.Second)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -17,9 +16,8 @@ type dataset struct {
 	// unreadable is why the case could not be read again, if it could not.
 	unreadable string
 
-	rows []model.Row
-	// haystack holds each row's searchable text, in lower case.
-	haystack []string
+	rows     []model.Row
+	haystack []searchable
 	// module numbers each row's module; modules names them, worst first.
 	module    []int
 	modules   []string
@@ -38,14 +36,14 @@ func newDataset(snapshot Snapshot) *dataset {
 		return data
 	}
 	data.rows, data.stepKeys, data.chart, data.columns = d.Rows, stepKeys(d), newChart(d), measure(d.Rows)
-	data.haystack, data.module = make([]string, len(d.Rows)), make([]int, len(d.Rows))
+	data.haystack, data.module = make([]searchable, len(d.Rows)), make([]int, len(d.Rows))
 	data.counts = map[model.Class]int{}
 	data.byAddress = make(map[model.Address]int, len(d.Rows))
 	data.neededBy = map[model.Address][]int{}
 	numbers := map[string]int{}
 	for i := range d.Rows {
 		row := &d.Rows[i]
-		data.haystack[i] = strings.ToLower(row.Label() + " " + row.Finding + " " + string(row.Class) + " " + row.AzureID)
+		data.haystack[i] = newSearchable(row)
 		data.counts[row.Class]++
 		if _, seen := data.byAddress[row.Address]; !seen {
 			data.byAddress[row.Address] = i

@@ -41,6 +41,9 @@ func TestMatrixSearchFilterAndFold(t *testing.T) {
 	sc.press("/", "S", "U", "B", "n", "e", "t").sees("1 of 3 rows", "▸ · module.net.azurerm_subnet.app").lacks("azurerm_resource_group")
 	sc.press("q").sees("No row matches").press("esc").sees("1 of 3, worst first")
 
+	sc.press("/").write("sub").sees("1 of 3 rows", "▸ · module.net.azurerm_subnet.app")
+	sc.press("ctrl+u").write("/Subscriptions/0/").sees("1 of 3 rows", "▸ + module.net.azurerm_virtual_network").press("esc")
+
 	sc.press("f").sees("class: created not recorded · 1 of 3 rows")
 	sc.press("f").sees("class: pending").press("f", "f").lacks("class:")
 

@@ -104,8 +104,8 @@ func (p *timelinePane) ticks(ax axis) string {
 	steps := max(min(ax.width/(2*size), int(length.Seconds())), 1)
 	line, used := "", 0
 	for i := range steps {
-		at := i * (ax.width - 1) / steps
-		label := "├" + ax.from.Add(length/time.Duration(steps)*time.Duration(i)).UTC().Format(layout)
+		t := ax.from.Add(length / time.Duration(steps) * time.Duration(i)).Truncate(time.Second)
+		at, label := ax.column(t, ax.width), "├"+t.UTC().Format(layout)
 		line, used = line+spaces(at-used)+label, at+ansi.StringWidth(label)
 	}
 	return p.s.th.muted(spread(line, ax.to.UTC().Format(layout)+"┤", ax.width))
@@ -116,6 +116,9 @@ func (p *timelinePane) failureMark(ax axis) string {
 		return ""
 	}
 	label := "run failed " + clock(p.s.data.chart.failedAt)
+	if ax.width < 2*len(label) && ax.failure <= len(label) {
+		label = "failed"
+	}
 	if ax.failure > len(label) {
 		return spaces(ax.failure-len(label)-1) + p.s.th.bad(label+" ▼")
 	}
