@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/model"
 )
+
+// staleAfter is the age from which "safe" is shown with its age: anything may have run since.
+const staleAfter = 15 * time.Minute
 
 // answer returns the reply to "can I press Retry?": a few words, their ink, and the rest.
 func (s *session) answer() (badge string, paint ink, text string) {
@@ -24,11 +28,14 @@ func (s *session) answer() (badge string, paint ink, text string) {
 		}
 		return "DO NOT RETRY YET", s.th.warnBadge, text
 	case d == nil:
-		return "DO NOT RETRY YET", s.th.warnBadge, "Check the run below, then collect the evidence."
+		return "DO NOT RETRY YET", s.th.warnBadge, "Nothing is known until the evidence is collected."
 	}
 	badge, text = splitHeadline(d)
 	switch {
 	case d.SafeToRerun:
+		if age := s.opts.Now().Sub(s.data.CollectedAt); !s.data.CollectedAt.IsZero() && age > staleAfter {
+			text = "As of " + ago(age) + pick(s.data.ReadOnly == "", " (r collects again)", "") + ". " + text
+		}
 		return badge, s.th.goodBadge, text
 	case d.Verdict == model.VerdictRerun || d.Verdict == model.VerdictWait:
 		return badge, s.th.warnBadge, text

@@ -112,8 +112,7 @@ func (p *collectPane) start(only []model.Source) tea.Cmd {
 		case <-s.tasks.ctx.Done():
 		}
 	}
-	var listen tea.Cmd
-	listen = func() tea.Msg {
+	listen := func() tea.Msg {
 		select {
 		case r := <-news:
 			return r

@@ -121,12 +121,11 @@ func (f *form) save(write func() error, then func() tea.Cmd) tea.Cmd {
 
 func (f *form) typing() bool { return true }
 
-func (f *form) input(msg tea.Msg) tea.Cmd {
+func (f *form) input(msg tea.Msg) {
 	if field := f.fields[f.at]; field.options == nil && !f.busy {
 		field.text, _ = field.text.Update(msg)
 		f.problem = ""
 	}
-	return nil
 }
 
 func (f *form) move(by int) {

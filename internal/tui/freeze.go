@@ -67,9 +67,8 @@ func (p *freezePane) short(path string) string {
 
 func (p *freezePane) typing() bool { return p.editing }
 
-func (p *freezePane) input(msg tea.Msg) tea.Cmd {
+func (p *freezePane) input(msg tea.Msg) {
 	p.editor, _ = p.editor.Update(msg)
-	return nil
 }
 
 func (p *freezePane) move(by int) {

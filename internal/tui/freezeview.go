@@ -75,7 +75,7 @@ func (p *freezePane) fieldLines(f contextField, selected bool, valueWidth, width
 	case f.value == "" && f.file != nil:
 		return []string{prefix + th.warn("? not found"+pick(selected, ": press enter to choose it", ""))}
 	case f.value == "" && f.label == identityLabel && p.setup != nil && p.setup.Context.CorrelationID == "":
-		return []string{prefix + th.warn("? not known: give it to tell the run's writes from others'")}
+		return []string{prefix + th.warn("? not known: it shows which writes are the run's")}
 	case f.value == "":
 		return []string{prefix + th.muted("not known")}
 	}

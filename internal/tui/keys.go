@@ -54,7 +54,8 @@ func (s *session) press(msg tea.KeyPressMsg) tea.Cmd {
 		return nil
 	}
 	if t != nil {
-		return t.input(msg)
+		t.input(msg)
+		return nil
 	}
 	if n := tab(msg.Code - '1'); n >= 0 && n < tabCount && msg.Mod == 0 {
 		return s.show(n)

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
 	"tftriage/internal/bundle"
@@ -132,4 +135,28 @@ func TestAStatementFromAnotherTerminalShows(t *testing.T) {
 		t.Fatal(err)
 	}
 	sc.sees("platform states: The cause of the failure is fixed")
+}
+
+func TestNoSecretReachesTheScreen(t *testing.T) {
+	in, service := openCase(t, "../cli/testdata/canaries")
+	holdsOne := func(text string) bool {
+		return strings.Contains(strings.ToLower(strings.Join(strings.Fields(ansi.Strip(text)), "")), "canary")
+	}
+	if !holdsOne(string(must(json.Marshal(in.Case))(t))) {
+		t.Fatal("the case has no canary to find")
+	}
+	s := newSession(t.Context(), service, testOptions())
+	t.Cleanup(s.tasks.stop)
+	s.Update(tea.WindowSizeMsg{Width: 200, Height: 300})
+	s.Update(s.load()())
+	keys := strings.Fields("1 e 5 6 2 " + strings.Repeat("enter esc down ", len(s.data.stepKeys)) +
+		"3 " + strings.Repeat("enter esc down ", len(s.data.rows)) + "4 " + strings.Repeat("down ", len(s.data.chart.spans)) + "7")
+	for _, name := range keys {
+		if _, cmd := s.Update(keyPress(name)); cmd != nil {
+			s.Update(cmd())
+		}
+		if frame := s.View().Content; holdsOne(frame) {
+			t.Fatalf("a canary shows:\n%s", strings.TrimSpace(ansi.Strip(frame)))
+		}
+	}
 }

@@ -34,13 +34,12 @@ type matrixPane struct {
 
 func (p *matrixPane) typing() bool { return p.searching }
 
-func (p *matrixPane) input(msg tea.Msg) tea.Cmd {
+func (p *matrixPane) input(msg tea.Msg) {
 	before := p.search.Value()
 	p.search, _ = p.search.Update(msg)
 	if p.search.Value() != before {
 		p.refilter()
 	}
-	return nil
 }
 
 func (p *matrixPane) move(by int) { p.cursor.move(by, len(p.entries)) }

@@ -76,10 +76,9 @@ func isFolder(dir string, e os.DirEntry) bool {
 
 func (p *picker) typing() bool { return true }
 
-func (p *picker) input(msg tea.Msg) tea.Cmd {
+func (p *picker) input(msg tea.Msg) {
 	p.path, _ = p.path.Update(msg)
 	p.list()
-	return nil
 }
 
 func (p *picker) move(by int) { p.cursor.move(by, len(p.entries)) }
@@ -112,7 +111,7 @@ func (p *picker) view(width, height int) []string {
 	out := p.s.doc(width)
 	out.add(th.key(p.title))
 	if height >= 10 {
-		out.text(th.muted, p.how)
+		out.text(th.muted, p.how+" Choose it below, or type or paste its path.")
 		out.gap()
 	}
 	out.add(th.bold("Path  ") + th.inputView(&p.path, width-6))

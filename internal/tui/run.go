@@ -64,7 +64,7 @@ func (s *session) finish() (Outcome, error) {
 			outcome.Draft = f.draft()
 		}
 	}
-	stale := s.collect.running || s.data.unreadable != "" || s.loading || s.pendingWrites > 0
+	stale := s.collect.running || s.rehearsing || s.data.unreadable != "" || s.loading || s.pendingWrites > 0
 	s.tasks.stop()
 	outcome.Written = s.written.list()
 	if stale {

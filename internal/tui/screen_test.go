@@ -51,9 +51,9 @@ func testOptions(env ...string) Options {
 	return Options{Env: env, Operator: "on-call", Now: func() time.Time { return at(600) }}
 }
 
-func start(t *testing.T, service Service, width, height int, env ...string) *screen {
+func start(t *testing.T, service Service, width, height int) *screen {
 	t.Helper()
-	s := newSession(context.Background(), service, testOptions(env...))
+	s := newSession(context.Background(), service, testOptions())
 	tm := teatest.NewTestModel(t, probe{s}, teatest.WithInitialTermSize(width, height))
 	t.Cleanup(func() {
 		_ = tm.Quit()

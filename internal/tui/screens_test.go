@@ -152,6 +152,14 @@ func TestReadOnlyCaseSaysSo(t *testing.T) {
 	}
 }
 
+func TestAnOldSafeVerdictShowsItsAge(t *testing.T) {
+	snapshot := constructed("")
+	snapshot.Diagnosis.SafeToRerun, snapshot.Diagnosis.Headline = true, "SAFE TO RETRY. All agree."
+	start(t, &fakeService{snapshot: snapshot}, 80, 24).sees("SAFE TO RETRY All agree.")
+	snapshot.CollectedAt = at(-3 * 3600)
+	start(t, &fakeService{snapshot: snapshot}, 80, 24).sees("SAFE TO RETRY As of 3 hours ago (r collects again).")
+}
+
 func TestSafeIsWithdrawnWhenTheCaseCannotBeRead(t *testing.T) {
 	snapshot := constructed("")
 	d := snapshot.Diagnosis

@@ -23,7 +23,7 @@ type pane interface {
 // typist is a pane that at times takes text, and then has the keys to itself.
 type typist interface {
 	typing() bool
-	input(tea.Msg) tea.Cmd
+	input(tea.Msg)
 }
 
 type tab int
@@ -126,7 +126,7 @@ func (s *session) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case tea.PasteMsg:
 		if t := s.typist(); t != nil {
-			cmd = t.input(msg)
+			t.input(msg)
 		}
 	case tea.KeyPressMsg:
 		cmd = s.press(msg)
