@@ -16,7 +16,13 @@ import (
 // version is set by the release build.
 var version string
 
+// gcPercent trades a little time for a lower peak: a large case is mostly live data.
+const gcPercent = 40
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	app := cli.App{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Env: os.Environ(), Now: time.Now, Version: buildVersion()}
 	code := app.Run(ctx, os.Args[1:])

@@ -137,7 +137,7 @@ type Step struct {
 	Text string   `json:"text"`
 	// Command is a POSIX shell line, ready to paste; "" for a plain instruction.
 	Command string `json:"command"`
-	// Message is text to paste to the person who is asked.
+	// Message is text to paste: to the person who is asked or, where it has several lines, into the configuration.
 	Message string  `json:"message,omitempty"`
 	Address Address `json:"address,omitempty"`
 	Runbook string  `json:"runbook"`

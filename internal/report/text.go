@@ -116,7 +116,11 @@ func (p *page) steps(steps []model.Step) {
 		if step.Command != "" {
 			p.line("       " + p.paint(cyan, textsafe.Line(step.Command)))
 		}
-		if step.Message != "" {
+		if strings.Contains(step.Message, "\n") {
+			for line := range strings.Lines(step.Message) {
+				p.line("       " + p.paint(cyan, textsafe.Line(strings.TrimSuffix(line, "\n"))))
+			}
+		} else if step.Message != "" {
 			p.para("       > ", faint, step.Message)
 		}
 	}

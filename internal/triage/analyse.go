@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"tftriage/internal/model"
+	"tftriage/internal/planreview"
 	"tftriage/internal/resid"
 )
 
@@ -26,6 +27,7 @@ type analysis struct {
 	byTarget     map[string][]*subject
 	correlations map[string]bool
 	doomed       map[string]bool
+	reverse      *planreview.Reversal
 	deviations   []model.Finding
 	planDrift    map[model.Slot]model.Value
 

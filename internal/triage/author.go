@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,35 @@ func (a *analysis) recogniseWrites() {
 			w.ByRun = w.author == authorFrozen || w.author == authorRun
 		}
 	}
+	a.closeRefusedWrites()
+}
+
+// closeRefusedWrites ends the run's writes that the log shows refused, where
+// the event that says so is late, or was exported without its status.
+func (a *analysis) closeRefusedWrites() {
+	for _, s := range a.subjects {
+		if s.target.Hosted || !s.reachedAzure() {
+			continue
+		}
+		for _, w := range s.writes {
+			if w.ByRun && w.Outcome == model.InFlight && !w.Accepted && s.refusedEvery(w.Verb) {
+				w.Outcome = model.Failed
+			}
+		}
+	}
+}
+
+// refusedEvery reports whether the address had operations that write with the verb, and all were turned away.
+func (s *subject) refusedEvery(verb model.Verb) bool {
+	some := false
+	for _, op := range s.ops {
+		if (op.Action == model.Delete) == (verb == model.VerbDelete) {
+			if some = true; !s.turnedAway(op) {
+				return false
+			}
+		}
+	}
+	return some
 }
 
 func (a *analysis) hasFrozenID(w *write) bool {
@@ -70,7 +100,7 @@ func (a *analysis) certainWrites() []*write {
 			}
 			continue
 		}
-		if !s.reachedAzure() {
+		if !s.reachedAzure() && !s.keptCreating() {
 			continue
 		}
 		if i := slices.IndexFunc(s.writes, func(w *write) bool { return a.run.holds(w.Start) }); i >= 0 {
@@ -81,29 +111,47 @@ func (a *analysis) certainWrites() []*write {
 }
 
 // inferIdentity takes, where the context names no identity, the caller of most
-// of the certain writes. With none, it is the identity that collect signed in
-// as: whoever diagnoses in the failed job has the run's.
+// of the certain writes. With none, a create that the run started may still be
+// by the identity that collect signed in as, since whoever diagnoses in the
+// failed job has the run's, or by the one that deployed the rest of the stack.
 func (a *analysis) inferIdentity(certain []*write) {
+	if best := commonest(certain); best != nil {
+		a.run.adopt(best)
+		return
+	}
+	var deployed []*write
+	for _, s := range a.subjects {
+		if w := firstLanded(s.writes); w != nil && s.object != nil && a.run.before(w.Start) {
+			deployed = append(deployed, w)
+		}
+	}
+	likely := map[string]bool{}
+	if w := commonest(deployed); w != nil {
+		likely[strings.ToLower(cmp.Or(w.objectID, w.Caller))] = true
+	}
+	if a.c.Collection != nil && a.c.Collection.Caller != "" {
+		likely[strings.ToLower(a.c.Collection.Caller)] = true
+	}
+	for _, s := range a.subjects {
+		for _, w := range s.writes {
+			if len(s.ops) > 0 && len(a.run.identities) == 0 && a.run.holds(w.Start) && likely[strings.ToLower(cmp.Or(w.objectID, w.Caller))] {
+				a.run.adopt(w)
+			}
+		}
+	}
+}
+
+// commonest returns a write of the caller that made most of them.
+func commonest(writes []*write) *write {
 	votes := map[string]int{}
 	var best *write
-	for _, w := range certain {
+	for _, w := range writes {
 		caller := strings.ToLower(w.Caller)
 		if votes[caller]++; caller != "" && !w.byPolicy && (best == nil || votes[caller] > votes[strings.ToLower(best.Caller)]) {
 			best = w
 		}
 	}
-	if best != nil {
-		a.run.adopt(best)
-		return
-	}
-	if a.c.Collection == nil || a.c.Collection.Caller == "" {
-		return
-	}
-	for _, s := range a.subjects {
-		if w := firstLanded(s.writes); w != nil && len(s.ops) > 0 && a.run.holds(w.Start) && strings.EqualFold(w.objectID, a.c.Collection.Caller) {
-			a.run.adopt(w)
-		}
-	}
+	return best
 }
 
 func (a *analysis) authorOf(w *write) author {

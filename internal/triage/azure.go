@@ -19,9 +19,11 @@ type azureView struct {
 	listed map[string]bool
 	// exported is true where a person's export holds every row that was asked for.
 	exported bool
-	// objects and typesIn are built when an absence is first in question.
+	// The rest is built when an absence is first in question.
 	objects map[string]*model.Resource
 	typesIn map[string]map[string]bool
+	parents map[string]bool
+	groups  int
 }
 
 func newAzureView(c *model.Case) *azureView {
@@ -78,11 +80,16 @@ func (v *azureView) index() {
 		return
 	}
 	v.objects, v.typesIn = map[string]*model.Resource{}, map[string]map[string]bool{}
+	v.parents = map[string]bool{}
 	for i, r := range v.reality.Resources {
 		v.objects[resid.Key(r.ID)] = &v.reality.Resources[i]
 		id, ok := resid.Parse(r.ID)
 		if !ok || r.Via != model.ViaExport {
 			continue
+		}
+		v.parents[resid.Key(id.Parent)], v.parents[resid.Key("/subscriptions/"+id.Subscription+"/resourceGroups/"+id.Group)] = true, true
+		if isGroup(r.ID) {
+			v.groups++
 		}
 		group := groupKey(id)
 		if v.typesIn[group] == nil {
@@ -96,6 +103,16 @@ func groupKey(id resid.ID) string { return strings.ToLower(id.Subscription + "/"
 
 func isGroup(id string) bool {
 	return strings.Count(id, "/") == 4 && strings.Contains(strings.ToLower(id), "/resourcegroups/")
+}
+
+// holdsChildOf reports whether an export lists something inside the object. `az resource list` never lists a group itself.
+func (v *azureView) holdsChildOf(azureID string) bool {
+	if v.reality == nil || azureID == "" {
+		return false
+	}
+	v.index()
+	key := resid.Key(azureID)
+	return v.parents[key] && !v.misses[key].Absent()
 }
 
 // absence says what proves that no object has the ID, or "" if nothing does.
@@ -122,6 +139,10 @@ func (v *azureView) absence(azureID string) string {
 		return "Azure's list of its collection lacks it"
 	case !ok:
 		return ""
+	case isGroup(azureID):
+		if v.exported && v.groups > 1 {
+			return "the listing of resource groups lacks it"
+		}
 	case v.parentLacks(id, collection):
 		return "its parent's list of children lacks it"
 	case v.exportCovers(id):

@@ -26,11 +26,14 @@ func (l *checklist) escalate() {
 			l.recoverDeleted(s)
 		}
 		l.ask("missing-evidence", "If that does not settle it, ask the stack's owner.", "Can you tell what became of this, and whether a rerun is safe?")
+	case groundHarmfulReverse:
+		l.ask("rollback", "Ask the owner of the service whether to fix forward, or to roll back and keep what the reverse plan would destroy.", "Which way should we go?")
+		l.keepHealthy()
 	default:
 		l.ask("escalate", "Ask the author of the change, and the stack's owner, before anything runs.", "Is this intended, and how should we proceed?")
 	}
 	l.add(model.StepShare, "escalate", "Give whoever you ask the evidence. The bundle holds no secrets.", l.self("bundle", "-o", "evidence.tar.gz"))
-	l.add(model.StepDiagnose, "escalate", "When that is settled, diagnose again.", l.diagnoseAgain())
+	l.add(model.StepDiagnose, "escalate", "Once the escalation is settled, diagnose again.", l.diagnoseAgain())
 }
 
 // ask adds a step with a message to paste, made of the verdict's reasons and a question.
@@ -135,9 +138,19 @@ func (l *checklist) escalateRows() {
 func (l *checklist) escalateRow(s *subject, facts string) {
 	switch s.remedy {
 	case remedyOwner:
+		if s.ask != "" && len(l.run.identities) == 0 && s.openCreate() != nil {
+			say := "set execution_identity in the case's context.yaml"
+			if l.c.Collection != nil {
+				say = "run `" + l.self("diagnose", "--collect", "--identity", s.ask) + "`"
+			}
+			l.add(model.StepCollect, "missing-evidence", "Look up the identity that the failed job ran as. If it is "+s.ask+", "+say+".", "")
+		}
 		whom := "Find out who made " + s.Label() + ", and ask them. If Retry was pressed before, add the earlier attempt's log to the case."
 		if s.ask != "" && !l.run.is(s.ask) {
-			whom = "Ask " + s.ask + ", who made " + s.Label() + "."
+			whom = "Ask the owner of " + s.ask + ", which made " + s.Label() + "."
+			if isUser(s.ask) {
+				whom = "Ask " + s.ask + ", who made " + s.Label() + "."
+			}
 		}
 		l.askAbout("escalate", whom, facts, "Is it yours, and does anything else manage it?")
 		l.add(model.StepAsk, "escalate", "If it is theirs, give ours another name. Only if it belongs to this stack, record that with `"+
@@ -158,8 +171,8 @@ func (l *checklist) escalateRow(s *subject, facts string) {
 	}
 }
 
-// revert adds the steps that undo the change, and reports whether the plan can follow at once.
-func (l *checklist) revert() bool {
+// revert adds the steps that undo the change.
+func (l *checklist) revert() {
 	if l.c.Reverse == nil {
 		l.add(model.StepDiagnose, "rollback", "Plan the previous commit on the snapshot, to see what a rollback would delete. Its steps replace the ones below.", l.diagnoseAgain())
 	}
@@ -171,8 +184,8 @@ func (l *checklist) revert() bool {
 		command = textsafe.Shell("git", "revert", "--no-edit", commit)
 	}
 	l.add(model.StepRevert, "rollback", "Revert the change in git.", command)
+	l.keepHealthy()
 	if orphans := l.needing(needImport); len(orphans) > 0 {
 		l.add(model.StepAsk, "rollback", "The rollback does not know of "+labels(orphans)+", which the run made and never recorded. Decide with the stack's owner whether to delete "+pick(len(orphans), "it.", "them."), "")
 	}
-	return true
 }

@@ -76,7 +76,16 @@ func (a *analysis) evidenceGate() model.Gate {
 		}
 	}
 	f.pass("the case has the context, the approved plan, the log, the state, the lock and Azure's answers")
-	return f.gate(model.GateEvidence)
+	gate := f.gate(model.GateEvidence)
+	switch lacks := a.lacks(); {
+	case len(lacks) > 0:
+		gate.Label = "lacks " + lacks[0].what
+	case a.provisional():
+		gate.Label = "plans not run"
+	case len(f.doubts) == 1 && a.logCutShort():
+		gate.Label = "log is cut short"
+	}
+	return gate
 }
 
 // logCutShort reports whether the log may have lost an operation. A killed job's

@@ -8,9 +8,9 @@ import (
 
 // gateLabels holds each gate's few words: when it passes, is unknown, and fails.
 var gateLabels = map[string][3]string{
-	model.GateWriter:     {"no active writer", "writer not ruled out", "another writer"},
+	model.GateWriter:     {"no active writer", "a job may still be running", "another writer"},
 	model.GateContext:    {"context matches", "context not confirmed", "context differs"},
-	model.GateEvidence:   {"evidence complete", "evidence missing", "evidence damaged"},
+	model.GateEvidence:   {"evidence complete", "evidence incomplete", "evidence damaged"},
 	model.GateOwnership:  {"ownership clear", "ownership not shown yet", "ownership ambiguous"},
 	model.GateCause:      {"no cause left to fix", "cause not shown fixed", "cause not fixed"},
 	model.GateFreshPlan:  {"fresh plan as expected", "fresh plan not confirmed", "fresh plan has surprises"},

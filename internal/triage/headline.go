@@ -99,7 +99,7 @@ func (a *analysis) trouble(dec decision) string {
 		return "a rerun would make changes that nobody approved"
 	case groundRows:
 		s := a.needing(needEscalation)[0]
-		if s.remedy == remedyOwner && s.ask != "" && !a.run.is(s.ask) {
+		if s.foreign {
 			return s.Label() + " exists in Azure, and someone else made it"
 		}
 		return firstOf(a.where(func(other *subject) bool { return other.need == needEscalation && other.remedy == s.remedy })) + rowTroubles[s.remedy]
@@ -125,7 +125,7 @@ var rowTroubles = map[remedy]string{
 
 // rejections says why not each of the other verdicts.
 func (a *analysis) rejections(dec decision) []model.Rejection {
-	settleFirst := "that must wait until the reasons above are settled"
+	settleFirst := "it must wait until the reasons for this verdict are settled"
 	why := map[model.Verdict]string{
 		model.VerdictRerun:    settleFirst,
 		model.VerdictImport:   "Azure is not shown to hold a healthy object of this run that the state lacks",
@@ -148,7 +148,7 @@ func (a *analysis) rejections(dec decision) []model.Rejection {
 		why[model.VerdictRollback] = settleFirst
 	}
 	if len(a.needing(needWait)) > 0 {
-		why[model.VerdictWait] = "waiting would not settle the reasons above"
+		why[model.VerdictWait] = "waiting would not settle the reasons for this verdict"
 	}
 	var rejected []model.Rejection
 	for _, v := range []model.Verdict{model.VerdictRerun, model.VerdictImport, model.VerdictRollback, model.VerdictWait, model.VerdictEscalate} {

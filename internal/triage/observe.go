@@ -15,6 +15,8 @@ type sighting struct {
 	resource  *model.Resource
 	mismatch  string
 	evidence  string
+	// implied is true where only its contents show that the object exists.
+	implied bool
 }
 
 // observe fills in the Azure column.
@@ -25,6 +27,10 @@ func (a *analysis) observe() {
 			// The successor was never made, so the row is about the object that the state has.
 			s.target, s.AzureID, s.writes = s.old, s.old.AzureID, a.azure.writesOf(s.old.AzureID)
 			seen = a.look(s.old)
+		}
+		if seen.implied && s.touched() && !s.finished() && !isGroup(s.AzureID) {
+			// After an error it matters whether the object is healthy, which its contents do not tell.
+			seen = sighting{condition: model.RealityUnknown}
 		}
 		s.direct = seen.condition != model.RealityUnknown
 		if !s.direct {
@@ -55,6 +61,9 @@ func (a *analysis) look(t resid.Target) sighting {
 		return sighting{condition: model.RealityAbsent, resource: match.Resource, evidence: "not in Azure: its host or scope was read, and lacks it"}
 	default:
 	}
+	if !t.Hosted && a.azure.holdsChildOf(t.AzureID) {
+		return sighting{condition: model.RealityHealthy, evidence: "Azure has objects inside it", implied: true}
+	}
 	proof := a.azure.absence(t.AzureID)
 	if deleted := a.azure.softDeleted[resid.Key(t.AzureID)]; deleted != nil && !t.Hosted {
 		return sighting{condition: model.RealitySoftDeleted, evidence: "a deleted but recoverable object holds its name"}
@@ -81,7 +90,7 @@ func (a *analysis) unanswered(t resid.Target) string {
 }
 
 func present(match resid.Match) sighting {
-	seen := sighting{condition: model.RealityHealthy, resource: match.Resource, mismatch: match.Mismatch, evidence: "in Azure"}
+	seen := sighting{condition: model.RealityHealthy, resource: match.Resource, mismatch: match.Mismatch, evidence: "Azure has it"}
 	if match.Resource == nil {
 		return seen
 	}
@@ -94,7 +103,7 @@ func present(match resid.Match) sighting {
 	default:
 		seen.condition = model.RealityProvisioning
 	}
-	seen.evidence = "in Azure, with provisioning state " + state
+	seen.evidence = "Azure has it, with provisioning state " + state
 	return seen
 }
 

@@ -1,10 +1,51 @@
 package triage
 
-import "tftriage/internal/model"
+import (
+	"slices"
 
-// reverseGate asks whether the reverse plan is smaller than the forward one, and loses no data.
+	"tftriage/internal/model"
+	"tftriage/internal/planreview"
+)
+
+func (a *analysis) reversal() *planreview.Reversal {
+	if a.reverse == nil {
+		a.reverse = new(planreview.Reverse(a.c))
+	}
+	return a.reverse
+}
+
+func findingWords(f model.Finding) string {
+	if f.Address == "" {
+		return f.Reason
+	}
+	return f.Label() + ": " + f.Reason
+}
+
+// reverseGate asks whether the reverse plan undoes the harm, is no larger than the forward one, and loses no data.
 func (a *analysis) reverseGate() model.Gate {
 	var f findings
-	f.doubt("plan the previous commit", "the reverse plan has not been reviewed")
+	r := a.reversal()
+	if r.Flaw != "" {
+		f.doubt("collect again, which plans the previous commit", "%s", r.Flaw)
+		return f.gate(model.GateReverse)
+	}
+	for _, harm := range r.Harms {
+		f.fail("%s", findingWords(harm))
+	}
+	if !slices.ContainsFunc(a.harmful(), func(s *subject) bool { return slices.Contains(r.Undoes, s.Address) }) {
+		f.doubt("collect again with --previous, naming the last good revision", "the reverse plan does not touch %s, so it may not help", labels(a.harmful()))
+	}
+	f.pass("the reverse plan has %s, against %d in the approved one, and loses no data", count(r.Backward, "change"), r.Forward)
 	return f.gate(model.GateReverse)
+}
+
+// keepHealthy says what the rollback deletes, and gives the blocks that keep what should stay.
+func (l *checklist) keepHealthy() {
+	r := l.reversal()
+	for _, warning := range r.Warnings[:min(len(r.Warnings), mostNamed)] {
+		l.add(model.StepReview, "rollback", "Mind what the rollback does to "+sentence(findingWords(warning)), "").Address = warning.Address
+	}
+	if r.Blocks != "" {
+		l.add(model.StepReview, "rollback", "To keep what must stay, add these blocks to the reverted code.", "").Message = r.Blocks
+	}
 }

@@ -115,9 +115,7 @@ func (l *checklist) repair() {
 	}
 	switch {
 	case l.dec.ground == groundImpact:
-		if !l.revert() {
-			return
-		}
+		l.revert()
 		l.planAndApply(book, "Make a full plan of the reverted code.")
 	case len(l.withRemedy(remedyRecover)) > 0 || l.dec.ground == groundRemoval && len(l.needing(needImport)) > 0:
 		l.add(model.StepDiagnose, book, "Diagnose again: what is left needs a verdict of its own.", l.diagnoseAgain())

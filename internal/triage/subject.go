@@ -3,6 +3,7 @@ package triage
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"tftriage/internal/model"
 	"tftriage/internal/resid"
@@ -37,7 +38,9 @@ type subject struct {
 	proof string
 	// why is the reason for the need, and ask who could settle it.
 	why, ask string
-	remedy   remedy
+	// foreign is true where the one to ask is shown not to be the run.
+	foreign bool
+	remedy  remedy
 	// doubt keeps the verdict from being safe, and does not change it.
 	doubt string
 	rank  int
@@ -174,6 +177,12 @@ func (s *subject) reachedAzure() bool {
 		stage := s.stageOf(op)
 		return op.Outcome == model.Completed || !s.foundExisting(op) && (stage == model.Accepted || stage == model.Refused)
 	})
+}
+
+// keptCreating reports whether the log says "Still creating". A create that finds the object there ends before that.
+func (s *subject) keptCreating() bool {
+	op := s.openCreate()
+	return op != nil && op.Elapsed >= 10*time.Second
 }
 
 // touched reports whether the run may have changed the object.

@@ -124,10 +124,10 @@ func (a *analysis) classifyUnowned(s *subject, c claim) {
 	if s.openCreate() == nil && len(s.ops) > 0 {
 		s.BreakPoint = model.BreakBeforeAzureCall
 	}
-	s.ask = c.owner
+	s.ask, s.foreign = c.owner, c.owner != "" && len(c.against) > 0 && len(a.run.identities) > 0 && !a.run.is(c.owner)
 	switch {
 	case len(c.against) > 0:
-		if c.owner != "" && !a.run.is(c.owner) {
+		if s.foreign {
 			s.Finding = "in Azure, made by " + c.owner
 		}
 		s.require(needEscalation, remedyOwner, c.against[0])
@@ -137,6 +137,8 @@ func (a *analysis) classifyUnowned(s *subject, c claim) {
 	case c.awaited && a.run.recent():
 		s.Finding = "in Azure; the event that shows its owner is not in yet"
 		s.require(needWait, remedyOwner, "the run started its create, and the Activity Log, which runs up to 20 minutes late, does not show whose write made it")
+	case len(a.run.identities) == 0 && c.owner != "":
+		s.require(needEscalation, remedyOwner, c.owner+" wrote it first, and the case does not say which identity the run had")
 	default:
 		s.require(needEscalation, remedyOwner, "it exists, and neither the apply log nor the Activity Log ties it to this run")
 	}

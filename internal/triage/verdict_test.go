@@ -164,6 +164,7 @@ func TestAttribution(t *testing.T) {
 		return b.fails(vnet, model.Create, model.CauseAlreadyExists, model.NotSent)
 	}
 	frozen := func(b builder) { b.Context.CorrelationID = runID }
+	noIdentity := func(b builder) { b.Context.Identity = "" }
 	noLog := func(b builder) { b.Log = nil }
 	runCases(t, []verdictCase{
 		{"accepted, with no event yet", lostPoll(), imports, false, vnet, ours, steps(model.StepImport, model.StepPlan, model.StepCheck, model.StepApply, model.StepVerify, model.StepRetire)},
@@ -175,6 +176,13 @@ func TestAttribution(t *testing.T) {
 		{"in flight, with Azure's record of its creator", inFlight().holds(vnet, "").edit(func(b builder) {
 			b.lastResource().CreatedAt, b.lastResource().CreatedBy = started.Add(time.Second), pipeline
 		}), imports, false, vnet, ours, nil},
+		{"in flight, and the run's identity is not known", inFlight().holds(vnet, "").runWrites(vnet, done...).edit(noIdentity), escalate, false, vnet, ambiguous, steps(model.StepCollect)},
+		{"the same, after a Still creating", inFlight().holds(vnet, "").runWrites(vnet, done...).edit(noIdentity).edit(func(b builder) { b.Log.Operations[0].Elapsed = 10 * time.Second }),
+			imports, false, vnet, ours, nil},
+		{"the same, by whoever deployed the stack", inFlight().holds(vnet, "").runWrites(vnet, done...).writes(rg, pipeline, otherRun, -time.Hour, done...).edit(noIdentity),
+			imports, false, vnet, ours, nil},
+		{"refused, with its event late, and then made by a stranger", newCase().converges(nsg).wants(vnet).fails(vnet, model.Create, model.CauseConflict, model.Refused).
+			runWrites(vnet).writes(vnet, stranger, otherRun, 20*time.Second, done...).holds(vnet, ""), escalate, false, vnet, ambiguous, nil},
 		{"already exists", found(), escalate, false, vnet, ambiguous, steps(model.StepAsk)},
 		{"already exists, by the same identity in the window", found().writes(vnet, pipeline, otherRun, time.Second, done...), escalate, false, vnet, ambiguous, nil},
 		{"the same without the log", found().writes(vnet, pipeline, otherRun, time.Second, done...).edit(noLog), escalate, false, vnet, ambiguous, nil},
@@ -217,6 +225,13 @@ func TestAbsence(t *testing.T) {
 		{"a 404 after Azure gave up", unseen().lacks(vnet).runWrites(vnet, model.EventAccepted, model.EventFailed), rerun, true, vnet, model.ClassPending, nil},
 		{"a late 404 with a log that was cut at 50", unseen().lacks(vnet).collectedAfter(time.Hour).edit(func(b builder) { b.Activity.Incomplete = "exactly 50" }),
 			escalate, false, vnet, model.ClassUnknown, nil},
+		{"a refusal whose event is late", newCase().converges(nsg).wants(vnet).fails(vnet, model.Create, model.CauseConflict, model.Refused).runWrites(vnet).lacks(vnet),
+			rerun, true, vnet, model.ClassPending, nil},
+		{"an export that lists no groups", conflict().edit(func(b builder) {
+			b.holds(disk, "")
+			b.Reality.Resources, b.Reality.Listings = b.Reality.Resources[1:], []model.Listing{{Via: model.ViaExport, Complete: true}}
+			b.Reality.Resources[0].Via, b.Reality.Resources[1].Via = model.ViaExport, model.ViaExport
+		}), rerun, true, rg, model.ClassConverged, nil},
 		{"still provisioning", unseen().holds(vnet, "Updating"), wait, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"recorded, and gone", conflict().edit(func(b builder) { b.Reality.Resources = b.Reality.Resources[:1] }).lacks(nsg), escalate, false, nsg, model.ClassRecordedNotPresent, nil},
 	})

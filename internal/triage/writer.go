@@ -186,7 +186,7 @@ func (a *analysis) driftedAtPlan(s *subject, name string) bool {
 // writerGate asks whether anything may still write the state.
 func (a *analysis) writerGate() model.Gate {
 	f := findings{failures: slices.Clone(a.otherWriter)}
-	const confirm = "make sure that the job which took the lock has ended, and record that"
+	const confirm = "confirm that the lock's job has ended, and record that"
 	switch a.lock {
 	case lockUnread:
 		if st := a.jobDead(); st != nil {
