@@ -1,0 +1,124 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"tftriage/internal/model"
+	"tftriage/internal/textsafe"
+)
+
+// mostFindings bounds each list of a check that is not verbose.
+const mostFindings = 20
+
+// CheckText writes the result of gating or reviewing a plan. Its first line is the answer.
+func CheckText(w io.Writer, c *model.Check, style Style) error {
+	p := newPage(w, style)
+	p.para("", passInk(c.Passed), c.Headline)
+	about := c.Plan + ": " + tally(c.Changes)
+	if c.Verdict != "" {
+		about += "; the verdict is " + string(c.Verdict)
+	}
+	p.para("", faint, about)
+	p.findings(c.Findings, p.paint(red, Mark(model.Fail)))
+	p.findings(c.Warnings, p.paint(yellow, "!"))
+	p.list("Not checked", c.Unchecked)
+	if c.Blocks != "" {
+		p.heading("Add to the root module")
+		for line := range strings.Lines(c.Blocks) {
+			p.line(strings.TrimRight("  "+p.paint(cyan, textsafe.Line(strings.TrimSuffix(line, "\n"))), " "))
+		}
+	}
+	if len(c.Stages) > 0 {
+		p.heading("A safer way: one commit for each stage, applied before the next")
+	}
+	for i, stage := range c.Stages {
+		p.para(fmt.Sprintf("%3d. ", i+1), plain, stage.Stage+": "+stage.Text)
+		names := make([]string, p.shown(len(stage.Addresses)))
+		for i := range names {
+			names[i] = string(stage.Addresses[i])
+		}
+		if more := len(stage.Addresses) - len(names); more > 0 {
+			names = append(names, fmt.Sprintf("and %d more", more))
+		}
+		p.para("     ", faint, strings.Join(names, ", "))
+	}
+	p.list("Next", c.Next)
+	return p.w.Flush()
+}
+
+// VerificationText writes the result of a verification. Its first line is the answer.
+func VerificationText(w io.Writer, v *model.Verification, style Style) error {
+	p := newPage(w, style)
+	p.para("", passInk(v.Passed), v.Headline)
+	p.line("")
+	for _, g := range v.Gates {
+		p.para("  "+p.paint(inkOf(g.Status), Mark(g.Status))+" ", plain, g.Label)
+		for _, evidence := range g.Evidence {
+			p.para("      ", faint, evidence)
+		}
+		if g.Settle != "" {
+			p.para("      ", plain, "Next: "+g.Settle)
+		}
+	}
+	p.list("Not checked", v.Unchecked)
+	var gaps []string
+	for _, gap := range v.Gaps {
+		gaps = append(gaps, strings.TrimSuffix(fmt.Sprintf("%s: %s; next: %s",
+			cmp.Or(strings.ReplaceAll(string(gap.Source), "_", " "), gap.File), gap.Cause, gap.Next), "; next: "))
+	}
+	p.list("Could not be collected", gaps)
+	return p.w.Flush()
+}
+
+func passInk(passed bool) ink {
+	if passed {
+		return green
+	}
+	return red
+}
+
+func tally(t model.Tally) string {
+	var parts []string
+	for _, part := range []struct {
+		n    int
+		verb string
+	}{{t.Import, "import"}, {t.Create, "create"}, {t.Update, "update"}, {t.Replace, "replace"}, {t.Delete, "delete"}, {t.Forget, "forget"}} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d to %s", part.n, part.verb))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no changes")
+}
+
+func (p *page) shown(n int) int {
+	if p.Verbose {
+		return n
+	}
+	return min(n, mostFindings)
+}
+
+func (p *page) findings(list []model.Finding, mark string) {
+	if len(list) > 0 {
+		p.line("")
+	}
+	shown := p.shown(len(list))
+	for _, f := range list[:shown] {
+		p.line("  " + mark + " " + p.paint(bold, textsafe.Line(cmp.Or(f.Label(), "the plan"))) + "  " + p.paint(faint, "["+textsafe.Line(f.Rule)+"]"))
+		p.para("      ", plain, f.Reason)
+	}
+	if more := len(list) - shown; more > 0 {
+		p.para("  ", faint, fmt.Sprintf("and %d more; --verbose lists them", more))
+	}
+}
+
+func (p *page) list(title string, items []string) {
+	if len(items) > 0 {
+		p.heading(title)
+	}
+	for _, item := range items {
+		p.para("  - ", plain, item)
+	}
+}
