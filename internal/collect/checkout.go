@@ -3,7 +3,6 @@ package collect
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,12 +12,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tftriage/internal/azure/signin"
-	"tftriage/internal/gitinfo"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/binary"
 	"tftriage/internal/terraform/config"
-	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/terraform/source"
 	"tftriage/internal/usererr"
 )
@@ -135,95 +132,4 @@ func (s *Setup) providerSettings() signin.Settings {
 		}
 	}
 	return signin.Settings{Block: block, Env: s.env}
-}
-
-// readGit compares the folder with its commit, and settles which commit is planned.
-func (s *Setup) readGit(ctx context.Context) {
-	repo, err := gitinfo.Open(ctx, s.Options.Dir, s.env)
-	if err != nil {
-		return
-	}
-	s.repo, s.Checkout.Commit = repo, repo.Head
-	paths := s.stackPaths()
-	s.Checkout.Dirty = s.dirtyFiles(ctx, paths)
-	s.Checkout.Unmerged = repo.Upstream(ctx).Ahead > 0
-	ranAsIs := s.ranFrom(ctx, "")
-	switch stated := s.Context.Commit; {
-	case s.Options.NoRun || s.terragrunt:
-	case stated != "" && !strings.HasPrefix(repo.Head, strings.ToLower(stated)):
-		if _, err := repo.Resolve(ctx, stated); err == nil || !ranAsIs || s.saved() == nil {
-			s.commit = stated
-		}
-	case !ranAsIs && len(s.Checkout.Dirty) > 0 && s.ranFrom(ctx, repo.Head):
-		s.commit = repo.Head
-	}
-	if ranAsIs || s.commit != "" {
-		s.offer(model.Context{Commit: repo.Head}, "the checkout")
-	}
-	if s.commit == "" && len(s.Checkout.Dirty) > 0 {
-		s.Checkout.PreviousCommit = repo.Head // the change itself was never committed
-	} else {
-		s.Checkout.PreviousCommit = repo.Previous(ctx, cmp.Or(s.commit, repo.Head), paths...)
-	}
-	if s.Options.Previous != "" {
-		s.Checkout.PreviousCommit, _ = repo.Resolve(ctx, s.Options.Previous) // the reverse plan reports a bad one
-	}
-}
-
-// ranFrom reports whether the saved plan, if there is one, was made from a commit's files; "" is the folder as it is.
-func (s *Setup) ranFrom(ctx context.Context, commit string) bool {
-	saved := s.saved()
-	if saved == nil || len(saved.ConfigFiles) == 0 {
-		return true
-	}
-	files, err := scratch.Config(ctx, scratch.Spec{Dir: s.workDir, Commit: commit, Env: s.env})
-	if err != nil {
-		return false
-	}
-	return sameConfig(files, saved.ConfigFiles)
-}
-
-func sameConfig(files fs.FS, digests map[string]string) bool {
-	tree, err := config.Load(files)
-	if err != nil {
-		return false
-	}
-	here := tree.Digests()
-	for name, sum := range here {
-		if digests[name] != sum {
-			return false
-		}
-	}
-	return len(here) == len(digests) || tree.Model().Incomplete
-}
-
-// stackPaths returns the stack's folder, and its modules and variable files elsewhere in the checkout.
-func (s *Setup) stackPaths() []string {
-	paths := slices.Clone(s.Options.VarFiles)
-	if !s.terragrunt {
-		for _, module := range source.Modules(s.workDir, backend.DataDir(s.workDir, s.env)) {
-			paths = append(paths, module.Path(s.workDir))
-		}
-	}
-	return append(slices.DeleteFunc(paths, func(path string) bool {
-		rel, err := filepath.Rel(s.repo.Top, path)
-		return err != nil || !filepath.IsLocal(rel) || strings.Contains(rel, ".terraform")
-	}), s.Options.Dir)
-}
-
-// dirtyFiles lists what differs from HEAD and could change a plan. A run's own droppings do not.
-func (s *Setup) dirtyFiles(ctx context.Context, paths []string) (dirty []string) {
-	changes, _ := s.repo.Changes(ctx, paths...) // the saved plan's configuration is compared too
-	for _, change := range changes {
-		path := filepath.Join(s.repo.Top, filepath.FromSlash(change.Path))
-		name := filepath.Base(path)
-		counts := !change.Untracked && !strings.Contains(name, "tfstate") && !slices.Contains(pathsOf(s.folder), path)
-		if source.IsConfig(name) || source.IsVariables(name) && change.Untracked {
-			counts = slices.Contains(paths, filepath.Dir(path)) || slices.Contains(paths, path)
-		}
-		if rel, err := filepath.Rel(s.Options.Dir, path); counts && err == nil {
-			dirty = append(dirty, filepath.ToSlash(rel))
-		}
-	}
-	return dirty
 }

@@ -8,11 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 	"tftriage/internal/runcontext"
-	"tftriage/internal/terraform/binary"
 	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
 )
@@ -34,17 +33,56 @@ func (s *Setup) findContext() error {
 	if err != nil {
 		return err
 	}
-	if s.stored != nil && len(contexts) > 0 && s.stored.Context.FrozenAt.After(contexts[len(contexts)-1].FrozenAt) && s.Options.ContextFile == "" {
-		s.earlier = contexts
-	} else if n := len(contexts); n > 0 {
-		s.offer(contexts[n-1], origin)
-		s.earlier = contexts[:n-1]
-	}
+	var was model.Context
 	if s.stored != nil {
-		s.offer(s.stored.Context, "the case")
-		s.earlier = slices.Concat(s.stored.Earlier, s.earlier)
+		was, s.earlier = s.stored.Context, slices.Clone(s.stored.Earlier)
 	}
+	if n := len(contexts); n > 0 && (contexts[n-1].FrozenAt.IsZero() || !contexts[n-1].FrozenAt.Before(was.FrozenAt)) {
+		if !was.FrozenAt.IsZero() && was.FrozenAt.Before(contexts[n-1].FrozenAt) {
+			// The case's run was retried, and is now an earlier attempt.
+			s.earlier, was = append(s.earlier, was), model.Context{Incident: was.Incident}
+		}
+		s.offer(contexts[n-1], origin)
+		contexts = contexts[:n-1]
+	}
+	for _, c := range contexts {
+		if c.FrozenAt.IsZero() || !slices.ContainsFunc(s.earlier, func(e model.Context) bool { return e.FrozenAt.Equal(c.FrozenAt) }) {
+			s.earlier = append(s.earlier, c)
+		}
+	}
+	s.remembered = was
+	if len(s.Options.Logs) > 0 || s.Options.Plan != "" {
+		was = withoutDerived(was)
+	}
+	s.offer(was, "the case")
 	return nil
+}
+
+// The origins of values that are read off the log and the plan.
+const (
+	fromLog      = "the apply log"
+	fromPlan     = "the plan"
+	fromPlanTime = "when the plan was made"
+	fromLogFile  = "when the log file was last written"
+	fromPlanFile = "when the plan file was written"
+)
+
+// withoutDerived clears what another log or plan would tell differently.
+func withoutDerived(c model.Context) model.Context {
+	for key, forget := range map[string]func(){
+		"started_at_utc":    func() { c.StartedAt = time.Time{} },
+		"failed_at_utc":     func() { c.FailedAt = time.Time{} },
+		"failed_address":    func() { c.FailedAddress = "" },
+		"terraform_version": func() { c.TerraformVersion = "" },
+		"workspace":         func() { c.Workspace = "" },
+		"backend_key":       func() { c.BackendKey = "" },
+		"plan_artifact":     func() { c.PlanArtifact = "" },
+	} {
+		if slices.Contains([]string{fromLog, fromPlan, fromPlanTime, fromLogFile, fromPlanFile}, c.Origins[key]) {
+			forget()
+		}
+	}
+	return c
 }
 
 // readFrozen returns the frozen contexts, oldest first.
@@ -87,93 +125,4 @@ func readContext(path string) (model.Context, error) {
 		return model.Context{}, err
 	}
 	return runcontext.Parse(textio.Decode(data))
-}
-
-// describeRun adds what the log and the plan show of the run.
-func (s *Setup) describeRun() {
-	if log := s.log; log != nil {
-		c := model.Context{StartedAt: log.Start, FailedAt: log.End, TerraformVersion: log.Version}
-		if i := slices.IndexFunc(log.Failures, func(f model.Failure) bool { return f.Attempt == log.Attempts && f.Address != "" }); i >= 0 {
-			c.FailedAddress = log.Failures[i].Address
-		}
-		s.offer(c, "the apply log")
-	}
-	s.offer(model.Context{StartedAt: s.Context.FrozenAt}, "the frozen context")
-	if p := s.approved; p != nil {
-		c := model.Context{TerraformVersion: p.TerraformVersion, PlanArtifact: filepath.Base(s.Plan)}
-		if p.Saved != nil {
-			c.Workspace, c.BackendKey = p.Saved.Workspace, p.Saved.Backend.Key
-		}
-		s.offer(c, "the plan")
-		s.offer(model.Context{StartedAt: p.Timestamp}, "when the plan was made")
-	}
-	// A file's time is that of its download, if it was downloaded: it counts only where it is in order.
-	if n := len(s.logFiles); n > 0 && s.logFiles[n-1].modified.After(s.Context.StartedAt) {
-		s.offer(model.Context{FailedAt: s.logFiles[n-1].modified}, "when the log file was last written")
-	}
-	if s.approved != nil && len(s.planFiles) > 0 && s.planFiles[0].modified.Before(s.Context.FailedAt) {
-		s.offer(model.Context{StartedAt: s.planFiles[0].modified}, "when the plan file was written")
-	}
-	// The environment here need not be the run's, and every object is absent from a wrong subscription.
-	if seen := s.subscriptionsSeen(); len(seen) == 1 {
-		s.offer(model.Context{Subscription: seen[0]}, "the IDs in the plan and the log")
-	}
-}
-
-// subscriptionsSeen returns those of the objects that the run changed through
-// a provider that names none, or the one that all of the stack is in.
-func (s *Setup) subscriptionsSeen() []string {
-	named, changed, all := map[model.Address]bool{}, map[string]bool{}, map[string]bool{}
-	note := func(set map[string]bool, address model.Address, id string) {
-		if parsed, ok := resid.Parse(id); ok && parsed.Subscription != "" && !named[address] && !strings.Contains(strings.ToLower(id), "/microsoft.authorization/") {
-			set[strings.ToLower(parsed.Subscription)] = true
-		}
-	}
-	if s.approved != nil {
-		s.link(s.approved)
-		for _, change := range s.approved.Changes {
-			named[change.Address] = change.Subscription != "" || change.SubscriptionUnknown
-			if change.Action.Writes() {
-				note(changed, change.Address, change.Before.Get("id").Text())
-			} else {
-				note(all, change.Address, change.Before.Get("id").Text())
-			}
-		}
-	}
-	if s.log != nil {
-		for _, op := range s.log.Operations {
-			note(changed, op.Address, op.ID)
-		}
-		for _, failure := range s.log.Failures {
-			note(changed, failure.Address, failure.ID)
-		}
-	}
-	if len(changed) == 0 && !slices.Contains(slices.Collect(maps.Values(named)), true) {
-		changed = all
-	}
-	return slices.Sorted(maps.Keys(changed))
-}
-
-// link traces the approved plan's unknown values through the configuration that it holds.
-func (s *Setup) link(p *model.Plan, known ...*model.State) {
-	if s.planTree != nil {
-		s.planTree.Link(p, known...)
-	}
-}
-
-// assumeFromCheckout fills, last of all, what only this folder and this environment suggest.
-func (s *Setup) assumeFromCheckout() {
-	if s.terragrunt {
-		s.offer(model.Context{Tool: binary.Terragrunt}, "terragrunt.hcl")
-	}
-	tool, origin := s.likelyTool()
-	if s.bin != nil && s.bin.Tool() != tool {
-		tool, origin = s.bin.Tool(), "the program that is installed"
-	}
-	s.offer(model.Context{Tool: tool}, origin)
-	s.offer(model.Context{Workspace: s.Options.Workspace}, "--workspace")
-	s.offer(model.Context{Subscription: s.Checkout.Subscription}, "the provider's settings here")
-	if s.searches() {
-		s.offer(model.Context{PipelineRun: s.env.Get("GITHUB_RUN_ID", "BUILD_BUILDID", "CI_PIPELINE_ID")}, "this pipeline's variables")
-	}
 }

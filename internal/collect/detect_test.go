@@ -104,6 +104,33 @@ func TestALaterRoundKeepsItsLogAndTakesAnEarlierOne(t *testing.T) {
 	}
 }
 
+func TestARetryMovesTheCaseOnToItsAttempt(t *testing.T) {
+	f := newFixture(t)
+	f.age(filepath.Join(f.dir, "job-output.txt"), 30*time.Second)
+	f.write("tftriage-context.yaml", "frozen_at_utc: 2026-01-02T09:00:00Z\ncorrelation_id: first\n")
+	first := f.collect().Context
+	f.options.ContextFile = f.write("retry.yaml", "frozen_at_utc: 2026-01-02T10:00:00Z\ncorrelation_id: second\n")
+	f.options.Logs = []string{f.write("retry.log", strings.ReplaceAll(applyLog, ".app", ".retried"))}
+	f.age(f.options.Logs[0], -time.Minute)
+	f.collect()
+	c := f.collect()
+	if got := c.Context; got.CorrelationID != "second" || !got.FailedAt.After(first.FailedAt) || got.FailedAddress != "azurerm_virtual_network.retried" {
+		t.Errorf("context %+v", got)
+	}
+	if len(c.Earlier) != 1 || c.Earlier[0].CorrelationID != "first" {
+		t.Errorf("earlier attempts: %+v", c.Earlier)
+	}
+}
+
+func TestAUnitThatNeverRanHereHasNoLocalState(t *testing.T) {
+	f := newFixture(t)
+	f.write("main.tf", "# Terragrunt generates the backend.\n")
+	f.write("terragrunt.hcl", "")
+	if c := f.collect(); c.State != nil || c.Context.Tool != "terragrunt" || gapOf(c, model.SourceState).Next == "" {
+		t.Errorf("state %+v, gaps %+v", c.State, c.Gaps)
+	}
+}
+
 func TestTheCheckoutIsComparedWithItsCommit(t *testing.T) {
 	f := newFixture(t)
 	f.git("init")

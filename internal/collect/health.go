@@ -73,7 +73,6 @@ func (a *asker) runProbes(ctx context.Context) []model.Signal {
 		a.gap(err, model.SourceHealth)
 		return nil
 	}
-	defer transport.CloseIdleConnections()
 	return signals(ctx, a.Options.Timeout, a.probes, func(ctx context.Context, p probe.Probe) model.Signal {
 		return p.Run(ctx, transport, min(probeTimeout, a.Options.Timeout/5))
 	})

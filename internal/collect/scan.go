@@ -35,6 +35,8 @@ type found struct {
 	path     string
 	kind     fileKind
 	modified time.Time
+	// copied is true of the case's own copy, whose time is that of its collection.
+	copied bool
 }
 
 // scan recognises the files at the top of the folders by their content, newest first.

@@ -46,6 +46,8 @@ type Setup struct {
 
 	inputs
 	earlier []model.Context
+	// remembered is the context of the case's last round.
+	remembered model.Context
 
 	provider   signin.Settings
 	backend    backend.Config
@@ -65,7 +67,7 @@ type Setup struct {
 // be read is.
 func Detect(ctx context.Context, options Options) (*Setup, error) {
 	s, err := detect(ctx, options)
-	if err == nil && !s.hasConfig && s.Plan == "" && s.log == nil && s.Options.StateFile == "" {
+	if err == nil && !s.hasConfig && s.Plan == "" && s.log == nil && s.Options.StateFile == "" && !s.terragrunt {
 		return nil, usererr.New("run this in the stack's folder, or name it with --dir; with only a log, use: tftriage explain LOG",
 			"%s has no Terraform configuration", s.Options.Dir)
 	}
@@ -125,7 +127,8 @@ func (s *Setup) settle() error {
 	if s.terragrunt = isTerragruntUnit(o.Dir); s.terragrunt {
 		s.workDir = cmp.Or(terragruntWorkDir(o.Dir, s.env), o.Dir)
 	}
-	s.hasConfig = len(source.Files(s.workDir)) > 0
+	// Until a unit has run, its files lack the generated backend and providers.
+	s.hasConfig = len(source.Files(s.workDir)) > 0 && (!s.terragrunt || exists(backend.DataDir(s.workDir, s.env)))
 	return nil
 }
 

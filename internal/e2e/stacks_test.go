@@ -40,14 +40,14 @@ func (s *stack) orphan() {
 	s.Lab.Lift()
 }
 
-// wantImport collects with nothing named, and expects the network's import, in commands for the tool.
-func (s *stack) wantImport(tool string) (*model.Case, *model.Diagnosis) {
+// wantImport collects with no file named, and expects the network's import, in commands for the tool.
+func (s *stack) wantImport(tool string, args ...string) (*model.Case, *model.Diagnosis) {
 	s.t.Helper()
-	c := s.collected()
+	c := s.collected(args...)
 	d, exit := s.diagnose(c.Name)
 	id := lab.GroupID("rg-stack") + "/providers/Microsoft.Network/virtualNetworks/vnet-stack"
 	if exit != 11 || len(d.Imports) != 1 || d.Imports[0].ID != id || c.Replan == nil || c.Refresh == nil {
-		s.t.Fatalf("exit %d, %q, imports %+v, gaps %+v", exit, d.Headline, d.Imports, c.Gaps)
+		s.t.Fatalf("exit %d, gaps %+v:\n%s", exit, c.Gaps, s.Tftriage("diagnose", "--verbose", c.Name).Output)
 	}
 	var commands string
 	for _, step := range d.Steps {
@@ -168,7 +168,7 @@ func TestTerraform15WithAzurerm3(t *testing.T) {
 	// This provider keeps retrying a refused poll, so the run is killed instead.
 	s.failApply(lab.Fault{Kind: lab.Hang, Match: "virtualNetworks/vnet-stack"})
 	s.Lab.Lift()
-	if c, _ := s.wantImport("terraform"); c.Replan.TerraformVersion != "1.5.7" || len(c.Gaps) > 0 {
+	if c, _ := s.wantImport("terraform", "--identity", lab.Pipeline.ObjectID()); c.Replan.TerraformVersion != "1.5.7" || len(c.Gaps) > 0 {
 		t.Errorf("planned with %s; gaps %+v", c.Replan.TerraformVersion, c.Gaps)
 	}
 }

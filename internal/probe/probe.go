@@ -25,6 +25,8 @@ const (
 	pause = 300 * time.Millisecond
 )
 
+var errProxy = errors.New("the proxy refused")
+
 // Probe is one thing to try.
 type Probe struct {
 	// Address is the resource that the probe speaks for, if any.
@@ -62,7 +64,15 @@ func (p Probe) Target() string {
 }
 
 // Run tries the probe, giving each try the time allowed.
-func (p Probe) Run(ctx context.Context, transport http.RoundTripper, allowed time.Duration) model.Signal {
+func (p Probe) Run(ctx context.Context, transport *http.Transport, allowed time.Duration) model.Signal {
+	transport = transport.Clone()
+	transport.DisableKeepAlives = true
+	transport.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
+		if resp.StatusCode != http.StatusOK {
+			return errProxy
+		}
+		return nil
+	}
 	s := model.Signal{Kind: model.SignalTCP, Target: p.Target(), Address: p.Address}
 	try := p.dial
 	if p.url.Scheme != "tcp" {
@@ -119,7 +129,9 @@ func (p Probe) get(ctx context.Context, transport http.RoundTripper, correlation
 	}
 	defer resp.Body.Close()
 	answer := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
-	if resp.StatusCode >= http.StatusBadRequest {
+	if resp.StatusCode == http.StatusProxyAuthRequired {
+		return "", errProxy
+	} else if resp.StatusCode >= http.StatusBadRequest {
 		return "", errors.New(answer)
 	}
 	return answer, nil
@@ -134,7 +146,7 @@ func isOurs(err error) bool {
 		return true
 	}
 	_, untrusted := errors.AsType[x509.UnknownAuthorityError](err)
-	return untrusted
+	return untrusted || errors.Is(err, errProxy)
 }
 
 func reason(err error) string {

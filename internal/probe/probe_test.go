@@ -6,6 +6,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -77,6 +78,16 @@ func TestAnAuthorityUnknownHereProvesNoImpact(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	if s := run(t, server.URL); s.Status != model.Unknown {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestAProxysRefusalProvesNoImpact(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	defer proxy.Close()
+	address := proxy.Listener.Addr().String()
+	p, _ := probe.Parse("https://" + address)
+	if s := p.Run(t.Context(), &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: address})}, time.Minute); s.Status != model.Unknown {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -74,7 +74,7 @@ func TestAChildTakesItsParentsNewestStableVersion(t *testing.T) {
 }
 
 func TestAVersionIsTakenFromTheRefusalWhereTheProviderIsDenied(t *testing.T) {
-	client, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	client, asked := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path != network:
 			w.WriteHeader(http.StatusForbidden)
@@ -85,8 +85,13 @@ func TestAVersionIsTakenFromTheRefusalWhereTheProviderIsDenied(t *testing.T) {
 			fmt.Fprint(w, `{"name":"n"}`)
 		}
 	})
-	if body, err := client.Get(t.Context(), network, ""); err != nil || body.Get("name").Text() != "n" {
-		t.Errorf("got %s, %v", body, err)
+	for range 2 {
+		if body, err := client.Get(t.Context(), network, ""); err != nil || body.Get("name").Text() != "n" {
+			t.Errorf("got %s, %v", body, err)
+		}
+	}
+	if len(asked()) != 4 {
+		t.Errorf("the second read should not be refused first: %v", asked())
 	}
 }
 

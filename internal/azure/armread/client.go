@@ -26,6 +26,7 @@ type Client struct {
 
 	mu         sync.Mutex
 	namespaces map[string]func() map[string][]string
+	trials     map[string]*trial
 }
 
 // New returns a client. Besides the graph query, it may POST only to the paths given.
@@ -40,7 +41,7 @@ func New(session *signin.Session, posts ...string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{session: session, options: options, arm: client, namespaces: map[string]func() map[string][]string{}}, nil
+	return &Client{session: session, options: options, arm: client, namespaces: map[string]func() map[string][]string{}, trials: map[string]*trial{}}, nil
 }
 
 // pacer keeps a margin below Azure's quotas: 250 reads at once and 25 a second

@@ -22,6 +22,11 @@ const pageLimit = 100
 // version it finds one that the type has. Azure's refusal is an *Error.
 func (c *Client) Get(ctx context.Context, path, version string) (model.Value, error) {
 	versions := c.versions(ctx, path, version)
+	if t, first := c.trial(path, versions[0]); first {
+		defer func() { t.end(versions) }()
+	} else if found := t.wait(); found != "" {
+		versions = append([]string{found}, versions...)
+	}
 	tried := map[string]bool{}
 	for {
 		tried[versions[0]] = true

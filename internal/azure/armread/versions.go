@@ -8,12 +8,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
 	// ResourcesVersion is the API version of groups, providers and generic listings.
 	ResourcesVersion = "2021-04-01"
 	versionTries     = 4
+	// trialPatience keeps one object that does not answer from holding up its whole type.
+	trialPatience = 3 * time.Second
 )
 
 // versions returns the API versions to try for a path, best first; never none.
@@ -36,6 +39,45 @@ func (c *Client) versions(ctx context.Context, path, preferred string) []string 
 		resourceType = resourceType[:len(resourceType)-1]
 	}
 	return []string{ResourcesVersion}
+}
+
+// trial is the first request for a type. The others wait to hear which version
+// it ended with, since a provider can list one that a region does not serve yet.
+type trial struct {
+	done     chan struct{}
+	deadline time.Time
+	version  string
+}
+
+func (c *Client) trial(path, version string) (t *trial, first bool) {
+	namespace, resourceType := typeOf(path)
+	key := namespace + "/" + strings.Join(resourceType, "/") + "@" + version
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if first = c.trials[key] == nil; first {
+		c.trials[key] = &trial{done: make(chan struct{}), deadline: time.Now().Add(trialPatience)}
+	}
+	return c.trials[key], first
+}
+
+func (t *trial) end(versions []string) {
+	if len(versions) > 0 {
+		t.version = versions[0]
+	}
+	close(t.done)
+}
+
+func (t *trial) wait() string {
+	select {
+	case <-t.done:
+	case <-time.After(time.Until(t.deadline)):
+	}
+	select {
+	case <-t.done:
+		return t.version
+	default:
+		return ""
+	}
 }
 
 // fixedVersion spares the look-up for types that are read at any scope.

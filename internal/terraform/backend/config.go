@@ -135,11 +135,7 @@ func readOverride(override string) (map[string]string, error) {
 
 // Model returns where the state lives, without any credential.
 func (c Config) Model() model.Backend {
-	b := model.Backend{Type: c.Type, Account: c.Settings["storage_account_name"], Container: c.Settings["container_name"], Key: c.Settings["key"]}
-	if c.Type == Local {
-		b.Key = c.Settings["path"]
-	}
-	return b
+	return model.NewBackend(c.Type, func(name string) string { return c.Settings[name] })
 }
 
 // Complete fills the location that a partial azurerm configuration leaves out.
