@@ -65,7 +65,7 @@ func newChart(d *model.Diagnosis) chart {
 			first[span.Label] = span.Start
 		}
 	}
-	c.run.include(d.Context.StartedAt, c.failedAt)
+	c.run.include(c.failedAt)
 	c.all.include(c.run.from, c.run.to)
 	if c.run.from.IsZero() {
 		c.run = c.all

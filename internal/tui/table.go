@@ -10,7 +10,7 @@ import (
 // columns holds the widths of the matrix. One of 0 is left out.
 type columns struct{ address, config, state, azure, finding int }
 
-// measure returns the widths that would show every row whole.
+// measure returns the widths that would show every address whole, and the gist of every finding.
 func measure(rows []model.Row) columns {
 	c := columns{len("ADDRESS"), len("CONFIG"), len("STATE"), len("AZURE"), len("FINDING")}
 	for i := range rows {
@@ -18,7 +18,7 @@ func measure(rows []model.Row) columns {
 		config, state, azure := accounts(row)
 		c.address = max(c.address, len(row.Label()))
 		c.config, c.state, c.azure = max(c.config, len(config)), max(c.state, len(state)), max(c.azure, len(azure))
-		c.finding = max(c.finding, len(row.Finding))
+		c.finding = max(c.finding, len(gist(row.Finding)))
 	}
 	return c
 }
@@ -37,6 +37,12 @@ func (c columns) within(width, indent int) columns {
 	c.address = min(c.address+indent, max(free-gap-c.finding, free*3/5), free-gap-leastFinding)
 	c.finding = free - gap - c.address
 	return c
+}
+
+// gist is a finding without the detail in brackets.
+func gist(finding string) string {
+	before, _, _ := strings.Cut(finding, " (")
+	return before
 }
 
 func column(text string, width int) string {
@@ -58,7 +64,7 @@ func (th *theme) rowLine(row *model.Row, label string, c columns, selected bool)
 	middle := column(config, c.config) + column(state, c.state) + column(azure, c.azure)
 	finding := row.Finding
 	if len(finding) > c.finding {
-		finding, _, _ = strings.Cut(finding, " (")
+		finding = gist(finding)
 	}
 	finding = column(finding, c.finding)
 	switch {
