@@ -111,9 +111,23 @@ func unmarked(v cty.Value) cty.Value {
 func guardComparisons(body *hclsyntax.Body) {
 	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
 		if e, ok := node.(*hclsyntax.BinaryOpExpr); ok && (e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual) {
-			e.Op = &hclsyntax.Operation{Type: cty.Bool, Impl: guard(e.Op.Impl, safeToCompare)}
+			e.Op = &hclsyntax.Operation{Type: cty.Bool, Impl: guardOperator(e.Op.Impl)}
 		}
 		return nil
+	})
+}
+
+// guardOperator keeps the operator's two parameters, which HCL looks up by position.
+func guardOperator(compare function.Function) function.Function {
+	return function.New(&function.Spec{
+		Params: compare.Params(),
+		Type:   function.StaticReturnType(cty.Bool),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if !safeToCompare(args) {
+				return cty.UnknownVal(cty.Bool), nil
+			}
+			return compare.Call(args)
+		},
 	})
 }
 

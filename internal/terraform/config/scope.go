@@ -47,7 +47,13 @@ func (s *scope) cached(name string, compute func() cty.Value) cty.Value {
 
 func (s *scope) eval(e hcl.Expression) cty.Value { return site{scope: s}.eval(e) }
 
-func (at site) eval(e hcl.Expression) cty.Value {
+func (at site) eval(e hcl.Expression) (result cty.Value) {
+	// cty panics on a value of a kind that it did not expect. A lost link must not lose the diagnosis.
+	defer func() {
+		if recover() != nil {
+			result = cty.DynamicVal
+		}
+	}()
 	if e == nil || comparesInJSON(e) {
 		return cty.DynamicVal
 	}

@@ -125,7 +125,8 @@ func (cfg *configuration) find(address model.Address) (*module, block, bool) {
 func (cfg *configuration) omitsBlock(changes []model.Change) bool {
 	planned := make(map[model.Address]bool, len(changes))
 	for i := range changes {
-		planned[changes[i].Address] = true
+		// By block, since the JSON leaves out a for_each that calls a function and refers to nothing.
+		planned[changes[i].Address.Block()] = true
 	}
 	return cfg.root.omitsBlock(planned)
 }

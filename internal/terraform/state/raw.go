@@ -59,7 +59,7 @@ func (r *reader) instance() (o model.Object) {
 		case "deposed":
 			o.Deposed = c.Text()
 		case "attributes", "attributes_flat":
-			o.Attrs = c.Value()
+			o.Attrs = untyped(c.Value(), 0)
 			o.ID = o.Attrs.Get("id").Text()
 		case "sensitive_attributes":
 			for _, path := range c.Value().Members {
