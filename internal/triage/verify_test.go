@@ -1,0 +1,93 @@
+package triage_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"tftriage/internal/model"
+	"tftriage/internal/triage"
+)
+
+// recovered is what a collection finds once the state and Azure hold these things, and nothing is left to plan.
+func recovered(things ...thing) builder {
+	b := newCase()
+	b.Plan, b.Log, b.State.Serial = nil, nil, 6
+	for _, t := range things {
+		b.records(t).holds(t, "Succeeded").replans(t, model.NoOp)
+	}
+	return b
+}
+
+func TestVerify(t *testing.T) {
+	probes := func(status model.Status) func(builder) {
+		return func(b builder) {
+			b.Health = &model.Health{Signals: []model.Signal{{Kind: model.SignalHTTP, Target: "https://example.com", Address: nsg.address, Status: status}}}
+		}
+	}
+	checked := func(checks ...model.Check) func(builder) { return func(b builder) { b.Checks = checks } }
+	targeted := model.Check{Passed: true, FullPlanOwed: true}
+	harmful := func() builder { return conflict().edit(probes(model.Fail)) }
+	undone := func() builder { return recovered().lacks(nsg).lacks(vnet) }
+	renamed := func() builder {
+		return newCase().plansChange(nsg, nsg.named("new"), model.ReplaceCreateFirst, "name").records(nsg).holds(nsg, "").lacks(nsg.named("new"))
+	}
+	whole := func() builder { return recovered(nsg, vnet) }
+
+	for _, test := range []struct {
+		name          string
+		before, after builder
+		// open lists the gates that do not pass, as name=status.
+		open string
+	}{
+		{"a rerun", conflict(), whole(), ""},
+		{"an import", lostPoll(), whole(), ""},
+		{"a rollback", harmful(), undone().edit(probes(model.Pass)), ""},
+		{"a rollback that keeps an object on purpose", harmful().edit(checked(model.Check{Passed: true, Kept: []model.Address{nsg.address}})),
+			recovered().holds(nsg, "").lacks(vnet).edit(probes(model.Pass)), ""},
+		{"nothing was left to do", newCase().converges(nsg), recovered(nsg).edit(func(b builder) { b.State.Serial = 5 }), ""},
+		{"a full plan after -target", conflict().edit(checked(targeted, model.Check{Passed: true})), whole(), ""},
+		{"a replace", renamed(), recovered(nsg.named("new")).lacks(nsg), ""},
+
+		{"-target alone", conflict().edit(checked(targeted, model.Check{})), whole(), "full_plan_followed=fail"},
+		{"another lineage", conflict(), whole().edit(func(b builder) { b.State.Lineage = otherRun }), "same_lineage=fail serial_advanced=unknown"},
+		{"an older state", conflict(), whole().edit(func(b builder) { b.State.Serial = 4 }), "serial_advanced=fail"},
+		{"a writer", conflict(), whole().edit(func(b builder) {
+			b.Collection = &model.Collection{StateAtEnd: &model.Stamp{Lineage: lineage, Serial: 7}}
+		}), "serial_advanced=fail"},
+		{"a lock", conflict(), whole().edit(func(b builder) { b.Lock.Held = true }), "no_lock=fail"},
+		{"no word of the lock", conflict(), whole().edit(func(b builder) { b.Lock = nil }), "no_lock=unknown"},
+		{"no fresh plan", conflict(), whole().edit(func(b builder) { b.Replan = nil }), "fresh_plan_empty=unknown"},
+		{"no word from Azure", conflict(), whole().edit(func(b builder) { b.Reality = nil }), "addresses_as_decided=unknown"},
+		{"more to do", conflict(), whole().replans(disk, model.Create), "fresh_plan_empty=fail"},
+		{"tainted", conflict(), whole().edit(func(b builder) { b.lastObject().Tainted = true }), "addresses_as_decided=fail"},
+		{"Failed", conflict(), whole().edit(func(b builder) { b.lastResource().ProvisioningState = "Failed" }), "addresses_as_decided=fail"},
+		{"a second network in place of the import", lostPoll(), recovered(nsg, vnet.named("second")).holds(vnet, ""), "addresses_as_decided=fail no_orphan=fail"},
+		{"the same, unanswered", lostPoll(), recovered(nsg, vnet.named("second")).answers(vnet, 403, "AuthorizationFailed"), "addresses_as_decided=fail no_orphan=unknown"},
+		{"a predecessor left behind", renamed(), recovered(nsg.named("new")).holds(nsg, ""), "no_orphan=fail"},
+		{"a stranger's object seized", found(), whole(), "addresses_as_decided=fail"},
+		{"a rerun in place of the rollback", harmful(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},
+		{"the service is still down", harmful(), undone().edit(probes(model.Fail)), "probes_pass=fail"},
+		{"the probe was left out", harmful(), undone(), "probes_pass=unknown"},
+	} {
+		v := triage.Verify(test.before.Case, triage.Analyse(test.before.Case), test.after.Case)
+		var open []string
+		for _, g := range v.Gates {
+			if g.Status != model.Pass {
+				open = append(open, g.Name+"="+string(g.Status))
+			}
+		}
+		if !slices.Equal(open, strings.Fields(test.open)) || v.Passed != (test.open == "") || v.Passed != strings.HasPrefix(v.Headline, "VERIFIED") {
+			t.Errorf("%s: %s %q, want %q\n%+v", test.name, v.Headline, open, test.open, v.Gates)
+		}
+	}
+}
+
+func TestVerifyPassesNothingOnNoEvidence(t *testing.T) {
+	c := conflict().Case
+	for _, g := range triage.Verify(c, triage.Analyse(c), &model.Case{}).Gates {
+		if g.Status != model.Unknown {
+			t.Errorf("%+v", g)
+		}
+	}
+}
