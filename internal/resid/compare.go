@@ -1,6 +1,7 @@
 package resid
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"slices"
@@ -55,10 +56,10 @@ var pairs = sync.OnceValue(func() map[[2]string][]pair {
 
 // respelled matches the attributes that Azure may hold under the same name in another notation or unit, or masked.
 var respelled = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(name|id|type|status|state|sku|size|kind|tier|zone|scope)$|(^|_)(` +
-		`version|time|timezone|date|duration|interval|ttl|window|frequency|period|timeout|expiry|expiration|expires|on|at|` +
-		`password|secret|key|keys|token|string|thumbprint|certificate|blob|hash|` +
-		`content|data|json|xml|script|query|body|value|parameters|metadata|template|rule|policy|description|` +
+	return regexp.MustCompile(`^(name|id|type|status|state|sku|size|kind|tier|zone|scope|window_size|max_size_in_megabytes)$|(^|_)(` +
+		`version|time|timezone|date|duration|interval|ttl|window|frequency|period|timeout|expiry|expiration|expires|budget|idle|utc|on|at|to|` +
+		`password|secret|key|keys|token|string|thumbprint|certificate|blob|hash|wo|base64|` +
+		`content|data|json|xml|script|query|body|value|parameters|metadata|template|rule|policy|condition|settings|description|` +
 		`url|urls|uri|uris|endpoint|path|fqdn|host|hostname|domain|email|login|username|location|locations|region|regions|` +
 		`count|capacity|status|state|etag)$`)
 })
@@ -67,7 +68,7 @@ var respelled = sync.OnceValue(func() *regexp.Regexp {
 // object in Azure give, and that surely means the same on both sides.
 func Compare(resourceType string, attrs model.Value, res *model.Resource) []Property {
 	row := table.Lookup(resourceType)
-	if res == nil || row != nil && row.Hosted || row == nil && !strings.HasPrefix(resourceType, "azurerm_") && resourceType != azapiResource {
+	if res == nil || row != nil && (row.Hosted || row.DataPlane) || row == nil && !strings.HasPrefix(resourceType, "azurerm_") && resourceType != azapiResource {
 		return nil
 	}
 	c := comparison{resourceType: resourceType, row: row, res: res, own: map[string]model.Value{}}
@@ -141,8 +142,8 @@ func (c *comparison) byName(name string, v model.Value) {
 // tags compares the tags that Terraform sets. Policies add others, which say nothing about the object.
 func (c *comparison) tags(wanted model.Value) {
 	body := c.res.Body
-	azure := body.Get("tags")
-	if body.Get("location").IsNull() || azure == "" && !whole(c.res) {
+	azure := cmp.Or(body.Get("tags"), c.own["tags"])
+	if !wanted.IsObject() || azure.IsArray() || body.Get("location").IsNull() || azure == "" && !whole(c.res) {
 		return
 	}
 	held := map[string]model.Value{}

@@ -65,6 +65,14 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestAnAccessPolicyIsLoggedUnderItsVault(t *testing.T) {
+	const vault = group + "/providers/Microsoft.KeyVault/vaults/k"
+	r := NewResolver(planned(create("azurerm_key_vault_access_policy.x", `{'key_vault_id':'`+vault+`','object_id':'o'}`)))
+	if got := r.Planned("azurerm_key_vault_access_policy.x").LoggedAs(); got != vault+"/accessPolicies/add" {
+		t.Errorf("logged as %q", got)
+	}
+}
+
 func TestKeywords(t *testing.T) {
 	for leaf, want := range map[model.Value]bool{`"Windows"`: true, `true`: true, `"Network Contributor"`: true, `"hunter2"`: false} {
 		if IsKeyword(leaf) != want {

@@ -34,6 +34,15 @@ type Target struct {
 	unmatched bool
 }
 
+// LoggedAs returns the ID under which Azure logs the create of a hosted resource,
+// where that is not its host's; else "".
+func (t Target) LoggedAs() string {
+	if t.subject == nil || t.subject.row == nil || t.subject.row.Logged == "" || t.AzureID == "" {
+		return ""
+	}
+	return t.AzureID + t.subject.row.Logged
+}
+
 // The origins of an ID.
 const (
 	OriginState   = "the state"

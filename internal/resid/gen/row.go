@@ -144,7 +144,7 @@ func (g *generator) withRest(ctx context.Context, r *provider.Resource, fields [
 	rule := g.rules[r.Type]
 	for _, field := range rule {
 		switch key, _, _ := strings.Cut(field, "="); key {
-		case "hosted", "dataplane", "has", "shows", "match", "is", "not", "api":
+		case "hosted", "dataplane", "has", "shows", "match", "is", "not", "api", "logged":
 			fields = append(fields, field)
 		}
 	}

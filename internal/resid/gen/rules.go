@@ -68,7 +68,7 @@ func addRule(rules map[string]rule, line string, resources []*provider.Resource)
 	if left {
 		fields = append(fields, "none="+strings.TrimSpace(reason))
 	}
-	known := []string{"shape", "ns", "bind", "id", "v3", "before", "get", "up", "hosted", "has", "shows", "match", "is", "not", "dataplane", "api", "new", "none"}
+	known := []string{"shape", "ns", "bind", "id", "v3", "before", "get", "up", "hosted", "has", "shows", "match", "is", "not", "dataplane", "api", "logged", "new", "none"}
 	for _, field := range fields[1:] {
 		if key, _, _ := strings.Cut(field, "="); !slices.Contains(known, key) {
 			return fmt.Errorf("%s has an unknown field, %s", fields[0], key)

@@ -14,6 +14,7 @@
 //	match=TEST      what picks the object from a listing, for a name written {?}
 //	is=TEST         what the object must be, where kinds share an Azure type
 //	not=TEST        what it must not be
+//	logged=PATH     where, under the host, Azure logs the create
 //	dataplane       it is written outside Resource Manager, and leaves no event
 //	api=VERSION     the api-version, where Azure does not list the type
 //	new=A,B         the arguments that force a replace
@@ -59,6 +60,8 @@ type Row struct {
 	None        string
 	// Legacy counts the last of IDs, which are azurerm 3's.
 	Legacy int
+	// Logged is the path under the host at which Azure logs the create.
+	Logged string
 	// Older is the import ID for a provider before the version Until.
 	Older *Template
 	Until string
@@ -117,6 +120,8 @@ func ParseRow(line string) *Row {
 			row.Hosted = true
 		case "dataplane":
 			row.DataPlane = true
+		case "logged":
+			row.Logged = value
 		case "api":
 			row.APIVersion = value
 		case "new":
