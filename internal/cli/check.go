@@ -36,7 +36,8 @@ plan shows the lineage, serial and workspace. Neither Terraform nor Azure is nee
 Exit codes: 0 passes, 13 blocked or risky, 1 tftriage could not do its job.`,
 		Example: `  terraform plan -out=recovery.tfplan && tftriage check CASE --plan recovery.tfplan
   tftriage check CASE --plan part.tfplan --allow-target "the rest cannot be planned yet"
-  tftriage check --plan tfplan --json`,
+  tftriage check --plan tfplan --json
+  tofu show -json encrypted.tfplan | tftriage check CASE --plan /dev/stdin`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Now, options.TargetReason = a.Now(), strings.TrimSpace(options.TargetReason)

@@ -83,9 +83,9 @@ func TestCheckBlocksEachFaultOfARealPlan(t *testing.T) {
 	must(t, r.Write("main.tf", builtinChange))
 	must(t, r.Terraform("workspace", "new", "staging").Err())
 	elsewhere := r.plans()
-	r.wantRules(elsewhere, planreview.RuleOtherLineage, planreview.RuleOtherWorkspace, planreview.RuleUnapprovedAction)
+	r.wantRules(elsewhere, planreview.RuleOtherLineage, planreview.RuleOtherWorkspace, planreview.RuleAlreadyExists)
 	must(t, r.Shell("terraform show -json "+elsewhere[2]+" > ../trial.json").Err())
-	if check := r.wantRules([]string{r.dir, "--plan", "../trial.json"}, planreview.RuleUnapprovedAction); len(check.Unchecked) == 0 {
+	if check := r.wantRules([]string{r.dir, "--plan", "../trial.json"}, planreview.RuleAlreadyExists); len(check.Unchecked) == 0 {
 		t.Error("a plan's JSON has no lineage, and the check does not say so")
 	}
 }

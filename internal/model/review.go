@@ -39,7 +39,7 @@ type Check struct {
 
 	// FullPlanOwed is true after a -target plan passed as an exception, for TargetReason.
 	FullPlanOwed bool   `json:"full_plan_owed,omitempty"`
-	TargetReason string `json:"target_reason,omitempty" redact:"prose"`
+	TargetReason string `json:"target_reason,omitempty"`
 	// Kept holds what the plan drops from the state on purpose, and leaves in Azure.
 	Kept []Address `json:"kept,omitempty"`
 

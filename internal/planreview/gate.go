@@ -20,8 +20,8 @@ type gate struct {
 	approved map[model.Slot]*model.Change
 	// steps holds what the printed steps do to an address before the plan is made.
 	steps map[model.Address]model.StepKind
-	// gone holds what the plan's own refresh did not find.
-	gone map[model.Slot]bool
+	// drift holds what the plan's own refresh found changed.
+	drift map[model.Slot]*model.Change
 }
 
 // Gate holds a recovery plan to d, the unmasked diagnosis of c. Expected are
@@ -30,7 +30,8 @@ type gate struct {
 func Gate(c *model.Case, d *model.Diagnosis, p *model.Plan, targetReason string) *model.Check {
 	g := &gate{
 		Check: newCheck(p), c: c, d: d, p: p, approved: active(c.Plan),
-		rows: make(map[model.Slot]*model.Row, len(d.Rows)), steps: map[model.Address]model.StepKind{}, gone: map[model.Slot]bool{},
+		rows: make(map[model.Slot]*model.Row, len(d.Rows)), steps: map[model.Address]model.StepKind{},
+		drift: active(&model.Plan{Changes: p.Drift}),
 	}
 	for i := range d.Rows {
 		g.rows[d.Rows[i].Slot] = &d.Rows[i]
@@ -39,9 +40,6 @@ func Gate(c *model.Case, d *model.Diagnosis, p *model.Plan, targetReason string)
 		if step.Kind == model.StepUntaint || step.Kind == model.StepDelete {
 			g.steps[step.Address] = step.Kind
 		}
-	}
-	for _, drift := range p.Drift {
-		g.gone[drift.Slot] = drift.Action == model.Delete
 	}
 	g.Verdict = d.Verdict
 	g.checkKind(targetReason)
@@ -73,6 +71,11 @@ func (g *gate) warn(slot model.Slot, rule, format string, args ...any) {
 	g.Warnings = append(g.Warnings, finding(slot, rule, format, args...))
 }
 
+// gone reports whether the plan's refresh did not find the object.
+func (g *gate) gone(slot model.Slot) bool {
+	return g.drift[slot] != nil && g.drift[slot].Action == model.Delete
+}
+
 func (g *gate) checkKind(targetReason string) {
 	var whole model.Slot
 	if v := g.d.Verdict; (v == model.VerdictEscalate || v == model.VerdictWait) && !Undoing(g.d) {
@@ -87,7 +90,7 @@ func (g *gate) checkKind(targetReason string) {
 		g.block(whole, RuleTargeted, "the plan covers only part of the stack (-target or -exclude), and hides what the rest would do")
 	default:
 		g.TargetReason = targetReason
-		g.warn(whole, RuleTargeted, "the plan covers only part of the stack, as an exception: %s", targetReason)
+		g.warn(whole, RuleTargeted, "the plan covers only part of the stack, as an exception")
 	}
 	for _, open := range g.d.Gates {
 		if open.Status != model.Pass && (open.Name == model.GateWriter || open.Name == model.GateCause) && len(open.Evidence) > 0 {
@@ -150,7 +153,7 @@ func (g *gate) checkObject(ch *model.Change, row *model.Row) {
 	case adopted:
 	case unrecorded && ch.Action.Creates():
 		g.block(ch.Slot, RuleAlreadyExists, "the plan would create it, but it exists: %s", row.Finding)
-	case ch.Action == model.Create && row.State == model.Present && row.Reality.Exists() && !g.gone[ch.Slot]:
+	case ch.Action == model.Create && row.State == model.Present && row.Reality.Exists() && !g.gone(ch.Slot):
 		g.block(ch.Slot, RuleAlreadyExists, "the plan would create it, but the state and Azure have it already")
 	case Undoing(g.d) || !ch.Action.Replaces() || ch.Deposed != "":
 	case step == model.StepUntaint:
@@ -198,56 +201,6 @@ func (g *gate) beyondLog() (findings []model.Finding) {
 		}
 	}
 	return findings
-}
-
-func (g *gate) checkRollback() {
-	if g.c.Plan == nil {
-		g.block(model.Slot{}, RuleNotDecided, "the case has no approved plan, so nothing shows what a rollback may undo")
-		return
-	}
-	r := reversal(g.c.Plan, g.p)
-	g.blockOthers(r.Harms)
-	g.Warnings, g.Blocks = append(g.Warnings, r.Warnings...), r.Blocks
-	// A reverse plan that did harm is no standard: the recovery is meant to differ from it.
-	if known := Reverse(g.c); known.Flaw == "" && len(known.Harms) == 0 {
-		g.blockOthers(deviations(g.c.Reverse, g.p, "the plan of the previous commit"))
-	} else {
-		g.blockOthers(deviations(inverse(g.c), g.p, "a plain undoing of the change"))
-	}
-	var harmful []model.Slot
-	for i := range g.d.Rows {
-		if row := &g.d.Rows[i]; len(row.Impact) > 0 {
-			if slices.Contains(r.Undoes, row.Address) || g.undoneAlready(row) {
-				return
-			}
-			harmful = append(harmful, row.Slot)
-		}
-	}
-	for _, slot := range harmful {
-		g.block(slot, RuleNotReverted, "its change harmed the service, and the plan leaves it as it is: revert the change, and plan again")
-	}
-}
-
-// undoneAlready reports whether an earlier plan of the rollback has dealt with the row.
-func (g *gate) undoneAlready(row *model.Row) bool {
-	was := g.approved[row.Slot]
-	if was == nil || g.p.Partial {
-		return false
-	}
-	for ch := range changes(g.p) {
-		if ch.Slot == row.Slot {
-			return was.Action != model.Create && !Stands(was, ch.Before)
-		}
-	}
-	return was.Action == model.Create
-}
-
-// Stands reports whether attrs still has every value that an approved update or replace set.
-func Stands(approved *model.Change, attrs model.Value) bool {
-	unknown, has := unknownIn(approved), leavesOf(attrs)
-	before, after := leavesOf(approved.Before), leavesOf(approved.After)
-	dropped := before.without(after, unknown)
-	return !approved.After.IsNull() && len(after.without(before, nil).without(has, nil)) == 0 && len(dropped.without(has, nil)) == len(dropped)
 }
 
 func (g *gate) conclude() {

@@ -113,7 +113,7 @@ func (g *gate) checkPriorObjects() {
 		return
 	}
 	for ch := range changes(g.c.Plan) {
-		if kept := ch.Action == model.NoOp || ch.Action == model.Update; kept && unseen[ch.Slot] != nil && !g.gone[ch.Slot] {
+		if kept := ch.Action == model.NoOp || ch.Action == model.Update; kept && unseen[ch.Slot] != nil && !g.gone(ch.Slot) {
 			g.block(ch.Slot, RuleOtherState, "the snapshot has it and the plan does not: the plan was made on another state")
 		}
 	}
@@ -138,10 +138,5 @@ func (g *gate) mayAppear(ch *model.Change) bool {
 
 // refreshedFrom reports whether the plan's refresh began from o: a provider may respell an ID as it reads.
 func (g *gate) refreshedFrom(o *model.Object) bool {
-	for i := range g.p.Drift {
-		if drift := &g.p.Drift[i]; drift.Slot == o.Slot {
-			return strings.EqualFold(o.ID, idOf(drift))
-		}
-	}
-	return false
+	return g.drift[o.Slot] != nil && strings.EqualFold(o.ID, idOf(g.drift[o.Slot]))
 }
