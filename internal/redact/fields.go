@@ -51,7 +51,7 @@ func (r rule) isText() bool { return r <= label }
 // decisions lists the model's string and Value fields by rule. A test fails
 // until a new field is listed here.
 var decisions = map[rule]string{
-	quoted: `Failure.Message Event.ErrorMessage Gap.Cause Rehearsal.Error Signal.Detail Statement.Reason`,
+	quoted: `Failure.Message Event.ErrorMessage Gap.Cause Rehearsal.Error Signal.Detail Statement.Reason Check.TargetReason`,
 	prose: `Failure.Subject Gap.Next ActivityLog.Incomplete Context.Warnings Context.BreakGlass Finding.Reason
 		Diagnosis.Headline Diagnosis.Alerts Diagnosis.Reasons Rejection.Why Gate.Label Gate.Evidence Gate.Settle
 		Import.Evidence Step.Text Step.Message Row.Finding Row.Evidence Row.Impact Config.RunsPrograms`,
