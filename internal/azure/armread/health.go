@@ -33,7 +33,7 @@ func (c *Client) Availability(ctx context.Context, id string) (Availability, err
 		ByPlatform: p.Get("context").Normal() == "platforminitiated" || p.Get("healthEventCause").Normal() == "platforminitiated",
 	}
 	// The older versions of the API misspell the key.
-	for _, key := range []string{"occurredTime", "occuredTime"} { //nolint:misspell // Azure's spelling
+	for _, key := range []string{"occurredTime", "occuredTime"} {
 		if since, err := time.Parse(time.RFC3339, p.Get(key).Text()); err == nil {
 			a.Since = since
 		}
