@@ -55,7 +55,7 @@ func (s *Setup) findBackend() {
 		s.backend.Complete(model.Backend{Key: s.Context.BackendKey}, "the run's context")
 		s.Checkout.Backend = s.backend.Model()
 	}
-	lock, _ := os.ReadFile(filepath.Join(s.workDir, source.LockFile)) // a stack may have none
+	lock, _ := os.ReadFile(filepath.Join(s.workDir, config.LockFile)) // a stack may have none
 	s.Checkout.ProviderLockHash = config.HashProviderLock(lock)
 	s.Checkout.VariablesHash = config.HashVariables(os.DirFS(s.Options.Dir))
 }
@@ -73,7 +73,7 @@ func (s *Setup) likelyTool() (tool, origin string) {
 		return binary.Tofu, "the encrypted plan"
 	case s.log != nil && s.log.Tool == binary.Tofu:
 		return binary.Tofu, "the apply log"
-	case slices.ContainsFunc(source.Files(s.workDir), isTofu) || source.Encrypts(s.workDir) || s.env.Get("TF_ENCRYPTION") != "":
+	case slices.ContainsFunc(source.Files(s.workDir), isTofu) || len(source.Encryption(s.workDir)) > 0 || s.env.Get("TF_ENCRYPTION") != "":
 		return binary.Tofu, "the configuration"
 	case strings.Contains(locked, "registry.opentofu.org/"):
 		return binary.Tofu, "the provider lock file"
@@ -123,12 +123,10 @@ func (s *Setup) providerSettings() signin.Settings {
 		}
 	}
 	types, block := source.ProviderTypes(s.workDir), map[string]string{}
-	for _, file := range source.Files(s.workDir) {
-		for _, provider := range source.Named(source.Body(file), "provider") {
-			name, arguments := provider.Labels[0], source.Evaluated(provider.Body, variables)
-			if cmp.Or(types[name], name) == "azurerm" && arguments["alias"] == "" {
-				maps.Copy(block, arguments)
-			}
+	for _, provider := range source.Named(s.workDir, "provider") {
+		name, arguments := provider.Labels[0], source.Evaluated(provider.Body, variables)
+		if cmp.Or(types[name], name) == "azurerm" && arguments["alias"] == "" {
+			maps.Copy(block, arguments)
 		}
 	}
 	return signin.Settings{Block: block, Env: s.env}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -116,6 +117,43 @@ func TestCollectRegistersNoProviderFromAFreshClone(t *testing.T) {
 		if strings.HasSuffix(r.Path, "/providers") {
 			t.Errorf("the provider listed what it would register: %s", r)
 		}
+	}
+}
+
+func TestCollectReusesADownloadedModuleUnderAnAliasedProvider(t *testing.T) {
+	t.Parallel()
+	s := layOut(t, newLab(t), rig.Spec{Env: []string{"TF_DATA_DIR=../data"}})
+	origin := s.Outside("origin")
+	must(t, s.Write("../origin/net/main.tf", collectModule))
+	must(t, s.Write("../origin/owner.txt", "platform\n"))
+	must(t, s.Shell("cd ../origin && git init -q && git add -A && git commit -qm module").Err())
+	must(t, s.Write("versions.tf", rig.Versions(rig.Current(), `  backend "local" { path = "../app.tfstate" }`+"\n")))
+	must(t, s.Write("main.tf", fmt.Sprintf(`
+provider "azurerm" {
+  alias = "hub"
+  features {}
+  subscription_id                 = %q
+  resource_provider_registrations = "none"
+}
+
+module "net" {
+  source    = "git::file://%s//net"
+  providers = { azurerm = azurerm.hub }
+  name      = "vnet-hub"
+  space     = "10.1.0.0/16"
+}
+`, lab.SecondSubscription, origin)))
+	group := "/subscriptions/" + lab.SecondSubscription + "/resourceGroups/rg-collect"
+	must(t, s.Lab.Put(lab.Platform, group, `{"location":"westeurope"}`))
+	must(t, s.Init())
+	s.failApply(lab.Fault{Kind: lab.FailPoll})
+	s.Lab.Lift()
+	must(t, os.RemoveAll(origin))
+
+	c := s.collected()
+	wantFreshPlan(t, c, "module.net.azurerm_virtual_network.this", "vnet-hub")
+	if d, _ := s.diagnose(c.Name); len(d.Imports) != 1 || !strings.HasPrefix(d.Imports[0].ID, group) {
+		t.Errorf("%q, with imports %+v", d.Headline, d.Imports)
 	}
 }
 

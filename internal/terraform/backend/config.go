@@ -106,16 +106,14 @@ func recorded(path string) (Config, error) {
 
 func declared(dir string) Config {
 	c := Config{Type: Local, Settings: map[string]string{}, Origin: "the configuration has no backend block"}
-	for _, file := range source.Files(dir) {
-		for _, block := range source.Backends(source.Body(file)) {
-			c = Config{Type: block.Type, Settings: source.Literals(block.Body), Origin: filepath.Base(file)}
-			if len(block.Labels) > 0 {
-				c.Type = block.Labels[0]
-			}
-			for _, nested := range source.Blocks(block.Body, hcl.BlockHeaderSchema{Type: "workspaces"}) {
-				for key, value := range source.Literals(nested.Body) {
-					c.Settings["workspaces."+key] = value
-				}
+	for _, block := range source.Backends(dir) {
+		c = Config{Type: block.Type, Settings: source.Literals(block.Body), Origin: block.DefRange.Filename}
+		if len(block.Labels) > 0 {
+			c.Type = block.Labels[0]
+		}
+		for _, nested := range source.Blocks(block.Body, hcl.BlockHeaderSchema{Type: "workspaces"}) {
+			for key, value := range source.Literals(nested.Body) {
+				c.Settings["workspaces."+key] = value
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func Find(env environ.Env, programs ...string) (*Binary, error) {
 // folder, or write a log beside the user's own.
 func controlled(env environ.Env) environ.Env {
 	return env.Without("TF_CLI_ARGS", "TF_WORKSPACE=", "TF_DATA_DIR=", "TF_LOG", "TF_TEMP_LOG_PATH=", "PWD=").
-		With("TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1")
+		With("TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1", "GIT_TERMINAL_PROMPT=0")
 }
 
 // Tool returns Terraform or Tofu, by the program's name.

@@ -45,23 +45,21 @@ func disarmModule(dir string, locked map[string]string, root bool) error {
 	types := source.ProviderTypes(dir)
 	overrides := hclwrite.NewEmptyFile()
 	implicitAzAPI := root && locked["azapi"] != ""
-	for _, file := range source.Files(dir) {
-		if filepath.Base(file) == overrideFile {
+	for _, block := range source.Named(dir, "provider") {
+		if block.DefRange.Filename == overrideFile {
 			continue
 		}
-		for _, block := range source.Named(source.Body(file), "provider") {
-			name, alias := block.Labels[0], source.Literals(block.Body)["alias"]
-			kind := cmp.Or(types[name], name)
-			implicitAzAPI = implicitAzAPI && (kind != "azapi" || alias != "")
-			if kind != "azurerm" && kind != "azapi" && kind != "azurestack" || !root && isProxy(block) {
-				continue
-			}
-			body := overrides.Body().AppendNewBlock("provider", block.Labels).Body()
-			if alias != "" {
-				body.SetAttributeValue("alias", cty.StringVal(alias))
-			}
-			stopRegistration(body, source.Attributes(block.Body), kind, locked[kind])
+		name, alias := block.Labels[0], source.Literals(block.Body)["alias"]
+		kind := cmp.Or(types[name], name)
+		implicitAzAPI = implicitAzAPI && (kind != "azapi" || alias != "")
+		if kind != "azurerm" && kind != "azapi" && kind != "azurestack" || !root && isProxy(block) {
+			continue
 		}
+		body := overrides.Body().AppendNewBlock("provider", block.Labels).Body()
+		if alias != "" {
+			body.SetAttributeValue("alias", cty.StringVal(alias))
+		}
+		stopRegistration(body, source.Attributes(block.Body), kind, locked[kind])
 	}
 	if implicitAzAPI {
 		text := "provider \"azapi\" {\n  skip_provider_registration = true\n}\n"

@@ -16,6 +16,7 @@ import (
 	"tftriage/internal/environ"
 	"tftriage/internal/gitinfo"
 	"tftriage/internal/terraform/backend"
+	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/source"
 	"tftriage/internal/usererr"
 )
@@ -250,9 +251,9 @@ func (m *copier) addUnversioned(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range append(ignored, source.LockFile) {
+	for _, name := range append(ignored, config.LockFile) {
 		path := filepath.Join(m.stack, name)
-		if _, err := os.Stat(mirrored(m.root, path)); err == nil || !source.IsConfig(name) && !source.IsVariables(name) && name != source.LockFile {
+		if _, err := os.Stat(mirrored(m.root, path)); err == nil || !source.IsConfig(name) && !source.IsVariables(name) && name != config.LockFile {
 			continue
 		}
 		if err := m.fromDisk(ctx, path, path, 0); err != nil {
@@ -277,8 +278,8 @@ func (m *copier) addModules(ctx context.Context, dataDir string) error {
 		}
 	}
 	c := Copy{dir: mirrored(m.root, m.stack)}
-	if err := c.WriteFile(source.ManifestPath, source.Manifest(downloaded)); err != nil {
+	if err := c.WriteFile(config.ManifestFile, source.Manifest(downloaded)); err != nil {
 		return err
 	}
-	return c.WriteFile(source.ManifestPath, source.Manifest(source.Modules(c.dir, c.dataDir())))
+	return c.WriteFile(config.ManifestFile, source.Manifest(source.Modules(c.dir, c.dataDir())))
 }

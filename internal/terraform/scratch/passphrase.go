@@ -76,10 +76,8 @@ func open(data, meta []byte, passphrase string) ([]byte, bool) {
 
 func (c *Copy) passphrases() []string {
 	var bodies []hcl.Body
-	for _, file := range source.Files(c.dir) {
-		for _, block := range source.Settings(source.Body(file), hcl.BlockHeaderSchema{Type: "encryption"}) {
-			bodies = append(bodies, block.Body)
-		}
+	for _, block := range source.Encryption(c.dir) {
+		bodies = append(bodies, block.Body)
 	}
 	if text := strings.TrimSpace(environ.Env(c.spec.Env).Get("TF_ENCRYPTION")); text != "" {
 		body, _ := source.ParseText("TF_ENCRYPTION", text, strings.HasPrefix(text, "{")) // tofu reports a broken one
@@ -102,13 +100,11 @@ func (c *Copy) passphrases() []string {
 func (c *Copy) plainVariables() map[string]cty.Value {
 	variables := map[string]cty.Value{}
 	files, _ := os.ReadDir(c.dir) // the copy was just made
-	for _, file := range source.Files(c.dir) {
-		for _, block := range source.Named(source.Body(file), "variable") {
-			name := block.Labels[0]
-			variables[name] = cty.StringVal(source.Literals(block.Body)["default"])
-			if value := environ.Env(c.spec.Env).Get("TF_VAR_" + name); value != "" {
-				variables[name] = cty.StringVal(value)
-			}
+	for _, block := range source.Named(c.dir, "variable") {
+		name := block.Labels[0]
+		variables[name] = cty.StringVal(source.Literals(block.Body)["default"])
+		if value := environ.Env(c.spec.Env).Get("TF_VAR_" + name); value != "" {
+			variables[name] = cty.StringVal(value)
 		}
 	}
 	for _, pattern := range []string{"terraform.tfvars*", "*.auto.tfvars*"} {

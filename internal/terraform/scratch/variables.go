@@ -83,10 +83,8 @@ func (c *Copy) assignments() map[string]map[string]model.Value {
 		}
 		all[name][place] = model.Value(data)
 	}
-	for _, file := range source.Files(c.dir) {
-		for _, block := range source.Named(source.Body(file), "variable") {
-			add(block.Labels[0], "", source.Attributes(block.Body)["default"])
-		}
+	for _, block := range source.Named(c.dir, "variable") {
+		add(block.Labels[0], "", source.Attributes(block.Body)["default"])
 	}
 	_ = filepath.WalkDir(c.root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && source.IsVariables(path) && !strings.HasPrefix(entry.Name(), ownPrefix) {

@@ -7,22 +7,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing/fstest"
-)
 
-// ManifestPath is where init lists a stack's modules, from the stack's folder.
-const ManifestPath = ".terraform/modules/modules.json"
+	"tftriage/internal/terraform/config"
+)
 
 // moduleDepth stops at a module that calls itself.
 const moduleDepth = 16
 
-// Module is one entry of init's list of modules. The root's key is empty.
-type Module struct {
-	Key     string
-	Source  string
-	Version string `json:",omitempty"`
-	// Dir is relative to the stack's folder, with forward slashes, or absolute.
-	Dir string
-}
+// Module is one entry of init's list of modules. The root's key is empty, and
+// a Dir is relative to the stack's folder, or absolute.
+type Module config.Installed
 
 type manifest struct{ Modules []Module }
 
@@ -63,17 +57,15 @@ func Modules(dir, dataDir string) []Module {
 	seen := map[string]bool{}
 	for i := 0; i < len(modules); i++ {
 		parent := modules[i]
-		for _, file := range Files(parent.Path(dir)) {
-			for _, call := range Named(Body(file), "module") {
-				key := strings.TrimPrefix(parent.Key+"."+call.Labels[0], ".")
-				module, ok := installed[key]
-				if from := Literals(call.Body)["source"]; strings.HasPrefix(from, "./") || strings.HasPrefix(from, "../") {
-					module, ok = Module{Key: key, Source: localSource(from), Dir: path.Join(parent.Dir, from)}, true
-				}
-				if ok && !seen[key] && strings.Count(key, ".") < moduleDepth {
-					seen[key] = true
-					modules = append(modules, module)
-				}
+		for _, call := range Named(parent.Path(dir), "module") {
+			key := strings.TrimPrefix(parent.Key+"."+call.Labels[0], ".")
+			module, ok := installed[key]
+			if from := Literals(call.Body)["source"]; strings.HasPrefix(from, "./") || strings.HasPrefix(from, "../") {
+				module, ok = Module{Key: key, Source: localSource(from), Dir: path.Join(parent.Dir, from)}, true
+			}
+			if ok && !seen[key] && strings.Count(key, ".") < moduleDepth {
+				seen[key] = true
+				modules = append(modules, module)
 			}
 		}
 	}
@@ -102,7 +94,7 @@ func Snapshot(dir, dataDir string) (fstest.MapFS, error) {
 		if placed[module.Dir] == "" {
 			placed[module.Dir] = module.Dir
 			if !filepath.IsLocal(module.Dir) {
-				placed[module.Dir] = path.Join(path.Dir(ManifestPath), module.Key)
+				placed[module.Dir] = path.Join(path.Dir(config.ManifestFile), module.Key)
 			}
 			if err := readModule(tree, module.Path(dir), placed[module.Dir], i == 0); err != nil {
 				return nil, err
@@ -111,7 +103,7 @@ func Snapshot(dir, dataDir string) (fstest.MapFS, error) {
 		modules[i].Dir = placed[module.Dir]
 	}
 	if len(modules) > 1 {
-		tree[ManifestPath] = &fstest.MapFile{Data: Manifest(modules)}
+		tree[config.ManifestFile] = &fstest.MapFile{Data: Manifest(modules)}
 	}
 	return tree, nil
 }
@@ -120,7 +112,7 @@ func readModule(tree fstest.MapFS, dir, to string, root bool) error {
 	entries, _ := os.ReadDir(dir) // a missing module leaves the configuration incomplete
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || !IsConfig(name) && (!root || !IsVariables(name) && name != LockFile) {
+		if entry.IsDir() || !IsConfig(name) && (!root || !IsVariables(name) && name != config.LockFile) {
 			continue
 		}
 		data, err := os.ReadFile(filepath.Join(dir, name))

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"tftriage/internal/terraform/config"
 	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
 )
@@ -87,23 +88,56 @@ func Blocks(body hcl.Body, kinds ...hcl.BlockHeaderSchema) hcl.Blocks {
 	return content.Blocks
 }
 
-// Named returns the blocks of a type that has one label, such as provider.
-func Named(body hcl.Body, blockType string) hcl.Blocks {
-	return Blocks(body, hcl.BlockHeaderSchema{Type: blockType, LabelNames: []string{"name"}})
-}
-
-// Settings returns the blocks of the given kinds inside terraform blocks.
-func Settings(body hcl.Body, kinds ...hcl.BlockHeaderSchema) hcl.Blocks {
+// Named returns a folder's blocks of a type that has one label, such as provider.
+func Named(dir, blockType string) hcl.Blocks {
 	var blocks hcl.Blocks
-	for _, terraform := range Blocks(body, hcl.BlockHeaderSchema{Type: "terraform"}) {
-		blocks = append(blocks, Blocks(terraform.Body, kinds...)...)
+	for _, body := range mentioning(dir, blockType) {
+		blocks = append(blocks, Blocks(body, labelled(blockType))...)
 	}
 	return blocks
 }
 
-// Backends returns the backend and cloud blocks.
-func Backends(body hcl.Body) hcl.Blocks {
-	return Settings(body, hcl.BlockHeaderSchema{Type: "backend", LabelNames: []string{"type"}}, hcl.BlockHeaderSchema{Type: "cloud"})
+// Settings returns a folder's blocks of the given kinds inside terraform blocks.
+func Settings(dir string, kinds ...hcl.BlockHeaderSchema) hcl.Blocks {
+	var words []string
+	for _, kind := range kinds {
+		words = append(words, kind.Type)
+	}
+	var blocks hcl.Blocks
+	for _, body := range mentioning(dir, words...) {
+		for _, terraform := range Blocks(body, hcl.BlockHeaderSchema{Type: "terraform"}) {
+			blocks = append(blocks, Blocks(terraform.Body, kinds...)...)
+		}
+	}
+	return blocks
+}
+
+// mentioning parses only the files that hold one of the words, since most hold just resources.
+func mentioning(dir string, words ...string) []hcl.Body {
+	var bodies []hcl.Body
+	for _, file := range Files(dir) {
+		data, _ := os.ReadFile(file) // the binary reports a file that cannot be read
+		text := textio.Decode(data)
+		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) }) {
+			body, _ := ParseText(filepath.Base(file), text, strings.HasSuffix(file, ".json"))
+			bodies = append(bodies, body)
+		}
+	}
+	return bodies
+}
+
+func labelled(blockType string) hcl.BlockHeaderSchema {
+	return hcl.BlockHeaderSchema{Type: blockType, LabelNames: []string{"name"}}
+}
+
+// Backends returns a folder's backend and cloud blocks. The last one counts.
+func Backends(dir string) hcl.Blocks {
+	return Settings(dir, labelled("backend"), hcl.BlockHeaderSchema{Type: "cloud"})
+}
+
+// Encryption returns a folder's blocks that configure OpenTofu's encryption.
+func Encryption(dir string) hcl.Blocks {
+	return Settings(dir, hcl.BlockHeaderSchema{Type: "encryption"})
 }
 
 // Attributes returns a body's arguments, and ignores its blocks.
@@ -135,15 +169,13 @@ func Evaluated(body hcl.Body, variables map[string]cty.Value) map[string]string 
 // folder's required_providers gives, such as azurerm for az.
 func ProviderTypes(dir string) map[string]string {
 	types := map[string]string{}
-	for _, file := range Files(dir) {
-		for _, block := range Settings(Body(file), hcl.BlockHeaderSchema{Type: "required_providers"}) {
-			for name, attr := range Attributes(block.Body) {
-				types[name] = name
-				pairs, _ := hcl.ExprMap(attr.Expr) // a bare version has no source
-				for _, pair := range pairs {
-					if address := text(pair.Value); text(pair.Key) == "source" {
-						types[name] = strings.ToLower(address[strings.LastIndex(address, "/")+1:])
-					}
+	for _, block := range Settings(dir, hcl.BlockHeaderSchema{Type: "required_providers"}) {
+		for name, attr := range Attributes(block.Body) {
+			types[name] = name
+			pairs, _ := hcl.ExprMap(attr.Expr) // a bare version has no source
+			for _, pair := range pairs {
+				if address := text(pair.Value); text(pair.Key) == "source" {
+					types[name] = strings.ToLower(address[strings.LastIndex(address, "/")+1:])
 				}
 			}
 		}
@@ -158,21 +190,11 @@ func text(expr hcl.Expression) string {
 	return ""
 }
 
-// LockFile is the name of the provider lock file.
-const LockFile = ".terraform.lock.hcl"
-
 // Locked returns the version of each provider in a folder's lock file, by source address.
 func Locked(dir string) map[string]string {
 	versions := map[string]string{}
-	for _, block := range Named(Body(filepath.Join(dir, LockFile)), "provider") {
+	for _, block := range Blocks(Body(filepath.Join(dir, config.LockFile)), labelled("provider")) {
 		versions[block.Labels[0]] = Literals(block.Body)["version"]
 	}
 	return versions
-}
-
-// Encrypts reports whether a folder configures OpenTofu's encryption.
-func Encrypts(dir string) bool {
-	return slices.ContainsFunc(Files(dir), func(file string) bool {
-		return len(Settings(Body(file), hcl.BlockHeaderSchema{Type: "encryption"})) > 0
-	})
 }
