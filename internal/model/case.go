@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"strings"
+	"time"
+)
 
 // Case is all the evidence about one failed apply. Every source is optional.
 type Case struct {
@@ -85,6 +89,14 @@ type Gap struct {
 	// Damaged marks a file that is there but unreadable, or that the manifest
 	// lists and is missing or changed. Such a case is never safe to rerun.
 	Damaged bool `json:"damaged,omitempty"`
+}
+
+// Words names what is missing, and why.
+func (g Gap) Words() string {
+	if g.File != "" && strings.Contains(g.Cause, g.File) {
+		return g.Cause
+	}
+	return cmp.Or(g.File, strings.ReplaceAll(string(g.Source), "_", " "), "the case") + ": " + g.Cause
 }
 
 // StatementKind is what an operator vouches for.

@@ -118,6 +118,7 @@ const (
 	StepUntaint     StepKind = "untaint"
 	StepRecover     StepKind = "recover_soft_deleted"
 	StepDelete      StepKind = "delete_failed"
+	StepRepair      StepKind = "repair_failed"
 	StepRestoreData StepKind = "restore_data"
 	StepRevert      StepKind = "revert"
 	StepImport      StepKind = "import"

@@ -87,7 +87,7 @@ func (p *page) notes(d *model.Diagnosis) {
 	if len(d.Gaps) > 0 {
 		p.heading("Evidence that could not be used")
 		for _, gap := range d.Gaps {
-			p.para("  - ", plain, cmp.Or(gap.File, strings.ReplaceAll(string(gap.Source), "_", " "))+": "+gap.Cause)
+			p.para("  - ", plain, gap.Words())
 			if gap.Next != "" {
 				p.para("    ", faint, "Next: "+gap.Next)
 			}

@@ -106,10 +106,14 @@ func (p *page) rowEvidence(r model.Row) {
 	for _, evidence := range r.Evidence {
 		p.para("        ", faint, evidence)
 	}
-	for _, d := range r.Diffs {
-		p.para("        ", faint, fmt.Sprintf("%s: config %s, state %s, Azure %s", d.Path, cmp.Or(d.Config, "?"), cmp.Or(d.State, "?"), cmp.Or(d.Azure, "?")))
-	}
+	p.diffs("        ", r.Diffs)
 	if r.Failure != nil && r.Failure.Message != "" {
 		p.para("        ", faint, "error: "+r.Failure.Message)
+	}
+}
+
+func (p *page) diffs(indent string, diffs []model.PropertyDiff) {
+	for _, d := range diffs {
+		p.para(indent, faint, fmt.Sprintf("%s: config %s, state %s, Azure %s", d.Path, cmp.Or(d.Config, "?"), cmp.Or(d.State, "?"), cmp.Or(d.Azure, "?")))
 	}
 }

@@ -60,7 +60,13 @@ func (p *page) paint(in ink, s string) string {
 }
 
 // line writes text that is already safe. A write error stays in the buffer until flush.
-func (p *page) line(s string) { _, _ = p.w.WriteString(s + "\n") }
+// The writer gets whole lines, which a pipeline's filter needs.
+func (p *page) line(s string) {
+	if p.w.Available() <= len(s) {
+		_ = p.w.Flush()
+	}
+	_, _ = p.w.Write([]byte(s + "\n"))
+}
 
 // para writes text after a lead, wrapped at spaces and hanging under itself.
 // A word is never broken, so that an ID or a command can be copied.

@@ -26,6 +26,7 @@ type analysis struct {
 	byBlock      map[model.Address][]*subject
 	byTarget     map[string][]*subject
 	correlations map[string]bool
+	children     map[string]bool
 	doomed       map[string]bool
 	reverse      *planreview.Reversal
 	deviations   []model.Finding
@@ -42,8 +43,8 @@ type analysis struct {
 	freshFlaw string
 }
 
-// Analyse diagnoses a case. Its result is not masked.
-func Analyse(c *model.Case) *model.Diagnosis {
+// newAnalysis finds, for every address, what each source says of it.
+func newAnalysis(c *model.Case) *analysis {
 	a := &analysis{c: c, ids: resid.NewResolver(c), azure: newAzureView(c), run: newRun(c)}
 	a.freshFlaw = a.flawOfFreshPlan()
 	a.gatherSubjects()
@@ -51,6 +52,12 @@ func Analyse(c *model.Case) *model.Diagnosis {
 	a.locate()
 	a.recogniseWrites()
 	a.observe()
+	return a
+}
+
+// Analyse diagnoses a case. Its result is not masked.
+func Analyse(c *model.Case) *model.Diagnosis {
+	a := newAnalysis(c)
 	for _, s := range a.subjects {
 		a.classify(s)
 	}

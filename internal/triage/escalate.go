@@ -122,7 +122,7 @@ func (l *checklist) restoreData() {
 
 func (l *checklist) escalateRows() {
 	l.restoreData()
-	if len(l.withRemedy(remedyRestore)) > 0 {
+	if len(l.withRemedy(remedyRestore))+len(l.withRemedy(remedyRepair)) > 0 {
 		l.fixCauses()
 	}
 	rows := l.where(func(s *subject) bool { return s.need == needEscalation && s.remedy != remedyRestore })
@@ -158,7 +158,9 @@ func (l *checklist) escalateRow(s *subject, facts string) {
 	case remedyMismatch:
 		l.askAbout("created-not-recorded", "Ask the author of the change whether the object or the configuration is right.", facts, "Which of the two should change?")
 	case remedyRepair:
-		l.askAbout("failed-object", "Ask the owner of the service to put its configuration again outside Terraform, until Azure reports Succeeded.", facts, "Can you repair it in Azure?")
+		l.askAbout("failed-object", "Tell the owner of the service.", facts, "May we put its configuration again, outside Terraform?")
+		l.add(model.StepRepair, "failed-object", "With their consent, and the cause fixed, have Azure provision "+s.Label()+" again as it stands. This deletes nothing.",
+			textsafe.Shell("az", "resource", "update", "--ids", s.AzureID))
 	case remedyReapply:
 		l.askAbout("refused", "Ask the stack's owner to set the refused values in Azure, or to revert and repeat that change in two runs.", facts, "How should we get Azure to the approved values?")
 	case remedyMoveAside:

@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"slices"
 
 	"tftriage/internal/model"
@@ -54,7 +53,7 @@ func (a *analysis) evidenceGate() model.Gate {
 	var f findings
 	for _, gap := range a.c.Gaps {
 		if gap.Damaged || gap.Source == model.SourceReality {
-			f.doubt(gap.Next, "%s: %s", cmp.Or(gap.File, string(gap.Source)), gap.Cause)
+			f.doubt(gap.Next, "%s", gap.Words())
 		}
 	}
 	for _, l := range a.lacks() {

@@ -227,7 +227,7 @@ func (a *analysis) recordsPredecessor(s *subject) bool {
 		return false
 	}
 	if s.change == nil {
-		return s.acceptedCreate() == nil || !a.c.Log.Ended
+		return !a.savedSuccessor(s)
 	}
 	if !strings.EqualFold(s.change.Before.Get("id").Text(), s.object.ID) {
 		return false
@@ -241,8 +241,15 @@ func (a *analysis) recordsPredecessor(s *subject) bool {
 	if s.change.Reason == "replace_because_tainted" && !s.object.Tainted {
 		return false
 	}
-	saved := s.acceptedCreate() != nil && a.c.Log.Ended && a.runFailure(model.CauseStateNotSaved) == nil
-	return !saved
+	return !a.savedSuccessor(s)
+}
+
+// savedSuccessor reports whether the log shows a new object going into the
+// state. A create that fails leaves nothing there, or a tainted object.
+func (a *analysis) savedSuccessor(s *subject) bool {
+	made := s.acceptedCreate()
+	return made != nil && (made.Outcome == model.Completed || s.object.Tainted && s.Action != model.ReplaceCreateFirst) &&
+		a.c.Log.Ended && a.runFailure(model.CauseStateNotSaved) == nil
 }
 
 func (s *subject) keepsID() bool {

@@ -27,7 +27,7 @@ func (a *analysis) timeline() []model.Span {
 		for _, op := range s.ops {
 			spans = append(spans, a.spanOfOperation(s, op, writes))
 		}
-		if s.target.Hosted && len(a.managers(s.AzureID)) > 0 {
+		if s.target.Hosted && a.hasOwnRow(s.AzureID) {
 			continue
 		}
 		for _, w := range writes {
@@ -48,6 +48,11 @@ func (a *analysis) timeline() []model.Span {
 		return cmp.Or(x.Start.Compare(y.Start), cmp.Compare(x.Label, y.Label))
 	})
 	return spans
+}
+
+// hasOwnRow reports whether an association's host is in the matrix, where its writes are shown.
+func (a *analysis) hasOwnRow(hostID string) bool {
+	return len(a.managers(hostID)) > 0 || slices.ContainsFunc(a.writersOf(hostID), func(s *subject) bool { return !s.target.Hosted })
 }
 
 // belongsOnTimeline leaves out the history of earlier deployments.

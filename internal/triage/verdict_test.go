@@ -288,6 +288,9 @@ func TestEscalation(t *testing.T) {
 		{"a deposed object with the live ID", conflict().records(nsg).edit(func(b builder) { b.lastObject().Deposed = "7c1e90ab" }),
 			escalate, false, nsg, model.ClassConverged, steps(model.StepRemoveState)},
 		{"a successor, and the old object gone", renamed(model.Replace).lacks(nsg), imports, false, nsg, model.ClassCreatedNotRecorded, steps(model.StepRefresh, model.StepImport)},
+		{"a successor that failed beside the old object", newCase().plansChange(nsg, nsg.named("nsg-new"), model.ReplaceCreateFirst, "name").records(nsg).holds(nsg, "").
+			holds(nsg.named("nsg-new"), "Failed").fails(nsg, model.Create, model.CauseProvisioningFailed, model.Accepted),
+			rollback, false, nsg, model.ClassCreatedNotRecorded, steps(model.StepDelete)},
 		{"a successor beside the old object", renamed(model.ReplaceCreateFirst).holds(nsg, ""), escalate, false, nsg, model.ClassCreatedNotRecorded, steps(model.StepMoveState)},
 	})
 }
