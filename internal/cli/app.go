@@ -7,11 +7,12 @@ import (
 	"io"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
 
+	"tftriage/internal/environ"
+	"tftriage/internal/pipeline"
 	"tftriage/internal/textsafe"
 )
 
@@ -25,15 +26,7 @@ type App struct {
 	Version string
 }
 
-func (a *App) getenv(key string) string {
-	value := ""
-	for _, entry := range a.Env {
-		if v, ok := strings.CutPrefix(entry, key+"="); ok {
-			value = v
-		}
-	}
-	return value
-}
+func (a *App) getenv(key string) string { return environ.Env(a.Env).Get(key) }
 
 // terminal returns the descriptor of a stream that is a terminal.
 func terminal(stream any) (fd int, ok bool) {
@@ -68,9 +61,12 @@ func (a *App) width() int {
 	return max(w, 0)
 }
 
+// text returns standard output, for results that hold what others wrote.
+func (a *App) text() io.Writer { return pipeline.Detect(a.Env).Quiet(a.Out, false) }
+
 // printJSON writes a result to standard output.
 func (a *App) printJSON(result any) error {
-	enc := json.NewEncoder(a.Out)
+	enc := json.NewEncoder(pipeline.Detect(a.Env).Quiet(a.Out, true))
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)
 	return enc.Encode(result)
@@ -78,5 +74,5 @@ func (a *App) printJSON(result any) error {
 
 // notef writes one line of progress or warning to standard error.
 func (a *App) notef(format string, args ...any) {
-	fmt.Fprintln(a.Err, textsafe.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(pipeline.Detect(a.Env).Quiet(a.Err, false), textsafe.Line(fmt.Sprintf(format, args...)))
 }

@@ -195,7 +195,6 @@ func TestEveryRecordedIncidentReplaysFromItsBundle(t *testing.T) {
 	}
 }
 
-
 // The files were written by the first release, from case-v1. They must never be regenerated.
 func TestBundlesOfFormatVersion1StillOpen(t *testing.T) {
 	s := newSharer(t)

@@ -2,11 +2,15 @@ package cli
 
 import (
 	"context"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"tftriage/internal/collect"
+	"tftriage/internal/environ"
+	"tftriage/internal/freeze"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/textio"
@@ -65,6 +69,12 @@ func (f *collectFlags) options(a *App) (collect.Options, error) {
 	o.Env = a.Env
 	if n := len(f.contexts); n > 0 {
 		o.ContextFile, o.EarlierContexts = f.contexts[n-1], f.contexts[:n-1]
+	}
+	if len(f.contexts) == 0 && a.getenv("TFTRIAGE_CONTEXT") == "" {
+		// What freeze kept for this very plan needs no variable to be found.
+		if files := freeze.Find(a.Env, o.Dir, o.Plan); len(files) > 0 {
+			o.Env = environ.Env(a.Env).With("TFTRIAGE_CONTEXT=" + strings.Join(files, string(os.PathListSeparator)))
+		}
 	}
 	var err error
 	if o.Overrides.StartedAt, err = timeFlag("--started-at", f.started); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
+	"tftriage/internal/pipeline"
 	"tftriage/internal/report"
 	"tftriage/internal/usererr"
 )
@@ -22,8 +23,8 @@ func (o *output) addFlags(cmd *cobra.Command) {
 
 func newDiagnoseCmd(a *App) *cobra.Command {
 	var (
-		out   output
-		again bool
+		out          output
+		again, guard bool
 	)
 	cmd := &cobra.Command{
 		Use:   "diagnose [CASE]",
@@ -43,8 +44,13 @@ Exit codes:
 	}
 	flags := addCollectFlags(cmd)
 	cmd.Flags().BoolVar(&again, "collect", false, "collect another round into CASE first")
+	cmd.Flags().BoolVar(&guard, "retry-guard", false, "in a pipeline: pass at once on a job's first attempt, and on a later one only if the rerun is safe")
 	out.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if guard && pipeline.Detect(a.Env).Attempt == 1 {
+			a.notef("This is the job's first attempt, so there is no retry to guard.")
+			return nil
+		}
 		in, err := a.caseOf(cmd, args, flags, again)
 		if err != nil {
 			return err
@@ -86,6 +92,7 @@ func (a *App) printVerdict(in *incident.Incident, out output) error {
 	if err := a.printDiagnosis(d, out); err != nil {
 		return err
 	}
+	a.publish(in, d)
 	return exitOf(d)
 }
 
@@ -93,7 +100,7 @@ func (a *App) printDiagnosis(d *model.Diagnosis, out output) error {
 	if out.json {
 		return a.printJSON(d)
 	}
-	return report.Text(a.Out, d, report.Style{Width: a.width(), Colour: a.colour(), Verbose: out.verbose})
+	return report.Text(a.text(), d, report.Style{Width: a.width(), Colour: a.colour(), Verbose: out.verbose})
 }
 
 func exitOf(d *model.Diagnosis) error {

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tftriage/internal/drift"
+	"tftriage/internal/incident"
+	"tftriage/internal/pipeline"
+	"tftriage/internal/report"
+	"tftriage/internal/schedule"
+	"tftriage/internal/usererr"
+	"tftriage/internal/webhook"
+)
+
+var _ = register(newDriftCmd)
+
+// logRetentionDays is how far back the Activity Log can be asked.
+const logRetentionDays = 89
+
+type driftOptions struct {
+	*collectFlags
+	scan           incident.Scan
+	windows        []string
+	days           int
+	webhook        string
+	json, markdown bool
+}
+
+func newDriftCmd(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "drift [DIR…]",
+		Short: "Show what changed outside Terraform, who changed it, and what to do",
+		Long: `Plan each initialised stack in a scratch copy, and ask the Activity Log about what differs.
+Each finding gets one recommendation: accept it into the state, revert it by applying, or
+review it. What is merged and not yet applied is listed apart, and is no drift.
+
+Exit codes: 0 no drift, 2 drift, 1 a stack could not be checked.`,
+		Example: `  tftriage drift
+  tftriage drift stacks/* --workspace test,prod --var-file 'env/{workspace}.tfvars'
+  tftriage drift --deploy-window 'Mon-Fri 09:00-17:00 Europe/Berlin' --critical 'azurerm_firewall*' --markdown`,
+	}
+	opts := driftOptions{collectFlags: addStackFlags(cmd)}
+	flags := cmd.Flags()
+	flags.Lookup("workspace").Usage = "the `names` of the workspaces, with commas between (default: the selected one)"
+	flags.BoolVar(&opts.scan.AllWorkspaces, "all-workspaces", false, "check every workspace that the backend holds")
+	flags.StringArrayVar(&opts.scan.Policy.PipelineIdentities, "pipeline-identity", nil, "the object or client `ID` that applies run as; repeatable (default: $ARM_CLIENT_ID)")
+	flags.StringArrayVar(&opts.windows, "deploy-window", nil, "when changes are planned, as `'DAYS HH:MM-HH:MM ZONE'`; repeatable")
+	flags.StringArrayVar(&opts.scan.Policy.Critical, "critical", nil, "a `pattern` of addresses or types that are never to be reverted unseen; repeatable")
+	flags.IntVar(&opts.days, "days", 14, "how many days of the Activity Log to read")
+	flags.IntVar(&opts.scan.Jobs, "jobs", 4, "how many stacks to check at once")
+	flags.StringVar(&opts.webhook, "webhook", "", "post a summary to this `URL` (default: $TFTRIAGE_WEBHOOK)")
+	flags.BoolVar(&opts.json, "json", false, "print the report as JSON")
+	flags.BoolVar(&opts.markdown, "markdown", false, "print the report as Markdown, for an issue")
+	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
+	cmd.MarkFlagsMutuallyExclusive("workspace", "all-workspaces")
+	cmd.RunE = func(cmd *cobra.Command, dirs []string) error { return a.drift(cmd.Context(), dirs, opts) }
+	return cmd
+}
+
+func (a *App) drift(ctx context.Context, dirs []string, opts driftOptions) error {
+	scan, err := a.scanOf(dirs, opts)
+	if err != nil {
+		return err
+	}
+	var hook *webhook.Hook
+	if url := cmp.Or(opts.webhook, a.getenv("TFTRIAGE_WEBHOOK")); url != "" {
+		if hook, err = webhook.Parse(url); err != nil {
+			return err
+		}
+	}
+	r := incident.Drift(ctx, scan)
+	if err := a.printDrift(r, opts); err != nil {
+		return err
+	}
+	if hook != nil {
+		if err := hook.Post(ctx, a.Env, report.DriftMessage(r), string(r.Status)); err != nil {
+			return err
+		}
+	}
+	switch r.Status {
+	case drift.Failed:
+		return exitFailure
+	case drift.Drifted:
+		return exitDrift
+	default:
+		return nil
+	}
+}
+
+func (a *App) scanOf(dirs []string, opts driftOptions) (incident.Scan, error) {
+	scan := opts.scan
+	if opts.days < 1 || opts.days > logRetentionDays {
+		return scan, usererr.New(fmt.Sprintf("give 1 to %d", logRetentionDays), "--days is outside what the Activity Log keeps")
+	}
+	scan.Options, scan.Dirs = opts.Options, dirs
+	scan.Options.Env, scan.Options.Since = a.Env, a.Now().AddDate(0, 0, -opts.days)
+	if opts.Dir != "" || len(dirs) == 0 {
+		scan.Dirs = append(scan.Dirs, cmp.Or(opts.Dir, "."))
+	}
+	scan.Workspaces = strings.FieldsFunc(opts.Workspace, func(r rune) bool { return r == ',' || r == ' ' })
+	if len(scan.Policy.PipelineIdentities) == 0 {
+		scan.Policy.PipelineIdentities = []string{a.getenv("ARM_CLIENT_ID")}
+	}
+	var windows []schedule.Window
+	for _, text := range opts.windows {
+		w, err := schedule.Parse(text)
+		if err != nil {
+			return scan, err
+		}
+		windows = append(windows, w)
+	}
+	if len(windows) > 0 {
+		scan.Policy.InDeployWindow = func(t time.Time) bool {
+			return slices.ContainsFunc(windows, func(w schedule.Window) bool { return w.Holds(t) })
+		}
+	}
+	scan.Done = func(s drift.Stack) { a.notef("Checked %s: %s", s.Name(), s.Status) }
+	return scan, nil
+}
+
+func (a *App) printDrift(r drift.Report, opts driftOptions) error {
+	markdown := report.DriftMarkdown(r)
+	if err := pipeline.Detect(a.Env).Summary(a.Err, markdown); err != nil {
+		a.notef("Warning: the run's page was not written: %v", err)
+	}
+	switch {
+	case opts.json:
+		return a.printJSON(r)
+	case opts.markdown:
+		_, err := fmt.Fprint(a.text(), markdown)
+		return err
+	}
+	return report.DriftText(a.text(), r, report.Style{Width: a.width(), Colour: a.colour()})
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"tftriage/internal/incident"
+	"tftriage/internal/model"
+	"tftriage/internal/pipeline"
+	"tftriage/internal/report"
+	"tftriage/internal/textsafe"
+)
+
+// mostAnnotations is how many of one level GitHub shows for a step.
+const mostAnnotations = 10
+
+// publish puts a diagnosis on the page of the pipeline run that this process is part of.
+// A page that cannot be written costs a warning, never the verdict.
+func (a *App) publish(in *incident.Incident, d *model.Diagnosis) {
+	job := pipeline.Detect(a.Env)
+	if job.Kind != pipeline.GitHub && job.Kind != pipeline.Azure {
+		return
+	}
+	for _, annotation := range a.annotations(in.Case, d) {
+		annotation.Text = textsafe.Line(annotation.Text)
+		job.Annotate(a.Err, annotation)
+	}
+	var summary strings.Builder
+	err := errors.Join(
+		report.Markdown(&summary, in.Case, d), job.Summary(a.Err, summary.String()),
+		job.Output(a.Err, "verdict", string(d.Verdict)), job.Output(a.Err, "safe_to_rerun", strconv.FormatBool(d.SafeToRerun)),
+	)
+	if err != nil {
+		a.notef("Warning: the run's page was not written: %v", err)
+	}
+}
+
+func (a *App) annotations(c *model.Case, d *model.Diagnosis) []pipeline.Annotation {
+	level := pipeline.Error
+	if d.SafeToRerun {
+		level = pipeline.Notice
+	}
+	all := []pipeline.Annotation{{Level: level, Text: d.Headline}}
+	for _, alert := range d.Alerts {
+		all = append(all, pipeline.Annotation{Level: pipeline.Warning, Text: alert})
+	}
+	for _, r := range d.Rows {
+		if len(all) >= mostAnnotations || r.Failure == nil && (r.Class == model.ClassPending || r.Class == model.ClassConverged || report.Quiet(r)) {
+			continue
+		}
+		annotation := pipeline.Annotation{Level: pipeline.Warning, Text: r.Label() + ": " + r.Finding}
+		if c.Config != nil && c.Collection != nil && r.Address.Module() == "" {
+			block := c.Config.Resources[r.Address.Block()]
+			root := cmp.Or(a.getenv("GITHUB_WORKSPACE"), a.getenv("BUILD_SOURCESDIRECTORY"))
+			if rel, err := filepath.Rel(root, filepath.Join(c.Collection.Checkout.Dir, block.File)); err == nil && block.File != "" && filepath.IsLocal(rel) {
+				annotation.File, annotation.Line = filepath.ToSlash(rel), block.Line
+			}
+		}
+		all = append(all, annotation)
+	}
+	return all
+}
