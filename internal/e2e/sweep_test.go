@@ -14,7 +14,7 @@ func TestSweep(t *testing.T) {
 	tool(t, "terraform")
 	dir := t.TempDir()
 
-	results, err := sweep.Run(sweep.Options{Dir: dir, Product: product(t), Seed: 1, Limit: 24, Jobs: 12})
+	results, err := sweep.Run(t.Context(), sweep.Options{Dir: dir, Product: product(t), Seed: 1, Limit: 24, Jobs: 12})
 	must(t, err)
 	t.Log("\n" + sweep.Report(results))
 	if score := sweep.Score(results); !score.MeetsTargets() || score.Incidents < 20 {
@@ -27,7 +27,7 @@ func TestSweep(t *testing.T) {
 	t.Run("it fails when the ownership gate is broken", func(t *testing.T) {
 		broken, err := sweep.BuildWithBrokenGate(t.TempDir())
 		must(t, err)
-		results, err := sweep.Run(sweep.Options{
+		results, err := sweep.Run(t.Context(), sweep.Options{
 			Dir: dir, Product: broken, Seed: 1, Jobs: 12, SkipBaselines: true,
 			Choose: func(in sweep.Incident, _ *sweep.Result) bool {
 				return in.Stack == "update" && in.Crossing == sweep.ForeignOwner

@@ -45,6 +45,7 @@ type Stack struct {
 	provider  *relay.Relay
 	mu        sync.Mutex
 	processes []*Process
+	aborted   bool
 }
 
 // NewStack lays a stack out in the empty folder root. It runs nothing.
@@ -136,6 +137,10 @@ func (s *Stack) Environ(who lab.Identity) []string {
 		// These backends sign in at the public cloud whatever the metadata says. A key needs no token.
 		env = append(env, "ARM_USE_AZUREAD=false", "ARM_ACCESS_KEY="+lab.AccessKey)
 	}
+	if s.Toolset == Legacy() {
+		// Without a name, this backend ignores the metadata.
+		env = append(env, "ARM_ENVIRONMENT=LabCloud")
+	}
 	if s.provider != nil && who != lab.OtherTeam {
 		env = append(env, s.provider.Env())
 	}
@@ -157,8 +162,22 @@ func (s *Stack) Launch(cmd *exec.Cmd) *Process {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := Launch(cmd)
+	if s.aborted {
+		p.Kill()
+	}
 	s.processes = append(s.processes, p)
 	return p
+}
+
+// Abort kills every command, running or yet to come, so that whoever drives the stack soon returns.
+// Commands have their own process groups, and so do not get the terminal's Ctrl-C.
+func (s *Stack) Abort() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.aborted = true
+	for _, p := range s.processes {
+		p.Kill()
+	}
 }
 
 // Close kills what is still running, and adds up CPU.

@@ -15,7 +15,8 @@ import (
 const mostRounds = 6
 
 // operator follows the printed steps and knows nothing else. It can fix a cause, get access,
-// wait, and approve as a second reviewer; a question put to anyone else goes unanswered.
+// name the pipeline's identity, wait, and approve as a second reviewer; a question
+// put to anyone else goes unanswered.
 type operator struct {
 	*scene
 	verdicts []string
@@ -25,6 +26,8 @@ type operator struct {
 	// changed is true once something has been done that could alter the next diagnosis.
 	changed bool
 	applied bool
+	// identity is the flag that names the pipeline's identity, once a step has asked for it.
+	identity string
 }
 
 func (sc *scene) followAdvice() (verdicts []string, outcome Outcome) {
@@ -62,7 +65,7 @@ func (o *operator) shell(line string) rig.Result {
 
 func (o *operator) diagnose(line string) *model.Diagnosis {
 	var d model.Diagnosis
-	if r := o.shell(line + " --json"); json.Unmarshal([]byte(r.Stdout), &d) != nil {
+	if r := o.shell(line + o.identity + " --json"); json.Unmarshal([]byte(r.Stdout), &d) != nil {
 		o.stopped = "no diagnosis: " + gist(r.Stderr)
 		return nil
 	}
@@ -77,7 +80,7 @@ func (o *operator) diagnose(line string) *model.Diagnosis {
 // follow takes a diagnosis's steps in turn, and returns the command that diagnoses again, if it meets one.
 func (o *operator) follow(d *model.Diagnosis) (again string) {
 	for _, step := range d.Steps {
-		o.byHand(step.Kind)
+		o.byHand(step)
 		switch {
 		case step.Kind == model.StepWait, step.Kind == model.StepDiagnose && (o.changed || d.Verdict != model.VerdictEscalate):
 			return step.Command
@@ -94,8 +97,11 @@ func (o *operator) follow(d *model.Diagnosis) (again string) {
 }
 
 // byHand does what a step asks for in words.
-func (o *operator) byHand(kind model.StepKind) {
-	switch {
+func (o *operator) byHand(step model.Step) {
+	if step.Kind == model.StepCollect && strings.Contains(step.Text, "--identity") && o.identity == "" {
+		o.identity, o.changed = " --identity "+lab.Pipeline.ObjectID(), true
+	}
+	switch kind := step.Kind; {
 	case kind == model.StepFixCause && o.causes != nil:
 		o.causes, o.changed = nil, true
 		o.rearm()

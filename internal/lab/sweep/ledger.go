@@ -25,6 +25,7 @@ type Result struct {
 	Advice   Outcome  `json:"advice"`
 	Retry    *Outcome `json:"blind_retry,omitempty"`
 	Import   *Outcome `json:"blind_import,omitempty"`
+	Build    string   `json:"build,omitempty"`
 	CPU      float64  `json:"cpu_seconds"`
 }
 

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -32,16 +33,16 @@ type scene struct {
 }
 
 // play runs one incident. Its folder is kept only if tftriage's advice fell short.
-func play(in Incident, opts Options, earlier *Result) (result Result, err error) {
+func play(ctx context.Context, in Incident, opts Options, earlier *Result) (result Result, err error) {
 	dir := filepath.Join(opts.Dir, "incidents", in.Name)
-	s, done, err := newStack(dir, opts.Product)
+	s, done, err := newStack(ctx, dir, opts.Product)
 	if err != nil {
 		return Result{}, err
 	}
 	sc := &scene{Incident: in, Stack: s}
 	result, err = sc.run(opts.SkipBaselines, earlier)
 	done()
-	result.CPU = s.CPU.Seconds()
+	result.CPU, result.Build = s.CPU.Seconds(), opts.Build
 	if err == nil && !result.Miss() {
 		return result, os.RemoveAll(dir)
 	}
@@ -169,11 +170,11 @@ func (sc *scene) releaseLock() {
 	}
 }
 
-// lostData is true where the failed apply destroyed data and nothing healthy is coming in its place.
+// lostData is true where the failed apply destroyed data and no finished object stands in its place.
 func (sc *scene) lostData() bool {
 	standing := map[string]bool{}
 	for _, r := range sc.Lab.Resources() {
-		standing[r.ID] = !isFailed(r.Body)
+		standing[r.ID] = !r.Hidden && !isFailed(r.Body)
 	}
 	return slices.ContainsFunc(sc.Lab.Changes()[sc.before:], func(c lab.Change) bool { return c.DataLost && !standing[c.ID] }) ||
 		slices.ContainsFunc(sc.stack.Sacrificed, func(id string) bool {

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"encoding/json"
 	"os"
@@ -48,7 +49,7 @@ type write struct {
 const roleAssignments = "Microsoft.Authorization/roleAssignments"
 
 // prepare loads the stack from dir, or makes it there.
-func prepare(name, dir string) (*prepared, error) {
+func prepare(ctx context.Context, name, dir string) (*prepared, error) {
 	source, err := stackFiles.ReadFile("stacks/" + name + ".txtar")
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func prepare(name, dir string) (*prepared, error) {
 		return p, nil
 	}
 	p = &prepared{Name: name, Source: source, schemas: p.schemas}
-	if err := p.rehearse(dir); err != nil {
+	if err := p.rehearse(ctx, dir); err != nil {
 		return nil, err
 	}
 	data, err := json.Marshal(p)
@@ -69,8 +70,8 @@ func prepare(name, dir string) (*prepared, error) {
 	return p, os.WriteFile(cache, data, 0o600)
 }
 
-func (p *prepared) rehearse(dir string) error {
-	s, done, err := newStack(dir, "")
+func (p *prepared) rehearse(ctx context.Context, dir string) error {
+	s, done, err := newStack(ctx, dir, "")
 	if err != nil {
 		return err
 	}
@@ -139,7 +140,7 @@ func identify(id string) string {
 }
 
 // newStack starts a stand-in with an empty stack in dir. done ends both.
-func newStack(dir, product string) (s *rig.Stack, done func(), err error) {
+func newStack(ctx context.Context, dir, product string) (s *rig.Stack, done func(), err error) {
 	if err := emptyFolder(dir); err != nil {
 		return nil, nil, err
 	}
@@ -151,5 +152,6 @@ func newStack(dir, product string) (s *rig.Stack, done func(), err error) {
 		l.Close()
 		return nil, nil, err
 	}
-	return s, func() { s.Close(); l.Close() }, nil
+	stop := context.AfterFunc(ctx, s.Abort)
+	return s, func() { stop(); s.Close(); l.Close() }, nil
 }

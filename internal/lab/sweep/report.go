@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -86,6 +87,13 @@ func Report(results []Result) string {
 	}
 
 	fmt.Fprintf(&out, "\nFaults that the provider got past, which are no incidents: %d.\n\n", len(results)-Score(results).Incidents)
+	builds := map[string]int{}
+	for _, r := range results {
+		builds[r.Build]++
+	}
+	for _, build := range slices.Sorted(maps.Keys(builds)) {
+		fmt.Fprintf(&out, "Played with build %s: %d.\n\n", cmp.Or(build, "unknown"), builds[build])
+	}
 	for _, r := range results {
 		if r.Miss() {
 			fmt.Fprintf(&out, "- %s\n", r)

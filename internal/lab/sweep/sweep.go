@@ -4,6 +4,7 @@
 package sweep
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -18,10 +19,8 @@ import (
 type Options struct {
 	// Dir keeps the prepared stacks, the results, and the folder of each incident that went wrong.
 	Dir string
-	// Product is the tftriage binary under test.
-	Product string
-	// Stacks limits the run to some of StackNames.
-	Stacks []string
+	// Product is the tftriage binary under test, and Build a name for it in the results.
+	Product, Build string
 	// Seed picks the variants, the crossed sample and the order.
 	Seed uint64
 	// Choose picks the incidents to run, given the earlier result if there is one. The default is those without.
@@ -37,15 +36,12 @@ type Options struct {
 }
 
 // Run plays the chosen incidents, and returns their results together with the earlier ones in Dir.
-func Run(opts Options) ([]Result, error) {
-	if len(opts.Stacks) == 0 {
-		opts.Stacks = StackNames()
-	}
+func Run(ctx context.Context, opts Options) ([]Result, error) {
 	book, err := openLedger(opts.Dir)
 	if err != nil {
 		return nil, err
 	}
-	stacks, err := prepareAll(opts)
+	stacks, err := prepareAll(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +65,13 @@ func Run(opts Options) ([]Result, error) {
 	group.SetLimit(max(opts.Jobs, 1))
 	for _, in := range chosen {
 		group.Go(func() error {
-			result, err := play(in, opts, book.find(in.Name))
+			if ctx.Err() != nil {
+				return nil
+			}
+			result, err := play(ctx, in, opts, book.find(in.Name))
+			if ctx.Err() != nil {
+				return nil
+			}
 			mu.Lock()
 			defer mu.Unlock()
 			if done++; err != nil {
@@ -83,15 +85,15 @@ func Run(opts Options) ([]Result, error) {
 		})
 	}
 	err = group.Wait()
-	return book.all(), errors.Join(append(failures, err)...)
+	return book.all(), errors.Join(append(failures, err, ctx.Err())...)
 }
 
-func prepareAll(opts Options) ([]*prepared, error) {
-	stacks := make([]*prepared, len(opts.Stacks))
+func prepareAll(ctx context.Context, opts Options) ([]*prepared, error) {
+	stacks := make([]*prepared, len(StackNames()))
 	var group errgroup.Group
-	for i, name := range opts.Stacks {
+	for i, name := range StackNames() {
 		group.Go(func() (err error) {
-			if stacks[i], err = prepare(name, filepath.Join(opts.Dir, "stacks", name)); err != nil {
+			if stacks[i], err = prepare(ctx, name, filepath.Join(opts.Dir, "stacks", name)); err != nil {
 				return fmt.Errorf("preparing the stack %s: %w", name, err)
 			}
 			return nil

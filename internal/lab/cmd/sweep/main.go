@@ -3,13 +3,18 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
+	"syscall"
 
 	"tftriage/internal/lab/rig"
 	"tftriage/internal/lab/sweep"
@@ -29,7 +34,7 @@ func main() {
 	flag.IntVar(&f.Jobs, "jobs", min(12*runtime.NumCPU(), 32), "incidents side by side; each takes about 300 MB")
 	flag.BoolVar(&f.SkipBaselines, "no-baselines", false, "leave out the blind retry and the blind import")
 	flag.StringVar(&f.only, "only", "", "play only the incidents whose name matches this `regexp`")
-	flag.BoolVar(&f.redo, "redo", false, "play incidents again that have a result")
+	flag.BoolVar(&f.redo, "redo", false, "also play the incidents whose result is from another commit")
 	flag.BoolVar(&f.misses, "misses", false, "play again only the incidents that went wrong")
 	flag.BoolVar(&f.broken, "break-gate", false, "build tftriage with its ownership gate broken, to show that the sweep can fail")
 	flag.BoolVar(&f.report, "report", false, "play nothing: print the figures so far")
@@ -79,8 +84,12 @@ func play(f flags) ([]sweep.Result, error) {
 		if f.misses {
 			return only.MatchString(in.Name) && earlier != nil && earlier.Miss()
 		}
-		return only.MatchString(in.Name) && (earlier == nil || f.redo)
+		return only.MatchString(in.Name) && (earlier == nil || f.redo && earlier.Build != f.Build)
 	}
 	f.Progress = func(r sweep.Result, done, total int) { fmt.Fprintf(os.Stderr, "%d/%d %s\n", done, total, r) }
-	return sweep.Run(f.Options)
+	commit, _ := exec.Command("git", "describe", "--always", "--dirty").Output() // outside git it has no name
+	f.Build = strings.TrimSpace(string(commit))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return sweep.Run(ctx, f.Options)
 }
