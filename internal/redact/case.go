@@ -14,6 +14,7 @@ import (
 func Case(m *Masker, d *model.Diagnosis) *model.Case {
 	r := &redactor{hasher: newHasher(), standings: map[string]standing{}, keys: map[string]bool{}, texts: newBatch()}
 	r.census = census{matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey}
+	r.newKeys, r.newLeaves = map[model.Value]model.Value{}, map[model.Value]model.Value{}
 	c := r.resolveLinks(m.c)
 	r.read(c)
 	r.environment(m.env)
@@ -37,6 +38,8 @@ type redactor struct {
 	// keys holds the object keys that stay, in lower case.
 	keys  map[string]bool
 	texts *batch
+	// newKeys and newLeaves remember each token's replacement: most stand in many objects, and in several sources.
+	newKeys, newLeaves map[model.Value]model.Value
 }
 
 func (r *redactor) record(value string, s standing) {
@@ -132,18 +135,22 @@ func (r *redactor) replace(rl rule, s string) string {
 }
 
 func (r *redactor) token(t token) model.Value {
-	text := t.text()
-	with := text
-	switch {
-	case t.isKey:
-		with = r.path(text)
-	case !t.isKeyword():
-		with = r.standIn(text)
-	}
-	if with == text {
+	if t.isKeyword() {
 		return t.raw
 	}
-	return model.StringValue(with)
+	known, replace := r.newLeaves, r.standIn
+	if t.isKey {
+		known, replace = r.newKeys, r.path
+	}
+	with, ok := known[t.raw]
+	if !ok {
+		with = t.raw
+		if text := replace(t.text()); text != t.text() {
+			with = model.StringValue(text)
+		}
+		known[t.raw] = with
+	}
+	return with
 }
 
 // standIn returns a value itself, or its hash.
