@@ -100,7 +100,7 @@ func (a *analysis) certainWrites() []*write {
 			}
 			continue
 		}
-		if !s.reachedAzure() && !s.keptCreating() {
+		if !s.reachedAzure() && !s.foundNothing() {
 			continue
 		}
 		if i := slices.IndexFunc(s.writes, func(w *write) bool { return a.run.holds(w.Start) }); i >= 0 {

@@ -117,6 +117,9 @@ func (l *checklist) restoreData() {
 		l.add(model.StepRestoreData, "data-loss", "Look now for a backup, a snapshot or a soft-deleted copy of "+s.Label()+
 			": their retention is running. A rerun makes an empty one.", "").Address = s.Address
 		l.askAbout("data-loss", "Tell the owner of that data.", s.Label()+" ("+cmp.Or(s.old.AzureID, s.shownID())+"): "+s.why, "Is there a backup, and should we restore it or start empty?")
+		if s.Reality == model.RealityProvisioning || s.Reality == model.RealityUnknown && s.openCreate() != nil {
+			l.add(model.StepWait, "wait", "Azure may yet finish the new, empty "+s.Label()+". Look again in a few minutes.", l.diagnoseAgain())
+		}
 	}
 }
 

@@ -214,6 +214,9 @@ func (a *analysis) locate() {
 			s.target = a.ids.Recorded(model.Object{Slot: s.Slot, ID: s.change.Before.Get("id").Text(), Attrs: s.change.Before})
 		}
 		s.AzureID, s.writes = s.target.AzureID, a.azure.writesOf(s.target.AzureID)
+		if more := a.azure.writesOf(s.target.LoggedAs()); len(more) > 0 {
+			s.writes = inOrder(s.writes, more)
+		}
 		if s.Action.Creates() {
 			s.ImportID = s.target.ImportID
 		}

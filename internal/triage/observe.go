@@ -38,7 +38,9 @@ func (a *analysis) observe() {
 		}
 		s.Reality, s.resource, s.mismatch = seen.condition, seen.resource, seen.mismatch
 		s.note(seen.evidence)
-		a.showWrites(s)
+		for _, w := range a.allWrites(s) {
+			s.Writes = append(s.Writes, w.Write)
+		}
 	}
 }
 
@@ -128,15 +130,12 @@ func (a *analysis) infer(s *subject, seen sighting) sighting {
 	return seen
 }
 
-func (a *analysis) showWrites(s *subject) {
-	writes := s.writes
-	if s.old.AzureID != "" && resid.Key(s.old.AzureID) != resid.Key(s.AzureID) {
-		writes = append(slices.Clone(a.azure.writesOf(s.old.AzureID)), writes...)
-		slices.SortStableFunc(writes, func(x, y *write) int { return x.Start.Compare(y.Start) })
+// allWrites returns the writes to a row's object, and to the one that it replaces.
+func (a *analysis) allWrites(s *subject) []*write {
+	if s.old.AzureID == "" || resid.Key(s.old.AzureID) == resid.Key(s.AzureID) {
+		return s.writes
 	}
-	for _, w := range writes {
-		s.Writes = append(s.Writes, w.Write)
-	}
+	return inOrder(a.azure.writesOf(s.old.AzureID), s.writes)
 }
 
 // mayStillLand says why an object that is absent now may yet appear. It waits

@@ -46,8 +46,12 @@ func (a *analysis) steps(dec decision, safe bool) []model.Step {
 func (l *checklist) settleGates() {
 	before := len(l.list)
 	for _, gap := range l.c.Gaps {
-		if gap.Damaged && len(l.list)-before < mostNamed {
-			l.add(model.StepCollect, "missing-evidence", sentence(gap.File+" cannot be used: "+cmp.Or(gap.Next, gap.Cause)), "")
+		switch {
+		case len(l.list)-before >= mostNamed:
+		case gap.Damaged:
+			l.add(model.StepCollect, "missing-evidence", sentence(cmp.Or(gap.File, "A file")+" cannot be used: "+cmp.Or(gap.Next, gap.Cause)), "")
+		case gap.Source == model.SourceReality && l.askedAzure():
+			l.add(model.StepCollect, "missing-evidence", sentence("To get all of Azure's answers: "+cmp.Or(gap.Next, "collect again")), "")
 		}
 	}
 	for _, lack := range l.lacks() {
@@ -243,15 +247,23 @@ func (l *checklist) importObjects() {
 }
 
 func (l *checklist) planAndApply(book, plan string) {
-	args := []string{"plan", "-out=" + recoveryPlan}
+	file := recoveryPlan
+	if l.tool() == "terragrunt" {
+		// Terragrunt runs the binary in its cache, where a relative path would put the plan.
+		file = `"$PWD/` + recoveryPlan + `"`
+	}
+	makePlan, check := l.tf("plan")+" -out="+file, l.self("check", "--plan", recoveryPlan)
 	if destroysAll(l.c.Plan) && l.dec.ground != groundImpact {
-		args = append(args, "-destroy")
+		makePlan += " -destroy"
+	}
+	if slices.ContainsFunc(l.c.Files, func(f model.File) bool { return strings.HasPrefix(f.Role, "encrypted_") }) {
+		check = l.tf("show", "-json") + " " + file + " | " + l.self("check", "--plan", "/dev/stdin")
 	}
 	if l.c.Plan != nil && !l.c.Plan.Variables.IsEmpty() {
 		plan += " Give it the variables that the run had."
 	}
-	l.add(model.StepPlan, book, plan, l.tf(args...))
-	l.add(model.StepCheck, book, "Check the plan against this decision. Stop if it is blocked.", l.self("check", "--plan", recoveryPlan))
-	l.add(model.StepApply, book, "Apply that plan, under the state's lock.", l.tf("apply", recoveryPlan))
+	l.add(model.StepPlan, book, plan, makePlan)
+	l.add(model.StepCheck, book, "Check the plan against this decision. Stop if it is blocked.", check)
+	l.add(model.StepApply, book, "Apply that plan, under the state's lock.", l.tf("apply")+" "+file)
 	l.add(model.StepVerify, book, "Verify that config, state and Azure agree again.", l.self("verify"))
 }

@@ -179,9 +179,13 @@ func (s *subject) reachedAzure() bool {
 	})
 }
 
-// keptCreating reports whether the log says "Still creating". A create that finds the object there ends before that.
-func (s *subject) keptCreating() bool {
+// foundNothing reports whether a create got past the provider's look for an
+// existing object: the log says "Still creating", or it failed in another way.
+func (s *subject) foundNothing() bool {
 	op := s.openCreate()
+	if f := s.failureOf(op); f != nil && f.AzureCode != "" {
+		return true
+	}
 	return op != nil && op.Elapsed >= 10*time.Second
 }
 

@@ -20,10 +20,7 @@ func (a *analysis) timeline() []model.Span {
 		if len(s.ops) == 0 && !s.Action.Writes() && len(s.writes) == 0 {
 			continue
 		}
-		writes := s.writes
-		if s.old.AzureID != "" && s.old.AzureID != s.AzureID {
-			writes = append(slices.Clone(a.azure.writesOf(s.old.AzureID)), writes...)
-		}
+		writes := a.allWrites(s)
 		for _, op := range s.ops {
 			spans = append(spans, a.spanOfOperation(s, op, writes))
 		}

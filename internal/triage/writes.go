@@ -2,6 +2,7 @@ package triage
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"tftriage/internal/model"
@@ -96,6 +97,13 @@ func (w *write) absorb(e *model.Event) {
 	if outcome := outcomeOf(e.Status); outcome != model.InFlight {
 		w.Outcome, w.End = outcome, e.At
 	}
+}
+
+// inOrder merges two objects' writes, oldest first.
+func inOrder(x, y []*write) []*write {
+	all := slices.Concat(x, y)
+	slices.SortStableFunc(all, func(x, y *write) int { return x.Start.Compare(y.Start) })
+	return all
 }
 
 // sinceLastDelete returns the writes that belong to the object as it is now.
