@@ -98,7 +98,7 @@ func timeFlag(name, text string) (time.Time, error) {
 	}
 	t, err := textio.Time(text, textio.UnknownOrder)
 	if err != nil {
-		return t, usererr.New("write it as 2026-01-31T14:02:00Z", "%s: %w", name, err)
+		return t, usererr.New("write it as 2026-01-31T14:02:00Z", "%s %w", name, err)
 	}
 	return t, nil
 }
