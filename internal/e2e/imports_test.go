@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
@@ -86,6 +87,14 @@ func TestImportsRecoverManyTypesAfterAKill(t *testing.T) {
 	t.Logf("%d objects of %d types", len(got), len(types))
 	if gate := gateOf(s, caseDir, model.GatePostImport); gate.Status != model.Pass {
 		t.Errorf("after the rehearsal: %+v", gate)
+	}
+
+	// With no completion in the log, every create was in flight, and Azure's own record has to decide.
+	must(t, os.WriteFile(s.Outside("cut.log"), regexp.MustCompile(`(?m)^.*: Creation complete .*\n`).ReplaceAll([]byte(log), nil), 0o600))
+	inFlight := s.Outside("in-flight")
+	must(t, s.Tftriage("collect", "--quick", "--case", inFlight, "--plan", rig.PlanFile, "--log", s.Outside("cut.log"), "--identity", lab.Pipeline.ObjectID()).Err())
+	if diff := cmp.Diff(result.Imports, s.imports(0, inFlight).Imports, cmpopts.IgnoreFields(model.Import{}, "Evidence")); diff != "" {
+		t.Errorf("with every create in flight:\n%s", diff)
 	}
 
 	must(t, os.Rename(file, s.Path("imports.tf")))
