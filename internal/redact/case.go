@@ -14,7 +14,6 @@ import (
 func Case(m *Masker, d *model.Diagnosis) *model.Case {
 	r := &redactor{hasher: newHasher(), standings: map[string]standing{}, keys: map[string]bool{}, texts: newBatch()}
 	r.census = census{matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey}
-	r.newKeys, r.newLeaves = map[model.Value]model.Value{}, map[model.Value]model.Value{}
 	c := r.resolveLinks(m.c)
 	r.read(c)
 	r.environment(m.env)
@@ -38,8 +37,6 @@ type redactor struct {
 	// keys holds the object keys that stay, in lower case.
 	keys  map[string]bool
 	texts *batch
-	// newKeys and newLeaves remember each token's replacement: most stand in many objects, and in several sources.
-	newKeys, newLeaves map[model.Value]model.Value
 }
 
 func (r *redactor) record(value string, s standing) {
@@ -135,22 +132,18 @@ func (r *redactor) replace(rl rule, s string) string {
 }
 
 func (r *redactor) token(t token) model.Value {
-	if t.isKeyword() {
+	text := t.text()
+	with := text
+	switch {
+	case t.isKey:
+		with = r.path(text)
+	case !t.isKeyword():
+		with = r.standIn(text)
+	}
+	if with == text {
 		return t.raw
 	}
-	known, replace := r.newLeaves, r.standIn
-	if t.isKey {
-		known, replace = r.newKeys, r.path
-	}
-	with, ok := known[t.raw]
-	if !ok {
-		with = t.raw
-		if text := replace(t.text()); text != t.text() {
-			with = model.StringValue(text)
-		}
-		known[t.raw] = with
-	}
-	return with
+	return model.StringValue(with)
 }
 
 // standIn returns a value itself, or its hash.
