@@ -179,9 +179,11 @@ func TestVerifyFindsAnOrphan(t *testing.T) {
 	r.wantFailing(model.GateOrphans, model.GateAddresses)
 }
 
-func TestPrintedStepsFinishARollback(t *testing.T) {
-	t.Parallel()
-	s := newStack(t, mainTF(recoveryIdentity))
+// harmfulRun fails after it has made more, and has given the identity a release
+// that takes the service down. It returns the probe that shows it.
+func harmfulRun(t *testing.T, more string) (s *stack, probe string) {
+	t.Helper()
+	s = newStack(t, mainTF(recoveryIdentity))
 	identity := s.group("rg-recovery") + identityPath
 	must(t, s.Baseline())
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -189,17 +191,47 @@ func TestPrintedStepsFinishARollback(t *testing.T) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
-	defer service.Close()
+	t.Cleanup(service.Close)
 	network := strings.Replace(recoveryNetwork, "\n}", "\n  depends_on = [azurerm_user_assigned_identity.app]\n}", 1)
-	must(t, s.Write("main.tf", strings.Replace(recoveryIdentity, `"1"`, `"2"`, 1)+network))
+	must(t, s.Write("main.tf", strings.Replace(recoveryIdentity, `"1"`, `"2"`, 1)+network+more))
 	s.failApply(lab.Fault{Kind: lab.Policy, Match: "vnet-recovery"})
+	return s, "azurerm_user_assigned_identity.app=" + service.URL
+}
 
-	r := diagnosed(s, model.VerdictRollback, "--probe", "azurerm_user_assigned_identity.app="+service.URL)
+func TestPrintedStepsFinishARollback(t *testing.T) {
+	t.Parallel()
+	s, probe := harmfulRun(t, "")
+	r := diagnosed(s, model.VerdictRollback, "--probe", probe)
 	// Without the revert, the plan goes on with the change.
 	r.wantRules(r.plans(), planreview.RuleNotReverted, planreview.RuleUnapprovedAction)
 	r.followSteps()
-	if release := lab.Text(s.Lab.Get(identity), "tags.release"); release != "1" {
+	if release := lab.Text(s.Lab.Get(lab.GroupID("rg-recovery")+identityPath), "tags.release"); release != "1" {
 		t.Errorf("Azure has release %q after the rollback", release)
+	}
+}
+
+func TestARollbackThatLosesDataNeedsItsRemovedBlock(t *testing.T) {
+	t.Parallel()
+	s, probe := harmfulRun(t, `
+resource "azurerm_managed_disk" "data" {
+  name                 = "disk-recovery"
+  location             = "westeurope"
+  resource_group_name  = "rg-recovery"
+  storage_account_type = "Standard_LRS"
+  create_option        = "Empty"
+  disk_size_gb         = 4
+}
+`)
+	r := diagnosed(s, model.VerdictEscalate, "--probe", probe)
+	must(t, s.Write("main.tf", recoveryIdentity))
+	blocks := r.wantRules(r.plans(), planreview.RuleDataLoss).Blocks
+
+	must(t, s.Write("main.tf", recoveryIdentity+blocks))
+	r.wantRules(r.plans())
+	r.applies()
+	r.wantFailing()
+	if s.Lab.Get(lab.GroupID("rg-recovery")+"/providers/Microsoft.Compute/disks/disk-recovery") == nil {
+		t.Error("the disk is gone")
 	}
 }
 
@@ -220,4 +252,28 @@ func TestAnEscalationAllowsNoApply(t *testing.T) {
 		t.Errorf("the steps around the push are %v, want %v", order, want)
 	}
 	r.wantRules(r.plans(), planreview.RuleNotDecided, planreview.RuleAlreadyExists)
+}
+
+// The check must not block a correct plan, whatever kinds of change the run left half done.
+func TestPrintedStepsFinishAMixedChange(t *testing.T) {
+	t.Parallel()
+	identity := func(label, name, more string) string {
+		return `
+resource "azurerm_user_assigned_identity" "` + label + `" {
+  name                = "` + name + `"
+  location            = "westeurope"
+  resource_group_name = "rg-recovery"
+  ` + more + `
+}
+`
+	}
+	const createFirst = "lifecycle { create_before_destroy = true }"
+	s := newStack(t, mainTF(identity("old", "id-moved", "")+identity("replaced", "id-one", "")+identity("swapped", "id-blue", createFirst)+identity("dropped", "id-dropped", "")))
+	s.group("rg-recovery")
+	must(t, s.Baseline())
+	must(t, s.Write("main.tf", identity("new", "id-moved", `tags = { peer = azurerm_user_assigned_identity.replaced.principal_id, at = timestamp() }`)+
+		identity("replaced", "id-two", "")+identity("swapped", "id-green", createFirst)+
+		"moved {\n  from = azurerm_user_assigned_identity.old\n  to   = azurerm_user_assigned_identity.new\n}\n"))
+	s.failApply(lab.Fault{Kind: lab.LoseReply, Match: "id-two", Method: http.MethodPut}, lab.Fault{Kind: lab.Refuse, Match: "id-blue", Method: http.MethodDelete})
+	diagnosed(s, model.VerdictImport).followSteps()
 }

@@ -155,6 +155,8 @@ func (g *gate) checkObject(ch *model.Change, row *model.Row) {
 		g.block(ch.Slot, RuleAlreadyExists, "the plan would create it, but it exists: %s", row.Finding)
 	case ch.Action == model.Create && row.State == model.Present && row.Reality.Exists() && !g.gone(ch.Slot):
 		g.block(ch.Slot, RuleAlreadyExists, "the plan would create it, but the state and Azure have it already")
+	case ch.Action == model.Create && row.Class == model.ClassUnknown && row.State != model.Present:
+		g.warn(ch.Slot, RuleMayExist, "the plan would create it, and the case does not show that it is absent: %s", row.Finding)
 	case Undoing(g.d) || !ch.Action.Replaces() || ch.Deposed != "":
 	case step == model.StepUntaint:
 		g.block(ch.Slot, RuleDestroysHealthy, "the plan would %s, but it is healthy: untaint it, and plan again", deed(ch))

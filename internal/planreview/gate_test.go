@@ -133,6 +133,17 @@ func TestGate(t *testing.T) {
 	}
 }
 
+func TestGateWarnsOfWhatItCannotRuleOut(t *testing.T) {
+	s := newScene()
+	s.d.Rows[1].Class = model.ClassUnknown
+	s.d.Gates = []model.Gate{{Name: model.GateWriter, Status: model.Unknown, Evidence: []string{"the lock is held"}}}
+	s.c.Plan.Changes[0] = change(disk, model.Delete, "", "")
+	s.p.Changes[0] = s.c.Plan.Changes[0]
+	check := planreview.Gate(s.c, s.d, s.p, "")
+	wantRules(t, "findings", check.Findings, "")
+	wantRules(t, "warnings", check.Warnings, "may_exist open_gate data_loss")
+}
+
 func TestReverse(t *testing.T) {
 	forward := planOf(change(nsg, model.Update, `"a":"1"`, `"a":"2"`), change(vnet, model.Create, "", ""), change(disk, model.Create, "", ""))
 	undo := change(nsg, model.Update, `"a":"2"`, `"a":"1"`)

@@ -36,6 +36,7 @@ const (
 	RuleMissingImport     = "missing_import"
 	RuleImportThenReplace = "import_then_replace"
 	RuleDestroysHealthy   = "destroys_healthy"
+	RuleMayExist          = "may_exist"
 	RuleNameTaken         = "name_taken"
 
 	// About a rollback.

@@ -171,7 +171,7 @@ func (r *jsonReader) changes() (list []model.Change) {
 			r.err = usererr.New(showAgain+"; if this is that output, upgrade tftriage",
 				"a change in the plan has no address, or an action that this tftriage does not know")
 		}
-		list = append(list, ch)
+		list = jsonwalk.Append(list, ch)
 	}
 	return list
 }

@@ -119,6 +119,17 @@ func TestABackendsSecretsAreKeptApart(t *testing.T) {
 	}
 }
 
+func TestASavedPlanGivesTheDataThatItRead(t *testing.T) {
+	p, _, err := plan.ParseSaved(savedWith([]byte(version3), func(w *zip.Writer) {
+		must(io.WriteString(must(w.Create("tfconfig/m-/main.tf")), `data "a" "b" {}`))
+		must(io.WriteString(must(w.Create("tfstate")),
+			`{"version":4,"serial":1,"lineage":"l","resources":[{"mode":"data","type":"a","name":"b","instances":[{"attributes":{"tenant":"t"}}]}]}`))
+	}))
+	if err != nil || len(p.DataSources) != 1 || p.DataSources[0].Address != "data.a.b" || p.DataSources[0].Attrs.Get("tenant").Text() != "t" {
+		t.Errorf("%+v, %v", p, err)
+	}
+}
+
 func TestADamagedSavedPlanIsRefused(t *testing.T) {
 	whole := recorded("terraform-1.15", "full.tfplan")
 	flipped := slices.Clone(whole)

@@ -164,7 +164,8 @@ func (a archive) dataSources() ([]model.Object, error) {
 		return nil, errors.New("its copy of the state is garbled")
 	}
 	var sources []model.Object
-	return sources, json.Unmarshal(encoded, &sources)
+	err = json.Unmarshal(encoded, &sources)
+	return sources, err
 }
 
 // configuration puts each module's files where its source says. A module from

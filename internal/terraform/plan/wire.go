@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/jsonwalk"
 )
 
 // The field numbers of planfile.proto, which Terraform and OpenTofu share.
@@ -223,7 +224,7 @@ func (r *wireReader) appendChange(list []model.Change, message []byte) []model.C
 	if r.change(change, &ch); ch.Address == "" || ch.Action == "" {
 		r.fail(errors.New("a change has no address, or an action that this tftriage does not know"))
 	}
-	return append(list, ch)
+	return jsonwalk.Append(list, ch)
 }
 
 func (r *wireReader) change(message []byte, ch *model.Change) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/jsonwalk"
 )
 
 // resource reads one entry of a raw state's resources. Its name may follow its
@@ -24,7 +25,7 @@ func (r *reader) resource() {
 			name = c.Text()
 		case "instances":
 			for range c.Array {
-				s.Objects = append(s.Objects, r.instance())
+				s.Objects = jsonwalk.Append(s.Objects, r.instance())
 			}
 		}
 	}

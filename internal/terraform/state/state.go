@@ -119,7 +119,7 @@ func (r *reader) add(o model.Object) {
 	if o.Address.IsData() {
 		r.state.DataSources = append(r.state.DataSources, o)
 	} else {
-		r.state.Objects = append(r.state.Objects, o)
+		r.state.Objects = jsonwalk.Append(r.state.Objects, o)
 	}
 }
 

@@ -77,7 +77,7 @@ func TestARawState(t *testing.T) {
 
 func TestStatesWithNoObjects(t *testing.T) {
 	for text, want := range map[string]model.State{
-		" \n":                      {Missing: true},
+		"":                         {Missing: true},
 		`{"format_version":"1.0"}`: {},
 		`{"serial":3,"lineage":"l","meta":{},"encrypted_data":"eA==","encryption_version":"v0"}`: {Stamp: model.Stamp{Lineage: "l", Serial: 3}, Encrypted: true},
 	} {
