@@ -3,7 +3,7 @@ TFTRIAGE_TOOLS ?= $(HOME)/.cache/tftriage-tools
 export TFTRIAGE_TOOLS
 TOOLS := $(TFTRIAGE_TOOLS)/current
 
-.PHONY: build demo test vet lint tools e2e record ids sweep bench screenshot
+.PHONY: build demo test vet lint tools e2e record ids sweep bench screenshot completions release
 
 build:
 	go build -o bin/ ./cmd/tftriage
@@ -34,3 +34,22 @@ record: tools
 
 ids: tools
 	go run ./internal/resid/gen -plugins $(TOOLS)/plugins -o internal/resid/table/azurerm.tsv -docs docs/imports.md
+
+sweep: tools
+	go run ./internal/lab/cmd/sweep $(ARGS)
+
+bench: tools
+	go test -tags e2e -run '^$$' -bench . -benchtime 1x -timeout 60m -v ./internal/bench
+	go test -run '^$$' -bench PeakMemory -benchtime 1x -timeout 60m ./internal/explain
+	go test -run '^$$' -bench KeyPress ./internal/tui
+
+screenshot: build
+	go run ./internal/tui/screenshot -o docs/img/session.svg -wait 'Do this next' -columns 104 -rows 32 -- bin/tftriage demo
+
+completions: build
+	mkdir -p bin/completions
+	for shell in bash zsh fish powershell; do bin/tftriage completion $$shell > bin/completions/tftriage.$$shell; done
+
+# Archives for Linux, macOS and Windows, in dist/. `goreleaser release` publishes a tag's.
+release: tools
+	PATH="$(TOOLS)/bin:$$PATH" goreleaser release --snapshot --clean
