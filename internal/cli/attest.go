@@ -10,8 +10,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newAttestCmd)
-
 func newAttestCmd(a *App) *cobra.Command {
 	var (
 		st  model.Statement
@@ -26,6 +24,7 @@ evidence, and is always shown as a statement, never as a fact.
 Kinds:
   job-dead               the job that holds the state's lock has ended
   ours ADDRESS           the object in Azure belongs to this stack
+  absent ADDRESS         the object does not exist, where tftriage cannot look
   impact [ADDRESS]       this change, or the run as a whole, has hurt the service
   cause-fixed [ADDRESS]  what made this address, or the run, fail is fixed`,
 		Example: `  tftriage attest CASE job-dead --reason 'the agent was recycled at 03:12'

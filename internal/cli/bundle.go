@@ -14,8 +14,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newBundleCmd)
-
 type bundleOptions struct {
 	output, deleteAfter            string
 	recipients                     []string

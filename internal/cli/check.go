@@ -13,8 +13,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newCheckCmd)
-
 func newCheckCmd(a *App) *cobra.Command {
 	var options incident.CheckOptions
 	var out output

@@ -14,8 +14,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newCollectCmd)
-
 func newCollectCmd(a *App) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"tftriage/testdata"
 )
 
-var _ = register(newDemoCmd)
-
 const defaultDemo = "created-not-recorded"
 
 type demoOptions struct {

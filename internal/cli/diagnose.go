@@ -11,8 +11,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newDiagnoseCmd)
-
 // output is how a diagnosis is printed.
 type output struct{ json, verbose bool }
 

@@ -11,8 +11,6 @@ import (
 	"tftriage/internal/textsafe"
 )
 
-var _ = register(newDoctorCmd)
-
 func newDoctorCmd(a *App) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -19,8 +19,6 @@ import (
 	"tftriage/internal/webhook"
 )
 
-var _ = register(newDriftCmd)
-
 // logRetentionDays is how far back the Activity Log can be asked.
 const logRetentionDays = 89
 

@@ -12,8 +12,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newExplainCmd)
-
 func newExplainCmd(a *App) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -14,8 +14,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newFreezeCmd)
-
 type freezeOptions struct {
 	*collectFlags
 	output, breakGlass string

@@ -22,8 +22,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newImportsCmd)
-
 type importsOptions struct {
 	file                     string
 	commands, json, rehearse bool

@@ -12,8 +12,6 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var _ = register(newReportCmd)
-
 type reportOptions struct {
 	output     string
 	json, html bool

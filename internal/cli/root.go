@@ -11,11 +11,19 @@ import (
 	"tftriage/internal/usererr"
 )
 
-var commands []func(*App) *cobra.Command
-
-func register(build func(*App) *cobra.Command) bool {
-	commands = append(commands, build)
-	return true
+// addCommands groups the commands by the stages of an incident.
+func (a *App) addCommands(root *cobra.Command) {
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Find out what happened:", newDiagnoseCmd(a), newExplainCmd(a), newCollectCmd(a), newAttestCmd(a))
+	group("Recover:", newImportsCmd(a), newCheckCmd(a), newVerifyCmd(a), newRunbookCmd(a))
+	group("Hand over:", newReportCmd(a), newBundleCmd(a))
+	group("Before an incident:", newDemoCmd(a), newDoctorCmd(a), newFreezeCmd(a), newDriftCmd(a))
 }
 
 // Run runs one command line and returns its exit code.
@@ -31,9 +39,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usererr.New("see `"+cmd.CommandPath()+" --help`", "%w", err)
 	})
-	for _, build := range commands {
-		root.AddCommand(build(a))
-	}
+	a.addCommands(root)
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {

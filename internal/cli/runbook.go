@@ -12,8 +12,6 @@ import (
 	"tftriage/runbooks"
 )
 
-var _ = register(newRunbookCmd)
-
 type runbookOptions struct {
 	name, casePath string
 	json           bool

@@ -6,8 +6,6 @@ import (
 	"tftriage/internal/report"
 )
 
-var _ = register(newVerifyCmd)
-
 func newVerifyCmd(a *App) *cobra.Command {
 	var out output
 	cmd := &cobra.Command{

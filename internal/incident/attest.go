@@ -45,16 +45,16 @@ func (in *Incident) subjectOf(st model.Statement) (string, error) {
 			return "", usererr.New("leave the lock ID out, or collect again", "the case's lock is %s, not %s", lock.ID, st.Subject)
 		}
 		return lock.ID, nil
-	case model.Ours:
+	case model.Ours, model.NotThere:
 		if st.Subject == "" {
-			return "", usererr.New("name its address, as the matrix shows it", "a statement of ownership is about one resource")
+			return "", usererr.New("name its address, as the matrix shows it", "%q is about one resource", st.Kind)
 		}
 	case model.Impact, model.CauseFixed:
 		if st.Subject == "" {
 			return "", nil
 		}
 	default:
-		return "", usererr.New("use job-dead, ours, impact or cause-fixed", "%q is no kind of statement", st.Kind)
+		return "", usererr.New("use job-dead, ours, absent, impact or cause-fixed", "%q is no kind of statement", st.Kind)
 	}
 	address, err := model.ParseAddress(st.Subject)
 	if err != nil {

@@ -108,6 +108,8 @@ const (
 	JobDead StatementKind = "job-dead"
 	// Ours: the object at the subject address belongs to this stack.
 	Ours StatementKind = "ours"
+	// NotThere: the object that the subject address was to create does not exist.
+	NotThere StatementKind = "absent"
 	// Impact: the change at the subject address broke the service.
 	Impact StatementKind = "impact"
 	// CauseFixed: what made the subject address fail, or with no subject the run, is fixed.

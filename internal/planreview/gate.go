@@ -156,7 +156,7 @@ func (g *gate) checkObject(ch *model.Change, row *model.Row) {
 	case ch.Action == model.Create && row.State == model.Present && row.Reality.Exists() && !g.gone(ch.Slot):
 		g.block(ch.Slot, RuleAlreadyExists, "the plan would create it, but the state and Azure have it already")
 	case ch.Action == model.Create && row.Class == model.ClassUnknown && row.State != model.Present:
-		g.warn(ch.Slot, RuleMayExist, "the plan would create it, and the case does not show that it is absent: %s", row.Finding)
+		g.block(ch.Slot, RuleMayExist, "the plan would create it, and the case does not show that it is absent: %s", row.Finding)
 	case Undoing(g.d) || !ch.Action.Replaces() || ch.Deposed != "":
 	case step == model.StepUntaint:
 		g.block(ch.Slot, RuleDestroysHealthy, "the plan would %s, but it is healthy: untaint it, and plan again", deed(ch))
@@ -234,6 +234,7 @@ func (g *gate) advice() (next []string) {
 	}{
 		{has(RuleOtherLineage, RuleOtherWorkspace, RuleOtherBackend, RuleOtherProviders), "Go back to the run's backend, workspace and provider lock file."},
 		{has(RuleAlreadyExists, RuleMissingImport) && len(g.d.Imports) > 0, "Write the import blocks, with the imports command."},
+		{has(RuleMayExist), "Find out whether it exists, as the steps of the diagnosis say, and diagnose again."},
 		{has(RuleTargeted), "Leave out -target. If there is no other way, give the reason with --allow-target."},
 		{has(RuleOtherState), "If the state has changed since the case was collected, diagnose again with --collect."},
 		{g.Blocks != "", "Add the blocks above to the reverted code."},

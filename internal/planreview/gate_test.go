@@ -133,15 +133,15 @@ func TestGate(t *testing.T) {
 	}
 }
 
-func TestGateWarnsOfWhatItCannotRuleOut(t *testing.T) {
+func TestGateBlocksAnUnknownCreateAndWarnsOfTheRest(t *testing.T) {
 	s := newScene()
 	s.d.Rows[1].Class = model.ClassUnknown
 	s.d.Gates = []model.Gate{{Name: model.GateWriter, Status: model.Unknown, Evidence: []string{"the lock is held"}}}
 	s.c.Plan.Changes[0] = change(disk, model.Delete, "", "")
 	s.p.Changes[0] = s.c.Plan.Changes[0]
 	check := planreview.Gate(s.c, s.d, s.p, "")
-	wantRules(t, "findings", check.Findings, "")
-	wantRules(t, "warnings", check.Warnings, "may_exist open_gate data_loss")
+	wantRules(t, "findings", check.Findings, "may_exist")
+	wantRules(t, "warnings", check.Warnings, "open_gate data_loss")
 }
 
 func TestReverse(t *testing.T) {

@@ -156,6 +156,7 @@ func statementLine(s model.Statement) string {
 		model.JobDead:    "the job that holds the lock is dead",
 		model.Ours:       "the object belongs to this stack",
 		model.Impact:     "the change broke the service",
+		model.NotThere:   "the object does not exist",
 		model.CauseFixed: "the cause is fixed",
 	}[s.Kind]
 	claim = cmp.Or(claim, string(s.Kind))

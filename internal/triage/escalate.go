@@ -32,7 +32,7 @@ func (l *checklist) escalate() {
 	default:
 		l.ask("escalate", "Ask the author of the change, and the stack's owner, before anything runs.", "Is this intended, and how should we proceed?")
 	}
-	l.add(model.StepShare, "escalate", "Give whoever you ask the evidence. The bundle holds no secrets.", l.self("bundle", "-o", "evidence.tar.gz"))
+	l.add(model.StepShare, "escalate", "Give whoever you ask the evidence. The bundle is redacted for sharing.", l.self("bundle", "-o", "evidence.tar.gz"))
 	l.add(model.StepDiagnose, "escalate", "Once the escalation is settled, diagnose again.", l.diagnoseAgain())
 }
 

@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -40,47 +39,6 @@ func (a *analysis) steps(dec decision, safe bool) []model.Step {
 		l.repair()
 	}
 	return l.list
-}
-
-// settleGates puts first what would decide the gates that are unknown.
-func (l *checklist) settleGates() {
-	before := len(l.list)
-	for _, gap := range l.c.Gaps {
-		switch {
-		case len(l.list)-before >= mostNamed:
-		case gap.Damaged:
-			l.add(model.StepCollect, "missing-evidence", sentence(cmp.Or(gap.File, "A file")+" cannot be used: "+cmp.Or(gap.Next, gap.Cause)), "")
-		case gap.Source == model.SourceReality && l.askedAzure():
-			l.add(model.StepCollect, "missing-evidence", sentence("To get all of Azure's answers: "+cmp.Or(gap.Next, "collect again")), "")
-		}
-	}
-	for _, lack := range l.lacks() {
-		l.getEvidence(lack)
-	}
-	if len(l.list) > before && l.dec.verdict != model.VerdictWait {
-		l.add(model.StepDiagnose, "missing-evidence", "Diagnose again with that evidence. Its steps replace the ones below.", l.diagnoseAgain())
-	}
-	if l.lock == lockOfRun || l.lock == lockUnattributed {
-		l.add(model.StepConfirmDead, "stale-lock",
-			"Make sure that the job behind the lock ("+cmp.Or(l.c.Lock.Who, "holder unknown")+") has ended and its Terraform process is gone. Then record that.",
-			l.attest(model.JobDead, "", "the job has ended and its process is gone"))
-	}
-}
-
-// getEvidence gives the way to one missing source: by hand, or by mending what stopped collect.
-func (l *checklist) getEvidence(missing lack) {
-	if l.c.Collection == nil {
-		l.add(model.StepCollect, "missing-evidence", missing.text, missing.command)
-		return
-	}
-	if l.c.Collection.FinishedAt.IsZero() {
-		return
-	}
-	text := missing.text
-	if i := slices.IndexFunc(l.c.Gaps, func(g model.Gap) bool { return g.Source == missing.source && g.Next != "" }); i >= 0 {
-		text = "To get " + missing.what + ": " + sentence(l.c.Gaps[i].Next)
-	}
-	l.add(model.StepCollect, "missing-evidence", text, "")
 }
 
 func (l *checklist) wait() {
@@ -147,26 +105,6 @@ func (l *checklist) restoreContext() {
 	}
 	if len(slips) == 0 {
 		l.add(model.StepFixContext, "wrong-context", "Go back to what the run had, or have the difference approved: "+sentence(l.dec.gate(model.GateContext).Evidence[0]), "")
-	}
-}
-
-// lookAtDoubts asks for what only a person can look up.
-func (l *checklist) lookAtDoubts() {
-	doubted := l.where(func(s *subject) bool { return s.need == needEvidence || s.doubt != "" && s.remedy == remedyNone })
-	for _, s := range doubted[:min(len(doubted), mostNamed)] {
-		step := l.add(model.StepCollect, "missing-evidence", "Look at "+s.Label()+": "+sentence(cmp.Or(s.why, s.doubt)), "")
-		step.Address = s.Address
-		switch {
-		case !s.Address.InAzure() && s.Class == model.ClassUnknown:
-			step.Text += " If a rerun cannot duplicate it, record that."
-			step.Command = l.attest(model.CauseFixed, string(s.Address), "checked in its own service; a rerun cannot duplicate it")
-		case s.inARM() && s.AzureID != "":
-			step.Command = textsafe.Shell("az", "resource", "show", "--ids", s.AzureID)
-		}
-	}
-	if len(l.untied) > 0 {
-		l.add(model.StepCollect, "rollback", "Find out why the service is failing. If a change of this run did it, record that with `"+
-			l.self("attest", string(model.Impact), "ADDRESS", "--reason", "WHY")+"`.", "")
 	}
 }
 

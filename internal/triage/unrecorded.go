@@ -10,7 +10,11 @@ import (
 
 // classifyUnrecorded handles a planned create that the state lacks.
 func (a *analysis) classifyUnrecorded(s *subject) {
-	switch {
+	switch notThere := a.statement(model.NotThere, string(s.Address)); {
+	case notThere != nil && s.Reality == model.RealityUnknown:
+		a.pending(s)
+		s.Finding = "absent, by statement"
+		s.note(stated(notThere))
 	case !s.Address.InAzure():
 		a.classifyOtherProvider(s)
 	case s.Reality.Exists():
@@ -47,8 +51,7 @@ func (a *analysis) classifyAbsent(s *subject) {
 func (a *analysis) classifyUnseen(s *subject) {
 	unanswered := a.unanswered(s.target)
 	switch {
-	case s.target.DataPlane && s.acceptedCreate() != nil && s.ImportID != "":
-		// Resource Manager cannot see it. The rehearsal is its live check.
+	case unanswered == "" && a.outOfSight(s):
 		a.classifyExisting(s)
 	case slices.ContainsFunc(s.ops, s.foundExisting) && s.openCreate() == nil && a.statement(model.Ours, string(s.Address)) == nil:
 		a.classifyExisting(s)
@@ -64,6 +67,22 @@ func (a *analysis) classifyUnseen(s *subject) {
 	}
 }
 
+// outOfSight reports whether an object is known to have been made, and lies where
+// Azure's answers do not reach: in a data plane, or of a type that an export does
+// not list. The rehearsal is then its live check.
+func (a *analysis) outOfSight(s *subject) bool {
+	made := s.acceptedCreate()
+	switch {
+	case s.ImportID == "":
+		return false
+	case a.statement(model.Ours, string(s.Address)) != nil:
+		return true
+	case made == nil:
+		return false
+	}
+	return s.target.DataPlane || made.Outcome == model.Completed && a.azure.exported
+}
+
 // classifyOtherProvider handles a create by a provider whose objects tftriage cannot look up.
 func (a *analysis) classifyOtherProvider(s *subject) {
 	if len(s.ops) == 0 && (a.logEnded() || a.blocked(s)) || len(s.ops) > 0 && s.openCreate() == nil && !slices.ContainsFunc(s.ops, s.foundExisting) {
@@ -71,10 +90,6 @@ func (a *analysis) classifyOtherProvider(s *subject) {
 		return
 	}
 	s.set(model.ClassUnknown, "another provider's; it may exist unrecorded")
-	if st := a.statement(model.CauseFixed, string(s.Address)); st != nil {
-		s.note(stated(st))
-		return
-	}
 	s.doubt = "its create may have taken effect, and only its own provider's service can tell"
 	s.note(s.doubt)
 }

@@ -232,6 +232,13 @@ func TestAbsence(t *testing.T) {
 			b.Reality.Resources, b.Reality.Listings = b.Reality.Resources[1:], []model.Listing{{Via: model.ViaExport, Complete: true}}
 			b.Reality.Resources[0].Via, b.Reality.Resources[1].Via = model.ViaExport, model.ViaExport
 		}), rerun, true, rg, model.ClassConverged, nil},
+		{"an import beside a create that may exist", lostPoll().wants(disk).fails(disk, model.Create, model.CauseAuthExpired, model.Accepted).answers(disk, 403, "AuthorizationFailed"),
+			imports, false, disk, model.ClassUnknown, steps(model.StepCollect, model.StepDiagnose, model.StepImport)},
+		{"stated to be absent", unseen().states(model.NotThere, string(vnet.address)), rerun, true, vnet, model.ClassPending, nil},
+		{"stated to be absent, and in Azure", lostPoll().states(model.NotThere, string(vnet.address)), imports, false, vnet, model.ClassCreatedNotRecorded, nil},
+		{"complete in the log, and of a type that the export omits", newCase().wants(vnet).logs(vnet, model.Create, model.Completed).killed().edit(func(b builder) {
+			b.Reality.Listings = []model.Listing{{Via: model.ViaExport, Complete: true}}
+		}), imports, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"still provisioning", unseen().holds(vnet, "Updating"), wait, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"recorded, and gone", conflict().edit(func(b builder) { b.Reality.Resources = b.Reality.Resources[:1] }).lacks(nsg), escalate, false, nsg, model.ClassRecordedNotPresent, nil},
 	})

@@ -20,6 +20,7 @@ func claims() []claim {
 	return []claim{
 		{model.JobDead, "The job that holds the lock has ended", "The lock's ID.", "How you know, such as the job's status and link."},
 		{model.Ours, "This object belongs to this stack", "The resource's address, as in the matrix.", "How you know that nobody else manages it."},
+		{model.NotThere, "This object does not exist", "The resource's address, as in the matrix.", "Where you looked."},
 		{model.Impact, "This change broke the service", "The address whose change did it, or empty for the whole run.", "What is broken, and what ties it to this change."},
 		{model.CauseFixed, "The cause of the failure is fixed", "The address that failed, or empty for the whole run.", "What was changed, and by whom."},
 	}
