@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/runcontext"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/usererr"
 )
@@ -87,6 +88,9 @@ func (l *loader) addConfig(dir string) {
 		return
 	}
 	l.c.Config = tree.Model()
+	if tree.LockedByTofu() {
+		runcontext.Fill(&l.c.Context, model.Context{Tool: "tofu"}, "the provider lock file")
+	}
 	known := []*model.State{l.c.State, l.c.Errored, l.c.StateAtStart}
 	if l.c.Plan != nil {
 		planned.Link(l.c.Plan, known...)

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -75,6 +76,10 @@ func (p *page) row(c columns, in ink, address, config, state, azure, finding str
 	lead := pad(address, c.address) + "  " + cells
 	if in == faint {
 		lead = p.paint(faint, lead)
+	}
+	// The detail in brackets goes before the row takes a second line; Verbose keeps it.
+	if short, _, ok := strings.Cut(finding, " ("); ok && !p.Verbose && p.Width > 0 && 2+ansi.StringWidth(lead+finding) > p.Width {
+		finding = short
 	}
 	p.para("  "+lead, in, finding)
 }

@@ -9,6 +9,11 @@ import (
 // ProviderLockHash is HashProviderLock of the configuration's lock file.
 func (t *Tree) ProviderLockHash() string { return HashProviderLock([]byte(t.lock)) }
 
+// LockedByTofu reports whether OpenTofu wrote the configuration's lock file.
+func (t *Tree) LockedByTofu() bool {
+	return strings.Contains(t.lock, `"tofu init"`) || strings.Contains(t.lock, `"registry.opentofu.org/`)
+}
+
 // HashProviderLock digests which version of each provider a lock file selects,
 // or gives "" if it selects none. Comments and checksums do not count: `init`
 // adds checksums on each platform, and a saved plan holds a rewritten copy.
