@@ -169,6 +169,15 @@ func (s *Stack) Launch(cmd *exec.Cmd) *Process {
 	return p
 }
 
+// Cancel asks every running command to stop, as a job's time limit does.
+func (s *Stack) Cancel() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.processes {
+		p.Interrupt()
+	}
+}
+
 // Abort kills every command, running or yet to come, so that whoever drives the stack soon returns.
 // Commands have their own process groups, and so do not get the terminal's Ctrl-C.
 func (s *Stack) Abort() {

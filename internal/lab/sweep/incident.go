@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/fnv"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -92,12 +93,16 @@ func enumerate(stacks []*prepared, seed uint64) []Incident {
 
 func pick[T any](in Incident, among ...T) T { return among[in.chance%uint64(len(among))] }
 
+// outwaits is true of a delete that ends Failed. The provider does not notice: it waits for the
+// object to vanish until the job is cancelled, and so the log names no cause that could be fixed.
+func (in Incident) outwaits() bool { return in.Way == EndsFailed && in.at.Method == http.MethodDelete }
+
 // faults gives the fault that breaks the apply, and those that stay in force until their cause is fixed.
 func (in Incident) faults(l *lab.Lab) (breaking lab.Fault, standing []lab.Fault) {
 	f := lab.Fault{Method: in.at.Method, Match: in.at.Match, Type: in.at.Type, Caller: lab.Pipeline}
 	switch in.Way {
 	case Refused:
-		if f.Kind = pick(in, lab.Refuse, lab.Policy, lab.Conflict); f.Kind == lab.Policy && f.Method == "DELETE" {
+		if f.Kind = pick(in, lab.Refuse, lab.Policy, lab.Conflict); f.Kind == lab.Policy && f.Method == http.MethodDelete {
 			f.Kind = lab.Refuse
 		}
 		if f.Kind != lab.Conflict {
@@ -109,7 +114,9 @@ func (in Incident) faults(l *lab.Lab) (breaking lab.Fault, standing []lab.Fault)
 		f.Kind = lab.Hang
 	case EndsFailed:
 		f.Kind = lab.EndFailed
-		standing = []lab.Fault{f}
+		if !in.outwaits() {
+			standing = []lab.Fault{f}
+		}
 	case StillRunning:
 		f.Kind = lab.Abandon
 	case StateUnsaved:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -86,7 +87,12 @@ func (sc *scene) breakApply() (failed bool, err error) {
 	}
 	sc.before = len(sc.Lab.Changes())
 	breaking, standing := sc.faults(sc.Lab)
+	limit := time.AfterFunc(time.Hour, sc.Cancel)
+	if sc.outwaits() {
+		breaking.Then = func() { limit.Reset(25 * time.Second) }
+	}
 	apply, err := sc.Apply(breaking)
+	limit.Stop()
 	if err != nil || apply.Exit == 0 {
 		return false, err
 	}
@@ -178,7 +184,7 @@ func (sc *scene) lostData() bool {
 	}
 	return slices.ContainsFunc(sc.Lab.Changes()[sc.before:], func(c lab.Change) bool { return c.DataLost && !standing[c.ID] }) ||
 		slices.ContainsFunc(sc.stack.Sacrificed, func(id string) bool {
-			return sc.Way == StillRunning && sc.at.Method == "DELETE" && path.Base(id) == path.Base(sc.at.Match)
+			return sc.Way == StillRunning && sc.at.Method == http.MethodDelete && path.Base(id) == path.Base(sc.at.Match)
 		})
 }
 
