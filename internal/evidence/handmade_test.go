@@ -272,6 +272,19 @@ func TestHealth(t *testing.T) {
 	}
 }
 
+func TestHealthAsPeopleWriteIt(t *testing.T) {
+	const id = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Web/sites/web"
+	for _, doc := range []string{
+		`[{"name":"web","healthy":false,"resource_id":"` + id + `"}]`,
+		`{"probes":[{"url":"web","ok":false,"status":503,"resource":"` + id + `"}]}`,
+	} {
+		c := folder{"health.json": doc}.load(t)
+		if c.Health == nil || len(c.Health.Signals) != 1 || c.Health.Signals[0] != (model.Signal{Target: "web", AzureID: id, Status: model.Fail}) {
+			t.Errorf("%s gave %+v", doc, c.Health)
+		}
+	}
+}
+
 func TestWhatIsNoCase(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, folder{

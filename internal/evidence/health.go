@@ -15,7 +15,10 @@ import (
 // parseHealth reads model.Health, with times and statuses as people type them.
 func parseHealth(doc string) (*model.Health, error) {
 	const hint = `write it as {"signals": [{"kind": "http", "target": "…", "address": "…", "status": "fail"}]}`
-	signals := model.Value(doc).Get("signals")
+	signals := model.Value(doc)
+	if !signals.IsArray() {
+		signals = member(signals, "signals", "probes", "checks")
+	}
 	if !signals.IsArray() && signals != "null" {
 		return nil, usererr.New(hint, "it has no list of signals")
 	}
@@ -30,17 +33,29 @@ func parseHealth(doc string) (*model.Health, error) {
 	return health, nil
 }
 
+// member returns an object's value under the first of the keys that it has.
+func member(object model.Value, keys ...string) model.Value {
+	for _, key := range keys {
+		if v := object.Get(key); v != "" {
+			return v
+		}
+	}
+	return ""
+}
+
 func parseSignal(raw model.Value) (s model.Signal, err error) {
-	text := func(key string) string { return strings.TrimSpace(raw.Get(key).Text()) }
+	text := func(keys ...string) string { return strings.TrimSpace(member(raw, keys...).Text()) }
 	s = model.Signal{
-		Kind: model.SignalKind(strings.ToLower(text("kind"))), Target: text("target"), AzureID: text("azure_id"),
-		Status: healthStatus(text("status")), Detail: text("detail"), CorrelationID: text("correlation_id"),
+		Kind: model.SignalKind(strings.ToLower(text("kind"))), Target: text("target", "url", "name"), AzureID: text("azure_id", "resource_id"),
+		Status: healthStatus(text("ok", "healthy", "status")), Detail: text("detail"), CorrelationID: text("correlation_id"),
 	}
 	if s.Status == "" {
 		return s, fmt.Errorf("has a status that is not %s, %s or %s", model.Pass, model.Fail, model.Unknown)
 	}
-	if text("address") != "" {
-		if s.Address, err = model.ParseAddress(text("address")); err != nil {
+	if about := text("address", "resource"); strings.HasPrefix(about, "/") {
+		s.AzureID = about
+	} else if about != "" {
+		if s.Address, err = model.ParseAddress(about); err != nil {
 			return s, errors.New("has an address that is not a resource's")
 		}
 	}
@@ -57,9 +72,9 @@ func parseSignal(raw model.Value) (s model.Signal, err error) {
 
 func healthStatus(word string) model.Status {
 	switch strings.ToLower(word) {
-	case "pass", "passed", "ok", "up", "healthy", "available":
+	case "pass", "passed", "passing", "true", "ok", "up", "healthy", "available":
 		return model.Pass
-	case "fail", "failed", "down", "unhealthy", "unavailable", "degraded":
+	case "fail", "failed", "failing", "false", "down", "unhealthy", "unavailable", "degraded":
 		return model.Fail
 	case "unknown":
 		return model.Unknown

@@ -153,6 +153,8 @@ func (c *content) parseExport(e *export.Export, likely kind) (err error) {
 	case len(e.Rows) > 0 && isAvailability(e.Rows[0]):
 		c.kind, c.health = kindHealth, healthOf(e.Rows)
 		return nil
+	case likely == kindHealth && len(e.Errors) == 0:
+		// A list of probes names resources, and is no inventory of them.
 	case len(e.Rows) > 0 && inventory.IsResource(e.Rows[0]) && (likely != kindActivity || e.Rows[0].Get("type") != ""):
 		c.kind = kindResources
 	case likely == kindActivity, likely == kindResources:
