@@ -28,6 +28,9 @@ type analysis struct {
 	correlations map[string]bool
 	children     map[string]bool
 	doomed       map[string]bool
+	dependencies map[model.Address]bool
+	unmade       map[model.Address]bool
+	runFailures  map[model.Cause]*model.Failure
 	reverse      *planreview.Reversal
 	deviations   []model.Finding
 	planDrift    map[model.Slot]model.Value

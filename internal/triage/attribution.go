@@ -101,7 +101,7 @@ func (a *analysis) corroborated(s *subject, w *write) bool {
 		return true
 	}
 	// A run that was killed before it saved anything has no anchor but its lock.
-	killed := a.c.Lock != nil && a.c.Lock.Held && a.run.holds(a.c.Lock.Created) || a.c.Errored != nil
+	killed := a.c.Lock != nil && a.c.Lock.Held && a.run.holds(a.c.Lock.Created) || a.errored() != nil
 	return killed && len(a.run.anchors) == 0 && a.oneCorrelation()
 }
 
@@ -140,6 +140,8 @@ func (a *analysis) weighCreation(s *subject, c *claim) {
 		case r.At.IsZero():
 		case a.run.before(r.At) && !a.madeEarlier(s) && (first == nil || !first.ByRun || r.At.Before(first.Start.Add(-startSkew))):
 			c.object("Azure dates its creation to %s, before the run", instant(r.At))
+		case a.run.after(r.At) && (first == nil || !first.ByRun):
+			c.object("Azure dates its creation to %s, after the run", instant(r.At))
 		case len(attempts) > 0 && !frozen && !unfrozen:
 			c.object("it was created under correlation ID %s, not the frozen one", r.CorrelationID)
 		case c.proof == "" && (frozen || len(attempts) > 0 && a.run.is(r.By) && s.openCreate() != nil && attempts[len(attempts)-1].correlation == ""):

@@ -40,6 +40,9 @@ func (a *analysis) recogniseWrites() {
 	for _, w := range certain {
 		if a.run.is(w.Caller, w.objectID, w.appID) {
 			a.run.anchors[w.correlation()] = true
+			if a.run.before(w.Start) {
+				a.run.earlierAnchors[w.correlation()] = true
+			}
 		}
 	}
 	for _, writes := range a.azure.writes {
@@ -173,8 +176,23 @@ func (a *analysis) authorOf(w *write) author {
 		}
 	}
 	// An earlier attempt in a log without times has no window, only its correlation ID.
-	if a.run.before(w.Start) && w.CorrelationID != "" && a.run.anchors[w.correlation()] {
+	if a.run.before(w.Start) && w.CorrelationID != "" && a.run.earlierAnchors[w.correlation()] {
 		return authorRun
 	}
 	return authorOtherRun
+}
+
+// lastByOthers returns the last write that Azure did not refuse, if it came
+// after the run began and is shown not to be the run's.
+func (a *analysis) lastByOthers(writes []*write) *write {
+	for _, w := range slices.Backward(writes) {
+		if !w.landed() {
+			continue
+		}
+		if w.ByRun || a.run.before(w.Start) || w.author == authorUnknown && !a.run.after(w.Start) {
+			return nil
+		}
+		return w
+	}
+	return nil
 }

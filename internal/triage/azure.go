@@ -187,6 +187,10 @@ func (v *azureView) exportCovers(id resid.ID) bool {
 	if _, holds := types[strings.ToLower(id.Type)]; holds {
 		return true
 	}
+	// Role assignments, locks and policy assignments lie directly in a group, and no listing of its resources has them.
+	if strings.HasPrefix(strings.ToLower(id.Type), "microsoft.authorization/") {
+		return false
+	}
 	topLevel := 0
 	for _, top := range types {
 		if top {

@@ -48,7 +48,7 @@ func (a *analysis) clearedBy(f *model.Failure, s *subject) string {
 			return "the lock is free now"
 		}
 	case model.CauseStateNotSaved:
-		if a.c.Errored != nil && !a.unsaved() && a.c.Errored.Lineage == cmp.Or(a.c.State, &model.State{}).Lineage {
+		if a.errored() != nil && !a.unsaved() && a.c.Errored.Lineage == cmp.Or(a.c.State, &model.State{}).Lineage {
 			return "errored.tfstate has been pushed"
 		}
 	case model.CauseAlreadyExists:

@@ -33,6 +33,7 @@ func (a *analysis) classify(s *subject) {
 	}
 	if len(a.wrongContext) == 0 {
 		a.noteLostData(s)
+		a.guardUnplannedWork(s)
 	}
 	if s.Evidence == nil {
 		s.Evidence = []string{s.Finding}
@@ -75,6 +76,18 @@ func (a *analysis) noteLog(s *subject) {
 			line += " started, with no end"
 		}
 		s.note(line)
+	}
+}
+
+// guardUnplannedWork doubts a log whose last attempt works on what the approved plan left alone.
+func (a *analysis) guardUnplannedWork(s *subject) {
+	if s.change == nil || s.change.Action != model.NoOp || len(s.ops) == 0 {
+		return
+	}
+	// A destroy may be that of a deposed object, which has no row once it is gone.
+	if op := s.ops[len(s.ops)-1]; op.Attempt == a.c.Log.Attempts && (op.Action == model.Create || op.Action == model.Update) && s.doubt == "" {
+		s.doubt = "the log shows its " + string(op.Action) + ", and the approved plan left it alone: the two are not of one run"
+		s.note(s.doubt)
 	}
 }
 
@@ -141,17 +154,25 @@ func refusalInAzure(s *subject) *model.Failure {
 // blocked reports whether the row waits on a create that the log shows unfinished
 // or Azure shows absent, so that it cannot have started whatever the log lost.
 func (a *analysis) blocked(s *subject) bool {
-	for _, block := range s.DependsOn {
+	return slices.ContainsFunc(s.DependsOn, a.isUnmade)
+}
+
+// isUnmade reports whether no instance of a block was made. All must count,
+// since instances in sibling modules do not wait for each other.
+func (a *analysis) isUnmade(block model.Address) bool {
+	if a.unmade == nil {
+		a.unmade = map[model.Address]bool{}
+	}
+	unmade, known := a.unmade[block]
+	if !known {
 		deps := a.instances(block)
-		// Instances of one block in sibling modules do not wait for each other.
-		if len(deps) > 0 && !slices.ContainsFunc(deps, func(d *subject) bool {
+		unmade = len(deps) > 0 && !slices.ContainsFunc(deps, func(d *subject) bool {
 			return d.Action != model.Create || d.object != nil || d.Reality != model.RealityAbsent && d.Reality != model.RealityProvisioning &&
 				(d.lastOp(model.Create) == nil || d.lastOp(model.Create).Outcome != model.Failed)
-		}) {
-			return true
-		}
+		})
+		a.unmade[block] = unmade
 	}
-	return false
+	return unmade
 }
 
 // classifyGone handles an address that the state no longer has, and that the plan does not create.

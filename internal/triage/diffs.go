@@ -42,6 +42,25 @@ func (a *analysis) compare(s *subject, attrs model.Value) []resid.Property {
 	return resid.Compare(s.Address.Type(), attrs, s.resource)
 }
 
+// addedTags returns the tags that Azure has and the state lacks. The provider stores all but the hidden ones.
+func (s *subject) addedTags(state model.Value) []resid.Property {
+	stored := state.Get("tags")
+	if s.resource == nil || s.target.Hosted || s.predecessor || stored == "" || !stored.IsNull() && !stored.IsObject() {
+		return nil
+	}
+	known := map[string]bool{}
+	for key := range stored.Members {
+		known[strings.ToLower(key)] = true
+	}
+	var added []resid.Property
+	for key, value := range s.resource.Body.Get("tags").Members {
+		if lower := strings.ToLower(key); !known[lower] && !strings.HasPrefix(lower, "hidden-") {
+			added = append(added, resid.Property{Path: "tags." + key, Azure: value})
+		}
+	}
+	return added
+}
+
 // wanted returns the approved values, with those that were unknown filled in where they can be.
 func (a *analysis) wanted(s *subject) model.Value {
 	if s.Action.Creates() {
@@ -90,22 +109,15 @@ func (a *analysis) unapplied(s *subject) []string {
 
 // diffsOf returns the properties in which config, state and Azure do not all agree.
 func (a *analysis) diffsOf(s *subject) []model.PropertyDiff {
-	// The provider's refresh has compared an object outside the change better than this can.
-	if !s.Action.Writes() && s.refreshed && s.drift == nil {
+	// The provider's refresh has compared an object outside the change better than this can,
+	// but a person may have saved Azure's answer later, and a logged write is then worth a look.
+	if !s.Action.Writes() && s.refreshed && s.drift == nil && (a.c.Collection != nil || len(s.writes) == 0) {
 		return nil
 	}
 	d := differ{wanted: a.wanted(s)}
 	if s.object != nil {
 		d.state = s.object.Attrs
-		for _, p := range a.compare(s, d.state) {
-			if !p.Equal {
-				d.addCompared(p)
-				if s.compared == nil {
-					s.compared = map[string]bool{}
-				}
-				s.compared[p.Path] = true
-			}
-		}
+		a.compareState(s, &d)
 	}
 	if s.Action.Writes() {
 		for _, p := range a.compare(s, d.wanted) {
@@ -129,6 +141,23 @@ func (a *analysis) diffsOf(s *subject) []model.PropertyDiff {
 		}
 	}
 	return d.diffs
+}
+
+// compareState adds where the state and Azure's answer differ.
+func (a *analysis) compareState(s *subject, d *differ) {
+	properties := a.compare(s, d.state)
+	if a.c.Collection == nil {
+		properties = append(properties, s.addedTags(d.state)...)
+	}
+	for _, p := range properties {
+		if !p.Equal {
+			d.addCompared(p)
+			if s.compared == nil {
+				s.compared = map[string]bool{}
+			}
+			s.compared[p.Path] = true
+		}
+	}
 }
 
 // differ builds a three-way diff. Its azure is the provider's reading of the object, if there is one.

@@ -96,7 +96,7 @@ func (l *checklist) beforeSurgery(book, review string) {
 func (l *checklist) pushErrored() {
 	const book = "errored-tfstate"
 	l.restoreData()
-	errored := l.c.Errored
+	errored := l.errored()
 	if errored == nil {
 		l.add(model.StepCollect, book, "Rescue errored.tfstate from the runner's working folder before the runner is recycled, and put it into the case and the stack's folder.", "")
 		l.add(model.StepFixCause, book, "If it is lost, mend the state's write access and record that with `"+

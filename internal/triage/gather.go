@@ -2,7 +2,6 @@ package triage
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"tftriage/internal/model"
@@ -193,15 +192,15 @@ func (a *analysis) actionOf(s *subject) model.Action {
 
 // runFailure returns the log's last error of a cause that belongs to no address.
 func (a *analysis) runFailure(cause model.Cause) *model.Failure {
-	if a.c.Log == nil {
-		return nil
-	}
-	for i, f := range slices.Backward(a.c.Log.Failures) {
-		if f.Address == "" && f.Cause == cause {
-			return &a.c.Log.Failures[i]
+	if a.runFailures == nil && a.c.Log != nil {
+		a.runFailures = map[model.Cause]*model.Failure{}
+		for i, f := range a.c.Log.Failures {
+			if f.Address == "" {
+				a.runFailures[f.Cause] = &a.c.Log.Failures[i]
+			}
 		}
 	}
-	return nil
+	return a.runFailures[cause]
 }
 
 func (a *analysis) logEnded() bool { return a.c.Log != nil && a.c.Log.Ended }

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -54,9 +55,15 @@ func (a *analysis) rerunHeadline(dec decision, safe bool) string {
 	}
 	first := "settle the open gates"
 	toFix := a.causesToFix()
+	damaged := slices.IndexFunc(a.c.Gaps, func(g model.Gap) bool { return g.Damaged })
+	doubted := a.where(func(s *subject) bool { return s.doubt != "" })
 	switch {
-	case a.lockToRelease():
+	case a.lock == lockOfRun:
 		first = "release the lock that the run left"
+	case a.lock == lockUnattributed:
+		first = "find out who holds the state's lock"
+	case a.lock == lockOfDeadJob:
+		first = "release the dead job's lock"
 	case len(a.withRemedy(remedyUntaint)) > 0:
 		first = "untaint " + firstOf(a.withRemedy(remedyUntaint)) + ", or it is destroyed"
 	case len(a.withRemedy(remedyRecover)) > 0:
@@ -73,6 +80,12 @@ func (a *analysis) rerunHeadline(dec decision, safe bool) string {
 		first = "make and check a fresh plan"
 	case len(a.untied) > 0:
 		first = "find out why the service is failing"
+	case damaged >= 0:
+		first = "mend " + cmp.Or(a.c.Gaps[damaged].File, "a damaged file")
+	case len(doubted) > 0:
+		first = "look at " + firstOf(doubted)
+	case a.logCutShort():
+		first = "get the whole log, or show that the job is dead"
 	}
 	return "DO NOT RETRY YET. A rerun can finish the job, but first " + first + "."
 }

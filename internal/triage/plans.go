@@ -56,7 +56,12 @@ func (a *analysis) surprises() []model.Finding {
 		return nil
 	}
 	if a.deviations == nil {
-		a.deviations = append([]model.Finding{}, planreview.Deviations(a.c.Plan, a.freshPlan())...)
+		all := append([]model.Finding{}, planreview.Deviations(a.c.Plan, a.freshPlan())...)
+		// The state's taint on an object of this run explains its replace, whatever reason the plan gives.
+		a.deviations = slices.DeleteFunc(all, func(f model.Finding) bool {
+			s := a.bySlot[f.Slot]
+			return f.Rule == planreview.RuleUnapprovedDestroy && s != nil && s.remedy == remedyUntaint && s.fresh != nil && s.fresh.Action.Replaces()
+		})
 	}
 	return a.deviations
 }
@@ -126,6 +131,36 @@ func (a *analysis) misfit(s *subject) string {
 		return "the fresh plan found it in the state, which lacks it, so it was made on another state"
 	case s.fresh.Action.Destroys() && s.Action.Replaces() && !s.predecessor && s.object != nil && !s.Tainted:
 		return "its replace has finished, and the fresh plan would replace it again"
+	case s.Action != model.Update && s.fresh.Action == model.Update && s.fresh.Before == s.fresh.After && s.fresh.BeforeSensitive == s.fresh.AfterSensitive:
+		return "the fresh plan updates it and does not show how; the approved plan had no such update"
+	default:
+		return a.outdated(s)
+	}
+	return ""
+}
+
+// outdated says what shows that the object is no longer as the fresh plan found it.
+func (a *analysis) outdated(s *subject) string {
+	made := a.c.Replan.Timestamp
+	if w := a.lastByOthers(s.writes); w != nil {
+		if !made.IsZero() && w.Start.After(made.Add(startSkew)) {
+			return w.describe() + ", after the fresh plan was made"
+		}
+		if w.running() && s.Action.Writes() && (a.run.now.IsZero() || a.run.now.Sub(w.Start) < longestOperation) {
+			return w.describe() + ", and Azure has not finished that"
+		}
+	}
+	switch {
+	case s.drift == nil || s.fresh.Before.IsNull():
+	case s.drift.Action == model.Delete:
+		return "the refresh-only plan found it gone, and the fresh plan did not"
+	case s.drift.Action == model.Update:
+		unseen := slices.DeleteFunc(s.meaningful(s.drift.Before, s.drift.After), func(name string) bool {
+			return !s.fresh.Before.Get(name).Same(s.drift.Before.Get(name))
+		})
+		if len(unseen) > 0 {
+			return "the refresh-only plan found a change in " + strings.Join(few(unseen), ", ") + ", and the fresh plan did not"
+		}
 	}
 	return ""
 }
@@ -149,13 +184,16 @@ func (a *analysis) postImportGate() model.Gate {
 }
 
 func (a *analysis) judgeRehearsal(f *findings, r *model.Rehearsal) {
+	rehearsed := make(map[model.Address]model.RehearsedImport, len(r.Imports))
+	for _, x := range r.Imports {
+		rehearsed[x.To] = x
+	}
 	for _, s := range a.needing(needImport) {
-		i := slices.IndexFunc(r.Imports, func(x model.RehearsedImport) bool { return x.To == s.Address && x.ID == s.ImportID })
-		if i < 0 {
+		x := rehearsed[s.Address]
+		if x.ID != s.ImportID {
 			f.doubt("rehearse the imports", "%s was not in the rehearsal", s.Label())
 			continue
 		}
-		x := r.Imports[i]
 		attributes := strings.Join(few(x.Attributes), ", ")
 		switch {
 		case x.Result == model.ImportReplaces:

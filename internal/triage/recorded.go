@@ -21,13 +21,15 @@ func (a *analysis) classifyRecorded(s *subject) {
 		if s.touched() && !a.isLeaving(s) {
 			s.BreakPoint = model.BreakRecordedFailed
 			s.require(needEscalation, remedyRepair, "this run left it in the Failed state, which a plan neither shows nor repairs")
+		} else if !a.isLeaving(s) && a.dependedOn(s) {
+			s.doubt = "it is Failed in Azure, and a change that is left depends on it"
 		}
 	case model.RealityProvisioning:
 		s.Diffs = a.diffsOf(s)
 		s.set(model.ClassPending, "Azure is still working on it")
 		if s.touched() || a.c.Log == nil && s.Action.Writes() {
 			s.require(needWait, remedyNone, "Azure is still working on it")
-		} else if s.Action.Writes() {
+		} else if s.Action.Writes() || a.dependedOn(s) {
 			s.doubt = "an operation that is not this run's is in progress on it"
 		}
 	default:
@@ -35,6 +37,21 @@ func (a *analysis) classifyRecorded(s *subject) {
 		a.classifyPresent(s)
 	}
 	a.guardDeposed(s)
+}
+
+// dependedOn reports whether a change of the fresh plan depends on the row.
+func (a *analysis) dependedOn(s *subject) bool {
+	if a.dependencies == nil {
+		a.dependencies = map[model.Address]bool{}
+		for _, other := range a.subjects {
+			if other.fresh != nil && other.fresh.Action.Writes() {
+				for _, block := range other.DependsOn {
+					a.dependencies[block] = true
+				}
+			}
+		}
+	}
+	return a.dependencies[s.Address.Block()]
 }
 
 // isLeaving reports whether the rerun destroys the object anyway, as approved.
@@ -61,7 +78,7 @@ func (a *analysis) classifyMissing(s *subject) {
 		why := "the state has it and Azure does not: first doubt the subscription, the tenant, the permissions and the ID"
 		if len(s.writes) > 0 {
 			if w := s.writes[len(s.writes)-1]; w.Verb == model.VerbDelete && w.landed() {
-				why, s.ask = w.Caller+" deleted it at "+instant(w.Start), w.Caller
+				why, s.ask = w.describe(), w.Caller
 			}
 		}
 		s.require(needEvidence, remedyNone, why)
@@ -218,7 +235,16 @@ func (a *analysis) explainDrift(s *subject) {
 		s.ask = w.Caller
 		s.note(w.Caller + " wrote it last, at " + instant(w.Start))
 	}
-	if differing := a.differingFromConfig(s); len(differing) > 0 && s.fresh != nil && s.fresh.Action == model.NoOp {
+	if s.fresh == nil || s.fresh.Action != model.NoOp {
+		return
+	}
+	differing := a.differingFromConfig(s)
+	if a.c.Collection == nil && !s.ignores(a.c.Config, "tags") {
+		for _, tag := range s.addedTags(s.fresh.Before) {
+			differing = append(differing, tag.Path)
+		}
+	}
+	if len(differing) > 0 {
 		s.doubt = "Azure differs from the configuration in " + strings.Join(few(differing), ", ") + ", and the fresh plan does not see it"
 	}
 }

@@ -42,12 +42,17 @@ type run struct {
 	knowsClient bool
 	// anchors holds the correlation IDs of the writes that the log or the state shows to be the run's.
 	anchors map[string]bool
+	// earlierAnchors holds those of them that belong to the log's earlier attempts.
+	earlierAnchors map[string]bool
 	// now is when the Activity Log was read, or the newest time in a hand-made case.
 	now time.Time
 }
 
 func newRun(c *model.Case) *run {
-	r := &run{window: windowOf(c.Context), identities: map[string]bool{}, anchors: map[string]bool{}, now: collectedAt(c)}
+	r := &run{
+		window: windowOf(c.Context), now: collectedAt(c),
+		identities: map[string]bool{}, anchors: map[string]bool{}, earlierAnchors: map[string]bool{},
+	}
 	if c.Log != nil {
 		if !c.Log.Start.IsZero() && (r.start.IsZero() || c.Log.Start.Before(r.start)) {
 			r.start = c.Log.Start

@@ -111,9 +111,9 @@ func (l *checklist) restoreContext() {
 // causesToFix returns the errors that a rerun would meet again, one for each thing to fix.
 func (a *analysis) causesToFix() []*model.Failure {
 	var toFix []*model.Failure
-	seen := map[string]bool{}
+	seen, recovers := map[string]bool{}, len(a.withRemedy(remedyRecover)) > 0
 	for _, c := range a.standingCauses() {
-		ownStep := c.Cause == model.CauseAlreadyExists || c.Cause == model.CauseSoftDeleted && len(a.withRemedy(remedyRecover)) > 0 ||
+		ownStep := c.Cause == model.CauseAlreadyExists || c.Cause == model.CauseSoftDeleted && recovers ||
 			c.Cause == model.CauseStateLocked && a.c.Lock != nil
 		if key := string(c.Cause) + " " + c.Subject; c.cleared == "" && !ownStep && !seen[key] {
 			seen[key], toFix = true, append(toFix, c.Failure)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/resid"
 )
 
 // classifyUnrecorded handles a planned create that the state lacks.
@@ -32,6 +33,9 @@ func (a *analysis) classifyUnrecorded(s *subject) {
 
 func (a *analysis) classifyAbsent(s *subject) {
 	n, why := a.mayStillLand(s)
+	if w := a.lastByOthers(s.writes); n == needNothing && !s.target.Hosted && w != nil && w.Verb == model.VerbWrite && w.Outcome != model.Failed {
+		n, why = needEvidence, w.describe()+", and no deletion was logged: Azure's answer may be older than that write"
+	}
 	if n != needNothing {
 		s.Reality = model.RealityUnknown
 		if w := lastByRun(s.writes, model.VerbWrite); n == needWait && (s.target.Hosted || w != nil && w.running()) {
@@ -42,9 +46,23 @@ func (a *analysis) classifyAbsent(s *subject) {
 		return
 	}
 	a.pending(s)
+	if a.onlyUnlisted(s) {
+		s.doubt = `its create ended "already exists", and neither a 404 nor a logged deletion shows that it has gone since. ` +
+			"If it has, record that with `" + a.attest(model.NotThere, string(s.Address), "WHERE YOU LOOKED") + "`"
+		s.note("only an export says that it is gone, and that may have been filtered")
+	}
 	if s.target.Hosted && s.touched() && s.resource != nil && strings.EqualFold(s.resource.ProvisioningState, "Failed") {
 		s.require(needEscalation, remedyRepair, "the write left its host in the Failed state")
 	}
+}
+
+// onlyUnlisted reports whether the provider found the object, and nothing but its omission from an export says otherwise.
+func (a *analysis) onlyUnlisted(s *subject) bool {
+	if !a.azure.exported || s.target.Hosted || len(s.ops) == 0 || !s.foundExisting(s.ops[len(s.ops)-1]) {
+		return false
+	}
+	deleted := len(s.writes) > 0 && len(sinceLastDelete(s.writes)) == 0
+	return !deleted && !a.azure.misses[resid.Key(s.AzureID)].Absent() && a.statement(model.NotThere, string(s.Address)) == nil
 }
 
 // classifyUnseen handles a planned create of which Azure said nothing.

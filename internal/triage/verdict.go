@@ -90,7 +90,7 @@ func (a *analysis) escalation(d decision) (decision, bool) {
 	case a.unsaved():
 		return escalate(groundUnsavedState, append([]string{"errored.tfstate holds work that the stored state lacks; an apply now would fork the state"}, whys(rows)...))
 	case a.unsavedElsewhere():
-		return escalate(groundUnsavedState, append([]string{"the log shows that the state could not be saved, and errored.tfstate is not in the case"}, whys(rows)...))
+		return escalate(groundUnsavedState, append([]string{"the log shows that the state could not be saved, and the run's errored.tfstate is not in the case"}, whys(rows)...))
 	case len(rows) > 0:
 		return escalate(groundRows, whys(rows))
 	}

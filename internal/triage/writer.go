@@ -75,7 +75,11 @@ func describeLock(lock *model.Lock) string {
 		return "a lease with no lock record"
 	}
 	operation := strings.ToLower(strings.TrimPrefix(lock.Operation, "OperationType"))
-	return fmt.Sprintf("lock %s (%s by %s, since %s)", lock.ID, cmp.Or(operation, "taken"), cmp.Or(lock.Who, "someone"), instant(lock.Created))
+	since := ""
+	if !lock.Created.IsZero() {
+		since = ", since " + instant(lock.Created)
+	}
+	return fmt.Sprintf("lock %s (%s by %s%s)", lock.ID, cmp.Or(operation, "taken"), cmp.Or(lock.Who, "someone"), since)
 }
 
 // findOtherWriter says what shows that someone else holds the state, or has written it.
@@ -217,13 +221,19 @@ func (a *analysis) writerGate() model.Gate {
 	return f.gate(model.GateWriter)
 }
 
+// errored returns errored.tfstate, unless it is of another state or older than the run.
+func (a *analysis) errored() *model.State {
+	errored := a.c.Errored
+	if want, _ := a.expected(); errored != nil && want.Lineage != "" && (errored.Lineage != want.Lineage || errored.Serial < want.Serial) {
+		return nil
+	}
+	return errored
+}
+
 // unsaved reports whether errored.tfstate holds work that the stored state lacks.
 func (a *analysis) unsaved() bool {
-	errored, state := a.c.Errored, a.c.State
+	errored, state := a.errored(), a.c.State
 	if errored == nil {
-		return false
-	}
-	if want, _ := a.expected(); want.Lineage != "" && (errored.Lineage != want.Lineage || errored.Serial < want.Serial) {
 		return false
 	}
 	if state == nil || state.Lineage == "" {
@@ -237,7 +247,7 @@ func (a *analysis) unsaved() bool {
 
 // unsavedElsewhere reports whether the log tells of an errored.tfstate that the case lacks and the state still needs.
 func (a *analysis) unsavedElsewhere() bool {
-	if a.c.Errored != nil || a.runFailure(model.CauseStateNotSaved) == nil || a.statement(model.CauseFixed, "") != nil {
+	if a.errored() != nil || a.runFailure(model.CauseStateNotSaved) == nil || a.statement(model.CauseFixed, "") != nil {
 		return false
 	}
 	return !a.hasState() || slices.ContainsFunc(a.subjects, func(s *subject) bool {

@@ -26,6 +26,14 @@ func (w *write) landed() bool { return w.Outcome != model.Failed || w.Accepted }
 // running reports whether Azure had not finished the write when the log was read.
 func (w *write) running() bool { return w.Outcome == model.InFlight && !w.noStatus }
 
+func (w *write) describe() string {
+	did := " wrote it at "
+	if w.Verb == model.VerbDelete {
+		did = " deleted it at "
+	}
+	return cmp.Or(w.Caller, "someone") + did + instant(w.Start)
+}
+
 func (w *write) correlation() string { return strings.ToLower(w.CorrelationID) }
 
 // groupWrites folds events, oldest first, into writes by resource. Operation IDs

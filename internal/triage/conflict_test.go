@@ -1,0 +1,81 @@
+package triage_test
+
+import (
+	"testing"
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// exported turns Azure's answers into a person's listing, which has no 404s.
+func exported(b builder) {
+	b.Reality.Misses, b.Reality.Listings = nil, []model.Listing{{Via: model.ViaExport, Complete: true}}
+	for i := range b.Reality.Resources {
+		b.Reality.Resources[i].Via = model.ViaExport
+	}
+}
+
+func TestSourcesThatDisagreeOnOwnership(t *testing.T) {
+	const ambiguous = model.ClassAmbiguousOwner
+	runCases(t, []verdictCase{
+		{"written before the run, under a reused correlation ID", lostPoll().writes(vnet, pipeline, runID, -time.Hour, done...), escalate, false, vnet, ambiguous, nil},
+		{"made again after the run", lostPoll().edit(func(b builder) { b.lastResource().CreatedAt = failed.Add(time.Hour) }), escalate, false, vnet, ambiguous, nil},
+		{"only edited by another since", lostPoll().runWrites(vnet, done...).writes(vnet, stranger, otherRun, time.Hour, done...),
+			imports, false, vnet, model.ClassCreatedNotRecorded, nil},
+		{"another state's errored.tfstate", lostPoll().runFails(model.CauseStateNotSaved).edit(func(b builder) {
+			b.Errored = &model.State{Stamp: model.Stamp{Lineage: otherRun, Serial: 9}}
+		}), escalate, false, vnet, model.ClassCreatedNotRecorded, steps(model.StepCollect, model.StepFixCause)},
+	})
+}
+
+func TestSourcesThatDisagreeOnAbsence(t *testing.T) {
+	gone := func() builder {
+		return newCase().converges(nsg).wants(vnet).fails(vnet, model.Create, model.CauseAlreadyExists, model.NotSent).lacks(vnet)
+	}
+	lock := thing{address: "azurerm_management_lock.keep", armType: "Microsoft.Authorization/locks", name: "keep"}.with(`"scope":"` + group + `"`)
+	runCases(t, []verdictCase{
+		{"absent, and written by another since", conflict().writes(vnet, stranger, otherRun, 5*time.Minute, done...), escalate, false, vnet, model.ClassUnknown, nil},
+		{"absent, and another's write was refused", conflict().writes(vnet, stranger, otherRun, 5*time.Minute, model.EventFailed), rerun, true, vnet, model.ClassPending, nil},
+		{"in the way, then a 404", gone(), rerun, true, vnet, model.ClassPending, nil},
+		{"in the way, then left out of an export", gone().edit(exported), rerun, false, vnet, model.ClassPending, steps(model.StepCollect)},
+		{"in the way, then stated to be gone", gone().edit(exported).states(model.NotThere, string(vnet.address)), rerun, true, vnet, model.ClassPending, nil},
+		{"a lock, which no listing of a group has", newCase().converges(nsg).wants(lock).logs(lock, model.Create, model.Completed).killed().edit(exported),
+			imports, false, lock, model.ClassCreatedNotRecorded, nil},
+	})
+}
+
+func TestSourcesThatDisagreeWithTheFreshPlan(t *testing.T) {
+	refreshFinds := func(to thing, action model.Action) func(builder) {
+		return func(b builder) {
+			b.Refresh = &model.Plan{Timestamp: b.Replan.Timestamp, RefreshOnly: true, Drift: []model.Change{change(nsg, to, action)}}
+		}
+	}
+	tagged := func(tags string) builder {
+		return conflict().edit(func(b builder) {
+			b.State.Objects[1].Attrs = nsg.with(`"tags":{}`).recorded()
+			b.replans(nsg.with(`"tags":{}`), model.NoOp).lastResource().Body = model.Value(`{"location":"westeurope","tags":` + tags + `}`)
+		})
+	}
+	groupIs := func(state string, needed ...model.Address) builder {
+		return conflict().edit(func(b builder) { b.Reality.Resources[0].ProvisioningState, b.Plan.Changes[2].DependsOn = state, needed })
+	}
+	runCases(t, []verdictCase{
+		{"a write before the plan", conflict().writes(nsg, stranger, otherRun, 5*time.Minute, done...).collectedAfter(10 * time.Minute), rerun, true, nsg, model.ClassConverged, nil},
+		{"a write after the plan", conflict().writes(nsg, stranger, otherRun, 5*time.Minute, done...), rerun, false, nsg, model.ClassConverged, nil},
+		{"another's write that still runs", conflict().writes(nsg, stranger, otherRun, 5*time.Minute).collectedAfter(time.Hour), rerun, false, nsg, model.ClassConverged, nil},
+		{"a refresh that finds it gone", conflict().edit(refreshFinds(nsg, model.Delete)), rerun, false, nsg, model.ClassConverged, nil},
+		{"a refresh that finds it changed", conflict().edit(refreshFinds(nsg.with(`"tags":{"a":"b"}`), model.Update)), rerun, false, nsg, model.ClassDiverged, nil},
+		{"a tag that only Azure has", tagged(`{"a":"b"}`), rerun, false, nsg, model.ClassDiverged, nil},
+		{"a hidden tag", tagged(`{"hidden-link":"b"}`), rerun, true, nsg, model.ClassConverged, nil},
+		{"an object outside the change that differs", conflict().writes(rg, pipeline, otherRun, -time.Hour, done...).edit(func(b builder) {
+			b.Reality.Resources[0].Body = `{"location":"eastus"}`
+		}), rerun, false, rg, model.ClassDiverged, nil},
+		{"a Failed dependency", groupIs("Failed", rg.address), rerun, false, rg, model.ClassDiverged, nil},
+		{"a busy dependency", groupIs("Deleting", rg.address), rerun, false, rg, model.ClassPending, nil},
+		{"a Failed bystander", groupIs("Failed"), rerun, true, rg, model.ClassDiverged, nil},
+		{"an update that shows no change", conflict().replans(rg, model.Update), rerun, false, rg, model.ClassConverged, nil},
+		{"another run's log", conflict().logs(rg, model.Create, model.Completed), rerun, false, rg, model.ClassConverged, nil},
+		{"a replace of what the run left tainted", conflict().replans(nsg, model.Replace).edit(func(b builder) { b.lastObject().Tainted = true }),
+			rerun, false, nsg, model.ClassDiverged, steps(model.StepUntaint)},
+	})
+}
