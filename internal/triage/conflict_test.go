@@ -79,3 +79,25 @@ func TestSourcesThatDisagreeWithTheFreshPlan(t *testing.T) {
 			rerun, false, nsg, model.ClassDiverged, steps(model.StepUntaint)},
 	})
 }
+
+func TestRunningWriteToAnObjectThatLooksHealthy(t *testing.T) {
+	running := func(action model.Action, state string, statuses ...model.EventStatus) builder {
+		b := newCase().plans(nsg, action).fails(nsg, action, model.CauseAuthExpired, model.Accepted).
+			records(nsg).holds(nsg, state).replans(nsg, action).runWrites(nsg, statuses...)
+		for i := range b.Activity.Events {
+			if action == model.Delete {
+				b.Activity.Events[i].Verb = model.VerbDelete
+			}
+		}
+		return b
+	}
+	const accepted, pending = model.EventAccepted, model.ClassPending
+	runCases(t, []verdictCase{
+		{"a delete", running(model.Delete, "", accepted), wait, false, nsg, pending, steps(model.StepWait)},
+		{"an update", running(model.Update, "", accepted), wait, false, nsg, pending, steps(model.StepWait)},
+		{"an update that Azure shows finished", running(model.Update, "Succeeded", accepted), rerun, true, nsg, pending, nil},
+		{"a delete that failed", running(model.Delete, "", accepted, model.EventFailed), rerun, true, nsg, pending, nil},
+		{"a delete whose end never came", running(model.Delete, "", accepted).collectedAfter(4 * time.Hour), rerun, true, nsg, pending, nil},
+		{"a delete that the log shows refused", running(model.Delete, "").edit(func(b builder) { b.Log.Failures[0].Stage = model.Refused }), rerun, true, nsg, pending, nil},
+	})
+}

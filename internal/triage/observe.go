@@ -36,12 +36,36 @@ func (a *analysis) observe() {
 		if !s.direct {
 			seen = a.infer(s, seen)
 		}
+		if w := a.stillRunning(s, seen.resource); w != nil && seen.condition == model.RealityHealthy {
+			s.note(seen.evidence)
+			seen.condition, seen.evidence = model.RealityProvisioning, fmt.Sprintf("Azure took the run's %s at %s and has not finished it", w.Verb, clock(w.Start))
+		}
 		s.Reality, s.resource, s.mismatch = seen.condition, seen.resource, seen.mismatch
 		s.note(seen.evidence)
 		for _, w := range a.allWrites(s) {
 			s.Writes = append(s.Writes, w.Write)
 		}
 	}
+}
+
+// stillRunning returns the run's write to a recorded object, if neither log shows
+// its end. Many types have no provisioning state, and look healthy meanwhile.
+func (a *analysis) stillRunning(s *subject, held *model.Resource) *write {
+	if s.object == nil || s.target.Hosted || !s.Action.Writes() || s.finished() || len(s.writes) == 0 {
+		return nil
+	}
+	if len(s.ops) > 0 && !slices.ContainsFunc(s.ops, func(op *model.Operation) bool { return !s.turnedAway(op) }) {
+		return nil
+	}
+	w := s.writes[len(s.writes)-1]
+	if !w.ByRun || !w.running() || !a.run.now.IsZero() && !a.run.within(longestOperation) {
+		return nil
+	}
+	// A provisioning state of Succeeded ends an update whose last event is late.
+	if w.Verb == model.VerbWrite && held != nil && held.ProvisioningState != "" {
+		return nil
+	}
+	return w
 }
 
 // look says what Azure's own answers show.
