@@ -3,6 +3,7 @@
 package cause
 
 import (
+	"cmp"
 	"fmt"
 
 	"tftriage/internal/model"
@@ -40,10 +41,32 @@ func All() []model.Cause {
 // quota or lock where the error does.
 func Fix(f model.Failure) string {
 	e := entryOf(f.Cause)
-	if f.Subject == "" || e.fixSubject == "" {
-		return e.Fix
+	if fix := e.variantFor(f).fix; fix != "" || f.Subject == "" || e.fixSubject == "" {
+		return cmp.Or(fix, e.Fix)
 	}
 	return fmt.Sprintf(e.fixSubject, f.Subject)
+}
+
+// Trap returns the mistake that a failure invites.
+func Trap(f model.Failure) string {
+	e := entryOf(f.Cause)
+	trap := cmp.Or(e.variantFor(f).trap, e.Trap)
+	if f.Stage == model.Accepted && e.Runbook == "refused" && f.Cause != model.CauseNotFound {
+		return "The error came after Azure took the write, so a new object may exist: tainted, for a rerun to destroy, or outside the state. " + trap
+	}
+	return trap
+}
+
+func (e *entry) variantFor(f model.Failure) variant {
+	if len(e.variants) > 0 {
+		text := Fold(f.AzureCode + f.Message)
+		for _, v := range e.variants {
+			if holdsAny(text, v.signs) {
+				return v
+			}
+		}
+	}
+	return variant{}
 }
 
 // Subject finds what is in the way in an error's unwrapped text: the policy,

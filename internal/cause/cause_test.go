@@ -29,11 +29,53 @@ func TestFromAzure(t *testing.T) {
 		{"InvalidResourceReference", "", model.CauseNotFound},
 		{"InvalidParameter", "", model.CauseInvalidRequest},
 		{"InternalServerError", "An error occurred.", model.CauseUnknown},
+		{"SoftDeletedVaultDoesNotExist", "A soft deleted vault with the given name does not exist.", model.CauseNotFound},
+		{"InvalidRequestContent", "Could not find member 'x' on object of type 'y'.", model.CauseInvalidRequest},
+		{"BadRequest", "The rate limit of a rule must be positive.", model.CauseInvalidRequest},
+		{"BadArgument", "Leaf domain shop is already in use. Please use a different resource name.", model.CauseNameTaken},
+		{"Request_BadRequest", "One or more added object references already exist", model.CauseAlreadyExists},
+		{"RoleDefinitionHasAssignments", "", model.CauseInUse},
+		{"OperationNotAllowed", "", model.CauseUnknown},
 		{"", "", model.CauseUnknown},
 	}
 	for _, tt := range tests {
 		if got := FromAzure(tt.code, tt.message); got != tt.want {
 			t.Errorf("FromAzure(%q, %q) = %s, want %s", tt.code, tt.message, got, tt.want)
+		}
+	}
+}
+
+func TestWordsThatCountOnlyInAConflict(t *testing.T) {
+	for text, want := range map[string]model.Cause{
+		"Try again later.":                  model.CauseConflict,
+		"The plan cannot be deleted.":       model.CauseInUse,
+		"Resizing is allowed only offline.": model.CauseInvalidRequest,
+	} {
+		if got := Match(Signs{Text: text, Status: 409}); got != want {
+			t.Errorf("a 409 with %q is %s, want %s", text, got, want)
+		}
+		if got := Match(Signs{Text: text, Status: 503}); got != model.CauseUnknown {
+			t.Errorf("a 503 with %q is %s", text, got)
+		}
+	}
+}
+
+func TestAdviceFitsTheError(t *testing.T) {
+	tests := []struct {
+		failure     model.Failure
+		want, wrong string
+	}{
+		{model.Failure{Cause: model.CauseStateLocked, Message: `blob metadata "terraformlockid" was empty`}, "break the lease", "Find the job"},
+		{model.Failure{Cause: model.CauseStateLocked, Subject: "1a", Message: "Error releasing the state lock"}, "its own lock", "Find the job"},
+		{model.Failure{Cause: model.CauseInconsistentResult, Message: "Provider produced inconsistent final plan"}, "new plan", "Now absent"},
+		{model.Failure{Cause: model.CauseForbidden, Message: "Client address is not authorized"}, "firewall", "missing permission"},
+		{model.Failure{Cause: model.CauseForbidden, Stage: model.Accepted}, "tainted", "firewall"},
+		{model.Failure{Cause: model.CauseForbidden, Stage: model.Refused}, "missing permission", "tainted"},
+		{model.Failure{Cause: model.CauseInvalidRequest, AzureCode: "MissingSubscriptionRegistration"}, "Register", "Correct the value"},
+	}
+	for _, tt := range tests {
+		if got := Trap(tt.failure) + " " + Fix(tt.failure); !strings.Contains(got, tt.want) || strings.Contains(got, tt.wrong) {
+			t.Errorf("%+v: %q should say %q and not %q", tt.failure, got, tt.want, tt.wrong)
 		}
 	}
 }

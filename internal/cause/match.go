@@ -31,12 +31,27 @@ type entry struct {
 	// vague holds codes that many causes share, and statuses holds HTTP statuses.
 	vague    []string
 	statuses []int
+	// conflicts are phrases that count only in a 409 or 412, before its vague code.
+	conflicts []string
+
+	// variants hold the advice for errors that the cause's own would mislead. The first that fits counts.
+	variants []variant
+}
+
+// variant replaces the trap, the fix or both for an error that holds one of its signs.
+type variant struct {
+	signs     []string
+	trap, fix string
 }
 
 var table = sync.OnceValue(func() []entry {
 	entries := slices.Concat(runCauses(), azureCauses(), lateCauses())
 	for _, e := range entries {
-		for _, signs := range [][]string{e.says, e.codes, e.phrases, e.vague} {
+		lists := [][]string{e.says, e.codes, e.phrases, e.vague, e.conflicts}
+		for _, v := range e.variants {
+			lists = append(lists, v.signs)
+		}
+		for _, signs := range lists {
 			for i, sign := range signs {
 				signs[i] = Fold(sign)
 			}
@@ -97,13 +112,27 @@ func Match(s Signs) model.Cause {
 	if s.OperationFailed && (!ok || c == model.CauseInvalidRequest || c == model.CauseTimeout || c == model.CauseInterrupted) {
 		return model.CauseProvisioningFailed
 	}
-	if ok && (c != model.CauseTimeout || s.Status != 429) {
+	// The provider retries a 429 until its deadline passes.
+	if s.Status == 429 && (!ok || c == model.CauseTimeout) {
+		return model.CauseThrottled
+	}
+	if ok {
 		return c
+	}
+	return matchWeakly(s, text)
+}
+
+// matchWeakly tries the signs that several causes share.
+func matchWeakly(s Signs, text string) model.Cause {
+	if s.Status == 409 || s.Status == 412 {
+		if c, ok := find(func(e *entry) bool { return holdsAny(text, e.conflicts) }); ok {
+			return c
+		}
 	}
 	if c, ok := byCode(s.Codes, func(e *entry) []string { return e.vague }); ok {
 		return c
 	}
-	c, _ = find(func(e *entry) bool { return slices.Contains(e.statuses, s.Status) })
+	c, _ := find(func(e *entry) bool { return slices.Contains(e.statuses, s.Status) })
 	return c
 }
 

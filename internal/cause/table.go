@@ -33,6 +33,15 @@ func runCauses() []entry {
 			"Error acquiring the state lock", "Error locking state", "Error releasing the state lock",
 			"failed to lock azure state", "state blob is already locked",
 		},
+		variants: []variant{{
+			signs: []string{"Error releasing the state lock"},
+			trap:  "Terraform had finished, and could not give its own lock back. The lease may still be held, and never expires.",
+			fix:   "Check that this run's state was saved and whether the lock is still held, and release it if it is.",
+		}, {
+			signs: []string{`"terraformlockid" was empty`, "terraformlockid was empty"},
+			trap:  "The blob is leased with no lock record, so force-unlock fails too, and nothing shows who holds it.",
+			fix:   "Confirm that nothing runs against this state, then break the lease on its blob.",
+		}},
 	}, {
 		cause: model.CauseStalePlan,
 		Info: Info{
@@ -54,6 +63,11 @@ func runCauses() []entry {
 			"Provider produced inconsistent", "Provider returned invalid result object", "Provider produced invalid",
 			"Provider produced null object", "produced an unexpected new value",
 		},
+		variants: []variant{{
+			signs: []string{"inconsistent final plan"},
+			trap:  "This write was never sent: a value that the run learned differs from the plan. What completed before it makes the saved plan stale.",
+			fix:   "Make a new plan, which knows the value. If the error recurs, look for a provider release that fixes it.",
+		}},
 	}, {
 		cause: model.CauseProviderCrash,
 		Info: Info{
@@ -139,16 +153,22 @@ func azureCauses() []entry {
 			Fix:     "Choose another name.",
 			Runbook: "refused",
 		},
+		says: []string{"failed the availability check"},
 		codes: []string{
 			"StorageAccountAlreadyTaken", "StorageAccountAlreadyExists", "StorageAccountInAnotherResourceGroup", "VaultAlreadyExists",
 			"AlreadyInUse", "NameAlreadyExists", "ServerNameAlreadyExists", "ServiceAlreadyExists", "DnsRecordInUse", "DnsRecordIsReserved",
 			"CustomDomainInUse", "NameInUse", "*NameAlreadyInUse", "*NameNotAvailable", "*NameUnavailable", "*AlreadyTaken",
 		},
 		phrases: []string{
-			"is already taken", "globally unique", "name is not available", "name is already in use", "name isn't available",
+			"is already taken", "globally unique", "`name` is not available", "already in use. Please use a different",
+			"name is not available", "name is already in use", "name isn't available",
 			"Website with given name", "name is already used", "is already used by another public IP", "name already in use",
 			"name is unavailable", "name is already being used",
 		},
+		variants: []variant{{
+			signs: []string{"recently deleted", "purge"},
+			fix:   "Look for a soft-deleted object of that name in your subscription, and recover it if it is this stack's. Otherwise choose another name.",
+		}},
 	}, {
 		cause: model.CauseAlreadyExists,
 		Info: Info{
@@ -159,7 +179,7 @@ func azureCauses() []entry {
 		},
 		says:    []string{"to be managed via Terraform", "needs to be imported into the State", "Resource already exists"},
 		codes:   []string{"RoleAssignmentExists", "RoleDefinitionWithSameNameExists", "ResourceAlreadyExists", "ContainerAlreadyExists"},
-		phrases: []string{"already exists", "Data sinks can't be reused", "Data sinks can’t be reused"},
+		phrases: []string{"already exists", "references already exist", "Data sinks can't be reused", "Data sinks can’t be reused"},
 		vague:   []string{"*AlreadyExist*"},
 	}, {
 		cause: model.CauseThrottled,
@@ -170,8 +190,11 @@ func azureCauses() []entry {
 			Runbook:      "rerun",
 			ClearsItself: true,
 		},
-		codes:    []string{"TooManyRequests", "*Throttl*", "RateLimit*", "429"},
-		phrases:  []string{"throttled", "too many requests were received", "rate limit", "request rate is large", "requests exceeded the limit"},
+		codes: []string{"TooManyRequests", "*Throttl*", "RateLimitExceeded", "RateLimitReached", "RateLimiting", "429"},
+		phrases: []string{
+			"throttled", "too many requests were received", "too many requests have been received", "rate limit exceeded", "rate limited",
+			"request rate is large", "requests exceeded the limit",
+		},
 		statuses: []int{429},
 	}, {
 		cause: model.CauseQuota,
@@ -208,6 +231,7 @@ func azureCauses() []entry {
 		codes: []string{
 			"*AnotherOperation*", "*OperationInProgress", "RetryableError", "ReferencedResourceNotProvisioned", "OperationPreempted",
 			"ConflictingServerOperation", "ConflictingDatabaseOperation", "ConflictingConcurrentWriteNotAllowed", "Concurrent*", "ServiceLocked",
+			"*ConcurrencyViolation",
 			"ServiceBusy", "ServerIsBusy", "EtagMismatch", "ObjectIsBeingDeleted", "ResourceGroupBeingDeleted", "ContainerBeingDeleted", "DeploymentActive",
 		},
 		// A bare 409 or "Conflict" is no sign: most of them do not pass, and this cause lets a rerun through.
@@ -216,6 +240,7 @@ func azureCauses() []entry {
 			"there's an in-progress", "concurrent request", "parallel operations", "concurrent operation", "conflicting operation",
 			"is currently being deleted", "is not in a terminal state", "provisioning state is not terminal", "is busy", "conflicting concurrent",
 		},
+		conflicts: []string{"try again later", "retry later", "in progress", "is being updated"},
 	}, {
 		cause: model.CauseInUse,
 		Info: Info{
@@ -227,11 +252,17 @@ func azureCauses() []entry {
 		fixSubject: "Move or detach %s first, with its owner's consent.",
 		subjects:   []string{`(?i)(?:in use by|used by|allocated to resource|attached to VM|referenced by|following resources:)[^/]{0,40}(/subscriptions/[^\s,'"]*[\w)])`},
 		says:       []string{"still contains Resources"},
-		codes:      []string{"InUse*", "*InUse*", "PublicIPAddressCannotBeDeleted", "CannotDeleteResource", "NicReservedForAnotherVm"},
+		codes: []string{
+			"*InUse*", "PublicIPAddressCannotBeDeleted", "CannotDeleteResource", "NicReservedForAnotherVm", "RoleDefinitionHasAssignments",
+			"ManagedEnvironmentHasContainerApps",
+		},
 		phrases: []string{
 			"is in use", "is being used", "in use by", "is attached to", "still allocated to", "before nested resources are deleted",
 			"is referenced by", "has active replication links", "because it has web app", "existing resources within the vault",
+			"still contains", "must be deleted before",
 		},
+		vague:     []string{"CannotDelete*", "*CannotBeDeleted*", "CannotRemove*"},
+		conflicts: []string{"cannot be deleted", "can not be deleted", "cannot delete"},
 	}, {
 		cause: model.CauseForbidden,
 		Info: Info{
@@ -254,6 +285,14 @@ func azureCauses() []entry {
 		phrases:  []string{"does not have authorization", "is not authorized", "insufficient privileges", "permission on key vault"},
 		vague:    []string{"Forbidden", "Unauthorized", "InvalidAuthenticationToken*", "AuthenticationFailed", "AADSTS*"},
 		statuses: []int{401, 403},
+		variants: []variant{{
+			signs: []string{"ForbiddenByFirewall", "ForbiddenByConnection", "Client address is not authorized", "Public network access is disabled"},
+			trap:  "The service's firewall refused the runner's address, so no role will help.",
+			fix:   "Run from a network that the service admits, or admit the runner's address.",
+		}, {
+			signs: []string{"KeyBasedAuthenticationNotPermitted"},
+			fix:   "The account refuses its access keys: set storage_use_azuread in the provider, and give the run's identity a storage data role.",
+		}},
 	}}
 }
 
@@ -267,7 +306,7 @@ func lateCauses() []entry {
 			Fix:     "Let Azure finish, then raise the limit in the resource's timeouts block.",
 			Runbook: "wait",
 		},
-		phrases: []string{"context deadline exceeded", "timeout while waiting for", "polling duration exceeded", "code = DeadlineExceeded"},
+		phrases: []string{"context deadline exceeded", "timeout while waiting for", "polling duration exceeded", "code = DeadlineExceeded", "timed out waiting"},
 	}, {
 		cause: model.CauseInterrupted,
 		Info: Info{
@@ -291,7 +330,7 @@ func lateCauses() []entry {
 			"VMExtension*", "OSProvisioning*", "VMStartTimedOut", "VMAgentStatusCommunicationError", "*ProvisioningFailed",
 			"*ProvisioningError", "ContainerAppOperationError", "CreateVMSSAgentPoolFailed",
 		},
-		phrases: []string{"terminal provisioning state 'Failed'", "The async operation failed", "unexpected state 'Failed'"},
+		phrases: []string{"terminal provisioning state 'Failed'", "The async operation failed", "unexpected state 'Failed'", "terminated with status 'Failed'"},
 		vague:   []string{"DeploymentFailed", "ResourceDeploymentFailure", "ResourceOperationFailure"},
 	}, {
 		cause: model.CauseNotFound,
@@ -303,7 +342,7 @@ func lateCauses() []entry {
 		},
 		codes: []string{
 			"ResourceNotFound", "ResourceGroupNotFound", "ParentResourceNotFound", "PrincipalNotFound", "InvalidResourceReference",
-			"SubscriptionNotFound", "RoleDefinitionDoesNotExist",
+			"SubscriptionNotFound", "RoleDefinitionDoesNotExist", "SoftDeletedVaultDoesNotExist",
 		},
 		phrases:  []string{"was not found", "does not exist", "could not be found", "could not find", "cannot be found", "unable to locate"},
 		vague:    []string{"*NotFound", "*DoesNotExist"},
@@ -316,16 +355,21 @@ func lateCauses() []entry {
 			Fix:     "Correct the value that the error names, and make a new plan.",
 			Runbook: "refused",
 		},
-		codes: []string{"MissingSubscriptionRegistration", "NoRegisteredProviderFound", "Netcfg*", "SecurityRuleConflict"},
+		codes: []string{"MissingSubscriptionRegistration", "NoRegisteredProviderFound", "Netcfg*", "SecurityRuleConflict", "InvalidRequestContent"},
 		phrases: []string{
 			"parsing Resource ID", "ID was missing the", "embedded schema validation failed", "can only be set", "must be set when",
 			"must be specified when",
 		},
 		vague: []string{
-			"BadRequest", "*Invalid*", "*NotSupported*", "*Unsupported*", "*Validation*", "PropertyChangeNotAllowed",
-			"LocationNotAvailableForResourceType", "MissingRequiredParameter", "BadParameter",
+			"BadRequest", "*Invalid*", "*NotSupported*", "*Unsupported*", "*Validation*",
+			"LocationNotAvailableForResourceType", "MissingRequiredParameter", "BadParameter", "*ChangeNotAllowed",
 		},
-		statuses: []int{400, 405, 413, 415, 422},
+		statuses:  []int{400, 405, 413, 415, 422},
+		conflicts: []string{"is allowed only", "is not allowed", "is not supported", "cannot be changed", "can only be"},
+		variants: []variant{{
+			signs: []string{"MissingSubscriptionRegistration", "is not registered to use namespace"},
+			fix:   "Register the resource provider that the error names in this subscription.",
+		}},
 	}, {
 		cause: model.CauseUnknown,
 		Info: Info{

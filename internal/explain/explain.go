@@ -143,11 +143,20 @@ func (b *builder) listFailures() {
 				list = &b.Earlier
 			}
 		}
-		if !listed[k] {
+		if !listed[k] && !h.explainsBetter(f) {
 			listed[k] = true
 			*list = append(*list, b.describe(f, h))
 		}
 	}
+}
+
+// explainsBetter reports whether an error of no known kind only follows from another at its address.
+func (h *history) explainsBetter(f *model.Failure) bool {
+	const mostCompared = 8
+	return h != nil && f.Cause == model.CauseUnknown &&
+		slices.ContainsFunc(h.failures[max(0, len(h.failures)-mostCompared):], func(other *model.Failure) bool {
+			return other.Attempt == f.Attempt && other.Slot == f.Slot && other.Cause != model.CauseUnknown
+		})
 }
 
 // listTheRest lists the addresses that did not fail. Where units share an address, the worst outcome stands.
@@ -207,7 +216,7 @@ func (b *builder) describe(f *model.Failure, h *history) Failure {
 	return Failure{
 		Address: orNil(f.Address), Cause: f.Cause, AzureCode: orNil(f.AzureCode), ID: orNil(b.opts.Mask(id)),
 		Stage: f.Stage, Deposed: f.Deposed, Unit: f.Unit, Holder: f.Holder, Attempt: f.Attempt, Line: f.Line,
-		Title: info.Title, Message: b.opts.Mask(f.Message), Trap: info.Trap, Fix: b.opts.Mask(cause.Fix(*f)),
+		Title: info.Title, Message: b.opts.Mask(f.Message), Trap: cause.Trap(*f), Fix: b.opts.Mask(cause.Fix(*f)),
 	}
 }
 

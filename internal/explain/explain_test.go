@@ -49,6 +49,7 @@ func TestLists(t *testing.T) {
 		{"complete", start + done + applied, "[azurerm_subnet.a] [] [] false"},
 		{"refused", start + failing("web", refused), "[] [] [forbidden] false"},
 		{"accepted", start + failing("web", timeout), "[] [] [timeout] true"},
+		{"an error that follows from another", start + failing("web", "no identity") + failing("web", timeout), "[] [] [timeout] true"},
 		{"in flight", start, "[] [azurerm_subnet.a] [] true"},
 		{"cut after a completion", start + done, "[azurerm_subnet.a] [] [] true"},
 		{"only a plan", "azurerm_subnet.a: Refreshing state... [id=x]\n", "[] [] [] true"},

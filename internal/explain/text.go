@@ -137,7 +137,11 @@ func (p page) failure(f Failure) {
 	if len(message) > mostMessage {
 		message = strings.ToValidUTF8(message[:mostMessage], "") + "…"
 	}
-	p.item("    Error  ", message)
+	title, detail, _ := strings.Cut(message, "\n")
+	p.item("    Error  ", title)
+	if detail != "" {
+		p.item("           ", detail)
+	}
 	for _, advice := range [][2]string{{"    Trap   ", f.Trap}, {"    Fix    ", f.Fix}} {
 		if !p.told[advice[1]] {
 			p.told[advice[1]] = true

@@ -22,6 +22,7 @@ const (
    1: resource "azurerm_subnet" "a" {
 
 `
+	dropped = "Error: Request cancelled\n\nThe plugin.(*GRPCProvider).ApplyResourceChange request was cancelled.\n\n"
 	startA  = "azurerm_subnet.a: Creating...\n"
 	doneA   = "azurerm_subnet.a: Creation complete after 1s\n"
 	applied = "\nApply complete! Resources: 1 added, 0 changed, 0 destroyed.\n"
@@ -93,6 +94,21 @@ func TestRuns(t *testing.T) {
 		{"a provisioner", startA + "azurerm_subnet.a: Provisioning with 'local-exec'...\nazurerm_subnet.a (local-exec): x_y.z: Creating...\n" +
 			"╷\n│ Error: local-exec provisioner error\n│ \n│   with azurerm_subnet.a,\n│   on main.tf line 1:\n│    1: provisioner {\n│ \n│ Error running command: Output:\n│ \n│ Error: Saved plan is stale\n╵\n",
 			[]string{"1" + failedA, "1 azurerm_subnet.a: unknown/accepted", "attempts 1, ended true"}},
+		{"a dropped call, with no interrupt", startA + "\n" + dropped,
+			[]string{"1" + failedA, "1 azurerm_subnet.a: provider_crash/", "attempts 1, ended true"}},
+		{"a dropped call, after an interrupt", startA + "Interrupt received.\n\n" + dropped,
+			[]string{"1" + failedA, "1 : interrupted/", "1 azurerm_subnet.a: interrupted/", "attempts 1, ended true"}},
+		{"a crash in two destroys", "azurerm_subnet.a: Destroying... [id=/s/a]\nazurerm_subnet.b: Destroying... [id=/s/b]\n\n" + dropped +
+			"Error: Plugin did not respond\n\nIt failed to respond to the plugin.(*GRPCProvider).ApplyResourceChange call.\n\n",
+			[]string{"1 azurerm_subnet.a delete failed /s/a", "1 azurerm_subnet.b delete failed /s/b",
+				"1 azurerm_subnet.a: provider_crash/", "1 azurerm_subnet.b: provider_crash/", "attempts 1, ended true"}},
+		{"a value that looks like a provisioner's line", startA + doneA + "\nError: Provider produced inconsistent final plan\n\n" +
+			"When expanding the plan for azurerm_subnet.b to include new values, it was\ncty.StringVal(\"x\"), but now null.\n\n",
+			[]string{"1 azurerm_subnet.a create completed", "1 azurerm_subnet.b: inconsistent_result/not_sent", "attempts 1, ended true"}},
+		{"0.14: a state that was not saved", startA + doneA + "Failed to save state: blobs.Client#PutBlockBlob: Failure responding to request: StatusCode=412 Code=\"LeaseLost\"\n\nError: Failed to persist state to backend.\n\nIt is in a file.\n",
+			[]string{"1 azurerm_subnet.a create completed", "1 : state_not_saved/ LeaseLost", "attempts 1, ended true"}},
+		{"a state that was not loaded", "Error: error loading state: x.Client#ListKeys: StatusCode=429\n\n",
+			[]string{"1 : throttled/not_sent", "attempts 1, ended true"}},
 		{"a crash", startA + "\nError: Request cancelled\n\n  with azurerm_subnet.a,\n  on main.tf line 1:\n   1: x {\n\nThe plugin.(*GRPCProvider).ApplyResourceChange request was cancelled.\n\n" +
 			"Stack trace from the terraform-provider-azurerm plugin:\n\npanic: nil\n\nError: The terraform-provider-azurerm plugin crashed!\n\n",
 			[]string{"1" + failedA, "1 azurerm_subnet.a: provider_crash/", "1 : provider_crash/", "attempts 1, ended true"}},

@@ -48,6 +48,10 @@ func (u *unit) takeErrorLine(l line) {
 		rest = l.text
 	}
 	title := strings.TrimLeft(rest, " \t")
+	if b == nil && strings.HasPrefix(title, "Failed to save state: ") {
+		// Terraform 0.14 prints this error with no label.
+		title = "Error: " + title
+	}
 	warning := strings.HasPrefix(title, "Warning: ")
 	if (warning || strings.HasPrefix(title, "Error: ") || strings.TrimSpace(title) == "Error:") && b.givesWayTo(bar) {
 		u.closeBlock(false)

@@ -49,7 +49,7 @@ func (d *diagnostic) isProviders() bool {
 	text := squeeze(d.text)
 	for _, mark := range [...]string{
 		"/subscriptions/", "(Subscription:", "ResourceGroup", "StatusCode=", "unexpectedstatus", `Code="`, "Client#", "rpcerror", "GRPCProvider",
-		"ResourceId", "Whenapplyingchanges", "deadlineexceeded", "contextcanceled",
+		"ResourceId", "Whenapplyingchanges", "Providerproduced", "Providerreturned", "deadlineexceeded", "contextcanceled", "timeoutwhilewaiting",
 	} {
 		if strings.Contains(text, mark) {
 			return true

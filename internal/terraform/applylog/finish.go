@@ -136,13 +136,9 @@ func (a *attempt) settle() settled {
 			s.strays = append(s.strays, r.failure())
 		}
 	}
-	crashed := slices.Contains(a.markers, crash) || slices.ContainsFunc(reports, func(r *report) bool { return r.cause == model.CauseProviderCrash })
+	a.blameDroppedCalls(reports)
 	s.ended = a.complete || len(reports) > 0
 	for _, r := range attribute(reports, a.ops) {
-		// The calls that a dying provider drops are reported as cancelled.
-		if crashed && strings.HasPrefix(r.own, "requestcancelled") {
-			r.cause = model.CauseProviderCrash
-		}
 		s.ended = s.ended && !r.isCut() && !strings.HasPrefix(r.own, "operationcanceled")
 		s.add(r.failure())
 		a.saw(r.at)
@@ -158,6 +154,19 @@ func (a *attempt) settle() settled {
 		s.addMarker(d)
 	}
 	return s
+}
+
+// blameDroppedCalls finds the calls that a dying provider dropped. Terraform
+// reports them as cancelled, just as it does after an interrupt.
+func (a *attempt) blameDroppedCalls(reports []*report) {
+	dropped := func(r *report) bool { return r.startsWith("requestcancelled", "rpcerror:code=canceled") }
+	crashed := slices.Contains(a.markers, crash) || slices.ContainsFunc(reports, func(r *report) bool { return r.cause == model.CauseProviderCrash })
+	stopped := len(a.markers) > 0 || slices.ContainsFunc(reports, func(r *report) bool { return r.cause == model.CauseInterrupted && !dropped(r) })
+	for _, r := range reports {
+		if dropped(r) && (crashed || !stopped) {
+			r.cause = model.CauseProviderCrash
+		}
+	}
 }
 
 // addMarker leaves out what stopped the job only after Terraform had ended.

@@ -42,13 +42,13 @@ var markerPrefixes = sync.OnceValue(func() (byFirst [256][]markerPrefix) {
 			"The operation was canceled", "The Operation will be canceled", "The job running on", "The job has exceeded the maximum",
 			"The runner has received a shutdown", "The agent has received a shutdown", "We stopped hearing from agent", "The task has timed out",
 			"The self-hosted runner", "The hosted runner", "The run was canceled", "The job was canceled", "The build was canceled", "The action '",
-			"Job failed: execution took longer", "Job failed: canceled", "Job failed (system failure)", "Job failed: exit code 137",
-			"Process completed with exit code 137", "Process completed with exit code 143", "Process completed with exit code 130",
-			"Bash exited with code '137'", "Bash exited with code '143'", "script returned exit code 137", "script returned exit code 143",
+			"Job failed: execution took longer", "Job failed: canceled", "Job failed (system failure)",
+			"WARNING: step_script could not run to completion", "WARNING: script canceled externally", "Timeout has been exceeded",
 			"Aborted by ", "Sending interrupt signal to process", "Cancelling nested steps due to timeout", "Finished: ABORTED", "Build timed out",
 			"Two interrupts received", "signal: killed", "signal: terminated", "Terminate orphan process: pid",
+			"* signal: killed", "* signal: terminated",
 		}},
-		{interrupt, []string{"Interrupt received"}},
+		{interrupt, []string{"Interrupt received", "Interrupt signal received", "Terminated signal received"}},
 		{crash, []string{"panic: ", "Stack trace from the terraform-provider", "!!!!!!!!!!!!!!!!!!!!!!!!!!! "}},
 		{applyComplete, []string{"Apply complete!", "Destroy complete!"}},
 		{lockTaken, []string{"Acquiring state lock", "Initializing the backend"}},
@@ -64,7 +64,7 @@ var markerPrefixes = sync.OnceValue(func() (byFirst [256][]markerPrefix) {
 			"Releasing state lock", "Process completed with exit code", "Terraform exited with code", "OpenTofu exited with code",
 			"The process '", "Bash exited with code", "PowerShell exited with code", "Script failed with exit code", "Terraform command '",
 			"Job failed", "script returned exit code", "Finished: ", "Cleaning up project directory", "Uploading artifacts", "Post job cleanup",
-			"exit status ", "make: ***", "##[", "##vso[", "::set-output", "[command]", "```", "</details>", "Stopping operation", "Outputs:",
+			"Exit code ", "exit status ", "* exit status ", "make: ***", "##[", "##vso[", "::set-output", "[command]", "```", "</details>", "Stopping operation", "Outputs:",
 		}},
 	} {
 		for _, prefix := range group.prefixes {
@@ -86,7 +86,11 @@ var (
 			`"?(?:\S*[/\\])?(terraform|tofu|terragrunt)[\w.-]*"? (?:-\S+ |run-all |run |-- )*(?:apply|destroy)\b`)
 	})
 	killedPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Killed|Terminated)(?:$|: \d+$|  )|^running ".*signal: (?:killed|terminated)`)
+		return regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Killed|Terminated)(?:$|: \d+$|  )|^running ["'].*signal: (?:killed|terminated)`)
+	})
+	// signalPattern matches a wrapper's report of a command that SIGINT, SIGKILL or SIGTERM ended.
+	signalPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[^#:\[].*\b(?:code:?|status) '?(?:130|137|143|null)\b|^Exit code 1(?:30|37|43)\b|^make: .* (?:Killed|Terminated|Error 1(?:30|37|43))$`)
 	})
 	projectPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("^### \\d+\\. (?:project|dir): `")
@@ -100,7 +104,7 @@ func findMarker(s string) marker {
 			return applyCommand
 		}
 	}
-	if (strings.Contains(s, "Killed") || strings.Contains(s, "Terminated")) && isKilled(s) {
+	if (strings.Contains(s, "Killed") || strings.Contains(s, "Terminated") || strings.HasPrefix(s, "running ")) && isKilled(s) {
 		return kill
 	}
 	if strings.HasPrefix(s, "### ") && projectPattern().MatchString(s) {
@@ -116,9 +120,13 @@ func findMarker(s string) marker {
 		return recap
 	}
 	for _, m := range markerPrefixes()[s[0]] {
-		if strings.HasPrefix(s, m.prefix) {
-			return m.marker
+		if !strings.HasPrefix(s, m.prefix) {
+			continue
 		}
+		if m.marker == aside && len(s) < 1000 && signalPattern().MatchString(s) {
+			return kill
+		}
+		return m.marker
 	}
 	return noMarker
 }

@@ -71,7 +71,7 @@ func parseProgress(s string) progress {
 		}
 		// The note is a deposed key, or the name of the provisioner whose output follows.
 		p.Deposed = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(note, " ", ""), "deposed"), "object")
-		if strings.Trim(p.Deposed, "0123456789abcdef") != "" {
+		if strings.Trim(p.Deposed, "0123456789abcdef") != "" && rest[0] == ':' {
 			return progress{Slot: model.Slot{Address: p.Address}, kind: provisioning}
 		}
 	}

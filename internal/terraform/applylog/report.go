@@ -1,11 +1,8 @@
 package applylog
 
 import (
-	"cmp"
-	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -32,7 +29,7 @@ type report struct {
 
 func newReport(d *diagnostic) *report {
 	r := &report{diagnostic: d, folded: cause.Fold(d.text), own: cause.Fold(d.lead())}
-	for _, start := range [...]string{`message="`, `message:"`, `"message":`, "witherror:", "withresponse:", "--------"} {
+	for _, start := range [...]string{`message="`, `message:"`, `"message":`, "witherror:", "withodataerror:", "withresponse:", "--------"} {
 		r.own, _, _ = strings.Cut(r.own, start)
 	}
 	for i, part := range strings.Split(r.own, `"`) {
@@ -47,7 +44,7 @@ func newReport(d *diagnostic) *report {
 	}
 	tight := squeeze(d.text)
 	r.codes, r.status = azureCodes(tight, r.folded), httpStatus(r.folded)
-	r.cause = cause.Match(cause.Signs{Own: r.words, Text: r.folded, Codes: r.codes, Status: r.status, OperationFailed: r.operationFailed()})
+	r.cause = cause.Match(cause.Signs{Own: r.words, Text: r.folded, Codes: r.codes, Status: r.impliedStatus(), OperationFailed: r.operationFailed()})
 	if d.address == "" {
 		d.address = addressInText(d.text)
 	}
@@ -56,10 +53,7 @@ func newReport(d *diagnostic) *report {
 
 var (
 	addressPhrase = lazyPattern(`When\s*(?:applying\s*changes\s*to|expanding\s*the\s*plan\s*for)\s*(.+?)\s*(?:,\s*provider|to\s*include\s*new)|unknown\s*value\s*for\s*(.+)`)
-	// ownID finds the IDs that a provider gives as the failed resource's.
-	ownID    = lazyPattern(`(?i)(?:resource\s*with\s*the\s*ID|\(\s*ResourceId)\s*\\?"([^"]+?)\\?"`)
-	anyID    = lazyPattern(`(?i)["'](/subscriptions/[^"'\\]+)\\?["']`)
-	lockInfo = lazyPattern(`ID:\s*(\S*)\s*Path:\s*(.*?)\s*Operation:\s*(\S*)\s*Who:\s*(.*?)\s*Version:\s*(\S*)\s*Created:\s*(.*?)\s*(?:Info:|$)`)
+	lockInfo      = lazyPattern(`ID:\s*(\S*)\s*Path:\s*(.*?)\s*Operation:\s*(\S*)\s*Who:\s*(.*?)\s*Version:\s*(\S*)\s*Created:\s*(.*?)\s*(?:Info:|$)`)
 )
 
 func lazyPattern(source string) func() *regexp.Regexp {
@@ -83,68 +77,6 @@ func addressInText(text string) model.Address {
 	return ""
 }
 
-// azureCodes returns the error codes, outermost first, in the styles of autorest,
-// go-azure-sdk, the storage API, azcore and Entra ID. tight is folded with its case kept.
-func azureCodes(tight, folded string) []string {
-	found := map[int]string{}
-	for _, style := range [...]struct{ before, after string }{
-		{`code="`, `"`}, {`code:"`, `"`}, {`"code":"`, `"`}, {`status:"`, `"`}, {"witherror:", ":"}, {")with", ":"},
-		{"errorcode:", "-"}, {"errorcode=", ","}, {"<code>", "<"}, {"aadsts", ""},
-	} {
-		for at := 0; len(found) < 32; {
-			i := strings.Index(folded[at:], style.before)
-			if i < 0 {
-				break
-			}
-			at += i + len(style.before)
-			code := leading(tight[at:], func(c byte) bool { return c < 0x80 && c != '-' && (isNameByte(c) || c == '.') })
-			if style.after == "" {
-				code = "AADSTS" + leading(code, isDigit)
-			}
-			if (style.after == "" || strings.HasPrefix(tight[at+len(code):], style.after)) && isCode(code) {
-				found[at] = code
-			}
-		}
-	}
-	places := make([]int, 0, len(found))
-	for at := range found {
-		places = append(places, at)
-	}
-	slices.Sort(places)
-	var codes []string
-	for _, at := range places {
-		codes = append(codes, strings.Clone(found[at]))
-	}
-	return codes
-}
-
-func isCode(s string) bool {
-	switch s {
-	case "", "error", "response", "body", "Unknown", "Failed", "Canceled", "Cancelled", "InProgress", "AADSTS":
-		return false
-	}
-	return len(s) < 100
-}
-
-func leading(s string, keep func(byte) bool) string {
-	n := 0
-	for n < len(s) && keep(s[n]) {
-		n++
-	}
-	return s[:n]
-}
-
-func httpStatus(folded string) int {
-	for _, before := range [...]string{"unexpectedstatus", "statuscode=", ".status=", "-response", "httpstatus", "statuscode:"} {
-		_, rest, _ := strings.Cut(folded, before)
-		if digits := leading(rest, isDigit); len(digits) >= 3 {
-			status, _ := strconv.Atoi(digits[:3])
-			return status
-		}
-	}
-	return 0
-}
-
 func (r *report) startsWith(prefixes ...string) bool {
 	words := strings.TrimPrefix(strings.TrimPrefix(r.words, "error"), ":")
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(words, prefix) })
@@ -160,8 +92,13 @@ func (r *report) isRunLevel() bool {
 	case model.CauseStateLocked, model.CauseStateNotSaved, model.CauseStalePlan:
 		return true
 	}
-	return r.says("plugincrashed") || r.startsWith("executionhalted", "operationcanceled", "buildingaccount", "buildingazurermclient",
-		"unabletobuildauthorizer", "failedtogetexistingworkspaces", "loadingstate", "failedtoload", "theplanfiledescribes")
+	return r.says("plugincrashed") || r.startsWith("executionhalted", "operationcanceled") || r.isOfSetUp()
+}
+
+// isOfSetUp recognises the errors of loading the state, the plan or a provider, which come before any write.
+func (r *report) isOfSetUp() bool {
+	return r.address == "" && r.startsWith("buildingaccount", "buildingazurermclient", "unabletobuildauthorizer", "failedtogetexistingworkspaces",
+		"loadingstate", "errorloadingstate", "failedtoload", "theplanfiledescribes", "cannotapplyincompleteplan")
 }
 
 // isCut reports whether the error lacks its end. Without a box, only its wording can show that.
@@ -211,30 +148,6 @@ func (r *report) failure() model.Failure {
 		}
 	}
 	return f
-}
-
-// id returns the failed resource's ID, and never that of a lock, a policy or a permission's scope.
-func (r *report) id() string {
-	text, known := strings.ReplaceAll(r.lead(), softBreak, ""), ""
-	if r.op != nil {
-		known = r.op.ID
-	}
-	if r.guessed || isProvisioner(text) {
-		return known
-	}
-	if m := ownID().FindStringSubmatch(text); m != nil && !strings.Contains(m[1], "***") {
-		return m[1]
-	}
-	if m := anyID().FindStringSubmatch(text); m != nil && !strings.Contains(m[1], "***") {
-		id := cause.Fold(m[1])
-		inOwnWords := strings.Contains(r.own, `"`+id+`"`) && !r.says("between", "scope")
-		kind := strings.TrimSuffix(path.Base(path.Dir(id)), "s")
-		if inOwnWords && strings.HasSuffix(strings.ReplaceAll(r.address.Type(), "_", ""), kind) ||
-			strings.Contains(r.folded, "thescope'"+id+"'cannotperform") {
-			return cmp.Or(known, m[1])
-		}
-	}
-	return known
 }
 
 // holder returns the lock that was in the way, or nil where the lock failed for another reason.

@@ -29,11 +29,15 @@ func (r *report) stageByText() model.Stage {
 		return model.NotSent
 	case r.wasPolling():
 		return model.Accepted
+	case r.missedItsParent():
+		return model.NotSent
 	case r.startsWith("retrieving", "reading", "listing", "makingread", "getting", "loading", "fetching", "failedtoretrieve", "unabletodetermine"):
 		return r.stageOfRead()
-	case r.isLaterStep():
-		return model.Accepted
-	case r.signInFailed():
+	}
+	if stage, decided := r.stageOfLaterStep(); decided {
+		return stage
+	}
+	if r.signInFailed() {
 		// Without the provider's word for the step, a long operation may have been polling.
 		if r.says("performing", "preparingrequest", "building") && !r.isAzapi() || r.op == nil || r.op.Elapsed < 10*time.Second && !r.isAzapi() {
 			return model.NotSent
@@ -59,7 +63,7 @@ func (r *report) stageByCause() (stage model.Stage, decided bool) {
 		return "", true
 	case r.cause == model.CauseAlreadyExists && len(r.codes) == 0 && r.status == 0:
 		return model.NotSent, true
-	case r.op == nil && r.address == "" && r.block == "" && r.sourced && !r.cut, r.startsWith("buildingaccount", "buildingazurermclient", "theplanfiledescribes"):
+	case r.op == nil && r.address == "" && r.block == "" && r.sourced && !r.cut, r.isOfSetUp():
 		// It is an error of the configuration, or of setting the provider up.
 		return model.NotSent, true
 	}
@@ -68,6 +72,13 @@ func (r *report) stageByCause() (stage model.Stage, decided bool) {
 
 func (r *report) isAzapi() bool {
 	return r.says("(resourceid", `"resource:`) || strings.HasPrefix(r.address.Type(), "azapi_")
+}
+
+// missedItsParent recognises the provider's own finding, in a create, that what the object belongs to is not there.
+func (r *report) missedItsParent() bool {
+	kind := r.address.Type()
+	return r.op != nil && r.op.Action == model.Create && r.cause == model.CauseNotFound && r.status == 0 && len(r.codes) == 0 &&
+		!r.speaksOf(kind) && (r.speaksOfParent(kind) || r.startsWith("unabletolocate"))
 }
 
 func (r *report) wasPolling() bool {
@@ -87,10 +98,13 @@ func (r *report) wasPolling() bool {
 // operationFailed reports whether Azure itself said that an operation it had accepted failed.
 func (r *report) operationFailed() bool {
 	switch {
-	case r.says("pollingfailed"):
+	case r.says("pollingfailed:executingrequest"):
+		// It was the poll that failed.
+		return false
+	case r.says("pollingfailed", "theazureapireturned"):
 		return true
 	case r.status == 200:
-		return r.says("gethttp") && len(r.codes) > 0
+		return r.says("gethttp", "terminatedwithstatus") && len(r.codes) > 0
 	case r.status != 0 || len(r.codes) == 0 || r.signInFailed():
 		return false
 	}
@@ -119,66 +133,17 @@ func (r *report) stageOfRead() model.Stage {
 	return ""
 }
 
-// subject returns the provider's words for what it was working on, up to that object's name.
-func (r *report) subject() string {
-	if end := strings.IndexAny(r.words, `"(:`); end >= 0 {
-		return r.words[:end]
-	}
-	return r.words
-}
-
-// speaksOf reports whether the error's subject is an object of the resource type.
-func (r *report) speaksOf(kind string) bool {
-	words := strings.Split(kind, "_")
-	subject := strings.TrimSuffix(strings.TrimSuffix(r.subject(), "address"), "service")
-	last := words[len(words)-1]
-	// A short last word, as in "Key Vault" for a key or "Subnet" for a net, must end the subject.
-	return len(words) > 1 && (strings.HasSuffix(subject, last) || len(words) > 2 && strings.Contains(subject, words[len(words)-2]+last))
-}
-
-// speaksOfParent reports whether the subject is what the type's name starts with, as a subnet is to its associations.
-func (r *report) speaksOfParent(kind string) bool {
-	words := strings.Split(kind, "_")
-	for n := 2; n < len(words); n++ {
-		if strings.HasSuffix(r.subject(), strings.Join(words[1:n], "")) {
-			return true
-		}
-	}
-	return r.says("parent")
-}
-
-// isLaterStep recognises the writes that follow the main one, such as "updating
-// `blob_properties`" in a create. The object is there, whatever the answer to them.
-func (r *report) isLaterStep() bool {
-	if r.op == nil {
-		return false
-	}
-	if r.op.Action == model.Delete {
-		return r.startsWith("purging")
-	}
-	subject := r.subject()
-	if r.op.Action != model.Create || !r.startsWith("updating", "setting", "enabling", "disabling", "configuring") {
-		return false
-	}
-	_, object, ofObject := strings.Cut(subject, "for")
-	return strings.Contains(subject, "`") || ofObject && object != "" && r.speaksOf(r.address.Type())
-}
-
 // stageOfAnswer judges an error of the write itself.
 func (r *report) stageOfAnswer() model.Stage {
-	serverError := slices.ContainsFunc(r.codes, func(code string) bool {
-		return strings.Contains(code, "Internal") || strings.Contains(code, "Timeout") || strings.Contains(code, "TimedOut") ||
-			code == "ServiceUnavailable" || code == "BadGateway"
-	})
 	switch {
-	case r.says("gethttp", "#get", "performingget"):
+	case r.says("gethttp", "#get", "#list", "performingget", "performinglist", "client.get("):
 		// It was a read, before the write or after it.
 		return ""
 	case r.status >= 400 && r.status < 499 && r.status != 408:
 		return model.Refused
 	case r.cause == model.CauseProvisioningFailed:
 		return model.Accepted
-	case r.status != 0 || serverError:
+	case r.status != 0 || r.hasServerError():
 		return ""
 	case len(r.codes) > 0:
 		if r.says("failuresendingrequest") {
