@@ -12,6 +12,7 @@ import (
 	"tftriage/internal/azure/signin"
 	"tftriage/internal/evidence"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/resid"
 	"tftriage/internal/usererr"
 )
@@ -179,13 +180,13 @@ func (a *asker) storeAnswers() {
 	if log != nil {
 		a.putBytes(evidence.ActivityFile, "the Activity Log", log)
 	}
-	a.conclude(model.SourceActivity, activityErr, count(events, "event"))
+	a.conclude(model.SourceActivity, activityErr, phrase.Count(events, "event"))
 
 	data, err := a.snapshot().Marshal()
 	if a.keep(err); err == nil {
 		a.putBytes(evidence.ResourcesFile, "Resource Manager and Resource Graph", data)
 	}
-	a.conclude(model.SourceGraph, a.graph.err, count(len(a.graph.rows), "row")+", "+count(len(a.graph.history), "change"))
+	a.conclude(model.SourceGraph, a.graph.err, phrase.Count(len(a.graph.rows), "row")+", "+phrase.Count(len(a.graph.history), "change"))
 	present, absent, err := a.objects.tally()
 	if err == nil && a.Context.Subscription == "" && slices.ContainsFunc(a.subjects, func(s subject) bool { return s.AzureID == "" && s.ListPath == "" }) {
 		err = usererr.New("set ARM_SUBSCRIPTION_ID, or give --subscription, then collect again", "the run's subscription is not known")

@@ -14,6 +14,7 @@ import (
 
 	"tftriage/internal/evidence"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/runcontext"
 	"tftriage/internal/terraform/plan"
 	"tftriage/internal/terraform/scratch"
@@ -68,7 +69,7 @@ func (r *round) storeLogs() {
 		r.report(Skipped, "none found; name it with --log", model.SourceLog)
 		return
 	}
-	r.report(Done, count(len(r.log.Operations), "operation")+", "+count(len(r.log.Failures), "error"), model.SourceLog)
+	r.report(Done, phrase.Count(len(r.log.Operations), "operation")+", "+phrase.Count(len(r.log.Failures), "error"), model.SourceLog)
 }
 
 func (r *round) storePlan(ctx context.Context) {
@@ -143,7 +144,7 @@ func (r *round) storeConfig(ctx context.Context) {
 		r.fail(err, model.SourceConfig)
 		return
 	}
-	r.report(Done, count(len(files), "file"), model.SourceConfig)
+	r.report(Done, phrase.Count(len(files), "file"), model.SourceConfig)
 }
 
 // addVarFiles adds the variable files from outside the folder, whose values must be known to be masked.
@@ -168,12 +169,5 @@ func changes(p *model.Plan) string {
 			n++
 		}
 	}
-	return count(n, "change")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	return phrase.Count(n, "change")
 }

@@ -12,6 +12,7 @@ import (
 
 	"tftriage/internal/evidence"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/terraform/plan"
 	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/usererr"
@@ -166,7 +167,7 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 	p.putBytes(name, origin, data)
 	detail := changes(parsed)
 	if source == model.SourceRefresh {
-		detail = count(len(parsed.Drift), "object") + " refreshed to other values"
+		detail = phrase.Count(len(parsed.Drift), "object") + " refreshed to other values"
 	}
 	p.report(Done, detail, source)
 	return parsed

@@ -14,6 +14,7 @@ import (
 	"tftriage/internal/environ"
 	"tftriage/internal/evidence"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/terraform/state"
@@ -88,7 +89,7 @@ func (s *stateSource) snapshot(ctx context.Context) {
 	case parsed.Missing:
 		s.report(Done, "no state exists at "+snapshot.Origin, model.SourceState)
 	default:
-		s.report(Done, fmt.Sprintf("serial %d, %s", parsed.Serial, count(len(parsed.Objects), "object")), model.SourceState)
+		s.report(Done, fmt.Sprintf("serial %d, %s", parsed.Serial, phrase.Count(len(parsed.Objects), "object")), model.SourceState)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 // Name returns the stack's folder, with its workspace where that is not the default.
@@ -26,25 +27,18 @@ func Summarise(stacks []Stack) Report {
 	var parts []string
 	if with[Drifted] > 0 {
 		r.Status = Drifted
-		parts = append(parts, fmt.Sprintf("DRIFT: %s outside Terraform, in %d of %s.", count(findings, "change"), with[Drifted], count(len(stacks), "stack")))
+		parts = append(parts, fmt.Sprintf("DRIFT: %s outside Terraform, in %d of %s.", phrase.Count(findings, "change"), with[Drifted], phrase.Count(len(stacks), "stack")))
 	}
 	if with[Failed] > 0 {
 		r.Status = Failed
-		parts = append(parts, fmt.Sprintf("NOT CHECKED: %d of %s.", with[Failed], count(len(stacks), "stack")))
+		parts = append(parts, fmt.Sprintf("NOT CHECKED: %d of %s.", with[Failed], phrase.Count(len(stacks), "stack")))
 	}
 	if r.Status == Clean {
-		parts = append(parts, "No drift in "+count(len(stacks), "stack")+".")
+		parts = append(parts, "No drift in "+phrase.Count(len(stacks), "stack")+".")
 	}
 	if pending > 0 {
-		parts = append(parts, "Merged and not yet applied: "+count(pending, "change")+".")
+		parts = append(parts, "Merged and not yet applied: "+phrase.Count(pending, "change")+".")
 	}
 	r.Summary = strings.Join(parts, " ")
 	return r
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

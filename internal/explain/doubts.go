@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 // maxDoubts bounds the reasons that name an address; the rest are counted.
@@ -23,7 +24,7 @@ func (b *builder) listDoubts() {
 		}
 	}
 	if more > 0 {
-		b.Doubts = append(b.Doubts, fmt.Sprintf("The same goes for %s.", count(more, "more resource")))
+		b.Doubts = append(b.Doubts, fmt.Sprintf("The same goes for %s.", phrase.Count(more, "more resource")))
 	}
 	for i := range b.log.Failures {
 		if doubt := b.runDoubt(&b.log.Failures[i]); doubt != "" && !slices.Contains(b.Doubts, doubt) {

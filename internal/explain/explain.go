@@ -2,7 +2,6 @@
 package explain
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -262,11 +261,4 @@ func (b *builder) headline() string {
 		what = "The last attempt completed, after earlier errors."
 	}
 	return what + " The log shows no write that the state lacks, but only diagnose can clear a rerun."
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

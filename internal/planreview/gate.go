@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/resid"
 )
 
@@ -216,7 +217,7 @@ func (g *gate) conclude() {
 		g.Headline = "PASSES. The plan holds only what the decision expects."
 		g.Next = []string{"Apply this very plan, then verify."}
 	default:
-		g.Headline = "BLOCKED. Do not apply this plan: " + plural(len(g.Findings), "objection") + "."
+		g.Headline = "BLOCKED. Do not apply this plan: " + phrase.Count(len(g.Findings), "objection") + "."
 		g.Next = g.advice()
 	}
 }

@@ -110,13 +110,6 @@ func deed(ch *model.Change) string {
 
 const reasonTainted = "replace_because_tainted"
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 func newCheck(p *model.Plan) *model.Check {
 	check := &model.Check{
 		FormatVersion: model.FormatVersion,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 // Reversal compares a plan of the previous commit with the forward plan.
@@ -63,7 +64,7 @@ func reversal(forward, back *model.Plan) (r Reversal) {
 	}
 	if r.Backward > r.Forward {
 		r.Harms = slices.Insert(r.Harms, 0, finding(model.Slot{}, RuleLarger,
-			"the reverse plan has %s, more than the %d of the change that it undoes", plural(r.Backward, "change"), r.Forward))
+			"the reverse plan has %s, more than the %d of the change that it undoes", phrase.Count(r.Backward, "change"), r.Forward))
 	}
 	r.Blocks = strings.TrimPrefix(moves.blocks()+removedBlocks(back, moves), "\n")
 	return r

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 // Review looks for what a plan would lose, with no incident to hold it to.
@@ -44,7 +45,7 @@ func Review(p *model.Plan, config *model.Config) *model.Check {
 	check.Stages = stages(p, check.Findings)
 	check.Headline = "PASSES. No known risk in this plan."
 	if !check.Passed {
-		check.Headline = "RISKY. Do not apply this plan as it is: " + plural(len(check.Findings), "risk") + "."
+		check.Headline = "RISKY. Do not apply this plan as it is: " + phrase.Count(len(check.Findings), "risk") + "."
 		check.Next = append(check.Next, "Change the plan, or have each risk accepted by the owner of what it affects.")
 	}
 	return check

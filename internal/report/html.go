@@ -11,6 +11,7 @@ import (
 
 	"tftriage/internal/importgen"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/textsafe"
 )
 
@@ -34,7 +35,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"lines":    func(s string) string { return textsafe.Lines(shortened(s, 1<<16)) },
 		"words":    func(v any) string { return textsafe.Line(spelled(fmt.Sprint(v))) },
 		"some":     func(lines []string) []string { return firstLines(lines, htmlLines) },
-		"time":     recordTime,
+		"time":     phrase.Instant,
 		"value":    shownValue,
 		"config":   ConfigCell,
 		"state":    StateCell,

@@ -7,6 +7,7 @@ import (
 
 	"tftriage/internal/importgen"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/textsafe"
 )
 
@@ -135,7 +136,7 @@ func (m *markdownRecord) timeline() {
 	}
 	rows := [][]string{{"Start", "Who", "Operation", "Object", "Outcome"}}
 	for _, s := range spans {
-		start := recordTime(s.Start)
+		start := phrase.Instant(s.Start)
 		if s.Estimated && start != "" {
 			start = "about " + start
 		}
@@ -224,7 +225,7 @@ func (m *markdownRecord) decision() {
 	m.block("The verdict is %s.", textsafe.Code(string(m.Verdict)))
 	m.list(m.Reasons)
 	if !m.LookAgainAt.IsZero() {
-		m.block("Look again at %s.", recordTime(m.LookAgainAt))
+		m.block("Look again at %s.", phrase.Instant(m.LookAgainAt))
 	}
 	if len(m.Rejected) > 0 {
 		rows := [][]string{{"Not", "Because"}}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 func (r *Record) facts() []Fact {
@@ -45,13 +46,6 @@ func (r *Record) retryAnswer() string {
 		return "only after the steps"
 	}
 	return "no"
-}
-
-func recordTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format("2006-01-02 15:04:05Z")
 }
 
 func spelled[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
@@ -167,7 +161,7 @@ func statementLine(s model.Statement) string {
 	if s.Withdraws {
 		verb = " withdrew the statement that "
 	}
-	return recordTime(s.At) + ": " + s.By + verb + claim + ". Reason: " + s.Reason
+	return phrase.Instant(s.At) + ": " + s.By + verb + claim + ". Reason: " + s.Reason
 }
 
 func gapLine(g model.Gap) string {
@@ -205,7 +199,7 @@ func (r *Record) validationItems() []validationItem {
 		items = append(items, validationItem{"Rehearsal of the imports", model.Unknown, "not run yet", nil})
 	}
 	for _, check := range v.Checks[max(0, len(v.Checks)-10):] {
-		item := validationItem{Name: "Check of " + check.Plan, Status: statusOf(check.Passed), Summary: recordTime(check.At)}
+		item := validationItem{Name: "Check of " + check.Plan, Status: statusOf(check.Passed), Summary: phrase.Instant(check.At)}
 		if check.FullPlanOwed {
 			item.Summary += "; a targeted plan, so a full plan is still owed"
 		}
@@ -219,11 +213,11 @@ func (r *Record) validationItems() []validationItem {
 	}
 	for _, s := range v.Health[:min(len(v.Health), 20)] {
 		target := cmp.Or(s.Target, string(s.Address), s.AzureID)
-		items = append(items, validationItem{"Health (" + spelled(s.Kind) + ") of " + target, s.Status, strings.TrimSpace(recordTime(s.At) + " " + s.Detail), nil})
+		items = append(items, validationItem{"Health (" + spelled(s.Kind) + ") of " + target, s.Status, strings.TrimSpace(phrase.Instant(s.At) + " " + s.Detail), nil})
 	}
 	verified := validationItem{Name: "Verification after the recovery", Status: model.Unknown, Summary: "not run yet"}
 	if v.Verification != nil {
-		verified.Status, verified.Summary = statusOf(v.Verification.Passed), recordTime(v.Verification.At)
+		verified.Status, verified.Summary = statusOf(v.Verification.Passed), phrase.Instant(v.Verification.At)
 		for _, g := range v.Verification.Gates {
 			verified.Details = append(verified.Details, string(g.Status)+": "+strings.Join(append([]string{g.Label}, firstLines(g.Evidence, 3)...), ". "))
 		}
@@ -234,7 +228,7 @@ func (r *Record) validationItems() []validationItem {
 func (r *Record) rehearsalItem() validationItem {
 	rehearsal := r.Validation.Rehearsal
 	item := validationItem{Name: "Rehearsal of the imports", Status: model.Pass}
-	item.Summary = recordTime(rehearsal.At) + ", on serial " + strconv.FormatInt(rehearsal.State.Serial, 10)
+	item.Summary = phrase.Instant(rehearsal.At) + ", on serial " + strconv.FormatInt(rehearsal.State.Serial, 10)
 	if r.State != nil && *r.State != rehearsal.State {
 		item.Status, item.Summary = model.Unknown, item.Summary+", which is not the state of this decision"
 	}

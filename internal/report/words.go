@@ -4,9 +4,9 @@ package report
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 // ConfigCell words the matrix's config column.
@@ -66,12 +66,6 @@ type Fact struct{ Name, Value, Origin string }
 
 // Facts returns the values that the context has, in reading order.
 func Facts(c model.Context) []Fact {
-	when := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return t.UTC().Format("2006-01-02 15:04:05Z")
-	}
 	serial := ""
 	if c.Lineage != "" {
 		serial = strconv.FormatInt(c.Serial, 10)
@@ -83,7 +77,7 @@ func Facts(c model.Context) []Fact {
 		{"backend_key", "Backend key", c.BackendKey}, {"subscription", "Subscription", c.Subscription},
 		{"execution_identity", "Identity", c.Identity}, {"correlation_id", "Correlation ID", c.CorrelationID},
 		{"plan_artifact", "Plan", c.PlanArtifact}, {"lineage", "Lineage", c.Lineage}, {"serial", "Serial", serial},
-		{"started_at_utc", "Started", when(c.StartedAt)}, {"failed_at_utc", "Failed", when(c.FailedAt)},
+		{"started_at_utc", "Started", phrase.Instant(c.StartedAt)}, {"failed_at_utc", "Failed", phrase.Instant(c.FailedAt)},
 		{"failed_address", "Failed address", string(c.FailedAddress)},
 	} {
 		if f[2] != "" {

@@ -7,6 +7,7 @@ import (
 
 	"tftriage/internal/cause"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/planreview"
 )
 
@@ -142,7 +143,7 @@ func refusalInAzure(s *subject) *model.Failure {
 		if w.landed() {
 			return nil
 		}
-		s.note(fmt.Sprintf("Activity Log: Azure refused the run's %s at %s", w.Verb, clock(w.Start)))
+		s.note(fmt.Sprintf("Activity Log: Azure refused the run's %s at %s", w.Verb, phrase.Clock(w.Start)))
 		return &model.Failure{
 			Slot: s.Slot, Cause: cause.FromAzure(w.ErrorCode, w.errorMessage), Stage: model.Refused,
 			AzureCode: w.ErrorCode, Message: w.errorMessage, At: w.End,

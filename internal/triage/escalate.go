@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/textsafe"
 )
 
@@ -51,7 +52,7 @@ func (l *checklist) askAbout(book, text, facts, question string) {
 	}
 	opening := "A Terraform apply failed"
 	if !l.run.end.IsZero() {
-		opening += " at " + instant(l.run.end)
+		opening += " at " + phrase.Instant(l.run.end)
 	}
 	if len(about) > 0 {
 		opening += " (" + strings.Join(about, ", ") + ")"

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/planreview"
 )
 
@@ -19,7 +20,7 @@ func (a *analysis) flawOfFreshPlan() string {
 	case p.Partial || p.RefreshOnly || destroysAll(p) && !destroysAll(a.c.Plan):
 		return "the fresh plan is not a full, normal plan"
 	case a.predatesFailure(p):
-		return "the fresh plan was made at " + instant(p.Timestamp) + ", before the run failed"
+		return "the fresh plan was made at " + phrase.Instant(p.Timestamp) + ", before the run failed"
 	}
 	return ""
 }
@@ -108,7 +109,7 @@ func (a *analysis) freshPlanGate() model.Gate {
 			f.doubt(replan, "%s: %s", s.Label(), why)
 		}
 	}
-	f.pass("the fresh plan holds %s, and nothing that the approved plan did not", count(remaining, "change"))
+	f.pass("the fresh plan holds %s, and nothing that the approved plan did not", phrase.Count(remaining, "change"))
 	return f.gate(model.GateFreshPlan)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/planreview"
 )
 
@@ -233,7 +234,7 @@ func (a *analysis) explainDrift(s *subject) {
 	case len(s.writes) > 0 && s.writes[len(s.writes)-1].author == authorOther:
 		w := s.writes[len(s.writes)-1]
 		s.ask = w.Caller
-		s.note(w.Caller + " wrote it last, at " + instant(w.Start))
+		s.note(w.Caller + " wrote it last, at " + phrase.Instant(w.Start))
 	}
 	if s.fresh == nil || s.fresh.Action != model.NoOp {
 		return

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/planreview"
 )
 
@@ -35,7 +36,7 @@ func (a *analysis) reverseGate() model.Gate {
 	if !slices.ContainsFunc(a.harmful(), func(s *subject) bool { return slices.Contains(r.Undoes, s.Address) }) {
 		f.doubt("collect again with --previous, naming the last good revision", "the reverse plan does not touch %s, so it may not help", labels(a.harmful()))
 	}
-	f.pass("the reverse plan has %s, against %d in the approved one, and loses no data", count(r.Backward, "change"), r.Forward)
+	f.pass("the reverse plan has %s, against %d in the approved one, and loses no data", phrase.Count(r.Backward, "change"), r.Forward)
 	return f.gate(model.GateReverse)
 }
 

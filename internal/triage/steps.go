@@ -6,6 +6,7 @@ import (
 
 	"tftriage/internal/cause"
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/textsafe"
 )
 
@@ -44,7 +45,7 @@ func (a *analysis) steps(dec decision, safe bool) []model.Step {
 func (l *checklist) wait() {
 	when := "in a few minutes"
 	if at := l.lookAgainAt(); !at.IsZero() {
-		when = "at " + clock(at)
+		when = "at " + phrase.Clock(at)
 	}
 	text := "Change nothing. Look again " + when + "."
 	if l.c.Collection == nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/resid"
 )
 
@@ -128,7 +129,7 @@ func (a *analysis) classifyExisting(s *subject) {
 	case a.statement(model.Ours, string(s.Address)) != nil:
 		by = "ours, by statement"
 	case !c.at.IsZero():
-		by += ", " + clock(c.at)
+		by += ", " + phrase.Clock(c.at)
 	}
 	s.set(model.ClassCreatedNotRecorded, "created, not recorded ("+by+")")
 	s.BreakPoint = model.BreakCreatedNotRecorded

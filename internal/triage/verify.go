@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/planreview"
 	"tftriage/internal/resid"
 )
@@ -187,7 +188,7 @@ func (v *verifier) settled(f *findings) {
 		}
 	}
 	if recurring > 0 {
-		f.pass("a fresh full plan holds only %s that every plan of this configuration has", count(recurring, "change"))
+		f.pass("a fresh full plan holds only %s that every plan of this configuration has", phrase.Count(recurring, "change"))
 	} else {
 		f.pass("a fresh full plan has nothing left to do")
 	}
@@ -204,7 +205,7 @@ func (v *verifier) fullPlan(f *findings) {
 		}
 	}
 	if owing != nil {
-		f.fail("a -target plan passed at %s (%s), and no full plan has been checked since", instant(owing.At), owing.TargetReason)
+		f.fail("a -target plan passed at %s (%s), and no full plan has been checked since", phrase.Instant(owing.At), owing.TargetReason)
 	} else if targeted {
 		f.pass("a full plan was checked after the -target plan")
 	}

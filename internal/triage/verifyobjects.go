@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/planreview"
 	"tftriage/internal/resid"
 )
@@ -34,7 +35,7 @@ func (v *verifier) addresses(f *findings) {
 			v.soundness(f, o)
 		}
 	}
-	f.pass("the state holds %s, each as decided", count(len(v.recorded), "object"))
+	f.pass("the state holds %s, each as decided", phrase.Count(len(v.recorded), "object"))
 }
 
 // misplaced says how the state departs from the decision at one address.
@@ -188,7 +189,7 @@ func (v *verifier) orphans(f *findings) {
 			f.doubt("look it up in Azure", "the state lacks %s (it was %s), and Azure did not say whether it exists", cmp.Or(s.ImportID, s.AzureID, "an object"), s.Label())
 		}
 	}
-	f.pass("of the %s that the run made, planned or replaced, none is left unmanaged", count(len(all), "object"))
+	f.pass("of the %s that the run made, planned or replaced, none is left unmanaged", phrase.Count(len(all), "object"))
 }
 
 func (v *verifier) isManaged(s suspect, managed map[string]bool) bool {

@@ -3,24 +3,13 @@ package triage
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 // mostNamed bounds how many items a sentence or a gate lists.
 const mostNamed = 5
-
-func clock(t time.Time) string { return t.UTC().Format("15:04:05Z") }
-
-func instant(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // pick returns the singular or the plural wording.
 func pick(n int, one, many string) string {
@@ -63,7 +52,7 @@ func whys(subjects []*subject) []string {
 }
 
 func stated(st *model.Statement) string {
-	return fmt.Sprintf("statement by %s at %s: %s", st.By, instant(st.At), st.Reason)
+	return fmt.Sprintf("statement by %s at %s: %s", st.By, phrase.Instant(st.At), st.Reason)
 }
 
 func sentence(s string) string {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 // lockOwner is who holds the state's lock.
@@ -77,7 +78,7 @@ func describeLock(lock *model.Lock) string {
 	operation := strings.ToLower(strings.TrimPrefix(lock.Operation, "OperationType"))
 	since := ""
 	if !lock.Created.IsZero() {
-		since = ", since " + instant(lock.Created)
+		since = ", since " + phrase.Instant(lock.Created)
 	}
 	return fmt.Sprintf("lock %s (%s by %s%s)", lock.ID, cmp.Or(operation, "taken"), cmp.Or(lock.Who, "someone"), since)
 }

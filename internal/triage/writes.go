@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/resid"
 )
 
@@ -31,7 +32,7 @@ func (w *write) describe() string {
 	if w.Verb == model.VerbDelete {
 		did = " deleted it at "
 	}
-	return cmp.Or(w.Caller, "someone") + did + instant(w.Start)
+	return cmp.Or(w.Caller, "someone") + did + phrase.Instant(w.Start)
 }
 
 func (w *write) correlation() string { return strings.ToLower(w.CorrelationID) }

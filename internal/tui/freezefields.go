@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 	"tftriage/internal/textio"
 	"tftriage/internal/usererr"
 )
@@ -60,7 +61,7 @@ func contextFields(run model.Context) []contextField {
 			set: setString(func(c *Corrections) *string { return place(&c.Context) })}
 	}
 	when := func(label, key, note string, place func(*model.Context) *time.Time) contextField {
-		return contextField{label: label, value: stamp(*place(&run)), origin: run.Origins[key], note: note + " Write it as 2026-04-12 14:02:11Z.",
+		return contextField{label: label, value: phrase.Instant(*place(&run)), origin: run.Origins[key], note: note + " Write it as 2026-04-12 14:02:11Z.",
 			set: func(c *Corrections, text string) error { return setTime(place(&c.Context), text) }}
 	}
 	fields := []contextField{

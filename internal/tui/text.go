@@ -1,13 +1,13 @@
 package tui
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tftriage/internal/phrase"
 	"tftriage/internal/textsafe"
 )
 
@@ -135,19 +135,8 @@ func nonEmpty(parts ...string) []string {
 	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 }
 
-func count(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, pick(n == 1, "", "s")) }
-
 func joined(separator string, parts ...string) string {
 	return strings.Join(nonEmpty(parts...), separator)
-}
-
-func clock(t time.Time) string { return t.UTC().Format("15:04:05Z") }
-
-func stamp(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format("2006-01-02 15:04:05Z")
 }
 
 func ago(d time.Duration) string {
@@ -155,11 +144,11 @@ func ago(d time.Duration) string {
 	case d < time.Minute:
 		return "just now"
 	case d < 2*time.Hour:
-		return count(int(d.Minutes()), "minute") + " ago"
+		return phrase.Count(int(d.Minutes()), "minute") + " ago"
 	case d < 48*time.Hour:
-		return count(int(d.Hours()), "hour") + " ago"
+		return phrase.Count(int(d.Hours()), "hour") + " ago"
 	}
-	return count(int(d.Hours()/24), "day") + " ago"
+	return phrase.Count(int(d.Hours()/24), "day") + " ago"
 }
 
 // doc builds wrapped text, line by line.

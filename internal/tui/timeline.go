@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"tftriage/internal/model"
+	"tftriage/internal/phrase"
 )
 
 type timelinePane struct {
@@ -115,7 +116,7 @@ func (p *timelinePane) failureMark(ax axis) string {
 	if ax.failure < 0 {
 		return ""
 	}
-	label := "run failed " + clock(p.s.data.chart.failedAt)
+	label := "run failed " + phrase.Clock(p.s.data.chart.failedAt)
 	if ax.width < 2*len(label) && ax.failure <= len(label) {
 		label = "failed"
 	}
@@ -141,9 +142,9 @@ func (p *timelinePane) bar(span *model.Span, ax axis) string {
 	}
 	switch {
 	case to < 0:
-		return barInk("◀ "+stamp(start)+" ") + paint(sign)
+		return barInk("◀ "+phrase.Instant(start)+" ") + paint(sign)
 	case from >= ax.width:
-		return spread("", barInk(stamp(start)+" ▶")+paint(sign), ax.width+1)
+		return spread("", barInk(phrase.Instant(start)+" ▶")+paint(sign), ax.width+1)
 	case span.End.IsZero() && span.Outcome == model.InFlight:
 		to = max(to, ax.failure)
 	}
@@ -162,7 +163,7 @@ func (p *timelinePane) bar(span *model.Span, ax axis) string {
 func (p *timelinePane) footnote(span *model.Span, width int) []string {
 	th := &p.s.th
 	_, word, _ := th.outcome(span.Outcome)
-	when := stamp(span.Start)
+	when := phrase.Instant(span.Start)
 	if !span.Start.IsZero() && span.End.Sub(span.Start) >= time.Second {
 		when += " for " + span.End.Sub(span.Start).Round(time.Second).String()
 	}
