@@ -51,7 +51,7 @@ func (l *Lab) health(c *call) response {
 		"name": "current", "type": "Microsoft.ResourceHealth/AvailabilityStatuses", "location": r.Body["location"],
 		"properties": Object{
 			"availabilityState": a.State, "title": a.State, "summary": a.Summary, "reasonChronicity": "Persistent",
-			"occuredTime": timestamp(a.Since), "reportedTime": timestamp(l.now()), //nolint:misspell // Azure's spelling
+			"occuredTime": timestamp(a.Since), "reportedTime": timestamp(l.now()), // as Azure spells it
 		},
 	}
 	if isCollection(c.path) {
