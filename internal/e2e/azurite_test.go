@@ -52,7 +52,8 @@ func TestDiagnoseReadsTheStateAndItsLeaseFromAzurite(t *testing.T) {
 	before, err := blob.GetProperties(t.Context(), nil)
 	must(t, err)
 
-	d, _ := s.diagnoseReadOnly()
+	// The run died at its first write, so nothing in its log shows who it was.
+	d, _ := s.diagnoseReadOnly("--identity", lab.Pipeline.ObjectID())
 
 	after, err := blob.GetProperties(t.Context(), nil)
 	must(t, err)
