@@ -39,6 +39,7 @@ func (a *analysis) observe() {
 		}
 		if w := a.stillRunning(s, seen.resource); w != nil && seen.condition == model.RealityHealthy {
 			s.note(seen.evidence)
+		s.blameFailedWrite()
 			seen.condition, seen.evidence = model.RealityProvisioning, fmt.Sprintf("Azure took the run's %s at %s and has not finished it", w.Verb, phrase.Clock(w.Start))
 		}
 		s.Reality, s.resource, s.mismatch = seen.condition, seen.resource, seen.mismatch
@@ -67,6 +68,18 @@ func (a *analysis) stillRunning(s *subject, held *model.Resource) *write {
 		return nil
 	}
 	return w
+}
+
+// blameFailedWrite counts an error that looked like a refusal as a write that
+// landed, where the object is Failed and nothing else has written it: a service
+// that works synchronously has no Accepted event.
+func (s *subject) blameFailedWrite() {
+	writes := sinceLastDelete(s.writes)
+	if s.Reality != model.RealityFailed || s.target.Hosted || s.Failure == nil || s.Failure.Cause != model.CauseInvalidRequest ||
+		len(writes) == 0 || slices.ContainsFunc(writes, func(w *write) bool { return !w.ByRun }) {
+		return
+	}
+	writes[len(writes)-1].Accepted = true
 }
 
 // look says what Azure's own answers show.

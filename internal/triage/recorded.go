@@ -19,9 +19,9 @@ func (a *analysis) classifyRecorded(s *subject) {
 	case model.RealityFailed:
 		s.Diffs = a.diffsOf(s)
 		s.set(model.ClassDiverged, "recorded, and Failed in Azure")
-		if s.touched() && !a.isLeaving(s) {
+		if (s.touched() || s.reachedAzure()) && !a.isLeaving(s) {
 			s.BreakPoint = model.BreakRecordedFailed
-			s.require(needEscalation, remedyRepair, "this run left it in the Failed state, which a plan neither shows nor repairs")
+			s.require(needEscalation, remedyRepair, "it is in the Failed state after this run's write, which a plan neither shows nor repairs")
 		} else if !a.isLeaving(s) && a.dependedOn(s) {
 			s.doubt = "it is Failed in Azure, and a change that is left depends on it"
 		}

@@ -311,6 +311,12 @@ func TestRollback(t *testing.T) {
 	runCases(t, []verdictCase{
 		{"its own Failed object", lostPoll().edit(func(b builder) { b.lastResource().ProvisioningState = "Failed" }), rollback, false, vnet, model.ClassCreatedNotRecorded,
 			steps(model.StepDelete, model.StepPlan)},
+		{"its own, after what looked like a refusal", newCase().wants(vnet).fails(vnet, model.Create, model.CauseInvalidRequest, model.Refused).
+			runWrites(vnet, model.EventFailed).holds(vnet, "Failed"), rollback, false, vnet, model.ClassCreatedNotRecorded, steps(model.StepDelete)},
+		{"a Failed object beside a policy's refusal", newCase().wants(vnet).fails(vnet, model.Create, model.CausePolicyDenied, model.Refused).
+			runWrites(vnet, model.EventFailed).holds(vnet, "Failed"), escalate, false, vnet, model.ClassAmbiguousOwner, nil},
+		{"a recorded one, after what looked like a refusal", newCase().plans(nsg, model.Update).fails(nsg, model.Update, model.CauseInvalidRequest, model.Refused).
+			records(nsg).holds(nsg, "Failed").replans(nsg, model.NoOp), escalate, false, nsg, model.ClassDiverged, steps(model.StepFixCause, model.StepRepair)},
 		{"someone else's Failed object", found().edit(func(b builder) { b.lastResource().ProvisioningState = "Failed" }), escalate, false, vnet, model.ClassAmbiguousOwner, nil},
 		{"a probe tied to a completed change", conflict().edit(probe(nsg.address, time.Time{})), rollback, false, nsg, model.ClassConverged, steps(model.StepRevert, model.StepCheck)},
 		{"a probe tied to a change that never happened", conflict().edit(probe(vnet.address, time.Time{})), rerun, false, vnet, model.ClassPending, nil},
