@@ -55,10 +55,10 @@ func TestDiagnoseLive(t *testing.T) {
 }
 
 // diagnoseReadOnly diagnoses the last apply, and checks that this read Azure and changed nothing.
-func (s *stack) diagnoseReadOnly() (d *model.Diagnosis, exit int) {
+func (s *stack) diagnoseReadOnly(args ...string) (d *model.Diagnosis, exit int) {
 	s.t.Helper()
 	s.readOnly(func() {
-		d, exit = s.diagnose("--log", rig.LogFile, "--plan", rig.PlanFile)
+		d, exit = s.diagnose(append([]string{"--log", rig.LogFile, "--plan", rig.PlanFile}, args...)...)
 	})
 	if len(s.Lab.Requests(lab.Responder)) == 0 {
 		s.t.Error("the stand-in saw no request of tftriage's")

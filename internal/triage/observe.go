@@ -39,10 +39,10 @@ func (a *analysis) observe() {
 		}
 		if w := a.stillRunning(s, seen.resource); w != nil && seen.condition == model.RealityHealthy {
 			s.note(seen.evidence)
-		s.blameFailedWrite()
 			seen.condition, seen.evidence = model.RealityProvisioning, fmt.Sprintf("Azure took the run's %s at %s and has not finished it", w.Verb, phrase.Clock(w.Start))
 		}
 		s.Reality, s.resource, s.mismatch = seen.condition, seen.resource, seen.mismatch
+		s.blameFailedWrite()
 		s.note(seen.evidence)
 		for _, w := range a.allWrites(s) {
 			s.Writes = append(s.Writes, w.Write)
