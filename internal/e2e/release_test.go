@@ -28,14 +28,16 @@ mkdir ../unpacked && tar -xzf dist/*.tar.gz -C ../unpacked
 cd .. && rm -rf clone
 `
 
+// It runs alone: a release compiles every dependency afresh, which beside the other tests takes too long.
 func TestReleasedBinariesWorkOutsideTheCheckout(t *testing.T) {
-	t.Parallel()
 	root, err := rig.ModuleRoot()
 	must(t, err)
 	dir := t.TempDir()
 	cmd := exec.Command("sh", "-ec", installBothWays)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SOURCE="+root, "GORELEASER="+tool(t, "goreleaser"), "OS="+runtime.GOOS, "ARCH="+runtime.GOARCH)
-	must(t, rig.Launch(cmd).Wait().Err())
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v:\n%s", err, out)
+	}
 	for _, name := range []string{"LICENSE", "docs/verdicts.md", "completions/tftriage.bash", "completions/tftriage.powershell"} {
 		if info, err := os.Stat(filepath.Join(dir, "unpacked", name)); err != nil || info.Size() == 0 {
 			t.Errorf("the archive lacks %s: %v", name, err)
