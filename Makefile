@@ -19,8 +19,9 @@ vet:
 	GOOS=windows go vet ./cmd/...
 	GOOS=darwin go vet ./cmd/...
 
+# The linter's cache holds absolute paths, so a cache shared between checkouts reports on another's files.
 lint: tools
-	PATH="$(TOOLS)/bin:$$PATH" golangci-lint run ./... ./testdata
+	PATH="$(TOOLS)/bin:$$PATH" GOLANGCI_LINT_CACHE="$(CURDIR)/bin/.lint-cache" golangci-lint run ./... ./testdata
 
 tools:
 	bash .ci/install-tools
