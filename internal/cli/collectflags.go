@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"tftriage/internal/collect"
 	"tftriage/internal/environ"
@@ -22,12 +23,24 @@ type collectFlags struct {
 	collect.Options
 	contexts        []string
 	started, failed string
+	// defined holds these flags apart from the command's own.
+	defined *pflag.FlagSet
+}
+
+// given names the flags that the command line sets.
+func (f *collectFlags) given() (names []string) {
+	f.defined.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			names = append(names, flag.Name)
+		}
+	})
+	return names
 }
 
 // addStackFlags adds the flags that say where a stack and its state are, and how it is planned.
 func addStackFlags(cmd *cobra.Command) *collectFlags {
-	f := &collectFlags{}
-	flags := cmd.Flags()
+	f := &collectFlags{defined: pflag.NewFlagSet("collect", pflag.ContinueOnError)}
+	flags := f.defined
 	flags.StringVar(&f.Dir, "dir", "", "the stack's `folder` (default: the current one)")
 	flags.StringVar(&f.Workspace, "workspace", "", "the `name` of the workspace whose state is read (default: the selected one)")
 	flags.StringArrayVar(&f.BackendConfig, "backend-config", nil, "a `file` or KEY=value, as for init; repeatable")
@@ -36,13 +49,14 @@ func addStackFlags(cmd *cobra.Command) *collectFlags {
 	flags.BoolVar(&f.AllowExec, "allow-exec", false, "plan a configuration that runs programs or actions while it is planned")
 	flags.DurationVar(&f.Timeout, "timeout", 0, "the time for each source but the plans (default "+collect.DefaultTimeout.String()+")")
 	flags.DurationVar(&f.PlanTimeout, "plan-timeout", 0, "the time for each plan (default "+collect.DefaultPlanTimeout.String()+")")
+	cmd.Flags().AddFlagSet(flags)
 	_ = cmd.MarkFlagDirname("dir") // the flag exists
 	return f
 }
 
 func addCollectFlags(cmd *cobra.Command) *collectFlags {
 	f := addStackFlags(cmd)
-	flags := cmd.Flags()
+	flags := f.defined
 	flags.StringArrayVar(&f.Logs, "log", nil, "the apply's log `file`; repeat it for several attempts, oldest first (default: found in the folder)")
 	flags.StringVar(&f.Plan, "plan", "", "the approved plan's `file`, best the saved plan itself (default: found in the folder)")
 	flags.StringArrayVar(&f.contexts, "context", nil, "the run's frozen context `file`; repeat it for several attempts (default: $TFTRIAGE_CONTEXT, or "+collect.FrozenFile+")")
@@ -61,6 +75,7 @@ func addCollectFlags(cmd *cobra.Command) *collectFlags {
 	flags.StringVar(&f.Overrides.Subscription, "subscription", "", "the `ID` of the run's default subscription")
 	flags.StringVar(&f.started, "started-at", "", "the `time` when the apply began, such as 2026-01-31T14:02:00Z")
 	flags.StringVar(&f.failed, "failed-at", "", "the `time` when the apply failed")
+	cmd.Flags().AddFlagSet(flags)
 	return f
 }
 

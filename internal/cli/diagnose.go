@@ -2,7 +2,6 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
@@ -70,16 +69,11 @@ func (a *App) caseOf(cmd *cobra.Command, args []string, flags *collectFlags, aga
 		return a.collectAgain(cmd.Context(), args[0], options)
 	}
 	// A flag that only a collection reads must not seem to have counted.
-	collecting := &cobra.Command{}
-	addCollectFlags(collecting)
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if collecting.Flags().Lookup(f.Name) != nil && f.Name != "quick" {
-			err = usererr.New("run `tftriage diagnose CASE --collect` with it, or put the file into the case",
-				"--%s applies to a collection, and %s is only opened", f.Name, args[0])
+	for _, name := range flags.given() {
+		if name != "quick" {
+			return nil, usererr.New("run `tftriage diagnose CASE --collect` with it, or put the file into the case",
+				"--%s applies to a collection, and %s is only opened", name, args[0])
 		}
-	})
-	if err != nil {
-		return nil, err
 	}
 	return a.open(args[0])
 }
@@ -89,6 +83,9 @@ func (a *App) printVerdict(in *incident.Incident, out output) error {
 	d := in.Diagnose()
 	if err := a.printDiagnosis(d, out); err != nil {
 		return err
+	}
+	if in.Case.Redacted && !out.json {
+		a.notef("%s is a shareable bundle. To rehearse, check, verify or attest, ask its sender for the case or a full bundle.", in.Case.Name)
 	}
 	a.publish(in, d)
 	return exitOf(d)

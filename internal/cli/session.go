@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"tftriage/internal/collect"
 	"tftriage/internal/incident"
@@ -75,16 +74,12 @@ func (a *App) rootSession(cmd *cobra.Command, args []string, flags *collectFlags
 		return err
 	}
 	var in *incident.Incident
-	again := false
 	if len(args) == 1 {
 		if in, err = a.open(args[0]); err != nil {
 			return err
 		}
-		collecting := &cobra.Command{}
-		addCollectFlags(collecting)
-		cmd.Flags().Visit(func(f *pflag.Flag) { again = again || collecting.Flags().Lookup(f.Name) != nil })
 	}
-	outcome, err := a.runSession(cmd.Context(), in, options, again)
+	outcome, err := a.runSession(cmd.Context(), in, options, in != nil && len(flags.given()) > 0)
 	switch {
 	case err != nil:
 		return err

@@ -13,12 +13,12 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"tftriage/internal/environ"
 	"tftriage/internal/safefile"
 	"tftriage/internal/usererr"
 )
@@ -35,22 +35,14 @@ type Store struct{ dir string }
 
 // DefaultRoot returns the folder that holds the user's cases, given the
 // environment as os.Environ returns it, or "" if it names no home.
-func DefaultRoot(env []string) string {
-	get := func(key string) string {
-		for _, pair := range slices.Backward(env) {
-			if name, value, _ := strings.Cut(pair, "="); name == key {
-				return value
-			}
-		}
-		return ""
-	}
+func DefaultRoot(env environ.Env) string {
 	switch {
-	case filepath.IsAbs(get("XDG_STATE_HOME")):
-		return filepath.Join(get("XDG_STATE_HOME"), "tftriage", "cases")
-	case runtime.GOOS == "windows" && get("LOCALAPPDATA") != "":
-		return filepath.Join(get("LOCALAPPDATA"), "tftriage", "cases")
-	case get("HOME") != "":
-		return filepath.Join(get("HOME"), ".local", "state", "tftriage", "cases")
+	case filepath.IsAbs(env.Get("XDG_STATE_HOME")):
+		return filepath.Join(env.Get("XDG_STATE_HOME"), "tftriage", "cases")
+	case runtime.GOOS == "windows" && env.Get("LOCALAPPDATA") != "":
+		return filepath.Join(env.Get("LOCALAPPDATA"), "tftriage", "cases")
+	case env.Get("HOME") != "":
+		return filepath.Join(env.Get("HOME"), ".local", "state", "tftriage", "cases")
 	}
 	return ""
 }
