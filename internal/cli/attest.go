@@ -23,6 +23,7 @@ evidence, and is always shown as a statement, never as a fact.
 
 Kinds:
   job-dead               the job that holds the state's lock has ended
+  unlocked               nothing holds the lock now, on a backend where tftriage cannot read it
   ours ADDRESS           the object in Azure belongs to this stack
   absent ADDRESS         the object does not exist, where tftriage cannot look
   impact [ADDRESS]       this change, or the run as a whole, has hurt the service

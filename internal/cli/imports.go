@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-version"
 	"github.com/spf13/cobra"
 
 	"tftriage/internal/importgen"
@@ -160,7 +159,7 @@ func (a *App) rehearse(ctx context.Context, in *incident.Incident, opts importsO
 	}
 	if r.Error != "" {
 		hint := "fix that and rehearse again; or leave out --rehearse, and read the plan with care"
-		if lacksImportBlocks(in.Case.Context) {
+		if !importgen.HasBlocks(in.Case.Context.TerraformVersion) {
 			hint = "Terraform before 1.5 cannot rehearse: use --commands without --rehearse"
 		}
 		return nil, usererr.New(hint, "the rehearsal could not plan, so no import was written: %s", r.Error)
@@ -178,7 +177,7 @@ func (a *App) giveImports(d *model.Diagnosis, opts importsOptions, result *impor
 	if opts.commands {
 		text = importgen.Commands(d.Context.Tool, d.Imports)
 		result.Commands = strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
-	} else if lacksImportBlocks(d.Context) {
+	} else if !importgen.HasBlocks(d.Context.TerraformVersion) {
 		a.notef("Terraform %s has no import blocks: use --commands.", d.Context.TerraformVersion)
 	}
 	if opts.file == "" {
@@ -197,9 +196,4 @@ func (a *App) giveImports(d *model.Diagnosis, opts importsOptions, result *impor
 	result.File = opts.file
 	a.notef("Wrote %s. Read the next plan before you apply it: an import must not be followed by a replace.", opts.file)
 	return nil
-}
-
-func lacksImportBlocks(run model.Context) bool {
-	v, err := version.NewVersion(run.TerraformVersion)
-	return err == nil && v.Core().LessThan(version.Must(version.NewVersion("1.5.0")))
 }

@@ -150,7 +150,7 @@ func (e *examination) state(ctx context.Context) *model.State {
 		e.judge("state", nil, fmt.Sprintf("serial %d, %s, at %s", state.Serial, phrase.Count(len(state.Objects), "object"), snapshot.Origin))
 	}
 	if snapshot.Lock == "" {
-		e.doubt("lock", "this backend's lock cannot be read, so no rerun will be called safe", "")
+		e.doubt("lock", unreadLock(snapshot), "in an incident, look at it yourself, and record that with `tftriage attest CASE unlocked`")
 	} else {
 		e.judge("lock", nil, describeLock(snapshot.Lock))
 	}

@@ -184,12 +184,18 @@ func (s *stateSource) storeErrored(ctx context.Context) {
 
 func (s *stateSource) storeLock(snapshot backend.Snapshot) {
 	if s.lock = snapshot.Lock; s.lock == "" {
-		s.fail(usererr.New("check in the backend, or in the pipeline, that no run holds the lock",
-			"the lock cannot be read from %s", snapshot.Origin), model.SourceLock)
+		s.fail(usererr.New("check in the backend, or in the pipeline, that no run holds the lock", "%s", unreadLock(snapshot)), model.SourceLock)
 		return
 	}
 	s.putBytes(evidence.LockFile, snapshot.Origin, []byte(s.lock+"\n"))
 	s.report(Done, describeLock(s.lock), model.SourceLock)
+}
+
+func unreadLock(snapshot backend.Snapshot) string {
+	if snapshot.LockErr != nil {
+		return "the lock could not be read: " + snapshot.LockErr.Error()
+	}
+	return "the lock cannot be read from " + snapshot.Origin
 }
 
 func describeLock(lock model.Value) string {

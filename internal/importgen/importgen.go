@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
@@ -68,4 +69,10 @@ func LeftOut(d *model.Diagnosis) []Omission {
 		}
 	}
 	return left
+}
+
+// HasBlocks reports whether a version knows import blocks, which came with 1.5. An unknown one is taken to.
+func HasBlocks(ran string) bool {
+	v, err := version.NewVersion(ran)
+	return err != nil || v.Core().GreaterThanOrEqual(version.Must(version.NewVersion("1.5.0")))
 }

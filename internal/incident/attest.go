@@ -45,6 +45,14 @@ func (in *Incident) subjectOf(st model.Statement) (string, error) {
 			return "", usererr.New("leave the lock ID out, or collect again", "the case's lock is %s, not %s", lock.ID, st.Subject)
 		}
 		return lock.ID, nil
+	case model.Unlocked:
+		if lock := in.Case.Lock; lock != nil && lock.Held && !st.Withdraws {
+			return "", usererr.New("collect again if it has been released; if its job has ended, state job-dead", "the case shows that the lock is held")
+		}
+		if st.Subject != "" {
+			return "", usererr.New("leave out "+st.Subject, "%q is about the state, and takes no subject", st.Kind)
+		}
+		return "", nil
 	case model.Ours, model.NotThere:
 		if st.Subject == "" {
 			return "", usererr.New("name its address, as the matrix shows it", "%q is about one resource", st.Kind)
@@ -54,7 +62,7 @@ func (in *Incident) subjectOf(st model.Statement) (string, error) {
 			return "", nil
 		}
 	default:
-		return "", usererr.New("use job-dead, ours, absent, impact or cause-fixed", "%q is no kind of statement", st.Kind)
+		return "", usererr.New("use job-dead, unlocked, ours, absent, impact or cause-fixed", "%q is no kind of statement", st.Kind)
 	}
 	address, err := model.ParseAddress(st.Subject)
 	if err != nil {

@@ -106,6 +106,8 @@ type StatementKind string
 const (
 	// JobDead: the job that holds the lock has ended. The subject is the lock's ID.
 	JobDead StatementKind = "job-dead"
+	// Unlocked: nothing holds the state's lock or is applying, where the lock cannot be read.
+	Unlocked StatementKind = "unlocked"
 	// Ours: the object at the subject address belongs to this stack.
 	Ours StatementKind = "ours"
 	// NotThere: the object that the subject address was to create does not exist.

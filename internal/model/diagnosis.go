@@ -105,6 +105,7 @@ const (
 	StepCollect     StepKind = "collect_evidence"
 	StepWait        StepKind = "wait"
 	StepConfirmDead StepKind = "confirm_job_dead"
+	StepConfirmFree StepKind = "confirm_unlocked"
 	StepUnlock      StepKind = "unlock"
 	StepFixCause    StepKind = "fix_cause"
 	StepFixContext  StepKind = "fix_context"

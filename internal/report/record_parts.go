@@ -148,6 +148,7 @@ func spanOutcome(s model.Span) string {
 func statementLine(s model.Statement) string {
 	claim := map[model.StatementKind]string{
 		model.JobDead:    "the job that holds the lock is dead",
+		model.Unlocked:   "nothing holds the lock",
 		model.Ours:       "the object belongs to this stack",
 		model.Impact:     "the change broke the service",
 		model.NotThere:   "the object does not exist",

@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,11 +31,7 @@ func (a *analysis) alerts() []string {
 	if signs := a.workstationSigns(); len(signs) > 0 {
 		alerts = append(alerts, "The repository may not describe what ran: "+strings.Join(signs, "; ")+".")
 	}
-	ran := a.c.Context.TerraformVersion
-	if a.c.Plan != nil {
-		ran = cmp.Or(a.c.Plan.TerraformVersion, ran)
-	}
-	if here := a.checkout().TerraformVersion; ran != "" && here != "" && strings.TrimPrefix(ran, "v") != here {
+	if ran, here := a.ranVersion(), a.checkout().TerraformVersion; ran != "" && here != "" && strings.TrimPrefix(ran, "v") != here {
 		alerts = append(alerts, "Version skew: the run used "+ran+" and this machine has "+here+". Recover with "+ran+".")
 	}
 	return alerts

@@ -137,11 +137,15 @@ func (a *analysis) imports() []model.Import {
 
 // statement returns the operator's standing statement of a kind about any of the subjects.
 func (a *analysis) statement(kind model.StatementKind, subjects ...string) *model.Statement {
+	return standingStatement(a.c.Statements, kind, subjects...)
+}
+
+func standingStatement(all []model.Statement, kind model.StatementKind, subjects ...string) *model.Statement {
 	for _, subject := range subjects {
 		var found *model.Statement
-		for i, st := range a.c.Statements {
+		for i, st := range all {
 			if st.Kind == kind && st.Subject == subject {
-				found = &a.c.Statements[i]
+				found = &all[i]
 			}
 		}
 		if found != nil && !found.Withdraws {

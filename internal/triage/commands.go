@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/hashicorp/go-version"
 
 	"tftriage/internal/model"
 	"tftriage/internal/resid"
@@ -59,14 +58,9 @@ func (a *analysis) diagnoseAgain() string {
 	return a.self("diagnose", "--collect")
 }
 
-// hasImportBlocks reports whether the run's version knows import blocks, which came with 1.5.
-func (a *analysis) hasImportBlocks() bool {
-	ran := a.c.Context.TerraformVersion
-	if a.c.Plan != nil {
-		ran = cmp.Or(a.c.Plan.TerraformVersion, ran)
-	}
-	v, err := version.NewVersion(ran)
-	return err != nil || v.Core().GreaterThanOrEqual(version.Must(version.NewVersion("1.5.0")))
+// ranVersion returns the version of Terraform or OpenTofu that ran, or "".
+func (a *analysis) ranVersion() string {
+	return cmp.Or(cmp.Or(a.c.Plan, &model.Plan{}).TerraformVersion, a.c.Context.TerraformVersion)
 }
 
 func (a *analysis) backend() model.Backend {
@@ -89,6 +83,14 @@ func (a *analysis) leaseCommand(verb string) string {
 			[]string{"--query", "{lease: properties.lease, lock: metadata}"})...)
 	}
 	return textsafe.Shell(slices.Concat([]string{"az", "storage", "blob", "lease", "break", "--blob-name", blob}, where)...)
+}
+
+// endSessionCommand returns the command that releases a pg backend's lock, whose ID is its session's process ID.
+func endSessionCommand(lock *model.Lock) string {
+	if _, err := strconv.ParseUint(lock.ID, 10, 32); err != nil {
+		return ""
+	}
+	return `psql "$PG_CONN_STR" -c "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND pid = ` + lock.ID + `"`
 }
 
 // scope returns the az flags for the one subscription and resource group that the change lies in, as far as it does.

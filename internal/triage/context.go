@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/go-version"
 
 	"tftriage/internal/model"
 	"tftriage/internal/textsafe"
@@ -216,12 +219,12 @@ func (a *analysis) compareCode(f *findings) {
 		}
 	}
 
-	var changed []string
-	for _, name := range slices.Sorted(maps.Keys(saved.ConfigFiles)) {
-		if digest, ok := config.Files[name]; ok && digest != saved.ConfigFiles[name] {
-			changed = append(changed, strings.TrimPrefix(name, "/"))
-		}
+	if planned := a.ranVersion(); !sameVersion(planned, run.TerraformVersion) {
+		f.doubt("correct terraform_version in the context, or give the plan that the run applied",
+			"the plan was made by version %s, and the run's context names %s, which cannot have applied it", planned, run.TerraformVersion)
 	}
+
+	changed := changedFiles(saved.ConfigFiles, config)
 	switch compared := len(saved.ConfigFiles) > 0 && len(config.Files) > 0; {
 	case len(changed) > 0:
 		f.fail("the configuration differs from the approved plan's in %s", strings.Join(few(changed), ", "))
@@ -231,4 +234,33 @@ func (a *analysis) compareCode(f *findings) {
 		f.doubt("commit or stash the changes, or give the saved plan, which holds the configuration that ran",
 			"the checkout has uncommitted changes: %s", strings.Join(few(here.Dirty), ", "))
 	}
+}
+
+// sameVersion is false only where both are versions, and differ as far as both go.
+func sameVersion(x, y string) bool {
+	numbers := func(text string) string {
+		if _, err := version.NewVersion(text); err != nil {
+			return ""
+		}
+		core, _, _ := strings.Cut(strings.TrimPrefix(text, "v"), "-")
+		return core + "."
+	}
+	return samePrefix(numbers(x), numbers(y))
+}
+
+// changedFiles names the configuration's files that differ from those that were planned. A new
+// file counts only if it declares a resource, since a recovery adds files of import blocks.
+func changedFiles(planned map[string]string, config *model.Config) []string {
+	declares := map[string]bool{}
+	for _, block := range config.Resources {
+		declares[path.Base(block.File)] = true
+	}
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(config.Files)) {
+		digest, known := planned[name]
+		if known && digest != config.Files[name] || !known && len(planned) > 0 && declares[path.Base(name)] {
+			changed = append(changed, strings.TrimPrefix(name, "/"))
+		}
+	}
+	return changed
 }

@@ -26,7 +26,7 @@ func (a *analysis) lacks() []lack {
 		a.tf("state", "pull") + " > " + a.inCase("state.json")})
 	add(c.State != nil && c.State.Encrypted, lack{model.SourceState, "the state in clear", "The state is encrypted. With its key in TF_ENCRYPTION, save it in clear.",
 		a.tf("state", "pull") + " > " + a.inCase("state.json")})
-	add(c.Lock == nil, lack{model.SourceLock, "the lock", "Read the state's lock. Save its JSON in the case as lock.json, or the word null if the state is not locked.", a.leaseCommand("show")})
+	add(a.lock == lockUnread, lack{model.SourceLock, "the lock", "Read the state's lock. Save its JSON in the case as lock.json, or the word null if the state is not locked.", a.leaseCommand("show")})
 	add(c.Plan == nil || a.saved() == nil && c.Context.Lineage == "",
 		lack{model.SourcePlan, "the saved plan", "Put the saved plan that the run applied into the case, as tfplan.", ""})
 	add(c.Log == nil, lack{model.SourceLog, "the apply log", "Put the whole log of the failed job into the case, as apply.log.", ""})
@@ -56,7 +56,8 @@ func (a *analysis) evidenceGate() model.Gate {
 			f.doubt(gap.Next, "%s", gap.Words())
 		}
 	}
-	for _, l := range a.lacks() {
+	lacks := a.lacks()
+	for _, l := range lacks {
 		f.doubt("get "+l.what, "the case lacks %s", l.what)
 	}
 	if a.provisional() {
@@ -76,7 +77,7 @@ func (a *analysis) evidenceGate() model.Gate {
 	}
 	f.pass("the case has the context, the approved plan, the log, the state, the lock and Azure's answers")
 	gate := f.gate(model.GateEvidence)
-	switch lacks := a.lacks(); {
+	switch {
 	case len(lacks) > 0:
 		gate.Label = "lacks " + lacks[0].what
 	case a.provisional():

@@ -55,7 +55,7 @@ func (a *analysis) rerunHeadline(dec decision, safe bool) string {
 		return "SAFE TO RETRY with a fresh plan. The state and Azure agree."
 	}
 	first := "settle the open gates"
-	toFix := a.causesToFix()
+	toFix, lacks := a.causesToFix(), a.lacks()
 	damaged := slices.IndexFunc(a.c.Gaps, func(g model.Gap) bool { return g.Damaged })
 	doubted := a.where(func(s *subject) bool { return s.doubt != "" })
 	switch {
@@ -75,8 +75,10 @@ func (a *analysis) rerunHeadline(dec decision, safe bool) string {
 		first = "go back to the code and settings that the run had"
 	case a.provisional():
 		first = "let the plans confirm this provisional verdict"
-	case len(a.lacks()) > 0:
-		first = "get " + a.lacks()[0].what
+	case len(lacks) > 0:
+		first = "get " + lacks[0].what
+	case dec.gate(model.GateContext).Status == model.Unknown:
+		first = "confirm the run's context"
 	case dec.gate(model.GateFreshPlan).Status != model.Pass:
 		first = "make and check a fresh plan"
 	case len(a.untied) > 0:

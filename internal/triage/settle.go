@@ -21,8 +21,12 @@ func (l *checklist) settleGates() {
 			l.add(model.StepCollect, "missing-evidence", sentence("To get all of Azure's answers: "+cmp.Or(gap.Next, "collect again")), "")
 		}
 	}
-	for _, lack := range l.lacks() {
+	lacks := l.lacks()
+	for _, lack := range lacks {
 		l.getEvidence(lack)
+	}
+	if gate := l.dec.gate(model.GateContext); gate.Status == model.Unknown && len(lacks) == 0 {
+		l.add(model.StepFixContext, "wrong-context", sentence("To confirm the run's context, "+gate.Settle), "")
 	}
 	if len(l.list) > before && l.dec.verdict != model.VerdictWait {
 		l.add(model.StepDiagnose, "missing-evidence", "Diagnose again with that evidence. Its steps replace the ones below.", l.diagnoseAgain())
@@ -43,11 +47,20 @@ func (l *checklist) getEvidence(missing lack) {
 	if l.c.Collection.FinishedAt.IsZero() {
 		return
 	}
+	if missing.source == model.SourceLock && l.lockOutOfReach() {
+		l.confirmUnlocked()
+		return
+	}
 	text := missing.text
 	if i := slices.IndexFunc(l.c.Gaps, func(g model.Gap) bool { return g.Source == missing.source && g.Next != "" }); i >= 0 {
 		text = "To get " + missing.what + ": " + sentence(l.c.Gaps[i].Next)
 	}
 	l.add(model.StepCollect, "missing-evidence", text, "")
+}
+
+func (l *checklist) confirmUnlocked() {
+	l.add(model.StepConfirmFree, "stale-lock", "The lock could not be read. Make sure, in the backend and in the pipeline, that nothing holds it. Then record that.",
+		l.attest(model.Unlocked, "", "nothing holds the lock, and no run is going"))
 }
 
 // lookAtDoubts asks for what only a person can look up.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tftriage/internal/cause"
+	"tftriage/internal/importgen"
 	"tftriage/internal/model"
 	"tftriage/internal/phrase"
 	"tftriage/internal/textsafe"
@@ -141,7 +142,8 @@ func (l *checklist) fixCauses() {
 		l.add(model.StepFixCause, book, text, "").Address = f.Address
 	}
 	if len(toFix) > 0 && l.dec.verdict == model.VerdictRerun {
-		l.add(model.StepFixCause, "rerun", "Once that is fixed, record it.", l.attest(model.CauseFixed, "", "the cause of the failure is fixed"))
+		l.add(model.StepFixCause, "rerun", "Once that is fixed, record it. A fix that changes the configuration is a new change: the check below blocks it, so have it approved and applied as one.",
+			l.attest(model.CauseFixed, "", "the cause of the failure is fixed"))
 	}
 }
 
@@ -152,6 +154,9 @@ func (a *analysis) lockToRelease() bool {
 func (l *checklist) unlock() {
 	switch {
 	case !l.lockToRelease():
+	case l.backend().Type == "pg":
+		l.add(model.StepUnlock, "stale-lock", "End the database session that holds the lock, only once its job is shown dead. On this backend force-unlock does nothing.",
+			endSessionCommand(l.c.Lock))
 	case l.c.Lock.ID == "":
 		l.add(model.StepUnlock, "stale-lock", "Break the state blob's lease, only once its job is shown dead. It has no lock record, so force-unlock cannot.", l.leaseCommand("break"))
 	default:
@@ -175,7 +180,7 @@ func (l *checklist) importObjects() {
 			l.tf("apply", "-refresh-only"))
 		l.add(model.StepDiagnose, "import", "Diagnose again, on the refreshed state. Its steps replace the ones below.", l.diagnoseAgain())
 	}
-	if !l.hasImportBlocks() {
+	if !importgen.HasBlocks(l.ranVersion()) {
 		l.add(model.StepImport, "import", "This version has no import blocks. Read the import commands, then run them.", l.self("imports", "--commands"))
 		l.planAndApply("import", "Make a fresh full plan.")
 		return
@@ -204,5 +209,8 @@ func (l *checklist) planAndApply(book, plan string) {
 	l.add(model.StepPlan, book, plan, makePlan)
 	l.add(model.StepCheck, book, "Check the plan against this decision. Stop if it is blocked.", check)
 	l.add(model.StepApply, book, "Apply that plan, under the state's lock.", l.tf("apply")+" "+file)
+	if l.lockOutOfReach() {
+		l.confirmUnlocked()
+	}
 	l.add(model.StepVerify, book, "Verify that config, state and Azure agree again.", l.self("verify"))
 }

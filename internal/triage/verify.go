@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/model"
 	"tftriage/internal/phrase"
@@ -156,12 +157,24 @@ func (v *verifier) workWasLeft() bool {
 func (v *verifier) unlocked(f *findings) {
 	switch lock := v.after.Lock; {
 	case lock == nil:
-		f.doubt("check in the backend that no run holds the lock", "the lock could not be read")
+		if st := statedUnlocked(v.after, v.before.Statements); st != nil && !st.At.Before(v.lastCheck()) {
+			f.pass("the lock was not read; it is free, by %s", stated(st))
+		} else {
+			f.doubt("make sure that nothing holds it, record that with `attest CASE unlocked`, and verify again", "the lock could not be read")
+		}
 	case lock.Held:
 		f.fail("the state is locked by %s", cmp.Or(lock.Who, "a holder that left no record"))
 	default:
 		f.pass("the state is not locked")
 	}
+}
+
+// lastCheck returns when a recovery plan was last checked. Its apply took the lock after that.
+func (v *verifier) lastCheck() time.Time {
+	if n := len(v.before.Checks); n > 0 {
+		return v.before.Checks[n-1].At
+	}
+	return time.Time{}
 }
 
 // settled asks whether a fresh full plan of the checkout has anything left to do.

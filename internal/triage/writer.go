@@ -5,83 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
-
-// lockOwner is who holds the state's lock.
-type lockOwner int
-
-const (
-	lockUnread lockOwner = iota
-	lockFree
-	// lockOfRun: the failed run's own. Its job may still be alive.
-	lockOfRun
-	// lockUnattributed: held, and nothing shows by whom.
-	lockUnattributed
-	lockOfOther
-	// lockOfDeadJob: held, by a job that an operator has stated to be dead.
-	lockOfDeadJob
-)
-
-func (a *analysis) jobDead() *model.Statement {
-	if lock := a.c.Lock; lock != nil && lock.Held {
-		// A statement names its lock, so that it cannot vouch for the next one.
-		return a.statement(model.JobDead, lock.ID)
-	}
-	for _, st := range slices.Backward(a.c.Statements) {
-		if st.Kind == model.JobDead {
-			return a.statement(model.JobDead, st.Subject)
-		}
-	}
-	return nil
-}
-
-func (a *analysis) judgeLock() lockOwner {
-	lock := a.c.Lock
-	switch {
-	case lock == nil:
-		return lockUnread
-	case !lock.Held:
-		return lockFree
-	case a.jobDead() != nil:
-		return lockOfDeadJob
-	case lock.Operation != "" && !strings.HasSuffix(lock.Operation, "Apply"):
-		return lockOfOther
-	case lock.Created.IsZero() || a.run.start.IsZero():
-		return lockUnattributed
-	}
-	if blocked := a.runFailure(model.CauseStateLocked); blocked != nil && blocked.Attempt == a.c.Log.Attempts {
-		// The last attempt met this lock, so it is an earlier attempt's, or a stranger's.
-		if a.c.Log.Unfinished > 0 || slices.ContainsFunc(a.run.earlier, func(w window) bool { return w.holds(lock.Created) }) {
-			return lockOfRun
-		}
-		return lockOfOther
-	}
-	// A run takes its lock as it starts, so the window's slack at the end does not apply.
-	slack := startSkew
-	if a.logEnded() {
-		slack = time.Second
-	}
-	if len(a.run.attemptsAt(lock.Created)) == 0 || !a.run.end.IsZero() && lock.Created.After(a.run.end.Truncate(time.Second).Add(slack)) {
-		return lockOfOther
-	}
-	return lockOfRun
-}
-
-func describeLock(lock *model.Lock) string {
-	if lock.ID == "" {
-		return "a lease with no lock record"
-	}
-	operation := strings.ToLower(strings.TrimPrefix(lock.Operation, "OperationType"))
-	since := ""
-	if !lock.Created.IsZero() {
-		since = ", since " + phrase.Instant(lock.Created)
-	}
-	return fmt.Sprintf("lock %s (%s by %s%s)", lock.ID, cmp.Or(operation, "taken"), cmp.Or(lock.Who, "someone"), since)
-}
 
 // findOtherWriter says what shows that someone else holds the state, or has written it.
 func (a *analysis) findOtherWriter() []string {
@@ -199,7 +125,11 @@ func (a *analysis) writerGate() model.Gate {
 		}
 		f.doubt("read the state's lock", "the lock was not read, so a running apply is not ruled out")
 	case lockFree:
-		f.pass("the state's lock is free")
+		if st := a.statedUnlocked(); st != nil {
+			f.pass("the lock was not read; it is free, by %s", stated(st))
+		} else {
+			f.pass("the state's lock is free")
+		}
 	case lockOfRun:
 		f.doubt(confirm, "the state is held by the run's own %s; a lock does not show that its job is dead", describeLock(a.c.Lock))
 	case lockUnattributed:
@@ -211,10 +141,10 @@ func (a *analysis) writerGate() model.Gate {
 	switch col := a.c.Collection; {
 	case a.c.State == nil:
 		f.doubt("get the state", "without the state, a write by someone else would not show")
-	case col != nil && col.StateAtEnd == nil:
-		f.doubt("collect again", "the state was not read again at the end of the collection")
-	case col != nil:
+	case col != nil && col.StateAtEnd != nil:
 		f.pass("the serial stayed at %d during the collection", a.c.State.Serial)
+	case col != nil && a.statedUnlocked() == nil:
+		f.doubt("collect again", "the state was not read again at the end of the collection")
 	}
 	if a.hasState() && a.c.Plan != nil && len(a.wrongContext) == 0 {
 		f.pass("the state changed only where the approved plan did")

@@ -24,6 +24,7 @@ func claims() []claim {
 		{model.NotThere, "This object does not exist", "The resource's address, as in the matrix.", "Where you looked."},
 		{model.Impact, "This change broke the service", "The address whose change did it, or empty for the whole run.", "What is broken, and what ties it to this change."},
 		{model.CauseFixed, "The cause of the failure is fixed", "The address that failed, or empty for the whole run.", "What was changed, and by whom."},
+		{model.Unlocked, "Nothing holds the lock", "Leave this empty. It counts only where the lock cannot be read.", "Where you looked."},
 	}
 }
 
@@ -187,6 +188,7 @@ func (s *session) likelySubject(kind model.StatementKind, row *model.Row) string
 	switch {
 	case kind == model.JobDead:
 		return s.data.LockID
+	case kind == model.Unlocked:
 	case row != nil:
 		return string(row.Address)
 	case kind == model.Ours:

@@ -24,10 +24,11 @@ import (
 // DefaultWorkspace is the workspace of a stack that selects none.
 const DefaultWorkspace = "default"
 
-// The types that are read directly.
+// The types whose state or lock is read directly.
 const (
-	AzureRM = "azurerm"
-	Local   = "local"
+	AzureRM  = "azurerm"
+	Local    = "local"
+	Postgres = "pg"
 )
 
 // Config is a stack's backend.

@@ -18,7 +18,7 @@ type Runner interface {
 	Close() error
 }
 
-// pullReader reads through the binary. Its lock is never known.
+// pullReader reads the state through the binary, which shows no lock.
 type pullReader struct {
 	Target
 	runner Runner
@@ -28,7 +28,7 @@ type pullReader struct {
 // a workspace that exists. The rest lock the state, or create a missing one.
 func pullsWithoutWriting(backendType, workspace string) bool {
 	switch backendType {
-	case "s3", "pg", "http":
+	case "s3", Postgres, "http":
 		return true
 	case "consul":
 		return workspace == DefaultWorkspace
@@ -44,7 +44,7 @@ func openPull(ctx context.Context, t Target) (Reader, error) {
 		return nil, usererr.New("run this in the folder where the apply ran, or "+byHand, "the %s backend is not initialised in this folder, and init can write to it", t.Type)
 	}
 	record, env := t.Record, t.Env
-	if t.Type == "pg" {
+	if t.Type == Postgres {
 		// The backend creates its schema on every start, unless told not to. The
 		// server then refuses any other write.
 		record = withSettings(record, "skip_schema_creation", "skip_table_creation", "skip_index_creation")
@@ -101,7 +101,11 @@ func (p pullReader) Read(ctx context.Context) (Snapshot, error) {
 	if strings.TrimSpace(string(data)) == "" {
 		data = nil
 	}
-	return Snapshot{State: data, Origin: "`state pull` from the " + p.Type + " backend"}, err
+	snapshot := Snapshot{State: data, Origin: "`state pull` from the " + p.Type + " backend"}
+	if err == nil && p.Type == Postgres {
+		snapshot.Lock, snapshot.LockErr = p.pgLock(ctx)
+	}
+	return snapshot, err
 }
 
 func (p pullReader) Peek(ctx context.Context) (Snapshot, error) { return p.Read(ctx) }

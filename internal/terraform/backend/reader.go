@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Lock is Terraform's lock info: null if the lock is free, {"leased":true}
 	// if it is held with no record, and "" if it cannot be read.
 	Lock model.Value
+	// LockErr says why a lock that can usually be read was not.
+	LockErr error
 	// Origin says where the state is, with no credential.
 	Origin string
 }
