@@ -70,6 +70,9 @@ func (r *recovery) followSteps() {
 			result = r.Shell(step.Command)
 		}
 		must(r.t, result.Err())
+		if strings.HasSuffix(step.Command, "--commands") {
+			must(r.t, r.Shell("set -e\n"+result.Stdout).Err())
+		}
 		verified = verified || step.Kind == model.StepVerify && strings.HasPrefix(result.Stdout, "VERIFIED")
 	}
 	if !verified {

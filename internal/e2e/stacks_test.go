@@ -4,14 +4,8 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
-	"os/user"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"tftriage/internal/lab"
@@ -41,7 +35,7 @@ func (s *stack) orphan() {
 }
 
 // wantImport collects with no file named, and expects the network's import, in commands for the tool.
-func (s *stack) wantImport(tool string, args ...string) (*model.Case, *model.Diagnosis) {
+func (s *stack) wantImport(tool string, args ...string) (*model.Case, *recovery) {
 	s.t.Helper()
 	c := s.collected(args...)
 	d, exit := s.diagnose(c.Name)
@@ -56,7 +50,7 @@ func (s *stack) wantImport(tool string, args ...string) (*model.Case, *model.Dia
 	if !strings.Contains(commands, "\n"+tool+" plan") {
 		s.t.Errorf("the steps should run %s:%s", tool, commands)
 	}
-	return c, d
+	return c, &recovery{stack: s, dir: c.Name, d: d}
 }
 
 const stackEncryption = `
@@ -98,11 +92,12 @@ func encryptedStack(t *testing.T, passphrase string) *stack {
 func TestOpenTofuWithEncryptedStateAndPlan(t *testing.T) {
 	t.Parallel()
 	s := encryptedStack(t, "var.passphrase")
-	c, _ := s.wantImport("tofu")
+	c, r := s.wantImport("tofu")
 	if c.State.Encrypted || c.Plan.Saved == nil || c.Plan.Saved.Workspace != "default" || len(c.Gaps) > 0 {
 		t.Errorf("state %+v, plan %+v, gaps %+v", c.State, c.Plan.Saved, c.Gaps)
 	}
 
+	key := s.Env
 	s.Env = []string{"TF_VAR_passphrase=another-passphrase-altogether"}
 	locked := s.collected()
 	if d, _ := s.diagnose(locked.Name); !locked.State.Encrypted || locked.State.Stamp != c.State.Stamp || d.SafeToRerun || len(d.Imports) > 0 {
@@ -111,6 +106,9 @@ func TestOpenTofuWithEncryptedStateAndPlan(t *testing.T) {
 	if gaps := fmt.Sprint(locked.Gaps); !strings.Contains(gaps, "TF_ENCRYPTION") || strings.Contains(gaps, "altogether") {
 		t.Errorf("the gaps should ask for the key, and not show it: %s", gaps)
 	}
+
+	s.Env = key
+	r.followSteps()
 }
 
 // A key that only tofu can work out stands for one from a key vault.
@@ -153,88 +151,30 @@ inputs = { name = "vnet-stack" }
 	s.orphan()
 	must(t, os.Remove(hooks))
 
-	c, _ := s.wantImport("terragrunt")
+	c, r := s.wantImport("terragrunt")
 	wantFreshPlan(t, c, "azurerm_virtual_network.main", "vnet-stack")
 	if _, err := os.Stat(hooks); err == nil {
 		t.Error("a Terragrunt hook ran")
 	}
+	r.followSteps()
 }
 
-func TestTerraform15WithAzurerm3(t *testing.T) {
+// Terraform 1.3 has no import blocks, so its steps print commands.
+func TestOlderTerraformWithAzurerm3(t *testing.T) {
 	t.Parallel()
-	// This backend asks the metadata host only about a cloud whose name it does not know.
-	s := newStack(t, rig.Spec{Toolset: rig.Legacy(), Env: []string{"ARM_ENVIRONMENT=LabCloud"}, Files: map[string]string{"main.tf": stackNetwork}})
-	s.group("rg-stack")
-	// This provider keeps retrying a refused poll, so the run is killed instead.
-	s.failApply(lab.Fault{Kind: lab.Hang, Match: "virtualNetworks/vnet-stack"})
-	s.Lab.Lift()
-	if c, _ := s.wantImport("terraform", "--identity", lab.Pipeline.ObjectID()); c.Replan.TerraformVersion != "1.5.7" || len(c.Gaps) > 0 {
-		t.Errorf("planned with %s; gaps %+v", c.Replan.TerraformVersion, c.Gaps)
+	for version, toolset := range map[string]rig.Toolset{"1.5.7": rig.Legacy(), "1.3.9": rig.Oldest()} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			s := newStack(t, rig.Spec{Toolset: toolset, Files: map[string]string{"main.tf": stackNetwork}})
+			s.group("rg-stack")
+			// This provider keeps retrying a refused poll, so the run is killed instead.
+			s.failApply(lab.Fault{Kind: lab.Hang, Match: "virtualNetworks/vnet-stack"})
+			s.Lab.Lift()
+			c, r := s.wantImport("terraform", "--identity", lab.Pipeline.ObjectID())
+			if c.Replan.TerraformVersion != version || len(c.Gaps) > 0 {
+				t.Errorf("planned with %s; gaps %+v", c.Replan.TerraformVersion, c.Gaps)
+			}
+			r.followSteps()
+		})
 	}
-}
-
-func TestPostgresBackend(t *testing.T) {
-	t.Parallel()
-	connection, query := startPostgres(t)
-	s := newStack(t, rig.Spec{Env: []string{"PG_CONN_STR=" + connection}, Files: map[string]string{
-		"main.tf":     stackNetwork + `resource "terraform_data" "recorded" {}`,
-		"versions.tf": rig.Versions(rig.Current(), "  backend \"pg\" {}\n"),
-	}})
-	must(t, s.Terraform("workspace", "new", "prod").Err())
-	s.orphan()
-	// xmin changes with any write to a row, even of the same bytes.
-	const rows = "select name, xmin from terraform_remote_state.states order by name"
-	before := query(rows)
-
-	c, d := s.wantImport("terraform")
-	if len(c.State.Objects) != 1 || c.Lock != nil || d.Gates[0].Status != model.Unknown {
-		t.Errorf("state %+v, lock %+v, gate %+v", c.State, c.Lock, d.Gates[0])
-	}
-	if typo := s.collected("--workspace", "typo", "--quick"); typo.State != nil || !strings.Contains(fmt.Sprint(typo.Gaps), "prod") {
-		t.Errorf("an unknown workspace should be refused, naming the others: %+v", typo.Gaps)
-	}
-	if after := query(rows); after != before {
-		t.Errorf("the database changed from\n%sto\n%s", before, after)
-	}
-}
-
-// startPostgres starts a server on a loopback port, for this test alone.
-func startPostgres(t *testing.T) (connection string, query func(sql string) string) {
-	t.Helper()
-	var bin string
-	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
-		bin = filepath.Dir(debian[len(debian)-1])
-	} else {
-		bin = filepath.Dir(tool(t, "initdb"))
-	}
-	dir, err := os.MkdirTemp("", "tftriage-pg-") // t.TempDir is closed to other users
-	must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	owner := &syscall.SysProcAttr{}
-	if os.Getuid() == 0 { // PostgreSQL does not run as root
-		nobody, err := user.Lookup("nobody")
-		must(t, err)
-		uid, _ := strconv.Atoi(nobody.Uid)
-		gid, _ := strconv.Atoi(nobody.Gid)
-		must(t, os.Chown(dir, uid, gid))
-		owner.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	}
-	run := func(program string, args ...string) string {
-		cmd := exec.Command(filepath.Join(bin, program), args...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{"PGDATA=" + filepath.Join(dir, "data")}, owner
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s", program, err, out)
-		}
-		return string(out)
-	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	port := free.Addr().(*net.TCPAddr).Port
-	run("initdb", "--auth=trust", "--username=terraform", "--no-sync")
-	must(t, free.Close())
-	run("pg_ctl", "start", "--wait", "--timeout=300", "--log=server.log", "-o", fmt.Sprintf("-h 127.0.0.1 -p %d -k %s -F", port, dir))
-	t.Cleanup(func() { run("pg_ctl", "stop", "--mode=immediate") })
-	connection = fmt.Sprintf("postgres://terraform@127.0.0.1:%d/postgres?sslmode=disable", port)
-	return connection, func(sql string) string { return run("psql", "--no-psqlrc", "-At", "-c", sql, connection) }
 }

@@ -83,7 +83,7 @@ func AzureBackend(key string) string {
 // Versions is a versions.tf. inside goes into its terraform block: a backend, or nothing.
 func Versions(t Toolset, inside string) string {
 	settings := "  features {\n    storage {\n      data_plane_available = false\n    }\n  }\n\n  resource_provider_registrations = \"none\""
-	if t == Legacy() {
+	if t != Current() {
 		settings = "  features {}\n\n  skip_provider_registration = true"
 	}
 	// The source is written in full so that OpenTofu finds it in the same mirror.
@@ -133,11 +133,11 @@ func (s *Stack) Environ(who lab.Identity) []string {
 		"GIT_AUTHOR_NAME=pipeline", "GIT_AUTHOR_EMAIL=pipeline@example.com",
 		"GIT_COMMITTER_NAME=pipeline", "GIT_COMMITTER_EMAIL=pipeline@example.com",
 	)
-	if s.Tool == "tofu" || s.Toolset == Legacy() {
+	if s.Tool == "tofu" || s.Toolset != Current() {
 		// These backends sign in at the public cloud whatever the metadata says. A key needs no token.
 		env = append(env, "ARM_USE_AZUREAD=false", "ARM_ACCESS_KEY="+lab.AccessKey)
 	}
-	if s.Toolset == Legacy() {
+	if s.Toolset != Current() {
 		// Without a name, this backend ignores the metadata.
 		env = append(env, "ARM_ENVIRONMENT=LabCloud")
 	}

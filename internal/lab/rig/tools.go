@@ -22,6 +22,9 @@ func Current() Toolset { return Toolset{"current", "4.74.0"} }
 // Legacy has Terraform 1.5.7 and azurerm 3.
 func Legacy() Toolset { return Toolset{"legacy", "3.62.1"} }
 
+// Oldest has Terraform 1.3, the oldest that is supported, and azurerm 3.
+func Oldest() Toolset { return Toolset{"oldest", Legacy().Azurerm} }
+
 // ToolsRoot is where .ci/install-tools puts everything.
 func ToolsRoot() string {
 	if root := os.Getenv("TFTRIAGE_TOOLS"); root != "" {
