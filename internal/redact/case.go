@@ -117,6 +117,8 @@ func (r *redactor) replace(rl rule, s string) string {
 	switch rl {
 	case quoted, prose, command, label:
 		return r.texts.masked(rl, s)
+	case identifier:
+		return withoutCredentials(s)
 	case digest:
 		if !isHash(s) {
 			return r.hasher.hash(s)

@@ -88,6 +88,15 @@ func TestDiffsShowOnlyHarmlessValues(t *testing.T) {
 		{model.PropertyDiff{Path: "address_space", Config: `["10.0.0.0/16"]`, State: `[]`, Azure: "null"}, model.PropertyDiff{}},
 		{model.PropertyDiff{Path: "sku.0.name", Config: `"Standard_D2s_v3"`, State: "4096", Azure: "true"}, model.PropertyDiff{}},
 		{model.PropertyDiff{Path: "scope", Config: `"` + groupID + `"`}, model.PropertyDiff{}},
+		{model.PropertyDiff{Path: "tags.Owner", Config: `"team billing"`, Azure: `"ops@example.com"`}, model.PropertyDiff{}},
+		{
+			model.PropertyDiff{Path: "tags.owner", Config: `"Reused"`, State: `"Zk3q9Xw2LmP0"`, Azure: `"Plum@2024"`},
+			model.PropertyDiff{Path: "tags.owner", Config: `"(hidden A)"`, State: `"(hidden B)"`, Azure: `"(hidden C)"`},
+		},
+		{
+			model.PropertyDiff{Path: "app_settings.owner", Config: `"billing"`},
+			model.PropertyDiff{Path: "app_settings.owner", Config: `"(hidden A)"`},
+		},
 		{
 			model.PropertyDiff{Path: "tags.tier", Config: `"gold"`, State: `"silver"`, Azure: `"Gold"`},
 			model.PropertyDiff{Path: "tags.tier", Config: `"(hidden A)"`, State: `"(hidden B)"`, Azure: `"(hidden A)"`},
@@ -210,4 +219,47 @@ func TestCaseHoldsNoDigestToTestAGuessAgainst(t *testing.T) {
 	if out.Context.VariablesHash == "" || out.Context.VariablesHash != out.Collection.Checkout.VariablesHash {
 		t.Errorf("equal digests no longer are: %s", encoded(out))
 	}
+}
+
+// What describes the run is kept, and vouches for the same value elsewhere. Neither holds for a credential in it.
+func TestACredentialInANameOfTheRunIsHidden(t *testing.T) {
+	for url, secret := range map[string]string{
+		"https://a.example/app.tfstate?sig=quiet-meadow": "quiet-meadow",
+		"https://ci:quiet-meadow@a.example/app":          "quiet-meadow",
+	} {
+		c := caseWith(object{"endpoint": url})
+		c.Context, c.Lock = model.Context{BackendKey: url, PipelineRun: url}, &model.Lock{Who: url}
+		d := &model.Diagnosis{Context: c.Context, Reasons: []string{"the state is " + url}}
+		out := encoded(Diagnosis(c, d)) + encoded(Case(For(c), d))
+		canary.Absent(t, url, out, secret)
+		if !strings.Contains(Diagnosis(c, d).Context.BackendKey, "a.example/app") {
+			t.Errorf("the backend's name is lost from %s", out)
+		}
+	}
+}
+
+func TestAProbeLosesTheTokenInItsURL(t *testing.T) {
+	for url, secret := range map[string]string{
+		"https://a.example/health?sig=quiet-meadow":       "quiet-meadow",
+		"https://a.example/health?pass=quiet-meadow":      "quiet-meadow",
+		"https://a.example/health/Zk3q9Xw2LmP0aB7cD1/now": "Zk3q9Xw2LmP0aB7cD1",
+	} {
+		c := caseWith(object{"endpoint": url})
+		c.Health = &model.Health{Signals: []model.Signal{{Target: url}}}
+		d := &model.Diagnosis{Reasons: []string{"the probe of " + url + " fails"}}
+		shared := Case(For(c), d)
+		canary.Absent(t, url, encoded(Diagnosis(c, d))+encoded(shared), secret)
+		if target := shared.Health.Signals[0].Target; !strings.HasPrefix(target, "https://a.example/health") {
+			t.Errorf("the probe's target is %q", target)
+		}
+	}
+}
+
+func TestAPersonsWordsAreMaskedWhereTheyAreCited(t *testing.T) {
+	const password, token = "Plum2024!", "Zk3q9Xw2LmP0aB7cD1"
+	d := &model.Diagnosis{
+		Context: model.Context{BreakGlass: "signed in with " + token}, Alerts: []string{"Break-glass run: signed in with " + token},
+		Statements: []model.Statement{{Reason: password}}, Reasons: []string{"statement by on-call: " + password},
+	}
+	canary.Absent(t, "the diagnosis", encoded(Diagnosis(nil, d)), password, token)
 }

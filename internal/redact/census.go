@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -71,11 +72,14 @@ func (c *census) enter(pointer any) any {
 func (c *census) field(r rule, s string) {
 	switch r {
 	case identifier:
-		if !c.azureID(s) {
+		if !c.azureID(s) && withoutCredentials(s) == s {
 			c.note(s, public)
 		}
 	case label:
-		c.note(s, allowed)
+		// A probe's URL with a token must not vouch for the attribute that holds the same.
+		if !holdsCredential(s) {
+			c.note(s, allowed)
+		}
 	case objectID:
 		switch {
 		case c.azureID(s):
@@ -224,8 +228,9 @@ func (c *census) environment(env []string) {
 }
 
 // text records a value and, if it is secret, what an error may quote of it:
-// the password of a connection string, or a word of a script that is kept as
-// base64. Sorting is slow beside the test that nearly all values fail, so it is put off.
+// the password of a connection string, a member of a JSON document, or a word of
+// a script that is kept as base64. Sorting is slow beside the test that nearly
+// all values fail, so it is put off.
 func (c *census) text(value string, sort func() standing) {
 	if c.matters(value) {
 		c.record(value, sort())
@@ -236,6 +241,9 @@ func (c *census) text(value string, sort func() standing) {
 	if decoded, ok := fromBase64(value); ok {
 		c.text(decoded, func() standing { return onlySecret(sort()) })
 		return
+	}
+	if isDocument(value) {
+		c.document(model.Value(value), sort)
 	}
 	if password := urlPassword(value); password != "" {
 		c.note(password, declared)
@@ -250,6 +258,22 @@ func (c *census) text(value string, sort func() standing) {
 		}
 		previous = part
 	}
+}
+
+// document records the leaves of JSON that a secret string holds, as jsonencode makes it.
+func (c *census) document(v model.Value, sort func() standing) {
+	scan(v, nil, func(t token) {
+		if text := t.text(); !t.isKey && !t.isKeyword() {
+			// Under a name of its own, no leaf counts as the name of an object.
+			inner := token{path: append([]string{""}, t.path...), raw: t.raw}
+			c.text(text, func() standing { return min(unlisted, onlySecret(c.leaf("", inner)), onlySecret(sort())) })
+		}
+	})
+}
+
+func isDocument(s string) bool {
+	s = strings.TrimSpace(s)
+	return s != "" && (s[0] == '{' || s[0] == '[') && json.Valid([]byte(s))
 }
 
 func isSeparator(r rune) bool {

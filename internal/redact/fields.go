@@ -21,7 +21,7 @@ const (
 	command
 	// label describes the run. It is public, but for a declared secret or a token in it.
 	label
-	// identifier is always kept, and makes the same value public everywhere.
+	// identifier is kept, and makes the same value public everywhere. It loses only a credential that was given with it.
 	identifier
 	// constant is always kept: an enumeration, a version or an address.
 	constant
@@ -51,8 +51,9 @@ func (r rule) isText() bool { return r <= label }
 // decisions lists the model's string and Value fields by rule. A test fails
 // until a new field is listed here.
 var decisions = map[rule]string{
-	quoted: `Failure.Message Event.ErrorMessage Gap.Cause Rehearsal.Error Signal.Detail Statement.Reason Check.TargetReason`,
-	prose: `Failure.Subject Gap.Next ActivityLog.Incomplete Context.Warnings Context.BreakGlass Finding.Reason
+	quoted: `Failure.Message Event.ErrorMessage Gap.Cause Rehearsal.Error Signal.Detail Statement.Reason Check.TargetReason
+		Context.BreakGlass`,
+	prose: `Failure.Subject Gap.Next ActivityLog.Incomplete Context.Warnings Finding.Reason
 		Diagnosis.Headline Diagnosis.Alerts Diagnosis.Reasons Rejection.Why Gate.Label Gate.Evidence Gate.Settle
 		Import.Evidence Step.Text Step.Message Row.Finding Row.Evidence Row.Impact Config.RunsPrograms`,
 	command: `Step.Command`,

@@ -83,7 +83,7 @@ func (b *batch) run(m *Masker, result any) {
 		if p.rule != quoted {
 			continue
 		}
-		if b.passages[p] = b.mask(p); b.passages[p] != p.text && len(p.text) >= wholeWord {
+		if b.passages[p] = b.mask(p); b.passages[p] != p.text && (len(p.text) >= wholeWord || !madeOf(p.text, isLetter, " ")) {
 			cited = append(cited, p.text)
 		}
 	}
@@ -110,12 +110,13 @@ func (b *batch) citations(texts []string) *strings.Replacer {
 func (b *batch) mask(p passage) string {
 	text := p.text
 	var secret, kept, always []span
-	if b.known.secrets > 0 || p.rule == quoted {
+	suspect := p.rule == quoted || mayHoldCredential(text)
+	if b.known.secrets > 0 || suspect {
 		secret, kept = b.known.find(p.rule, text)
 	}
-	if p.rule == quoted || mayHoldCredential(text) {
+	if suspect {
 		if secret = append(secret, credentials(text)...); p.rule != command {
-			secret = append(secret, namedSecrets(text)...)
+			secret = slices.Concat(secret, namedSecrets(text), urlSecrets(text))
 		}
 	}
 	if p.rule == quoted {
@@ -128,6 +129,15 @@ func (b *batch) mask(p passage) string {
 		secret = outside(secret, append(kept, occurrences(text, Hidden, len(Hidden))...))
 	}
 	return hide(text, slices.Concat(secret, always, occurrences(text, hashPrefix, len(hashPrefix)+hashLetters)))
+}
+
+// withoutCredentials returns an identifier whole, but for a credential that was
+// given with it, such as the signature in the URL of a state.
+func withoutCredentials(id string) string {
+	if !mayHoldCredential(id) || isAzureID(id) {
+		return id
+	}
+	return hide(id, outside(slices.Concat(credentials(id), namedSecrets(id)), occurrences(id, Hidden, len(Hidden))))
 }
 
 // mayHoldCredential spares nearly all of tftriage's own sentences the patterns, which are slow.

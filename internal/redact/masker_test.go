@@ -77,6 +77,7 @@ func TestEverySourceOfSecretsIsKnown(t *testing.T) {
 		"in a string":  For(caseWith(object{"note": "Server=db;Password=" + secret + ";Port=1"})),
 		"in a URL":     For(caseWith(object{"note": "postgres://app:" + secret + "@db/app"})),
 		"in base64":    For(caseWith(object{"custom_data": base64.StdEncoding.EncodeToString([]byte("export TOKEN=" + secret + "\n"))})),
+		"in JSON":      For(caseWith(object{"settings": `{"steps": [{"run": "` + secret + `"}]}`})),
 		"plan mask":    For(&model.Case{Plan: &model.Plan{Changes: []model.Change{{After: `{"a":[{"sku":"` + secret + `"}]}`, AfterSensitive: `{"a":[true]}`}}}}),
 		"variable":     For(&model.Case{Plan: &model.Plan{Variables: `{"name":"` + secret + `"}`}}),
 		"output":       For(&model.Case{State: &model.State{Outputs: `{"o":{"value":"` + secret + `"}}`}}),
@@ -106,6 +107,21 @@ func TestSecretShapesAreRemovedWithoutACase(t *testing.T) {
 		"key -----BEGIN RSA PRIVATE KEY-----\nabc":                         "key (hidden)",
 		"the value 'Zk3q9Xw2LmP0' is not allowed":                          "the value '(hidden)' is not allowed",
 		"Error running command 'seed plum': exit status 1. Output: pear":   "Error running command '(hidden)': exit status 1. Output: (hidden)",
+		"Server=db;Password=two & words;Encrypt=true":                      "Server=db;Password=(hidden);Encrypt=true",
+		"with PASSWORD=a&b,c<d, it fails":                                  "with PASSWORD=(hidden), it fails",
+		"POST a?client_secret=plum&scope=b":                                "POST a?client_secret=(hidden)&scope=b",
+		"dial postgres://app:hun@ter@db/app":                               "dial postgres://app:(hidden)@db/app",
+		"Authorization: Basic cGx1bQ":                                      "Authorization: Basic (hidden)",
+		"<AdminPassword>two words</AdminPassword>":                         "<AdminPassword>(hidden)</AdminPassword>",
+		`[{"name": "DB_PASSWORD", "value": "plum"}]`:                       `[{"name": "DB_PASSWORD", "value": "(hidden)"}]`,
+		`{\"name\":\"API_KEY\",\"secureValue\":\"plum\"}`:                  `{\"name\":\"API_KEY\",\"secureValue\":\"(hidden)\"}`,
+		"in map[client_secret:plum size:2]":                                "in map[client_secret:(hidden) size:2]",
+		"bad line api_key: plum":                                           "bad line api_key: (hidden)",
+		`var.db_password is "two words"`:                                   `var.db_password is "(hidden)"`,
+		"set the password to hunter2.":                                     "set the password to (hidden).",
+		"expected length of admin_password to be in (8 - 128), got a plum": "expected length of admin_password to be in (8 - 128), got (hidden)",
+		"'Summer2024!' is too weak":                                        "'(hidden)' is too weak",
+		"GET https://a.example/run?auth=plumtree&api-version=2024-01-01":   "GET https://a.example/run?auth=(hidden)&api-version=2024-01-01",
 	} {
 		got := For(nil).Text(text)
 		if got != want {
@@ -133,9 +149,21 @@ func TestWhatTheReaderNeedsIsKept(t *testing.T) {
 		`checking for presence of existing Secret "db-password" (Key Vault "https://kv.vault.azure.net/secrets/a/0f1e2d3c4b5a69788796a5b4c3d2e1f0")`,
 		"SkuNotAvailable: Standard_NC24ads_A100_v4, RequestDisallowedByPolicy, request 0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0",
 		"12: admin_password = var.password",
+		"the password is too short; the token was rejected; reading connection_string: unexpected status 403",
+		`"admin_password" must have 12 characters, got 8`,
+		"azurerm_key_vault_secret wants status 200, got a timeout",
+		"Jo.Smith2@example.com may not write Microsoft.Network/virtualNetworks@2024-05-01, or match ^[a-zA-Z0-9!@#$]+$",
+		"see https://dev.example.com/org/0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0/_build/results?buildId=1823401&view=results",
 	} {
 		if got := For(c).Text(text); got != text {
 			t.Errorf("\n got %q\nwant %q", got, text)
 		}
+	}
+}
+
+func TestAShortValueIsRemovedIfItIsNoWord(t *testing.T) {
+	m := For(caseWith(object{"note": "x7k2", "other": "plum"}))
+	if got, want := m.Text("x7k2 is no plum, nor x7k2b"), "(hidden) is no plum, nor x7k2b"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -9,8 +10,9 @@ import (
 // The patterns are the second line of defence, for a secret that the case holds
 // nowhere but in the text itself.
 var patterns = sync.OnceValue(func() (p struct {
-	secrets                                       []*regexp.Regexp
-	assignment, provisioner, token, ids, harmless *regexp.Regexp
+	secrets                           []*regexp.Regexp
+	provisioner, token, ids, harmless *regexp.Regexp
+	url, urlPart, word, notPassword   *regexp.Regexp
 },
 ) {
 	// The first group of each is the secret.
@@ -18,16 +20,22 @@ var patterns = sync.OnceValue(func() (p struct {
 		`(-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$))`,
 		`\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`,
 		`\b(?:Bearer|Basic|SharedKey) +([\w.~+/:-]*[0-9=][\w.~+/=:-]{7,}|[\w.~+/:-]{7,}[0-9=][\w.~+/=:-]*)`,
-		`://[^\s/:@]*:([^\s/@]+)@`,
+		`(?i:Authorization)\\*"?[:=] *\\*["\[]?(?:Bearer|Basic|SharedKey) +([^\s"'\\\],]+)`,
+		`://[^\s/:@]*:([^\s/]+)@`,
 		`[?&](?i:sig|code|key|token|se?cret)=([^\s&"'<>\\]+)`,
 		`(?:^|[^\w.~-])([\w.~-]{3}\dQ~[\w.~-]{31,34})`,
 		`\b(gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AGE-SECRET-KEY-[A-Z0-9-]+)`,
 	} {
 		p.secrets = append(p.secrets, regexp.MustCompile(expr))
 	}
-	p.assignment = regexp.MustCompile(`^\\*["']?( *=>? *|: *| +)(?:\\+"(.*?)\\+"|"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s;,&"'<>]+))`)
 	p.provisioner = regexp.MustCompile(`(?s)Error\s+running\s+command\s+'(.*)':\s+(?:exit\s+status\s+\d+|signal:\s+\w+)\.(?:\s+Output:\s*(.*))?|Error\s+running\s+command\s+'(.*)`)
 	p.token = regexp.MustCompile(`[\w+/~%-]{6,}={0,2}`)
+	p.word = regexp.MustCompile(`[\w!@#$*^.-]{7,}[\w!@#$*^]`)
+	// A mail address, an azapi type and a character class mix the same characters.
+	p.notPassword = regexp.MustCompile(`@[\w-]+\.[A-Za-z]{2}|@\d{4}-\d\d-|a-z|0-9`)
+	p.url = regexp.MustCompile(`://[^\s"'<>\\]*[^\s"'<>\\.,:;)]`)
+	// A parameter's name and value, or a part of the path. A host is neither.
+	p.urlPart = regexp.MustCompile(`[?&]([^=&?]+)=([^&#]+)|\b/([^/?&#]+)`)
 	p.ids = regexp.MustCompile(`(?i:/subscriptions/|/providers/Microsoft\.)[^\s"'?&=,;<>\\]+` +
 		`|\b(?:module\.[\w-]+(?:\[[^\]\n]*\])?\.)*(?:data\.)?[a-z][a-z0-9]*_\w+\.[A-Za-z_][\w-]*(?:\[[^\]\n]*\])?` +
 		`|https://[\w-]+\.(?:vault|managedhsm|blob|file|queue|table|dfs|azconfig)\.[^\s"'?&=,;<>\\]+`)
@@ -47,59 +55,52 @@ func credentials(text string) []span {
 	return found
 }
 
-// namedSecrets finds the values that are given to a secret-like name.
-func namedSecrets(text string) []span {
+// holdsCredential reports whether a value that is meant to name something carries a credential with it.
+func holdsCredential(value string) bool {
+	return mayHoldCredential(value) && len(credentials(value))+len(namedSecrets(value))+len(urlSecrets(value)) > 0
+}
+
+// urlSecrets finds what may authorise a request under any name: the value
+// of a parameter that is not known to be plain, and a random part of the path.
+func urlSecrets(text string) []span {
 	var found []span
-	for i := 0; i < len(text); i++ {
-		start := i
-		for i < len(text) && (isAlnum(text[i]) || text[i] == '_' || text[i] == '-') {
-			i++
-		}
-		if i-start < 3 || !isSecretName(plainName(text[start:i])) {
-			continue
-		}
-		if value, ok := assigned(text, start, i); ok {
-			found = append(found, value)
-			i = max(i, value.end-1)
+	for _, url := range matches(patterns().url, text) {
+		for _, m := range patterns().urlPart.FindAllStringSubmatchIndex(text[url.start:url.end], -1) {
+			at := func(group int) span { return span{url.start + m[2*group], url.start + m[2*group+1]} }
+			if m[2] >= 0 && !isPlainParameter(at(1).of(text), at(2).of(text)) {
+				found = append(found, at(2))
+			} else if m[2] < 0 && len(at(3).of(text)) >= 16 && isOpaque(at(3).of(text)) && !isGUID(at(3).of(text)) {
+				found = append(found, at(3))
+			}
 		}
 	}
 	return found
 }
 
-// assigned finds the value that follows the secret-like name text[start:end].
-func assigned(text string, start, end int) (span, bool) {
-	m := patterns().assignment.FindStringSubmatchIndex(text[end:min(len(text), end+4096)])
-	if m == nil {
-		return span{}, false
-	}
-	group := 2
-	for m[2*group] < 0 {
-		group++
-	}
-	value := span{end + m[2*group], end + m[2*group+1]}
-	sign, bare, content := strings.TrimSpace(text[end+m[2]:end+m[3]]), group == 5, text[value.start:value.end]
-	name := plainName(text[start:end])
-	switch {
-	case content == "" || isCommon(content) || isAzureID(content) || isDataPlaneID(content) || strings.HasPrefix(content, Hidden):
-		return span{}, false
-	case sign == "":
-		// Errors say `Secret "db-password"` of a name, and `password "…"` of a value.
-		return value, !bare && endsInAny(name, "password passphrase token") || bare && text[start] == '-' && content[0] != '-'
-	case bare && sign == ":":
-		// "acquiring a token: connection refused" is a sentence.
-		return value, isDistinctive(content) && !strings.ContainsAny(content, ":(") && !madeOf(content, isLetter, "")
-	}
-	return value, !bare || !strings.HasPrefix(content, "var.") && content[0] != '('
+func isPlainParameter(name, value string) bool {
+	const plainNames = "version view comp restype resource action label ref filter expand select type name"
+	return len(value) < minUnlisted || madeOf(value, isDigit, "-:.TZ") || isCommon(value) || endsInAny(plainName(name), plainNames) ||
+		isGUID(value) && (len(name) == 1 || placeOf(name).id) // a pipeline's link names its job and task by a letter
+}
+
+// isPasswordlike reports whether s mixes cases, digits and signs as a password policy demands.
+func isPasswordlike(s string) bool {
+	has := func(class func(byte) bool) bool { return slices.ContainsFunc([]byte(s), class) }
+	return len(s) >= 8 && strings.ContainsAny(s, "!@#$*") && has(isUpper) && has(isLower) && isMixed(s) &&
+		!patterns().notPassword.MatchString(s)
 }
 
 // guesses finds what nothing vouches for in text that others wrote: a
-// provisioner's command and output, and tokens that read as random.
+// provisioner's command and output, and tokens that read as random or as a password.
 func guesses(text string) (provisioner, opaque []span) {
 	if strings.Contains(text, "running") {
 		provisioner = groups(patterns().provisioner, text)
 	}
+	if strings.ContainsAny(text, "!@#$*") {
+		opaque = slices.DeleteFunc(matches(patterns().word, text), func(s span) bool { return !isPasswordlike(s.of(text)) })
+	}
 	if !isOpaque(text) {
-		return provisioner, nil
+		return provisioner, opaque
 	}
 	rest := []byte(text)
 	for _, s := range append(matches(patterns().ids, text), matches(patterns().harmless, text)...) {

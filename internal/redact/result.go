@@ -40,6 +40,8 @@ func (s *screen) text(r rule, text string) string {
 			s.add(r, text)
 		}
 		return s.masked(r, text)
+	case identifier:
+		return withoutCredentials(text)
 	case objectID:
 		if !isAzureID(text) && !isDataPlaneID(text) && (!isPlainID(s.walker.address, text) || !s.shows(text)) {
 			return Hidden

@@ -73,6 +73,8 @@ type dictionary struct {
 type entry struct {
 	standing    standing
 	distinctive bool
+	// mixed is true of a value of letters and digits, which is no word however short it is.
+	mixed bool
 }
 
 func newDictionary() *dictionary {
@@ -85,7 +87,7 @@ func (d *dictionary) record(value string, s standing) {
 	if s <= old.standing || len(d.buffer) < minDeclared {
 		return
 	}
-	d.entries[string(d.buffer)] = entry{s, s.secret() && isDistinctive(value)}
+	d.entries[string(d.buffer)] = entry{s, s.secret() && isDistinctive(value), isMixed(value)}
 	if old.standing.secret() {
 		d.secrets--
 	}
@@ -137,7 +139,7 @@ func removes(r rule, e entry, length int) bool {
 	case !e.standing.secret():
 		return false
 	case r == quoted:
-		return e.standing == declared || length >= minUnlisted
+		return e.standing == declared || length >= minUnlisted || e.mixed
 	case r == prose:
 		return e.distinctive
 	}

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -93,6 +94,11 @@ func isOpaque(s string) bool {
 		}
 	}
 	return false
+}
+
+// isMixed reports whether s holds both letters and digits, as no word and no number does.
+func isMixed(s string) bool {
+	return slices.ContainsFunc([]byte(s), isLetter) && slices.ContainsFunc([]byte(s), isDigit)
 }
 
 // isWordlike reports whether s reads as the name of something: a key or an enumeration's member.

@@ -11,6 +11,8 @@ import (
 // A span is the bytes [start, end) of a text.
 type span struct{ start, end int }
 
+func (s span) of(text string) string { return text[s.start:s.end] }
+
 func (s span) within(outer span) bool { return outer.start <= s.start && s.end <= outer.end }
 
 // A view is a text, or a part of it, with some encodings undone. Decoding the
