@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"archive/tar"
+	"bufio"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
@@ -23,11 +24,9 @@ var errStop = errors.New("stop")
 // archiveSource reads a .tar.gz. It refuses a hostile entry at its header, before any of its content.
 func archiveSource(name string, packed *io.SectionReader) source {
 	return func(visit func(string, int64, io.Reader) error) error {
-		unzipped, err := gzip.NewReader(io.NewSectionReader(packed, 0, packed.Size()))
-		if errors.Is(err, gzip.ErrHeader) {
-			return notABundle(name)
-		} else if err != nil {
-			return cutShort(name, "at its start")
+		unzipped, err := unzip(name, packed)
+		if err != nil {
+			return err
 		}
 		limit := min(maxUnpacked, max(bombSize, packed.Size()*bombRatio))
 		// Headers and padding take room too, and the archive's reader skips some of them unseen.
@@ -64,6 +63,21 @@ func archiveSource(name string, packed *io.SectionReader) source {
 			}
 		}
 	}
+}
+
+// unzip returns the tar in a .tar.gz, or in a file that is one already.
+func unzip(name string, packed *io.SectionReader) (io.Reader, error) {
+	file := bufio.NewReader(io.NewSectionReader(packed, 0, packed.Size()))
+	if start, _ := file.Peek(headSize); !begins(start, gzipMagic) && isTar(start) {
+		return file, nil
+	}
+	unzipped, err := gzip.NewReader(file)
+	if errors.Is(err, gzip.ErrHeader) {
+		return nil, notABundle(name)
+	} else if err != nil {
+		return nil, cutShort(name, "at its start")
+	}
+	return unzipped, nil
 }
 
 func entryPath(name string, header *tar.Header) (string, error) {

@@ -128,6 +128,48 @@ func TestDamageIsNamed(t *testing.T) {
 	}
 }
 
+func TestOpensOnceABrowserHasUnzippedIt(t *testing.T) {
+	plain := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(written(t))))))))
+	wantCase(t, saved(t, plain), Keys{})
+	wantRefusal(t, saved(t, plain[:headSize+10]), Keys{}, "truncated")
+}
+
+func TestAFailedDownloadIsNamed(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                         "it is empty",
+		"\x1f":                     "truncated",
+		"age-encry":                "truncated",
+		zipMagic + "x":             "a zip archive",
+		armourMagic + "-----":      "ASCII armour",
+		"\n<!doctype html>Sign in": "a web page",
+		"some words":               "not a tftriage bundle",
+	} {
+		path := filepath.Join(t.TempDir(), "inc.tar.gz")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil || !Is(path) {
+			t.Fatalf("%q is not taken for a bundle: %v", content, err)
+		}
+		wantRefusal(t, path, Keys{}, want)
+	}
+	if Is(saved(t, []byte(zipMagic))) {
+		t.Error("a zip of logs is taken for a bundle")
+	}
+}
+
+func TestACorruptArchiveStillNamesTheChangedFile(t *testing.T) {
+	files := canary.Unpack(t, must(os.ReadFile(written(t))))
+	files[statePath] = strings.Replace(files[statePath], "7", "8", 1)
+	data := packed(map[string]string{"manifest.json": files["tftriage-bundle/manifest.json"], statePath: files[statePath]})
+	data[len(data)-5]++ // gzip's checksum
+	wantRefusal(t, saved(t, data), Keys{}, "corrupt at its end; evidence/state.json was changed")
+}
+
+func TestOnlySmallFilesAreIndented(t *testing.T) {
+	small, large := must(JSON([]string{"a"})), must(JSON(slices.Repeat([]string{"a"}, maxIndented)))
+	if bytes.Count(small, []byte("\n")) != 3 || bytes.Count(large, []byte("\n")) != 1 {
+		t.Errorf("got %q and %q…", small, large[:20])
+	}
+}
+
 func TestEveryTruncationIsRefused(t *testing.T) {
 	data := must(os.ReadFile(written(t)))
 	for size := 2; size < len(data); size++ {

@@ -69,14 +69,20 @@ func Evidence(c *model.Case) ([]File, *model.Case, error) {
 	return files, replayed, err
 }
 
-// JSON returns a value as the indented JSON that a bundle's files hold.
+// maxIndented is the size past which nobody reads a file by eye, and indenting it costs more than writing it.
+const maxIndented = 1 << 20
+
+// JSON returns a value as the JSON that a bundle's files hold: indented, unless it is large.
 func JSON(value any) ([]byte, error) {
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)
-	enc.SetIndent("", " ")
 	enc.SetEscapeHTML(false)
-	err := enc.Encode(value)
-	return b.Bytes(), err
+	if err := enc.Encode(value); err != nil || b.Len() > maxIndented {
+		return b.Bytes(), err
+	}
+	var indented bytes.Buffer
+	err := json.Indent(&indented, b.Bytes(), "", " ")
+	return indented.Bytes(), err
 }
 
 func provenance(c *model.Case, key string) (source string, newest time.Time) {

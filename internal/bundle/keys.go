@@ -16,10 +16,7 @@ import (
 	"tftriage/internal/usererr"
 )
 
-const (
-	ageMagic   = "age-encryption.org/"
-	maxKeyFile = 1 << 20
-)
+const maxKeyFile = 1 << 20
 
 // Keys opens full bundles. The zero value opens shareable ones.
 type Keys struct {
@@ -69,7 +66,7 @@ func (k Keys) identities(name string, byPassphrase bool) ([]age.Identity, error)
 	}
 	if len(k.IdentityFiles) == 0 {
 		return nil, usererr.New("name your age identity or SSH private key with --key-file FILE, or in TFTRIAGE_KEY_FILE",
-			"%s is a full bundle, encrypted to a key", name)
+			"%s is encrypted to a key, and none was given", name)
 	}
 	var all []age.Identity
 	for _, path := range k.IdentityFiles {

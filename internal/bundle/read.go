@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing/fstest"
 
@@ -21,33 +20,6 @@ type Bundle struct {
 	Manifest *Manifest
 	name     string
 	files    fstest.MapFS
-}
-
-// Is reports whether path looks like a bundle: a gzip or age file, or a bundle that was unpacked.
-func Is(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil {
-		return false
-	}
-	if info.IsDir() {
-		return bytes.Contains(head(filepath.Join(path, manifestFile)), []byte(`"`+formatName+`"`))
-	}
-	start := head(path)
-	return bytes.HasPrefix(start, []byte{0x1f, 0x8b}) || bytes.HasPrefix(start, []byte(ageMagic))
-}
-
-// head returns the start of a plain file; nothing for a pipe, whose content reading would use up.
-func head(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	start, _ := io.ReadAll(io.LimitReader(f, 256))
-	return start
 }
 
 // Open returns the case that a bundle holds.
@@ -65,18 +37,22 @@ func Read(path string, keys Keys) (*Bundle, error) {
 	switch {
 	case err != nil:
 		return nil, usererr.New("check the path", "cannot read the bundle: %w", err)
-	case !Is(path):
-		return nil, notABundle(path)
-	case info.IsDir():
+	case info.IsDir() && Is(path):
 		return read(path, folderSource(path, os.DirFS(path)))
+	case !info.Mode().IsRegular():
+		return nil, notABundle(path)
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, usererr.New("check its permissions", "cannot read the bundle: %w", err)
 	}
 	defer f.Close()
+	start := head(path)
+	if !isArchive(start) {
+		return nil, noArchive(path, start)
+	}
 	packed := io.NewSectionReader(f, 0, info.Size())
-	if bytes.HasPrefix(head(path), []byte(ageMagic)) {
+	if begins(start, ageMagic) {
 		if packed, err = keys.decrypt(path, f, info.Size()); err != nil {
 			return nil, err
 		}
@@ -125,7 +101,9 @@ func read(name string, files source) (*Bundle, error) {
 		}
 		return nil
 	})
-	if err != nil {
+	if err != nil && len(faults) > 0 {
+		return nil, fmt.Errorf("%w; %s", err, someOf(faults))
+	} else if err != nil {
 		return nil, err
 	}
 	for _, e := range manifest.Files {

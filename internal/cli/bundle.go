@@ -91,6 +91,9 @@ func (a *App) writeBundle(name string, o bundleOptions) error {
 	if o.full {
 		fmt.Fprintln(a.Out, "It is encrypted, and holds every secret of the state and the plan.")
 	} else {
+		if o.passphrase || len(o.recipients) > 0 {
+			fmt.Fprint(a.Out, "It is encrypted. ")
+		}
 		fmt.Fprintln(a.Out, "Values are hashed. Addresses, Azure IDs, names, callers and masked errors are readable.")
 	}
 	fmt.Fprintln(a.Out, "To open it:", textsafe.Line(textsafe.Shell(append([]string{"tftriage", "diagnose", o.output}, keyHint(o)...)...)))
