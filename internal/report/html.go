@@ -44,6 +44,9 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"detailed": needsDetail,
 		"actor":    spanActor,
 		"outcome":  spanOutcome,
+		"caller":   writeCaller,
+		"pieces":   pieces,
+		"notShown": notShown,
 	}).Parse(htmlSource))
 })
 
@@ -52,6 +55,8 @@ type htmlPage struct {
 	Style                             template.CSS
 	Retry, Blocks, AboutStatements    string
 	Warnings, GapLines, StatementList []string
+	MatrixLegend, DiffLegend          string
+	Asks                              []ask
 	Facts                             []Fact
 	Counts                            []classCount
 	Shown                             []*model.Row
@@ -65,6 +70,7 @@ func (r *Record) HTML(w io.Writer) error {
 	p := htmlPage{
 		Record: r, Style: template.CSS(htmlStyle), Retry: r.retryAnswer(), AboutStatements: aboutStatements,
 		Warnings: r.warnings(), GapLines: linesOf(r.Gaps, gapLine), StatementList: linesOf(r.Statements, statementLine),
+		MatrixLegend: matrixLegend, DiffLegend: diffLegend, Asks: r.asks(),
 		Facts: r.facts(), Counts: r.classCounts(), Chart: r.chart(), Checks: r.validationItems(),
 	}
 	p.Shown, p.OmittedRows = r.matrix(htmlRows)

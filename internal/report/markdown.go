@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"tftriage/internal/importgen"
@@ -19,6 +20,8 @@ const (
 	markdownImports = 30
 	markdownSteps   = 60
 	markdownLines   = 12
+	// markdownWidth is where sentences in a code block wrap, since a viewer would scroll them sideways.
+	markdownWidth = 100
 )
 
 // Markdown writes the change record of a case and its masked diagnosis.
@@ -30,16 +33,16 @@ func Markdown(w io.Writer, c *model.Case, d *model.Diagnosis) error {
 func (r *Record) Markdown(w io.Writer) error {
 	m := &markdownRecord{Record: r}
 	m.summary()
-	m.context()
-	m.timeline()
-	m.matrix()
-	m.gates()
 	m.decision()
 	m.statements()
+	m.gates()
+	m.matrix()
+	m.timeline()
 	m.steps()
 	m.validation()
 	m.block("## The way back")
 	m.list(r.WayBack)
+	m.context()
 	_, err := io.WriteString(w, strings.TrimRight(m.out.String(), "\n")+"\n")
 	return err
 }
@@ -71,12 +74,33 @@ func markdownList(indent string, lines []string) string {
 
 // markdownStart escapes text that begins a list item, where a dash or a number would begin another.
 func markdownStart(text string) string {
-	text = textsafe.Markdown(strings.TrimSpace(text))
+	text = markdownSentence(strings.TrimSpace(text))
 	rest := strings.TrimLeft(text, "0123456789")
 	if number := text[:len(text)-len(rest)]; number != "" && strings.IndexAny(rest, ".)") == 0 || strings.IndexAny(text, "-+") == 0 {
 		return number + `\` + rest
 	}
 	return text
+}
+
+// markdownSentence escapes text, but for the commands that it quotes.
+func markdownSentence(text string) string {
+	return strings.Join(linesOf(pieces(text), func(p piece) string {
+		if p.Code {
+			return textsafe.Code(p.Text)
+		}
+		return textsafe.Markdown(p.Text)
+	}), "")
+}
+
+// wrapped breaks the lines of text at spaces.
+func wrapped(text string) string {
+	var b strings.Builder
+	p := newPage(&b, Style{Width: markdownWidth})
+	for line := range strings.SplitSeq(text, "\n") {
+		p.para("", plain, line)
+	}
+	_ = p.w.Flush() // it is in memory
+	return b.String()
 }
 
 // table writes rows of Markdown cells, the first of which is the head.
@@ -96,6 +120,9 @@ func (m *markdownRecord) summary() {
 	m.block("Verdict: %s. Safe to rerun: **%s**.", textsafe.Code(string(m.Verdict)), m.retryAnswer())
 	for _, warning := range m.warnings() {
 		m.block("> **Warning:** %s", textsafe.Markdown(warning))
+	}
+	for _, a := range m.asks() {
+		m.block("**To answer: %s** %s", textsafe.Markdown(a.Question), markdownSentence(a.Whom))
 	}
 	if m.Redacted {
 		m.block("Made from a shareable bundle. A step that rehearses, checks or verifies needs the case itself, or a full bundle.")
@@ -152,7 +179,7 @@ func (m *markdownRecord) timeline() {
 
 func (m *markdownRecord) omitted(count int, what string) {
 	if count > 0 {
-		m.block("Not shown: %d more %s. `tftriage report --json` has them all.", count, what)
+		m.block("%s", markdownSentence(notShown(count, what)))
 	}
 }
 
@@ -173,15 +200,35 @@ func (m *markdownRecord) matrix() {
 	}
 	if len(shown) > 0 {
 		m.table(rows)
+		m.block(matrixLegend)
 	}
 	m.omitted(omitted, "rows")
-	left := markdownDetails
-	for _, row := range shown {
-		if left > 0 && needsDetail(row) {
-			m.detail(row)
-			left--
-		}
+	detailed := slices.DeleteFunc(shown, func(row *model.Row) bool { return !needsDetail(row) })
+	first := detailed[:min(len(detailed), markdownDetails)]
+	if slices.ContainsFunc(first, func(row *model.Row) bool { return len(row.Diffs) > 0 }) {
+		m.block(diffLegend)
 	}
+	for _, row := range first {
+		m.detail(row)
+	}
+	m.omitted(len(detailed)-len(first), "rows' details")
+}
+
+// writes lists what Azure logged of an object. Its support asks for the correlation ID.
+func (m *markdownRecord) writes(writes []model.Write) {
+	if len(writes) == 0 {
+		return
+	}
+	const newest = 5
+	rows := [][]string{{"In Azure", "Outcome", "Caller", "Correlation ID"}}
+	for _, w := range writes[max(0, len(writes)-newest):] {
+		rows = append(rows, []string{
+			textsafe.Markdown(string(w.Verb) + " " + phrase.Instant(w.Start)), textsafe.Markdown(strings.TrimSpace(spelled(w.Outcome) + " " + w.ErrorCode)),
+			textsafe.Markdown(writeCaller(w)), textsafe.CellCode(w.CorrelationID),
+		})
+	}
+	m.table(rows)
+	m.omitted(len(writes)-newest, "writes")
 }
 
 func (m *markdownRecord) detail(row *model.Row) {
@@ -204,8 +251,9 @@ func (m *markdownRecord) detail(row *model.Row) {
 		m.table(rows)
 		m.omitted(len(row.Diffs)-markdownLines, "properties")
 	}
+	m.writes(row.Writes)
 	if row.Failure != nil && row.Failure.Message != "" {
-		m.block("%s", textsafe.CodeBlock("text", shortened(row.Failure.Message, 1200)))
+		m.block("%s", textsafe.CodeBlock("text", wrapped(shortened(row.Failure.Message, 1200))))
 	}
 }
 
@@ -234,10 +282,6 @@ func (m *markdownRecord) decision() {
 		}
 		m.table(rows)
 	}
-	if len(m.Imports) > 0 {
-		m.block("%s", textsafe.CodeBlock("hcl", string(importgen.Blocks(m.Imports[:min(len(m.Imports), markdownImports)]))))
-		m.omitted(len(m.Imports)-markdownImports, "imports")
-	}
 }
 
 const aboutStatements = "A statement is a person's word. It counted as evidence, and tftriage did not check it."
@@ -260,10 +304,13 @@ func (m *markdownRecord) steps() {
 	for i, step := range m.Steps[:min(len(m.Steps), markdownSteps)] {
 		number := fmt.Sprintf("%d. ", i+1)
 		text := markdownStart(step.Text)
-		if step.Runbook != "" {
+		if step.Runbook != "" && (i == 0 || step.Runbook != m.Steps[i-1].Runbook) {
 			text += " (Runbook: " + textsafe.Code(step.Runbook) + ")"
 		}
 		m.block("%s%s", number, text)
+		if !strings.Contains(step.Message, "\n") && step.Message != "" { // else it is code
+			step.Message = wrapped(step.Message)
+		}
 		for _, code := range [][2]string{{"sh", step.Command}, {"text", step.Message}} {
 			if code[1] == "" {
 				continue
@@ -275,12 +322,17 @@ func (m *markdownRecord) steps() {
 		}
 	}
 	m.omitted(len(m.Steps)-markdownSteps, "steps")
+	if len(m.Imports) > 0 {
+		m.block("### Import blocks")
+		m.block("%s", textsafe.CodeBlock("hcl", string(importgen.Blocks(m.Imports[:min(len(m.Imports), markdownImports)]))))
+		m.omitted(len(m.Imports)-markdownImports, "imports")
+	}
 }
 
 func (m *markdownRecord) validation() {
 	m.block("## Validation")
 	for _, item := range m.validationItems() {
-		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", textsafe.Markdown(string(item.Status)), textsafe.Markdown(item.Name+": "+item.Summary), markdownList("  ", item.Details))
+		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", textsafe.Markdown(spelled(item.Status)), textsafe.Markdown(item.Line()), markdownList("  ", item.Details))
 	}
 	m.out.WriteString("\n")
 }

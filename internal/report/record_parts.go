@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +16,63 @@ func (r *Record) facts() []Fact {
 	if r.State != nil {
 		facts = append(facts, Fact{"State now", fmt.Sprintf("lineage %s, serial %d", r.State.Lineage, r.State.Serial), "the snapshot"})
 	}
+	if !r.CollectedAt.IsZero() {
+		facts = append(facts, Fact{"Evidence as of", phrase.Instant(r.CollectedAt), "the newest collection"})
+	}
 	return facts
+}
+
+// The legends, for a reader who has never seen the tool.
+const (
+	matrixLegend = "Config is what the approved plan does at the address. State is ✓ where the state records it, and – where it does not. " +
+		"Azure is what Azure shows. ? is not known."
+	diffLegend = "In a table of properties, – is no known value. One that may be secret reads (hidden A): within one property, the same letter is the same value."
+)
+
+// An ask is a step that puts a question to someone.
+type ask struct{ Whom, Question string }
+
+// asks returns what the person who is escalated to has to answer: the last sentence of each message that is a question.
+func (r *Record) asks() []ask {
+	var asks []ask
+	for _, step := range r.Steps {
+		if i := strings.LastIndex(step.Message, ". "); step.Kind == model.StepAsk && i >= 0 && strings.HasSuffix(step.Message, "?") {
+			asks = append(asks, ask{step.Text, step.Message[i+2:]})
+		}
+	}
+	return asks[:min(len(asks), 3)]
+}
+
+// A piece is a part of a sentence: words, or a command that it quotes.
+type piece struct {
+	Text string
+	Code bool
+}
+
+// pieces splits a sentence at the tftriage commands that it holds between backticks. Other backticks stay text.
+func pieces(text string) []piece {
+	const opening = "`tftriage "
+	var all []piece
+	for {
+		before, rest, _ := strings.Cut(text, opening)
+		command, after, closed := strings.Cut(rest, "`")
+		if !closed {
+			return append(all, piece{Text: text})
+		}
+		all, text = append(all, piece{Text: before}, piece{opening[1:] + command, true}), after
+	}
+}
+
+// notShown counts what a list left out.
+func notShown(count int, what string) string {
+	return fmt.Sprintf("Not shown: %d more of the %s. The record as JSON has them all: `tftriage report CASE --json`, or report.json in a bundle.", count, what)
+}
+
+func writeCaller(w model.Write) string {
+	if w.ByRun {
+		return w.Caller + " (this run)"
+	}
+	return w.Caller + " (not this run)"
 }
 
 // warnings returns the alerts, and what was irregular about the run if no alert says so.
@@ -173,77 +228,4 @@ func gapLine(g model.Gap) string {
 		line = strings.TrimSuffix(line, ".") + ". Next: " + g.Next
 	}
 	return shortened(line, 1000)
-}
-
-// A validationItem is one item of the validation, with what it found.
-type validationItem struct {
-	Name    string
-	Status  model.Status
-	Summary string
-	Details []string
-}
-
-func statusOf(passed bool) model.Status {
-	if passed {
-		return model.Pass
-	}
-	return model.Fail
-}
-
-func (r *Record) validationItems() []validationItem {
-	v := r.Validation
-	var items []validationItem
-	if v.Rehearsal != nil {
-		items = append(items, r.rehearsalItem())
-	} else if r.Verdict == model.VerdictImport {
-		items = append(items, validationItem{"Rehearsal of the imports", model.Unknown, "not run yet", nil})
-	}
-	for _, check := range v.Checks[max(0, len(v.Checks)-10):] {
-		item := validationItem{Name: "Check of " + check.Plan, Status: statusOf(check.Passed), Summary: phrase.Instant(check.At)}
-		if check.FullPlanOwed {
-			item.Summary += "; a targeted plan, so a full plan is still owed"
-		}
-		for _, f := range check.Findings {
-			item.Details = append(item.Details, strings.TrimPrefix(f.Label()+": "+f.Reason, ": "))
-		}
-		items = append(items, item)
-	}
-	if len(v.Checks) == 0 {
-		items = append(items, validationItem{"Check of the recovery plan", model.Unknown, "not run yet", nil})
-	}
-	for _, s := range v.Health[:min(len(v.Health), 20)] {
-		target := cmp.Or(s.Target, string(s.Address), s.AzureID)
-		items = append(items, validationItem{"Health (" + spelled(s.Kind) + ") of " + target, s.Status, strings.TrimSpace(phrase.Instant(s.At) + " " + s.Detail), nil})
-	}
-	verified := validationItem{Name: "Verification after the recovery", Status: model.Unknown, Summary: "not run yet"}
-	if v.Verification != nil {
-		verified.Status, verified.Summary = statusOf(v.Verification.Passed), phrase.Instant(v.Verification.At)
-		for _, g := range v.Verification.Gates {
-			verified.Details = append(verified.Details, string(g.Status)+": "+strings.Join(append([]string{g.Label}, firstLines(g.Evidence, 3)...), ". "))
-		}
-	}
-	return append(items, verified)
-}
-
-func (r *Record) rehearsalItem() validationItem {
-	rehearsal := r.Validation.Rehearsal
-	item := validationItem{Name: "Rehearsal of the imports", Status: model.Pass}
-	item.Summary = phrase.Instant(rehearsal.At) + ", on serial " + strconv.FormatInt(rehearsal.State.Serial, 10)
-	if r.State != nil && *r.State != rehearsal.State {
-		item.Status, item.Summary = model.Unknown, item.Summary+", which is not the state of this decision"
-	}
-	if rehearsal.Error != "" {
-		item.Status, item.Details = model.Fail, []string{shortened(rehearsal.Error, 1000)}
-	}
-	for _, imp := range rehearsal.Imports {
-		line := string(imp.To) + ": " + spelled(imp.Result)
-		if len(imp.Attributes) > 0 {
-			line += " (" + strings.Join(firstLines(imp.Attributes, 10), ", ") + ")"
-		}
-		if imp.Result == model.ImportReplaces || imp.Result == model.ImportFails || len(imp.Conflicts) > 0 {
-			item.Status = model.Fail
-		}
-		item.Details = append(item.Details, line)
-	}
-	return item
 }

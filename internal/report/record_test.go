@@ -87,7 +87,7 @@ func TestMarkupInARecordStaysText(t *testing.T) {
 	}
 	wantMarkdown, wantPage := tags("x")
 	for _, text := range []string{
-		`"><script>alert(1)</script>`, "a | b\n# c", "```\n<b>", "![a](b) *c* `d`", "\x1b[31m\u202e", `a\|b`, "- a", "1. a", "---", "+ a",
+		`"><script>alert(1)</script>`, "a | b\n# c", "```\n<b>", "![a](b) *c* `d`", "\x1b[31m\u202e", `a\|b`, "a `b` c", "- a", "1. a", "---", "+ a",
 	} {
 		if markdown, page := tags(text); markdown != wantMarkdown || page != wantPage {
 			t.Errorf("%q: %d and %d tags, want %d and %d", text, markdown, page, wantMarkdown, wantPage)
@@ -111,6 +111,62 @@ func TestRecordOfALargeStackStaysSmall(t *testing.T) {
 	for _, want := range []string{"50000 converged", "the-last-one", "Not shown"} {
 		if !strings.Contains(markdown, want) || !strings.Contains(page, want) {
 			t.Errorf("%q is missing", want)
+		}
+	}
+}
+
+func TestRecordLeadsWithTheQuestionAndQuotesCommandsAsCode(t *testing.T) {
+	r := recordWith("x")
+	r.CollectedAt = time.Date(2030, 1, 2, 3, 9, 0, 0, time.UTC)
+	r.Rows[0].Writes[0].CorrelationID = "the-correlation"
+	r.Rows[0].Failure.Message = strings.Repeat("word ", 100)
+	r.Steps = []model.Step{
+		{Kind: model.StepAsk, Text: "Ask the owner.", Message: "It failed at azurerm_subnet.a. Is it yours?"},
+		{Kind: model.StepAsk, Text: "Record that with `tftriage attest a_b <c>`."},
+	}
+	markdown, page := renderRecord(t, r)
+	for record, command := range map[string]string{markdown: "with `tftriage attest a_b <c>`.", page: ">tftriage attest a_b &lt;c&gt;</code>."} {
+		for _, want := range []string{command, matrixLegend, diffLegend, "the-correlation", "2030-01-02 03:09:00Z"} {
+			if !strings.Contains(record, want) {
+				t.Errorf("%q is missing from:\n%s", want, record)
+			}
+		}
+		if at := strings.Index(record, "To answer: Is it yours?"); at < 0 || at > strings.Index(record, "Decision") {
+			t.Errorf("the question is at %d, and not before the decision", at)
+		}
+	}
+	if strings.Index(markdown, "## Decision") > strings.Index(markdown, "## Matrix") || strings.Contains(markdown, strings.Repeat("word ", 25)) {
+		t.Errorf("the decision is late, or the error is one long line:\n%s", markdown)
+	}
+}
+
+func TestTheWayBackFitsTheSteps(t *testing.T) {
+	c := &model.Case{State: &model.State{}, Files: []model.File{{Path: "state.json", Role: "state"}}}
+	for name, test := range map[string]struct {
+		d         model.Diagnosis
+		want, not string
+	}{
+		"a reverted commit": {model.Diagnosis{Verdict: model.VerdictRollback, Steps: []model.Step{{Kind: model.StepRevert}}}, "undo the rollback", "undo the change"},
+		"a failed object":   {model.Diagnosis{Verdict: model.VerdictRollback, Steps: []model.Step{{Kind: model.StepDelete}}}, "undo the change", "undo the rollback"},
+		"two deletes":       {model.Diagnosis{Steps: []model.Step{{Kind: model.StepDelete}, {Kind: model.StepDelete}}}, "Step 2 deletes", "by hand"},
+		"a move":            {model.Diagnosis{Steps: []model.Step{{Kind: model.StepMoveState}}}, "Step 1 changes the state", "deletes"},
+		"another state":     {model.Diagnosis{Rows: []model.Row{{Class: model.ClassWrongContext}}}, "is no way back", "Restoring it"},
+	} {
+		if got := strings.Join(wayBack(c, &test.d), "\n"); !strings.Contains(got, test.want) || strings.Contains(got, test.not) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestMarkupBesideAQuotedCommandStaysText(t *testing.T) {
+	for _, text := range []string{"``tftriage <u>`", "`tftriage a``tftriage <u>`", "\\`tftriage <u>`", "`tftriage <u>", "`tftriage a`<u>`"} {
+		markdown, page := renderRecord(t, recordWith(text))
+		var b bytes.Buffer
+		if err := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown), &b); err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(b.String()+page, "<u>") {
+			t.Errorf("%q became markup", text)
 		}
 	}
 }
