@@ -147,7 +147,7 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 		return public
 	case p.secret, p.userValue && len(t.path) > 1 && a.place(t.path[len(t.path)-2]).secret:
 		return declared
-	case p.ownership && len(t.path) == 2 && t.path[0] == "tags" && isWordlike(text) && !isPasswordlike(text) && !strings.Contains(text, ":"):
+	case p.ownership && len(t.path) == 2 && t.path[0] == "tags" && isWordlike(text):
 		return harmless
 	case generatesSecrets(address), a.userNamed(t.path):
 		return unlisted

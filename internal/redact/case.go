@@ -13,6 +13,7 @@ import (
 // analysis of c: what a screen would show of its differences stays readable.
 func Case(m *Masker, d *model.Diagnosis) *model.Case {
 	r := &redactor{hasher: newHasher(), standings: map[string]standing{}, keys: map[string]bool{}, texts: newBatch()}
+	r.values, r.names = map[string]string{}, map[model.Value]model.Value{}
 	r.census = census{matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey}
 	c := r.resolveLinks(m.c)
 	r.read(c)
@@ -37,6 +38,10 @@ type redactor struct {
 	// keys holds the object keys that stay, in lower case.
 	keys  map[string]bool
 	texts *batch
+	// values and names remember what became of whole values and of keys. The
+	// states and the plans of a case say nearly the same, in the same few keys.
+	values map[string]string
+	names  map[model.Value]model.Value
 }
 
 func (r *redactor) record(value string, s standing) {
@@ -128,30 +133,37 @@ func (r *redactor) replace(rl rule, s string) string {
 	case dotted:
 		return r.path(s)
 	case attributes, freeForm, shape:
-		return string(rewrite(model.Value(s), nil, r.token))
+		out, known := r.values[s]
+		if !known {
+			out = string(rewrite(model.Value(s), nil, r.token))
+			r.values[s] = out
+		}
+		return out
 	}
 	return s
 }
 
 func (r *redactor) token(t token) model.Value {
-	text := t.text()
-	with := text
 	switch {
 	case t.isKey:
-		with = r.path(text)
-	case !t.isKeyword():
-		with = r.standIn(text)
-	}
-	if with == text {
+		name, known := r.names[t.raw]
+		if !known {
+			name = t.with(r.path(t.text()))
+			r.names[t.raw] = name
+		}
+		return name
+	case t.isKeyword():
 		return t.raw
 	}
-	return model.StringValue(with)
+	return t.with(r.standIn(t.text()))
 }
 
 // standIn returns a value itself, or its hash.
 func (r *redactor) standIn(text string) string {
-	s := r.standings[normal(text)]
-	if text == "" || s == allowed || s == public || isAzureID(text) || isCommon(text) || isHash(text) || resid.IsKeyword(model.StringValue(text)) {
+	if text == "" || isAzureID(text) || isCommon(text) || isHash(text) {
+		return text
+	}
+	if s := r.standings[normal(text)]; s == allowed || s == public || resid.IsKeyword(model.StringValue(text)) {
 		return text
 	}
 	return r.hasher.hash(text)

@@ -94,6 +94,10 @@ func TestDiffsShowOnlyHarmlessValues(t *testing.T) {
 			model.PropertyDiff{Path: "tags.owner", Config: `"(hidden A)"`, State: `"(hidden B)"`, Azure: `"(hidden C)"`},
 		},
 		{
+			model.PropertyDiff{Path: "package_location", Config: `"https://a.example/plum"`, State: `"ci:plum@a.example"`, Azure: `{"Plum@2024":1}`},
+			model.PropertyDiff{Path: "package_location", Config: `"(hidden A)"`, State: `"(hidden B)"`, Azure: `{"(hidden C)":1}`},
+		},
+		{
 			model.PropertyDiff{Path: "app_settings.owner", Config: `"billing"`},
 			model.PropertyDiff{Path: "app_settings.owner", Config: `"(hidden A)"`},
 		},
@@ -262,4 +266,12 @@ func TestAPersonsWordsAreMaskedWhereTheyAreCited(t *testing.T) {
 		Statements: []model.Statement{{Reason: password}}, Reasons: []string{"statement by on-call: " + password},
 	}
 	canary.Absent(t, "the diagnosis", encoded(Diagnosis(nil, d)), password, token)
+}
+
+func TestAMarkCountsOnAValueThatWasSeenWithoutIt(t *testing.T) {
+	c := caseWith(object{"location": "plumtree"})
+	held := c.State.Objects[0]
+	c.Plan = &model.Plan{Changes: []model.Change{{Slot: held.Slot, After: held.Attrs}}}
+	c.Replan = &model.Plan{Changes: []model.Change{{Slot: held.Slot, After: held.Attrs, AfterSensitive: `{"location":true}`}}}
+	canary.Absent(t, "the case", encoded(redacted(c))+For(c).Text("in plumtree"), "plumtree")
 }

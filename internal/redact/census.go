@@ -23,11 +23,21 @@ type census struct {
 	// marks are the sensitive paths of the object being read; masks are the same, as a plan gives them.
 	marks []string
 	masks [2]model.Value
-	// Neighbours repeat themselves: a no-op's before and after, the start of two IDs.
-	lastValue, lastID string
+	// A case repeats itself: an object in each state and plan, the start of two neighbouring IDs.
+	seen   map[reading]bool
+	lastID string
+}
+
+// A reading is all that the standings in a value depend on, but for sensitive marks.
+type reading struct {
+	address   model.Address
+	value     model.Value
+	userNamed bool
 }
 
 func (c *census) read(value any) {
+	c.seen = map[reading]bool{}
+	defer func() { c.seen = nil }()
 	c.walker.enter = c.enter
 	c.walker.text = func(r rule, s string) string {
 		c.field(r, s)
@@ -38,7 +48,7 @@ func (c *census) read(value any) {
 
 func (c *census) enter(pointer any) any {
 	mark := func(marks []string, masks ...model.Value) {
-		c.marks, c.masks, c.lastValue = marks, [2]model.Value{}, ""
+		c.marks, c.masks = marks, [2]model.Value{}
 		copy(c.masks[:], masks)
 	}
 	switch v := pointer.(type) {
@@ -128,10 +138,12 @@ func (c *census) azureID(s string) bool {
 
 // value sorts the leaves of v. Where the user chose the names, they vouch for nothing.
 func (c *census) value(v model.Value, userNamed bool) {
-	if string(v) == c.lastValue {
+	// Only a mark can raise a standing that was recorded before.
+	key := reading{c.walker.address, v, userNamed}
+	if c.seen[key] && !c.hasMarks() {
 		return
 	}
-	c.lastValue = string(v)
+	c.seen[key] = true
 	scan(v, nil, func(t token) {
 		switch {
 		case t.isKey:
@@ -168,9 +180,8 @@ func (c *census) sort(t token, userNamed bool) standing {
 	return s
 }
 
-// marked reports whether the path is at or below a sensitive mark. It is blind
-// to indexes: a mark on one element of a list covers the others.
-func (c *census) marked(path []string) bool {
+// hasMarks turns the masks into marks, and reports whether there are any.
+func (c *census) hasMarks() bool {
 	for i, mask := range c.masks {
 		if c.masks[i] = ""; strings.Contains(string(mask), "true") {
 			scan(mask, nil, func(t token) {
@@ -180,7 +191,13 @@ func (c *census) marked(path []string) bool {
 			})
 		}
 	}
-	if len(c.marks) == 0 {
+	return len(c.marks) > 0
+}
+
+// marked reports whether the path is at or below a sensitive mark. It is blind
+// to indexes: a mark on one element of a list covers the others.
+func (c *census) marked(path []string) bool {
+	if !c.hasMarks() {
 		return false
 	}
 	keys := keysOf(strings.Join(path, "."))

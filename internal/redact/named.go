@@ -11,7 +11,7 @@ var afterName = sync.OnceValue(func() (p struct{ assignment, pair, element, reje
 	const inQuotes = `\\+"(.*?)\\+"|"((?:[^"\\]|\\.)*)"|'([^']*)'`
 	p.assignment = regexp.MustCompile(`^\\*["']?( *=>? *|: *| +(?:is|was|to) +| +)(?:` + inQuotes + `|([^\s;"'<][^\s;"]*))`)
 	p.pair = regexp.MustCompile(`^\\*["'],?\s*\\*["']?(?i:(?:secure)?value)\\*["']?\s*[:=]\s*(?:` + inQuotes + `)`)
-	p.element = regexp.MustCompile(`^>([^<]+)</`)
+	p.element = regexp.MustCompile(`^>([^<].*?)</`)
 	p.rejected = regexp.MustCompile(`^(?:[^\n.]|\.\S){0,200}?\bgot:? +(?:` + inQuotes + `|([^\n]+))`)
 	return p
 })

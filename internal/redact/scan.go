@@ -28,6 +28,14 @@ func (t token) text() string {
 	return raw[1 : len(raw)-1]
 }
 
+// with returns the token with text for its content: as it was spelled, if that is no change.
+func (t token) with(text string) model.Value {
+	if text == t.text() {
+		return t.raw
+	}
+	return model.StringValue(text)
+}
+
 // isKeyword reports whether the token is true, false or null.
 func (t token) isKeyword() bool { return t.raw[0] == 't' || t.raw[0] == 'f' || t.raw[0] == 'n' }
 

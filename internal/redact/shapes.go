@@ -101,9 +101,11 @@ func isMixed(s string) bool {
 	return slices.ContainsFunc([]byte(s), isLetter) && slices.ContainsFunc([]byte(s), isDigit)
 }
 
-// isWordlike reports whether s reads as the name of something: a key or an enumeration's member.
+// isWordlike reports whether s reads as the name of something: a key or an
+// enumeration's member, and not a password, a URL or user:password@host.
 func isWordlike(s string) bool {
-	return len(s) <= 64 && madeOf(s, isAlnum, "_-./: ,@$") && !isOpaque(s)
+	return len(s) <= 64 && madeOf(s, isAlnum, "_-./: ,@$") && !isOpaque(s) && !isPasswordlike(s) &&
+		!strings.Contains(s, "://") && (!strings.Contains(s, ":") || !strings.Contains(s, "@"))
 }
 
 // isDistinctive reports whether s could not turn up in a sentence by chance,
