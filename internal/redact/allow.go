@@ -62,7 +62,7 @@ func holdsAny(name, parts string) bool {
 const (
 	secretWords    = "password passwd passphrase secret token credential connectionstring connstr privatekey apikey accesskey"
 	secretEndings  = "key keys sas sig pwd pfx signature authorization customdata userdata protectedsettings kubeconfig kubeconfigraw"
-	aboutASecret   = "id ids name names type uri url path file enabled permissions version days hours date source partitionkey publickey"
+	aboutASecret   = "id ids name names type uri url path file enabled permissions version days hours date source partitionkey rowkey publickey"
 	userNamedMaps  = "tags settings variables parameters parametervalues metadata labels annotations headers triggers triggersreplace keepers env environment configs customproperties additionalproperties"
 	userValues     = "input output result data content contents value values"
 	enumerations   = "location locations region kind type types sku skuname tier size family version mode state status protocol protocols access direction action method caching option zone zones permissions serviceendpoints networkpolicies redundancy offer publisher licence license plugin edition collation charset bypass addressprefix addressprefixes accesspolicy"

@@ -275,3 +275,15 @@ func TestAMarkCountsOnAValueThatWasSeenWithoutIt(t *testing.T) {
 	c.Replan = &model.Plan{Changes: []model.Change{{Slot: held.Slot, After: held.Attrs, AfterSensitive: `{"location":true}`}}}
 	canary.Absent(t, "the case", encoded(redacted(c))+For(c).Text("in plumtree"), "plumtree")
 }
+
+func TestAnImportIDWithParametersStaysWhole(t *testing.T) {
+	for _, id := range []string{
+		"https://a.table.core.windows.net/t(PartitionKey='p',RowKey='r')",
+		"https://a.azconfig.io/kv/db-password?label=prod",
+		accountID + "?api-version=2024-01-01",
+	} {
+		if got := Diagnosis(nil, &model.Diagnosis{Imports: []model.Import{{ID: id}}}).Imports[0].ID; got != id {
+			t.Errorf("got %q, want %q", got, id)
+		}
+	}
+}
