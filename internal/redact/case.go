@@ -14,7 +14,7 @@ import (
 func Case(m *Masker, d *model.Diagnosis) *model.Case {
 	r := &redactor{hasher: newHasher(), standings: map[string]standing{}, keys: map[string]bool{}, texts: newBatch()}
 	r.values, r.names = map[string]string{}, map[model.Value]model.Value{}
-	r.census = census{matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey}
+	r.census = census{matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey, seen: map[reading]bool{}}
 	c := r.resolveLinks(m.c)
 	r.read(c)
 	r.environment(m.env)

@@ -18,13 +18,15 @@ type census struct {
 	record  func(value string, s standing)
 	// schemaKey, if set, is told each object key that no user chose.
 	schemaKey func(key string)
+	// seen, if set, spares reading an object again in each state and plan. It is worth its memory where every value matters.
+	seen map[reading]bool
 
 	walker walker
 	// marks are the sensitive paths of the object being read; masks are the same, as a plan gives them.
 	marks []string
 	masks [2]model.Value
-	// A case repeats itself: an object in each state and plan, the start of two neighbouring IDs.
-	seen   map[reading]bool
+	// Neighbours repeat themselves: a no-op's before and after, the start of two IDs.
+	last   reading
 	lastID string
 }
 
@@ -36,8 +38,6 @@ type reading struct {
 }
 
 func (c *census) read(value any) {
-	c.seen = map[reading]bool{}
-	defer func() { c.seen = nil }()
 	c.walker.enter = c.enter
 	c.walker.text = func(r rule, s string) string {
 		c.field(r, s)
@@ -140,10 +140,12 @@ func (c *census) azureID(s string) bool {
 func (c *census) value(v model.Value, userNamed bool) {
 	// Only a mark can raise a standing that was recorded before.
 	key := reading{c.walker.address, v, userNamed}
-	if c.seen[key] && !c.hasMarks() {
+	if (key == c.last || c.seen[key]) && !c.hasMarks() {
 		return
 	}
-	c.seen[key] = true
+	if c.last = key; c.seen != nil {
+		c.seen[key] = true
+	}
 	scan(v, nil, func(t token) {
 		switch {
 		case t.isKey:
