@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,13 +18,23 @@ type census struct {
 	record  func(value string, s standing)
 	// schemaKey, if set, is told each object key that no user chose.
 	schemaKey func(key string)
+	// seen, if set, spares reading an object again in each state and plan. It is worth its memory where every value matters.
+	seen map[reading]bool
 
 	walker walker
 	// marks are the sensitive paths of the object being read; masks are the same, as a plan gives them.
 	marks []string
 	masks [2]model.Value
 	// Neighbours repeat themselves: a no-op's before and after, the start of two IDs.
-	lastValue, lastID string
+	last   reading
+	lastID string
+}
+
+// A reading is all that the standings in a value depend on, but for sensitive marks.
+type reading struct {
+	address   model.Address
+	value     model.Value
+	userNamed bool
 }
 
 func (c *census) read(value any) {
@@ -37,7 +48,7 @@ func (c *census) read(value any) {
 
 func (c *census) enter(pointer any) any {
 	mark := func(marks []string, masks ...model.Value) {
-		c.marks, c.masks, c.lastValue = marks, [2]model.Value{}, ""
+		c.marks, c.masks = marks, [2]model.Value{}
 		copy(c.masks[:], masks)
 	}
 	switch v := pointer.(type) {
@@ -71,11 +82,14 @@ func (c *census) enter(pointer any) any {
 func (c *census) field(r rule, s string) {
 	switch r {
 	case identifier:
-		if !c.azureID(s) {
+		if !c.azureID(s) && withoutCredentials(s) == s {
 			c.note(s, public)
 		}
 	case label:
-		c.note(s, allowed)
+		// A probe's URL with a token must not vouch for the attribute that holds the same.
+		if !holdsCredential(s) {
+			c.note(s, allowed)
+		}
 	case objectID:
 		switch {
 		case c.azureID(s):
@@ -124,10 +138,14 @@ func (c *census) azureID(s string) bool {
 
 // value sorts the leaves of v. Where the user chose the names, they vouch for nothing.
 func (c *census) value(v model.Value, userNamed bool) {
-	if string(v) == c.lastValue {
+	// Only a mark can raise a standing that was recorded before.
+	key := reading{c.walker.address, v, userNamed}
+	if (key == c.last || c.seen[key]) && !c.hasMarks() {
 		return
 	}
-	c.lastValue = string(v)
+	if c.last = key; c.seen != nil {
+		c.seen[key] = true
+	}
 	scan(v, nil, func(t token) {
 		switch {
 		case t.isKey:
@@ -164,9 +182,8 @@ func (c *census) sort(t token, userNamed bool) standing {
 	return s
 }
 
-// marked reports whether the path is at or below a sensitive mark. It is blind
-// to indexes: a mark on one element of a list covers the others.
-func (c *census) marked(path []string) bool {
+// hasMarks turns the masks into marks, and reports whether there are any.
+func (c *census) hasMarks() bool {
 	for i, mask := range c.masks {
 		if c.masks[i] = ""; strings.Contains(string(mask), "true") {
 			scan(mask, nil, func(t token) {
@@ -176,7 +193,13 @@ func (c *census) marked(path []string) bool {
 			})
 		}
 	}
-	if len(c.marks) == 0 {
+	return len(c.marks) > 0
+}
+
+// marked reports whether the path is at or below a sensitive mark. It is blind
+// to indexes: a mark on one element of a list covers the others.
+func (c *census) marked(path []string) bool {
+	if !c.hasMarks() {
 		return false
 	}
 	keys := keysOf(strings.Join(path, "."))
@@ -224,8 +247,9 @@ func (c *census) environment(env []string) {
 }
 
 // text records a value and, if it is secret, what an error may quote of it:
-// the password of a connection string, or a word of a script that is kept as
-// base64. Sorting is slow beside the test that nearly all values fail, so it is put off.
+// the password of a connection string, a member of a JSON document, or a word of
+// a script that is kept as base64. Sorting is slow beside the test that nearly
+// all values fail, so it is put off.
 func (c *census) text(value string, sort func() standing) {
 	if c.matters(value) {
 		c.record(value, sort())
@@ -236,6 +260,9 @@ func (c *census) text(value string, sort func() standing) {
 	if decoded, ok := fromBase64(value); ok {
 		c.text(decoded, func() standing { return onlySecret(sort()) })
 		return
+	}
+	if isDocument(value) {
+		c.document(model.Value(value), sort)
 	}
 	if password := urlPassword(value); password != "" {
 		c.note(password, declared)
@@ -250,6 +277,22 @@ func (c *census) text(value string, sort func() standing) {
 		}
 		previous = part
 	}
+}
+
+// document records the leaves of JSON that a secret string holds, as jsonencode makes it.
+func (c *census) document(v model.Value, sort func() standing) {
+	scan(v, nil, func(t token) {
+		if text := t.text(); !t.isKey && !t.isKeyword() {
+			// Under a name of its own, no leaf counts as the name of an object.
+			inner := token{path: append([]string{""}, t.path...), raw: t.raw}
+			c.text(text, func() standing { return min(unlisted, onlySecret(c.leaf("", inner)), onlySecret(sort())) })
+		}
+	})
+}
+
+func isDocument(s string) bool {
+	s = strings.TrimSpace(s)
+	return s != "" && (s[0] == '{' || s[0] == '[') && json.Valid([]byte(s))
 }
 
 func isSeparator(r rune) bool {
