@@ -101,3 +101,21 @@ func TestRunningWriteToAnObjectThatLooksHealthy(t *testing.T) {
 		{"a delete that the log shows refused", running(model.Delete, "").edit(func(b builder) { b.Log.Failures[0].Stage = model.Refused }), rerun, true, nsg, pending, nil},
 	})
 }
+
+func TestAnEmptyListingAnswersOnlyForAnEmptyState(t *testing.T) {
+	emptyExport := func(b builder) {
+		b.Reality = &model.Reality{Listings: []model.Listing{{Via: model.ViaExport, Complete: true}}}
+	}
+	first := func() builder {
+		b := newCase()
+		b.Plan.Changes, b.Replan.Changes, b.State.Objects = nil, nil, nil
+		return b.wants(rg).wants(vnet).edit(emptyExport)
+	}
+	runCases(t, []verdictCase{
+		{"the first create of all is refused", first().fails(rg, model.Create, model.CauseConflict, model.Refused),
+			rerun, true, vnet, model.ClassPending, nil},
+		{"it was accepted", first().fails(rg, model.Create, model.CauseAuthExpired, model.Accepted),
+			escalate, false, rg, model.ClassUnknown, nil},
+		{"the state has objects", conflict().edit(emptyExport), rerun, false, vnet, model.ClassPending, steps(model.StepCollect)},
+	})
+}

@@ -45,7 +45,9 @@ func (a *analysis) askedAzure() bool {
 	if a.c.Reality == nil {
 		return a.c.Plan != nil && len(inChange) == 0 && a.c.Collection != nil
 	}
-	return len(inChange) == 0 || slices.ContainsFunc(a.subjects, func(s *subject) bool { return s.direct })
+	// Before a first deployment has made anything, there is nothing to list.
+	nothingYet := a.azure.exported && len(a.c.Reality.Resources) == 0 && a.hasState() && len(a.c.State.Objects) == 0
+	return len(inChange) == 0 || nothingYet || slices.ContainsFunc(a.subjects, func(s *subject) bool { return s.direct })
 }
 
 // evidenceGate asks whether everything that "safe" needs is there, and agrees.
