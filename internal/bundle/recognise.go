@@ -32,7 +32,7 @@ func Is(path string) bool {
 	if info.IsDir() {
 		return bytes.Contains(head(filepath.Join(path, manifestFile)), []byte(`"`+formatName+`"`))
 	}
-	named := slices.Contains([]string{".gz", ".tgz", ".tar", ".age"}, strings.ToLower(filepath.Ext(path)))
+	named := slices.Contains([]string{".gz", ".tgz", ".tar", ".age", ".zip"}, strings.ToLower(filepath.Ext(path)))
 	return isArchive(head(path)) || named && info.Mode().IsRegular()
 }
 
@@ -67,7 +67,7 @@ func noArchive(name string, start []byte) error {
 	case strings.HasPrefix(gzipMagic, string(start)), strings.HasPrefix(ageMagic, string(start)):
 		return cutShort(name, "at its start")
 	case begins(start, zipMagic):
-		return usererr.New("unzip it, and name the bundle that it holds", "%s is a zip archive, as a pipeline's artifacts are", name)
+		return usererr.New("unzip it, and name the bundle or the case folder that it holds; `tftriage explain` reads a zip of logs", "%s is a zip archive, as a pipeline's artifacts are", name)
 	case begins(start, armourMagic):
 		return usererr.New("decrypt it with `age --decrypt`, and name the result", "%s is in age's ASCII armour, which tftriage does not read", name)
 	case begins(bytes.TrimSpace(start), "<"):

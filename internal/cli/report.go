@@ -22,9 +22,9 @@ func newReportCmd(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report CASE",
 		Short: "Write the change record for a second person to review",
-		Long: `Write the change record, in Markdown for a ticket or a pull request: the context,
-the timeline, the matrix, the gates, the decision and why not the others, the
-statements, the steps, the validation so far, and the way back.
+		Long: `Write the change record, in Markdown for a ticket or a pull request: the decision
+and why not the others, the statements, the gates, the matrix, the timeline, the
+steps, the validation so far, the way back, and the context.
 
 CASE is a case folder or a bundle. Secrets are masked. Run it again after check
 and verify, whose results join the record.`,

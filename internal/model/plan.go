@@ -50,6 +50,8 @@ type Plan struct {
 	Variables Value `json:"variables,omitempty"`
 	// SensitiveVariables names the root variables declared sensitive.
 	SensitiveVariables []string `json:"sensitive_variables,omitempty"`
+	// Literals holds the providers' constant arguments, for masking alone.
+	Literals []Literal `json:"-"`
 
 	// Saved is nil unless the saved plan itself was read: its JSON lacks these facts.
 	Saved *SavedPlan `json:"saved,omitempty"`

@@ -86,7 +86,7 @@ var decisions = map[rule]string{
 	attributes: `Object.Attrs Change.Before Change.After Resource.Body`,
 	freeForm:   `Plan.Variables`,
 	shape:      `Change.AfterUnknown Change.BeforeSensitive Change.AfterSensitive`,
-	private:    `State.Outputs Event.Private SavedPlan.Secrets Config.Literals`,
+	private:    `State.Outputs Event.Private SavedPlan.Secrets Config.Literals Plan.Literals`,
 	byParent: `Literal.Name Literal.Text Change.Links LinkPart.Text LinkPart.Attr
 		PropertyDiff.Path PropertyDiff.Config PropertyDiff.State PropertyDiff.Azure`,
 }

@@ -83,6 +83,7 @@ func TestEverySourceOfSecretsIsKnown(t *testing.T) {
 		"output":       For(&model.Case{State: &model.State{Outputs: `{"o":{"value":"` + secret + `"}}`}}),
 		"backend":      For(&model.Case{Plan: &model.Plan{Saved: &model.SavedPlan{Secrets: []string{secret}}}}),
 		"literal":      For(&model.Case{Config: &model.Config{Literals: []model.Literal{{Name: "x", Text: secret}}}}),
+		"provider":     For(&model.Case{Plan: &model.Plan{Literals: []model.Literal{{Name: "client_secret", Text: secret}}}}),
 		"request body": For(&model.Case{Activity: &model.ActivityLog{Events: []model.Event{{Private: []model.Value{value}}}}}),
 		"ARM body":     For(&model.Case{Reality: &model.Reality{Resources: []model.Resource{{Body: value}}}}),
 		"environment":  For(nil).WithEnv([]string{"ARM_CLIENT_SECRET=" + secret}),

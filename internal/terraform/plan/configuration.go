@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -52,6 +54,21 @@ func readConfiguration(v model.Value) *configuration {
 	}
 	cfg.index(cfg.root, "")
 	return cfg
+}
+
+// providerLiterals returns the strings that provider blocks spell out. Some are credentials.
+func (cfg *configuration) providerLiterals() (literals []model.Literal) {
+	for _, key := range slices.Sorted(maps.Keys(cfg.providers)) {
+		arguments := cmp.Or(cfg.providers[key], &tfjson.ProviderConfig{}).Expressions
+		for _, name := range slices.Sorted(maps.Keys(arguments)) {
+			if e := arguments[name]; e != nil && e.ExpressionData != nil {
+				if text, ok := e.ConstantValue.(string); ok {
+					literals = append(literals, model.Literal{Name: name, Text: text})
+				}
+			}
+		}
+	}
+	return literals
 }
 
 func (cfg *configuration) index(m *module, path string) {

@@ -47,7 +47,7 @@ func ParseJSON(text string) (*model.Plan, error) {
 		return nil, usererr.New("upgrade tftriage, or give the saved plan", "the plan's format version is not one that this tftriage reads")
 	}
 	cfg := readConfiguration(r.configuration)
-	r.plan.SensitiveVariables = cfg.root.sensitive
+	r.plan.SensitiveVariables, r.plan.Literals = cfg.root.sensitive, cfg.providerLiterals()
 	r.inferMode(cfg)
 	cfg.annotate(r.plan)
 	return r.plan, nil

@@ -187,3 +187,14 @@ func wantWholeChanges(t *testing.T, p *model.Plan) {
 		}
 	}
 }
+
+func TestProviderConstantsAreKeptForMasking(t *testing.T) {
+	p, err := plan.ParseJSON(`{"planned_values":{},"configuration":{"provider_config":{"unread":null,"azurerm":{"expressions":{
+		"client_secret":{"constant_value":"quiet-meadow"},"use_cli":{"constant_value":false},"tenant_id":{"references":["var.t"]},"features":[{}]}}}}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]model.Literal{{Name: "client_secret", Text: "quiet-meadow"}}, p.Literals); diff != "" {
+		t.Error(diff)
+	}
+}
