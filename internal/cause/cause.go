@@ -40,6 +40,9 @@ func All() []model.Cause {
 // Fix returns one instruction for a failure. It names the policy, permission,
 // quota or lock where the error does.
 func Fix(f model.Failure) string {
+	if f.Cause == model.CauseNotFound && f.Stage == model.Accepted {
+		return "Look at the object in Azure first: if it is healthy, untaint or import it, and change nothing else. If not, correct what the error names."
+	}
 	e := entryOf(f.Cause)
 	if fix := e.variantFor(f).fix; fix != "" || f.Subject == "" || e.fixSubject == "" {
 		return cmp.Or(fix, e.Fix)

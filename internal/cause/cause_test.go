@@ -35,12 +35,42 @@ func TestFromAzure(t *testing.T) {
 		{"BadArgument", "Leaf domain shop is already in use. Please use a different resource name.", model.CauseNameTaken},
 		{"Request_BadRequest", "One or more added object references already exist", model.CauseAlreadyExists},
 		{"RoleDefinitionHasAssignments", "", model.CauseInUse},
+		{"DataFactoryNameInUse", "", model.CauseNameTaken},
+		{"BadRequest", "The specified service namespace is not available.", model.CauseNameTaken},
+		{"StorageAccountNameInvalid", "A name is globally unique and in lower case.", model.CauseInvalidRequest},
+		{"Conflict", "The maximum number of Free ServerFarms allowed in a Subscription is 10.", model.CauseQuota},
+		{"ProvisioningDisabled", "", model.CauseQuota},
+		{"FirewallPolicyUpdateNotAllowedWhenUpdatingOrDeleting", "", model.CauseConflict},
+		{"ServerBusy", "The server is busy.", model.CauseThrottled},
+		{"InvalidAuthenticationInfo", "", model.CauseForbidden},
+		{"KeyVaultAccessForbidden", "", model.CauseForbidden},
+		{"ElasticPoolNotEmpty", "", model.CauseInUse},
+		{"BadRequest", "This resource is still associated with a route.", model.CauseInUse},
+		{"BadRequest", "Workspace 'logs' not found.", model.CauseNotFound},
 		{"OperationNotAllowed", "", model.CauseUnknown},
 		{"", "", model.CauseUnknown},
 	}
 	for _, tt := range tests {
 		if got := FromAzure(tt.code, tt.message); got != tt.want {
 			t.Errorf("FromAzure(%q, %q) = %s, want %s", tt.code, tt.message, got, tt.want)
+		}
+	}
+}
+
+func TestNotFoundInAnotherKindOfAnswer(t *testing.T) {
+	tests := []struct {
+		signs Signs
+		want  model.Cause
+	}{
+		{Signs{Status: 400}, model.CauseNotFound},
+		{Signs{Status: 403}, model.CauseForbidden},
+		{Signs{OperationFailed: true}, model.CauseProvisioningFailed},
+		{Signs{OperationFailed: true, Codes: []string{"ResourceNotFound"}}, model.CauseNotFound},
+	}
+	for _, tt := range tests {
+		tt.signs.Text = "It was not found."
+		if got := Match(tt.signs); got != tt.want {
+			t.Errorf("%+v is %s, want %s", tt.signs, got, tt.want)
 		}
 	}
 }
@@ -69,6 +99,8 @@ func TestAdviceFitsTheError(t *testing.T) {
 		{model.Failure{Cause: model.CauseStateLocked, Subject: "1a", Message: "Error releasing the state lock"}, "its own lock", "Find the job"},
 		{model.Failure{Cause: model.CauseInconsistentResult, Message: "Provider produced inconsistent final plan"}, "new plan", "Now absent"},
 		{model.Failure{Cause: model.CauseForbidden, Message: "Client address is not authorized"}, "firewall", "missing permission"},
+		{model.Failure{Cause: model.CauseNotFound, Stage: model.Accepted}, "untaint", "missing dependency"},
+		{model.Failure{Cause: model.CauseInvalidRequest, Message: "ID was missing the `subnets` element"}, "letter case", "failed update"},
 		{model.Failure{Cause: model.CauseForbidden, Stage: model.Accepted}, "tainted", "firewall"},
 		{model.Failure{Cause: model.CauseForbidden, Stage: model.Refused}, "missing permission", "tainted"},
 		{model.Failure{Cause: model.CauseInvalidRequest, AzureCode: "MissingSubscriptionRegistration"}, "Register", "Correct the value"},

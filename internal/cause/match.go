@@ -109,8 +109,12 @@ func Match(s Signs) model.Cause {
 		return c
 	}
 	c, ok := find(func(e *entry) bool { return holdsAny(text, e.phrases) })
-	if s.OperationFailed && (!ok || c == model.CauseInvalidRequest || c == model.CauseTimeout || c == model.CauseInterrupted) {
+	if s.OperationFailed && (!ok || slices.Contains(saidOfFailedOperations, c)) {
 		return model.CauseProvisioningFailed
+	}
+	// A refusal often says that the caller, its role or its policy "was not found".
+	if s.Status == 403 && c == model.CauseNotFound {
+		return model.CauseForbidden
 	}
 	// The provider retries a 429 until its deadline passes.
 	if s.Status == 429 && (!ok || c == model.CauseTimeout) {
@@ -121,6 +125,10 @@ func Match(s Signs) model.Cause {
 	}
 	return matchWeakly(s, text)
 }
+
+// saidOfFailedOperations are the causes whose phrases, in the result of an
+// operation, tell of what went wrong inside Azure and not of the request.
+var saidOfFailedOperations = []model.Cause{model.CauseInvalidRequest, model.CauseTimeout, model.CauseInterrupted, model.CauseNotFound}
 
 // matchWeakly tries the signs that several causes share.
 func matchWeakly(s Signs, text string) model.Cause {

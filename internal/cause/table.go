@@ -143,7 +143,7 @@ func azureCauses() []entry {
 		},
 		phrases: []string{
 			"deleted but recoverable", "exists in deleted state", "soft-deleted", "soft deleted", "in soft delete state",
-			"in a deleted state",
+			"in soft-delete state", "in a deleted state",
 		},
 	}, {
 		cause: model.CauseNameTaken,
@@ -157,13 +157,15 @@ func azureCauses() []entry {
 		codes: []string{
 			"StorageAccountAlreadyTaken", "StorageAccountAlreadyExists", "StorageAccountInAnotherResourceGroup", "VaultAlreadyExists",
 			"AlreadyInUse", "NameAlreadyExists", "ServerNameAlreadyExists", "ServiceAlreadyExists", "DnsRecordInUse", "DnsRecordIsReserved",
-			"CustomDomainInUse", "NameInUse", "*NameAlreadyInUse", "*NameNotAvailable", "*NameUnavailable", "*AlreadyTaken",
+			"CustomDomainInUse", "*NameInUse", "*NameAlreadyInUse", "*NameNotAvailable", "*NameUnavailable", "*AlreadyTaken",
+			"NamespaceUnavailable", "DomainNameLabelReserved", "ServerAlreadyExists",
 		},
 		phrases: []string{
 			"is already taken", "globally unique", "`name` is not available", "already in use. Please use a different",
 			"name is not available", "name is already in use", "name isn't available",
 			"Website with given name", "name is already used", "is already used by another public IP", "name already in use",
-			"name is unavailable", "name is already being used",
+			"name is unavailable", "name is already being used", "namespace is not available", "Reason: NameInUse", "is not unique",
+			"conflicts with an already existing hostname",
 		},
 		variants: []variant{{
 			signs: []string{"recently deleted", "purge"},
@@ -177,10 +179,11 @@ func azureCauses() []entry {
 			Fix:     "Find out who created the object. Import it if it is this stack's; otherwise change the configuration.",
 			Runbook: "import",
 		},
-		says:    []string{"to be managed via Terraform", "needs to be imported into the State", "Resource already exists"},
-		codes:   []string{"RoleAssignmentExists", "RoleDefinitionWithSameNameExists", "ResourceAlreadyExists", "ContainerAlreadyExists"},
-		phrases: []string{"already exists", "references already exist", "Data sinks can't be reused", "Data sinks can’t be reused"},
-		vague:   []string{"*AlreadyExist*"},
+		says:      []string{"to be managed via Terraform", "needs to be imported into the State", "Resource already exists"},
+		codes:     []string{"RoleAssignmentExists", "RoleDefinitionWithSameNameExists", "ResourceAlreadyExists", "ContainerAlreadyExists"},
+		phrases:   []string{"already exists", "references already exist", "Data sinks can't be reused", "Data sinks can’t be reused"},
+		vague:     []string{"*AlreadyExist*"},
+		conflicts: []string{"is already linked"},
 	}, {
 		cause: model.CauseThrottled,
 		Info: Info{
@@ -190,7 +193,7 @@ func azureCauses() []entry {
 			Runbook:      "rerun",
 			ClearsItself: true,
 		},
-		codes: []string{"TooManyRequests", "*Throttl*", "RateLimitExceeded", "RateLimitReached", "RateLimiting", "429"},
+		codes: []string{"TooManyRequests", "*Throttl*", "RateLimitExceeded", "RateLimitReached", "RateLimiting", "ServerBusy", "429"},
 		phrases: []string{
 			"throttled", "too many requests were received", "too many requests have been received", "rate limit exceeded", "rate limited",
 			"request rate is large", "requests exceeded the limit",
@@ -213,10 +216,12 @@ func azureCauses() []entry {
 			"*Quota*", "SkuNotAvailable", "*AllocationFailed", "Overconstrained*", "*LimitReached", "*CountLimitExceeded",
 			"RoleAssignmentLimitExceeded", "RoleDefinitionLimitExceeded", "MaxStorageAccountsCountPerSubscriptionExceeded",
 			"*InsufficientCapacity*", "AKSCapacity*", "MaxNumberOf*Exceeded", "RegionDoesNotAllowProvisioning", "LocationIsOfferRestricted",
+			"ProvisioningDisabled", "TooManyStorageAccounts", "CanNotCreateMultipleFreeAccounts",
 		},
 		phrases: []string{
 			"exceeding approved", "quota limit", "additional quota", "quota exceeded", "exceeds quota", "exceed the quota", "quota of",
 			"insufficient regional vcpu", "insufficient quota", "sufficient capacity", "experiencing high demand", "Capacity Restrictions",
+			"reached the maximum number", "allowed in a subscription is", "instances to satisfy this request", "servers to satisfy this request",
 		},
 		vague: []string{"*LimitExceeded"},
 	}, {
@@ -231,7 +236,7 @@ func azureCauses() []entry {
 		codes: []string{
 			"*AnotherOperation*", "*OperationInProgress", "RetryableError", "ReferencedResourceNotProvisioned", "OperationPreempted",
 			"ConflictingServerOperation", "ConflictingDatabaseOperation", "ConflictingConcurrentWriteNotAllowed", "Concurrent*", "ServiceLocked",
-			"*ConcurrencyViolation",
+			"*ConcurrencyViolation", "*NotAllowedWhenUpdatingOrDeleting", "StorageAccountIsNotProvisioned",
 			"ServiceBusy", "ServerIsBusy", "EtagMismatch", "ObjectIsBeingDeleted", "ResourceGroupBeingDeleted", "ContainerBeingDeleted", "DeploymentActive",
 		},
 		// A bare 409 or "Conflict" is no sign: most of them do not pass, and this cause lets a rerun through.
@@ -239,6 +244,7 @@ func azureCauses() []entry {
 			"another operation", "operation is in progress", "operation in progress", "operation currently in progress", "there's an in progress",
 			"there's an in-progress", "concurrent request", "parallel operations", "concurrent operation", "conflicting operation",
 			"is currently being deleted", "is not in a terminal state", "provisioning state is not terminal", "is busy", "conflicting concurrent",
+			"provisioning in transition",
 		},
 		conflicts: []string{"try again later", "retry later", "in progress", "is being updated"},
 	}, {
@@ -254,15 +260,15 @@ func azureCauses() []entry {
 		says:       []string{"still contains Resources"},
 		codes: []string{
 			"*InUse*", "PublicIPAddressCannotBeDeleted", "CannotDeleteResource", "NicReservedForAnotherVm", "RoleDefinitionHasAssignments",
-			"ManagedEnvironmentHasContainerApps",
+			"ManagedEnvironmentHasContainerApps", "ExistingAssociationsPreventDelete", "*NotEmpty", "VnetAddressSpaceCannotChangeDueToPeerings",
 		},
 		phrases: []string{
 			"is in use", "is being used", "in use by", "is attached to", "still allocated to", "before nested resources are deleted",
 			"is referenced by", "has active replication links", "because it has web app", "existing resources within the vault",
-			"still contains", "must be deleted before",
+			"still contains", "must be deleted before", "is still associated with", "is used by the following",
 		},
-		vague:     []string{"CannotDelete*", "*CannotBeDeleted*", "CannotRemove*"},
-		conflicts: []string{"cannot be deleted", "can not be deleted", "cannot delete"},
+		vague:     []string{"CannotDelete*", "*CannotBeDeleted*", "CannotRemove*", "*Has*References"},
+		conflicts: []string{"cannot be deleted", "can not be deleted", "cannot delete", "is used by"},
 	}, {
 		cause: model.CauseForbidden,
 		Info: Info{
@@ -282,8 +288,10 @@ func azureCauses() []entry {
 			"Authorization_RequestDenied", "AccessDenied", "DenyAssignmentAuthorizationFailed", "KeyBasedAuthenticationNotPermitted",
 			"InsufficientPermissions", "InsufficientAccountPermissions",
 		},
-		phrases:  []string{"does not have authorization", "is not authorized", "insufficient privileges", "permission on key vault"},
-		vague:    []string{"Forbidden", "Unauthorized", "InvalidAuthenticationToken*", "AuthenticationFailed", "AADSTS*"},
+		phrases: []string{
+			"does not have authorization", "does not have permission", "is not authorized", "insufficient privileges", "permission on key vault",
+		},
+		vague:    []string{"*Forbidden", "Unauthorized", "InvalidAuthentication*", "AuthenticationFailed", "*AuthenticationFailure", "AADSTS*"},
 		statuses: []int{401, 403},
 		variants: []variant{{
 			signs: []string{"ForbiddenByFirewall", "ForbiddenByConnection", "Client address is not authorized", "Public network access is disabled"},
@@ -340,11 +348,12 @@ func lateCauses() []entry {
 			Fix:     "Check that what the error names exists in this subscription, and add the missing dependency or correct the reference.",
 			Runbook: "refused",
 		},
+		says: []string{"Cannot import non-existent remote object"},
 		codes: []string{
 			"ResourceNotFound", "ResourceGroupNotFound", "ParentResourceNotFound", "PrincipalNotFound", "InvalidResourceReference",
 			"SubscriptionNotFound", "RoleDefinitionDoesNotExist", "SoftDeletedVaultDoesNotExist",
 		},
-		phrases:  []string{"was not found", "does not exist", "could not be found", "could not find", "cannot be found", "unable to locate"},
+		phrases:  []string{"was not found", "does not exist", "could not be found", "could not find", "cannot be found", "unable to locate", "' not found"},
 		vague:    []string{"*NotFound", "*DoesNotExist"},
 		statuses: []int{404},
 	}, {
@@ -355,10 +364,13 @@ func lateCauses() []entry {
 			Fix:     "Correct the value that the error names, and make a new plan.",
 			Runbook: "refused",
 		},
-		codes: []string{"MissingSubscriptionRegistration", "NoRegisteredProviderFound", "Netcfg*", "SecurityRuleConflict", "InvalidRequestContent"},
+		codes: []string{
+			"MissingSubscriptionRegistration", "NoRegisteredProviderFound", "Netcfg*", "SecurityRuleConflict", "InvalidRequestContent",
+			"InvalidResourceName", "*NameInvalid",
+		},
 		phrases: []string{
 			"parsing Resource ID", "ID was missing the", "embedded schema validation failed", "can only be set", "must be set when",
-			"must be specified when",
+			"must be specified when", "parsing segment",
 		},
 		vague: []string{
 			"BadRequest", "*Invalid*", "*NotSupported*", "*Unsupported*", "*Validation*",
@@ -369,6 +381,10 @@ func lateCauses() []entry {
 		variants: []variant{{
 			signs: []string{"MissingSubscriptionRegistration", "is not registered to use namespace"},
 			fix:   "Register the resource provider that the error names in this subscription.",
+		}, {
+			signs: []string{"parsing Resource ID", "ID was missing the", "parsing segment"},
+			trap:  "The provider could not read the ID, and sent nothing. The portal and az often spell an ID in another case than the provider does.",
+			fix:   "Spell the ID as the error's example does, letter case included.",
 		}},
 	}, {
 		cause: model.CauseUnknown,
