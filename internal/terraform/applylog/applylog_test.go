@@ -39,6 +39,10 @@ func quota14(name string) string {
 		"  on main.tf line 1, in resource \"azurerm_managed_disk\" \"d\":\n   1: resource \"azurerm_managed_disk\" \"d\" {\n\n\n", name)
 }
 
+func denied14(name string) string {
+	return strings.NewReplacer("409", "403", "QuotaExceeded", "AuthorizationFailed").Replace(quota14(name))
+}
+
 func TestRuns(t *testing.T) {
 	const failedA, conflictA = " azurerm_subnet.a create failed", " azurerm_subnet.a: conflict/refused AnotherOperationInProgress"
 	tests := []struct {
@@ -109,6 +113,27 @@ func TestRuns(t *testing.T) {
 			[]string{"1 azurerm_subnet.a create completed", "1 : state_not_saved/ LeaseLost", "attempts 1, ended true"}},
 		{"a state that was not loaded", "Error: error loading state: x.Client#ListKeys: StatusCode=429\n\n",
 			[]string{"1 : throttled/not_sent", "attempts 1, ended true"}},
+		{"cut before the error says anything", startA + "╷\n│ Error: creating Subnet (Subscription: \"00",
+			[]string{"1 azurerm_subnet.a create in_flight", "attempts 1, ended false"}},
+		{"a provider's count of errors", startA + "\n" + strings.Replace(busy, "Error: ", "Error: 1 error occurred:\n\t* ", 1),
+			[]string{"1" + failedA, "1" + conflictA, "attempts 1, ended true"}},
+		{"an exit status that the provider passes on", startA + "\n" + strings.Replace(busy, "performing", "running a program:\nexit status 1: ", 1),
+			[]string{"1" + failedA, "1" + conflictA, "attempts 1, ended true"}},
+		{"a script in the plan", "      + custom_data = <<-EOT\n            Killed\n\n            $ terraform apply\n        EOT\n" + startA + doneA + applied,
+			[]string{"1 azurerm_subnet.a create completed", "attempts 1, ended true"}},
+		{"two destroys with no blank lines", "azurerm_subnet.a: Destroying... [id=/s/a]\nazurerm_subnet.b: Destroying... [id=/s/b]\n" +
+			strings.ReplaceAll(refusedDelete("b", "another")+refusedDelete("a", "x"), "\n\n", "\n"),
+			[]string{"1 azurerm_subnet.a delete failed /s/a", "1 azurerm_subnet.b delete failed /s/b", "1 azurerm_subnet.b: in_use/refused InUseSubnetCannotBeDeleted",
+				"1 azurerm_subnet.a: in_use/refused InUseSubnetCannotBeDeleted", "attempts 1, ended true"}},
+		{"0.14: names that end in the index", "azurerm_managed_disk.d[0]: Creating...\nazurerm_managed_disk.d[1]: Creating...\n\n" + denied14("disk-02") + quota14("disk-01"),
+			[]string{"1 azurerm_managed_disk.d[0] create failed", "1 azurerm_managed_disk.d[1] create failed",
+				"1 azurerm_managed_disk.d[1]: forbidden/refused AuthorizationFailed", "1 azurerm_managed_disk.d[0]: quota/refused QuotaExceeded", "attempts 1, ended true"}},
+		{"0.14: names that end in other numbers", "azurerm_managed_disk.d[0]: Creating...\nazurerm_managed_disk.d[1]: Creating...\n\n" + denied14("disk-64") + quota14("disk-1"),
+			[]string{"1 azurerm_managed_disk.d[0] create in_flight", "1 azurerm_managed_disk.d[1] create in_flight",
+				"1 : forbidden/refused AuthorizationFailed", "1 : quota/refused QuotaExceeded", "attempts 1, ended false"}},
+		{"0.14: names that end in the module's", "module.web.azurerm_managed_disk.d: Creating...\nmodule.db.azurerm_managed_disk.d: Creating...\n\n" + denied14("disk-db") + quota14("disk-web"),
+			[]string{"1 module.web.azurerm_managed_disk.d create failed", "1 module.db.azurerm_managed_disk.d create failed",
+				"1 module.db.azurerm_managed_disk.d: forbidden/refused AuthorizationFailed", "1 module.web.azurerm_managed_disk.d: quota/refused QuotaExceeded", "attempts 1, ended true"}},
 		{"a crash", startA + "\nError: Request cancelled\n\n  with azurerm_subnet.a,\n  on main.tf line 1:\n   1: x {\n\nThe plugin.(*GRPCProvider).ApplyResourceChange request was cancelled.\n\n" +
 			"Stack trace from the terraform-provider-azurerm plugin:\n\npanic: nil\n\nError: The terraform-provider-azurerm plugin crashed!\n\n",
 			[]string{"1" + failedA, "1 azurerm_subnet.a: provider_crash/", "1 : provider_crash/", "attempts 1, ended true"}},
@@ -162,6 +187,41 @@ func TestWindowToolAndImports(t *testing.T) {
 	}
 	if log := read(t, "2030-01-02 09:10:05 "+startA); !log.Start.IsZero() {
 		t.Errorf("a time with no zone became %s", log.Start)
+	}
+}
+
+func TestTimesOfGitHubsWebPage(t *testing.T) {
+	if got := read(t, "Wed, 02 Jan 2030 09:10:05 GMT "+startA).Start.Format(time.RFC3339); got != "2030-01-02T09:10:05Z" {
+		t.Errorf("the start is %s", got)
+	}
+}
+
+func TestJSONBrokenBeforeItsTime(t *testing.T) {
+	const head = `{"@level":"info","@message":"azurerm_subnet.a: Creating...","@timestamp":"`
+	tail := `2030-01-02T09:10:05Z","type":"apply_start","pad":"`
+	tail += strings.Repeat("x", len(head)-len(tail)-2) + `"}`
+	log := read(t, head+"\n"+tail+"\n"+`{"@message":"azurerm_subnet.a: Creation complete after 1s"}`+"\n")
+	if o := log.Operations[0]; o.Outcome != model.Completed || o.Start.IsZero() {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestFailedImports(t *testing.T) {
+	const (
+		blocks  = "azurerm_subnet.a: Preparing import... [id=/s/A]\nazurerm_subnet.b: Preparing import... [id=/s/B]\n"
+		command = "azurerm_subnet.a: Importing from ID \"/s/A\"...\n"
+		badID   = "\nError: parsing Resource ID \"/s/A\": ID was missing the `subnets` element\n\n"
+		absent  = "\nError: Cannot import non-existent remote object\n\nWhile attempting to import an existing object to \"azurerm_subnet.b\", none was there.\n\n"
+	)
+	for text, want := range map[string]string{
+		blocks + badID:  "azurerm_subnet.a invalid_request/not_sent /s/A",
+		command + badID: "azurerm_subnet.a invalid_request/not_sent /s/A",
+		blocks + absent: "azurerm_subnet.b not_found/not_sent /s/B",
+	} {
+		f := read(t, text).Failures[0]
+		if got := fmt.Sprintf("%s %s/%s %s", f.Address, f.Cause, f.Stage, f.ID); got != want {
+			t.Errorf("%s\ngives %q, want %q", text, got, want)
+		}
 	}
 }
 

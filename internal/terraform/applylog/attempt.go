@@ -13,7 +13,7 @@ import (
 type attempt struct {
 	ops      []*operation
 	errors   []*diagnostic
-	imported []model.Address
+	imported []doneImport
 	markers  []marker
 	// started and byKey index ops and errors while the attempt is the current one.
 	started map[uint64]bool

@@ -3,6 +3,7 @@ package applylog
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tftriage/internal/cause"
@@ -36,6 +37,9 @@ func attribute(reports []*report, ops []*operation) []*report {
 		}
 	}
 	for _, r := range unowned {
+		if r.op == nil && r.address == "" {
+			r.pairByNumber(unowned, open)
+		}
 		if r.op == nil && r.address == "" {
 			reports = append(reports, r.eliminate(unowned, open)...)
 		}
@@ -112,8 +116,7 @@ func (r *report) score(o *operation) int {
 			score += 50
 		}
 	}
-	if _, key, ok := strings.Cut(o.Address.Local(), `["`); ok && r.block != "" {
-		key = cause.Fold(strings.TrimSuffix(key, `"]`))
+	if key := cause.Fold(keyOf(o.Address)); key != "" && r.block != "" {
 		if strings.Contains(r.own, `"`+key+`"`) || strings.Contains(r.own, "/"+key+`"`) {
 			score += 20
 		} else if strings.Contains(r.own, "-"+key+`"`) {
@@ -126,6 +129,16 @@ func (r *report) score(o *operation) int {
 	return score
 }
 
+// keyOf returns what tells an instance from the others of its block: its own key, or its module's key or name.
+func keyOf(a model.Address) string {
+	for _, part := range []string{a.Local(), a.Module()} {
+		if rest, ok := strings.CutSuffix(part, `"]`); ok {
+			return rest[strings.LastIndex(rest, `["`)+2:]
+		}
+	}
+	return a.Module()[strings.LastIndexByte(a.Module(), '.')+1:]
+}
+
 // holdsID reports whether text holds the ID, and not only a child's or a longer name's.
 func holdsID(text, id string) bool {
 	for _, end := range []string{`"`, "'", "?", ",", ")", ":"} {
@@ -134,6 +147,47 @@ func holdsID(text, id string) bool {
 		}
 	}
 	return false
+}
+
+// pairByNumber assigns the errors of a block with a count, where there is one for
+// each instance left and the objects' names end in the indexes, counted from 0 or 1.
+func (r *report) pairByNumber(unowned []*report, open []*operation) {
+	if r.block == "" {
+		return
+	}
+	byNumber, count := map[int]*report{}, 0
+	for _, other := range unowned {
+		if other.op == nil && other.block == r.block {
+			_, name, _ := strings.Cut(other.own, `"`)
+			name, _, _ = strings.Cut(name, `"`)
+			byNumber[lastNumber(name)] = other
+			count++
+		}
+	}
+	left := slices.DeleteFunc(slices.Clone(open), func(o *operation) bool { return o.explained || !r.fits(o) })
+	index := func(o *operation) int { return lastNumber(strings.TrimSuffix(string(o.Address), "]")) }
+	if len(left) != count || len(byNumber) != count || slices.ContainsFunc(left, func(o *operation) bool {
+		return index(o) < 0 || !strings.HasSuffix(string(o.Address), "]") || o.Address.Module() != left[0].Address.Module()
+	}) {
+		return
+	}
+	for first := range 2 {
+		if !slices.ContainsFunc(left, func(o *operation) bool { return byNumber[index(o)+first] == nil }) {
+			for _, o := range left {
+				byNumber[index(o)+first].assign(o)
+			}
+			return
+		}
+	}
+}
+
+// lastNumber returns the number that s ends in, or -1.
+func lastNumber(s string) int {
+	n, err := strconv.Atoi(s[len(strings.TrimRight(s, "0123456789")):])
+	if err != nil {
+		return -1
+	}
+	return n
 }
 
 // eliminate assigns errors to the operations that are left, where the order does

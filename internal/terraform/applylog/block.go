@@ -29,6 +29,8 @@ type block struct {
 	afterEdge bool
 	// spaced: blank lines keep the space after their bar, so a bare one is an edge.
 	spaced bool
+	// dense: no blank line came before it, as where Terragrunt drops them all.
+	dense bool
 }
 
 // place is where in a block the next line falls.
@@ -57,6 +59,7 @@ func (u *unit) takeErrorLine(l line) {
 		u.closeBlock(false)
 		u.boxOpen = false
 		u.block = &block{first: line{number: l.number, stamp: strings.Clone(l.stamp)}, warning: warning, bar: strings.Clone(bar)}
+		u.block.dense = bar == "" && u.afterText
 		_, l.text, _ = strings.Cut(title, ":")
 		u.block.add(l)
 		return
@@ -64,6 +67,9 @@ func (u *unit) takeErrorLine(l line) {
 	if b == nil {
 		u.boxOpen = u.boxOpen || bar == "╷" || bar == "│"
 		return
+	}
+	if b.lostBlankBefore(l.text) {
+		b.add(line{})
 	}
 	edge := bar != "" && strings.TrimSpace(l.text) == bar
 	switch {
@@ -98,12 +104,34 @@ func (b *block) givesWayTo(bar string) bool {
 	case b.isProvisioner() && b.snippet:
 		return b.afterBlank && b.text.Len() > b.summary
 	}
-	return b.afterBlank || b.snippet && b.bar == ""
+	return b.afterBlank || b.snippet && b.bar == "" || b.dense && !b.isInMidSentence()
+}
+
+// isInMidSentence reports whether the text stops inside a quotation, or before autorest's "Original Error:".
+func (b *block) isInMidSentence() bool {
+	text := b.text.String()
+	return (strings.Count(text, `"`)-strings.Count(text, `\"`))%2 == 1 || strings.HasSuffix(text, "Original")
+}
+
+// lostBlankBefore reports whether a line of a dense block starts the detail, after the title or the source.
+func (b *block) lostBlankBefore(text string) bool {
+	switch {
+	case !b.dense || text[0] == ' ':
+		return false
+	case b.inSource:
+		return b.snippet && !isSnippet(text)
+	}
+	return b.summary == 0 && b.gap == softBreak && !strings.ContainsAny(b.text.String(), `"(:`+softBreak)
 }
 
 // quotes reports whether a line that looks like a marker is a part of this error.
-func (b *block) quotes(m marker) bool {
-	return b != nil && !b.afterBlank && b.gap != "\n" && (m == recap || m == crash && b.isProvisioner())
+func (b *block) quotes(m marker, text string) bool {
+	if b == nil || b.afterBlank || b.gap == "\n" {
+		return false
+	}
+	// A provider passes on the failure of a program that it ran as "exit status 1: ERROR: …".
+	passedOn := strings.HasPrefix(text, "exit status ") && strings.Contains(text, ":") && !b.inSource
+	return passedOn || m == recap || m == crash && b.isProvisioner()
 }
 
 // isBottom tells the end of the box from its top, and from a bar that is cut short.
@@ -137,7 +165,7 @@ func (b *block) add(l line) {
 		}
 		return
 	}
-	if b.source.Len() == 0 && b.text.Len() > 0 && startsSource(l.text, b.afterBlank) {
+	if b.source.Len() == 0 && b.text.Len() > 0 && startsSource(l.text, b.afterBlank || b.dense && strings.HasPrefix(l.text, "  with ")) {
 		b.inSource, b.gap = true, ""
 		b.endSummary()
 	}

@@ -19,7 +19,7 @@ const (
 
 func (o *operation) size() int { return operationSize + len(o.Address) + len(o.Deposed) + len(o.ID) }
 func (d *diagnostic) size() int {
-	return diagnosticSize + 2*len(d.text) + len(d.address) + len(d.block)
+	return diagnosticSize + 2*len(d.text) + len(d.address) + len(d.block) + len(d.importID)
 }
 
 func importSize(address model.Address) int { return 32 + len(address) }
@@ -58,8 +58,8 @@ func (u *unit) release(a *attempt) int {
 // thin frees an attempt's oldest records while more says so: those that completed, or all.
 func (u *unit) thin(a *attempt, more func() bool, all bool) int {
 	m, before := &u.p.memory, len(a.ops)+len(a.errors)+len(a.imported)
-	for _, address := range a.imported {
-		m.used -= importSize(address)
+	for _, i := range a.imported {
+		m.used -= importSize(i.address)
 	}
 	a.imported = nil
 	a.ops = slices.Clone(slices.DeleteFunc(a.ops, func(o *operation) bool {
@@ -67,7 +67,9 @@ func (u *unit) thin(a *attempt, more func() bool, all bool) int {
 			return false
 		}
 		m.used -= o.size()
-		u.close(o)
+		if o.Outcome != model.Completed {
+			u.close(o)
+		}
 		return true
 	}))
 	a.errors = slices.Clone(slices.DeleteFunc(a.errors, func(d *diagnostic) bool {

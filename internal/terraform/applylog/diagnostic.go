@@ -20,6 +20,9 @@ type diagnostic struct {
 	marker          marker
 	// planned: it ended a plan, so nothing was sent for it.
 	planned bool
+	// ofImport: it ended the import of importID.
+	ofImport bool
+	importID string
 	// copies counts how often it was printed. Errors with no address can be identical.
 	copies int
 	key    uint64
@@ -42,7 +45,9 @@ func (d *diagnostic) lead() string {
 }
 
 // isTerraforms tells Terraform's errors from those of a job's other tools, which also start with "Error:".
-func (d *diagnostic) isTerraforms() bool { return d.framed || d.sourced || d.isProviders() }
+func (d *diagnostic) isTerraforms() bool {
+	return d.framed || d.sourced || d.ofImport || d.isProviders()
+}
 
 // isProviders reports whether the text bears a provider's marks.
 func (d *diagnostic) isProviders() bool {

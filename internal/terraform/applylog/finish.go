@@ -90,6 +90,7 @@ func (u *unit) settle() []settled {
 }
 
 func (u *unit) report(log *model.ApplyLog, attempts []settled, name string) {
+	log.Imported = append(log.Imported, lastImports(attempts)...)
 	for i, s := range attempts {
 		number := u.forgotten + i + 1
 		for _, o := range s.ops {
@@ -100,7 +101,6 @@ func (u *unit) report(log *model.ApplyLog, attempts []settled, name string) {
 			f.Attempt, f.Unit = number, name
 			log.Failures = append(log.Failures, f)
 		}
-		log.Imported = append(log.Imported, s.imported...)
 		log.Attempts = max(log.Attempts, number)
 		widen(log, s.start, s.end)
 		if !s.ended {
@@ -138,6 +138,10 @@ func (a *attempt) settle() settled {
 	}
 	a.blameDroppedCalls(reports)
 	s.ended = a.complete || len(reports) > 0
+	// The stump of an error is no operation's outcome: they all stay in flight.
+	if n := len(reports) - 1; n >= 0 && len(a.ops) > 0 && reports[n].saysNothing() {
+		reports, s.ended = reports[:n], false
+	}
 	for _, r := range attribute(reports, a.ops) {
 		s.ended = s.ended && !r.isCut() && !strings.HasPrefix(r.own, "operationcanceled")
 		s.add(r.failure())

@@ -32,7 +32,7 @@ func (u *unit) takeJSON(l line, text string) bool {
 		u.flushJSON()
 		return false
 	default:
-		if !u.json.full && !strings.HasSuffix(u.json.text, " ") {
+		if !u.json.full && !strings.HasSuffix(u.json.text, " ") && !endsInID(u.json.text) {
 			u.json.text += " "
 		}
 		u.json.text += l.text
@@ -45,6 +45,12 @@ func (u *unit) takeJSON(l line, text string) bool {
 	// A window of the log must not stay in memory for each unit's sake.
 	u.json.text, u.json.stamp = strings.Clone(u.json.text), strings.Clone(u.json.stamp)
 	return true
+}
+
+// endsInID reports whether s stops inside the "[id=…]" of a progress line.
+func endsInID(s string) bool {
+	word := s[strings.LastIndexByte(s, ' ')+1:]
+	return strings.HasPrefix(word, "[id=") && !strings.ContainsAny(word, "],")
 }
 
 // isWholeObject allows for something after the object, such as a comma.

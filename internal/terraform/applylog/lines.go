@@ -153,6 +153,11 @@ func continues(first, next string) bool {
 		return true
 	}
 	a, b := cutPrefixes(stripColour(first)), cutPrefixes(stripColour(next))
+	inJSON := strings.HasPrefix(a.text, jsonStart) && !strings.HasSuffix(a.text, `"}`)
+	// A JSON line can break just before a time of its own.
+	if inJSON && strings.HasSuffix(a.text, `"@timestamp":"`) {
+		return true
+	}
 	if b.stamp != "" || b.clock || b.unit != "" && (a.unit != "" || b.text == "" || startsRecord(b.text)) {
 		return false
 	}
@@ -162,7 +167,7 @@ func continues(first, next string) bool {
 	if a.clock && !strings.HasPrefix(next, "[Pipeline]") {
 		return true
 	}
-	if strings.HasPrefix(a.text, jsonStart) && !strings.HasSuffix(a.text, `"}`) {
+	if inJSON {
 		return !strings.HasPrefix(b.text, jsonStart)
 	}
 	if begun := parseProgress(strings.TrimSpace(a.text)); begun.kind != noProgress {

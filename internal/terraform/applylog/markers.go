@@ -22,6 +22,8 @@ const (
 	applyCommand
 	retrying
 	applyComplete
+	// importDone ends `terraform import`.
+	importDone
 	// project names the directory that Atlantis ran in.
 	project
 	// recap: a wrapper repeats errors that were printed before.
@@ -39,7 +41,7 @@ var markerPrefixes = sync.OnceValue(func() (byFirst [256][]markerPrefix) {
 		prefixes []string
 	}{
 		{kill, []string{
-			"The operation was canceled", "The Operation will be canceled", "The job running on", "The job has exceeded the maximum",
+			"The operation was cancel", "Canceling since a higher priority", "The Operation will be canceled", "The job running on", "The job has exceeded the maximum",
 			"The runner has received a shutdown", "The agent has received a shutdown", "We stopped hearing from agent", "The task has timed out",
 			"The self-hosted runner", "The hosted runner", "The run was canceled", "The job was canceled", "The build was canceled", "The action '",
 			"Job failed: execution took longer", "Job failed: canceled", "Job failed (system failure)",
@@ -51,6 +53,7 @@ var markerPrefixes = sync.OnceValue(func() (byFirst [256][]markerPrefix) {
 		{interrupt, []string{"Interrupt received", "Interrupt signal received", "Terminated signal received"}},
 		{crash, []string{"panic: ", "Stack trace from the terraform-provider", "!!!!!!!!!!!!!!!!!!!!!!!!!!! "}},
 		{applyComplete, []string{"Apply complete!", "Destroy complete!"}},
+		{importDone, []string{"Import successful!"}},
 		{lockTaken, []string{"Acquiring state lock", "Initializing the backend"}},
 		{planning, []string{
 			"Terraform will perform the following", "OpenTofu will perform the following", "Terraform used the selected providers",
@@ -110,13 +113,15 @@ func findMarker(s string) marker {
 	if strings.HasPrefix(s, "### ") && projectPattern().MatchString(s) {
 		return project
 	}
+	// With Terraform's label, a count of errors is a provider's own.
+	labelled := strings.HasPrefix(s, "Error: ")
 	for _, prefix := range [...]string{"^C", "Error: ", "ERROR: ", "Error: "} {
 		s = strings.TrimPrefix(s, prefix)
 	}
 	if s == "" {
 		return noMarker
 	}
-	if isDigit(s[0]) && (strings.HasSuffix(s, " errors occurred:") || s == "1 error occurred:") {
+	if !labelled && isDigit(s[0]) && (strings.HasSuffix(s, " errors occurred:") || s == "1 error occurred:") {
 		return recap
 	}
 	for _, m := range markerPrefixes()[s[0]] {

@@ -29,17 +29,21 @@ func wrappers() map[string]func(stdout, stderr []string) []string {
 	}
 	const other = "azurerm_dns_zone.main: "
 	return map[string]func(stdout, stderr []string) []string{
-		"none":       around("", nil, nil),
-		"github":     around(stamp, []string{"##[group]Run terraform apply", "##[endgroup]"}, []string{"##[error]Process completed with exit code 1."}),
-		"github web": around("", []string{"Run terraform apply"}, []string{"Error: Terraform exited with code 1.", "Error: Process completed with exit code 1."}),
-		"gh":         around("deploy (prod)\tApply\t"+stamp, nil, []string{"##[error]Process completed with exit code 1."}),
-		"azure":      around(stamp, []string{"##[section]Starting: Apply"}, []string{"##[error]Error: The process '/usr/bin/terraform' failed with exit code 1"}),
-		"gitlab":     around("", []string{"section_start:1901599628:step_script\r\x1b[0K", "$ tofu apply"}, []string{"section_end:1901599700:step_script\r\x1b[0K", "ERROR: Job failed: exit code 1"}),
-		"gitlab new": around("2030-04-05T06:07:08.123456Z 01O ", nil, nil),
-		"jenkins":    around("[2030-04-05T06:07:08.123Z] ", []string{"+ terraform apply"}, []string{"[Pipeline] }"}),
-		"clock":      around("06:07:08  ", nil, nil),
-		"atlantis":   around("", []string{"Ran Apply for dir: `app` workspace: `default`", "```"}, []string{"```", "</details>"}),
-		"old unit":   around("[/live/app] ", nil, []string{"time=2030-04-05T06:07:08Z level=error msg=Terraform invocation failed"}),
+		"none":            around("", nil, nil),
+		"github":          around(stamp, []string{"##[group]Run terraform apply", "##[endgroup]"}, []string{"##[error]Process completed with exit code 1."}),
+		"github web":      around("", []string{"Run terraform apply"}, []string{"Error: Terraform exited with code 1.", "Error: Process completed with exit code 1."}),
+		"gh":              around("deploy (prod)\tApply\t"+stamp, nil, []string{"##[error]Process completed with exit code 1."}),
+		"azure":           around(stamp, []string{"##[section]Starting: Apply"}, []string{"##[error]Error: The process '/usr/bin/terraform' failed with exit code 1"}),
+		"gitlab":          around("", []string{"section_start:1901599628:step_script\r\x1b[0K", "$ tofu apply"}, []string{"section_end:1901599700:step_script\r\x1b[0K", "ERROR: Job failed: exit code 1"}),
+		"gitlab new":      around("2030-04-05T06:07:08.123456Z 01O ", nil, nil),
+		"jenkins":         around("[2030-04-05T06:07:08.123Z] ", []string{"+ terraform apply"}, []string{"[Pipeline] }"}),
+		"clock":           around("06:07:08  ", nil, nil),
+		"atlantis":        around("", []string{"Ran Apply for dir: `app` workspace: `default`", "```"}, []string{"```", "</details>"}),
+		"old unit":        around("[/live/app] ", nil, []string{"time=2030-04-05T06:07:08Z level=error msg=Terraform invocation failed"}),
+		"web times":       around("Fri, 05 Apr 2030 06:07:08 GMT ", nil, nil),
+		"windows unit":    around("06:07:08.123 STDOUT terraform.exe: ", nil, nil),
+		"unit in jenkins": around("06:07:08  06:07:08.123 STDOUT [app] tofu: ", nil, nil),
+		"old terminal":    around("", nil, []string{"ERRO[0042] 1 error occurred:", "\t* exit status 1"}),
 		"debug copy": func(stdout, stderr []string) []string {
 			return decorate(slices.Concat(stdout, stderr, decorate(slices.Concat(stdout, stderr), "##[debug]", "")), stamp, "")
 		},
@@ -202,6 +206,23 @@ func TestFaultsByWrappersByHarms(t *testing.T) {
 					continue
 				}
 				t.Fatalf("%s, %s at %d, %s, %s:\n%s\ngot:\n%s\nwant:\n%s", wrapper, harm, width, printer, provider, text, got, want)
+			}
+		}
+	}
+}
+
+// Terragrunt prints no blank lines, and those are all that sets an error without a box apart.
+func TestFaultsWithoutBlankLines(t *testing.T) {
+	providers, printers := providers(), printers()
+	for _, f := range faults() {
+		for _, provider := range sorted(providers) {
+			for _, printer := range sorted(printers) {
+				a := newApply(f, providers[provider], "azurerm_subnet.web")
+				lines := strings.Split(strings.Join(slices.Concat(printers[printer](a)), "\n"), "\n")
+				text := strings.Join(slices.DeleteFunc(lines, func(s string) bool { return s == "" }), "\n") + "\n"
+				if got, want := outline(read(t, text)), outline(a.want()); got != want {
+					t.Errorf("%s\ngot:\n%s\nwant:\n%s", text, got, want)
+				}
 			}
 		}
 	}

@@ -31,6 +31,8 @@ type parser struct {
 	// printed holds the keys of the errors so far, in any unit.
 	printed map[uint64]bool
 	memory  budget
+	// importing holds the latest imports that have not completed, in any unit.
+	importing []pendingImport
 
 	tool, version string
 	// terraform and pipeline say whose lines were seen.
@@ -150,6 +152,8 @@ func (p *parser) mark(m marker, l line) {
 	case applyComplete:
 		p.terraform = true
 		u.complete(l)
+	case importDone:
+		u.noteImportCommand(l)
 	case project:
 		_, dir, _ := strings.Cut(l.text, "dir: `")
 		p.enter(u.name.job, strings.NewReplacer("` workspace: `default`", "", "` workspace: `", " ", "`", "").Replace(dir))

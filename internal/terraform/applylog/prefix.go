@@ -71,8 +71,15 @@ func isClock(s string) bool {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
+// webStamp is the layout of the times on GitHub's web page.
+const webStamp = "Mon, 02 Jan 2006 15:04:05 GMT"
+
 // cutStamp removes a time, with or without its date and brackets.
 func (p *prefixed) cutStamp() {
+	if n := len(webStamp); len(p.text) >= n && p.text[3] == ',' && p.text[n-4:n] == " GMT" {
+		p.stamp, p.clock, p.text = cmp.Or(p.stamp, p.text[:n]), true, p.text[min(n+1, len(p.text)):]
+		return
+	}
 	s := strings.TrimPrefix(p.text, "[")
 	date, end := isDate(s), len("15:04:05")
 	if date {
@@ -89,6 +96,10 @@ func (p *prefixed) cutStamp() {
 	p.clock = true
 	s = strings.TrimPrefix(s[end:], "]")
 	s = s[min(1, len(s)):]
+	// Jenkins puts two spaces after a time of day.
+	if !date && len(s) > 1 && s[0] == ' ' && s[1] != ' ' {
+		s = s[1:]
+	}
 	// GitLab numbers the stream after the time: "01O ", "01E+".
 	if len(s) >= 3 && isDigit(s[0]) && isDigit(s[1]) && (s[2] == 'O' || s[2] == 'E') && (len(s) == 3 || s[3] == ' ' || s[3] == '+') {
 		s = s[min(4, len(s)):]
@@ -104,7 +115,7 @@ func parseStamp(stamp string) time.Time {
 	if stamp[10] == ' ' {
 		stamp = stamp[:10] + "T" + stamp[11:]
 	}
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", webStamp} {
 		if t, err := time.Parse(layout, stamp); err == nil {
 			return t.UTC()
 		}
@@ -122,17 +133,28 @@ func (p *prefixed) cutTerragrunt() {
 		p.setFields(f[0].Str, f[1].Str, cmp.Or(f[2].Str, f[3].Str), f[4].Str)
 	case strings.HasPrefix(p.text, "[terragrunt] "):
 		p.text, p.own = p.text[len("[terragrunt] "):], true
+	case isTerminalLevel(p.text):
+		_, p.text, _ = strings.Cut(p.text, "] ")
+		p.text, _, _ = strings.Cut(p.text, " prefix=[")
+		p.own = true
 	case p.cutLevel():
 		p.cutUnit()
-		for _, tool := range [...]string{"terraform", "tofu"} {
-			if rest, ok := strings.CutPrefix(p.text, tool+":"); ok {
-				p.text, p.tool, p.own = strings.TrimPrefix(rest, " "), tool, false
-			}
-		}
+		p.cutBinary()
 	default:
 		p.bare = p.text
 		p.cutUnit()
 		p.guessed = p.unit != ""
+	}
+}
+
+// cutBinary removes the name of the file that Terragrunt ran, such as "tofu:" or "terraform.exe:".
+func (p *prefixed) cutBinary() {
+	name, rest, ok := strings.Cut(p.text, ":")
+	for _, tool := range [...]string{"terraform", "tofu"} {
+		release, named := strings.CutPrefix(strings.TrimSuffix(name, ".exe"), tool)
+		if ok && named && strings.Trim(strings.TrimSuffix(release, "-bin"), "0123456789.-_v") == "" {
+			p.text, p.tool, p.own = strings.TrimPrefix(rest, " "), tool, false
+		}
 	}
 }
 
@@ -146,6 +168,14 @@ func (p *prefixed) cutLevel() bool {
 		return true
 	}
 	return false
+}
+
+// isTerminalLevel recognises "ERRO[0042] ", which old releases print on a terminal.
+func isTerminalLevel(s string) bool {
+	if len(s) < len("ERRO[0042] ") || s[4] != '[' || !isDigit(s[5]) || s[9:11] != "] " {
+		return false
+	}
+	return s[:4] == "ERRO" || s[:4] == "WARN" || s[:4] == "INFO" || s[:4] == "DEBU"
 }
 
 func (p *prefixed) cutUnit() {

@@ -17,6 +17,7 @@ const (
 	// cutVerb is a line that stops inside its verb.
 	cutVerb
 	reading
+	importing
 	started
 	running
 	finished
@@ -47,7 +48,7 @@ var verbs = [...]struct {
 	{"Creationerrored", errored, model.Create}, {"Modificationserrored", errored, model.Update}, {"Destructionerrored", errored, model.Delete},
 	{"Importcomplete", imported, ""}, {"Provisioningwith", provisioning, ""},
 	{"Refreshingstate", reading, ""}, {"Reading", reading, ""}, {"Readcomplete", reading, ""}, {"Stillreading", reading, ""},
-	{"Preparingimport", reading, ""}, {"Importing", reading, ""},
+	{"Preparingimport", importing, ""}, {"Importing", importing, ""},
 }
 
 const maxProgress = 8 << 10
@@ -116,6 +117,13 @@ func cutWords(s, words string) (rest string, matched int) {
 // parseTail reads "... [id=x]", "... [id=x, 10s elapsed]" or " after 10s [id=x]".
 func (p *progress) parseTail(s string) {
 	if p.kind == provisioning {
+		return
+	}
+	if rest, n := cutWords(s, `fromID"`); p.kind == importing && n == len(`fromID"`) {
+		id, _, closed := strings.Cut(rest, `"`)
+		if p.open = !closed; closed && !strings.Contains(id, "***") {
+			p.id = id
+		}
 		return
 	}
 	s, n := cutWords(s, "after")

@@ -122,6 +122,11 @@ func (r *report) isCut() bool {
 	return r.cause.OfResource() && r.cause != model.CauseInconsistentResult
 }
 
+// saysNothing reports whether the error was cut off before its resource and its cause.
+func (r *report) saysNothing() bool {
+	return r.cut && !r.sourced && r.address == "" && r.cause == model.CauseUnknown && r.status == 0 && len(r.codes) == 0
+}
+
 func (r *report) failure() model.Failure {
 	message := strings.ReplaceAll(r.text, softBreak, " ")
 	f := model.Failure{Cause: r.cause, Stage: r.stage(), At: r.at, Line: r.line}

@@ -31,7 +31,7 @@ func (r *report) stageByText() model.Stage {
 		return model.Accepted
 	case r.missedItsParent():
 		return model.NotSent
-	case r.startsWith("retrieving", "reading", "listing", "makingread", "getting", "loading", "fetching", "failedtoretrieve", "unabletodetermine"):
+	case r.isRead():
 		return r.stageOfRead()
 	}
 	if stage, decided := r.stageOfLaterStep(); decided {
@@ -51,7 +51,7 @@ func (r *report) stageByCause() (stage model.Stage, decided bool) {
 	switch {
 	case r.cause == model.CauseStateNotSaved:
 		return "", true
-	case r.planned, r.cause == model.CauseStateLocked, r.cause == model.CauseStalePlan, r.address.IsData(), r.says("inconsistentfinalplan", "invalidplan"):
+	case r.planned, r.ofImport, r.cause == model.CauseStateLocked, r.cause == model.CauseStalePlan, r.address.IsData(), r.says("inconsistentfinalplan", "invalidplan"):
 		return model.NotSent, true
 	case r.cause == model.CauseProviderCrash:
 		return "", true
@@ -68,6 +68,10 @@ func (r *report) stageByCause() (stage model.Stage, decided bool) {
 		return model.NotSent, true
 	}
 	return "", false
+}
+
+func (r *report) isRead() bool {
+	return r.startsWith("retrieving", "reading", "listing", "makingread", "getting", "loading", "fetching", "failedtoretrieve", "unabletodetermine")
 }
 
 func (r *report) isAzapi() bool {

@@ -5,14 +5,19 @@ import "strings"
 // take reads one line of the unit's output.
 func (u *unit) take(l line) {
 	text := strings.TrimSpace(l.text)
-	switch {
-	case text == "":
+	if text == "" {
 		u.blank()
 		return
-	case u.skipsPowerShell(text) || u.takeJSON(l, text) || u.takeProgress(l, text):
+	}
+	u.takeText(l, text)
+	u.afterText = true
+}
+
+func (u *unit) takeText(l line, text string) {
+	if u.skipsPlannedText(l.text, text) || u.skipsPowerShell(text) || u.takeJSON(l, text) || u.takeProgress(l, text) {
 		return
 	}
-	if m := findMarker(text); m != noMarker && !u.block.quotes(m) {
+	if m := findMarker(text); m != noMarker && !u.block.quotes(m, text) {
 		l.text = text
 		u.p.mark(m, l)
 		return
@@ -23,6 +28,13 @@ func (u *unit) take(l line) {
 	u.takeErrorLine(l)
 }
 
+// skipsPlannedText drops a value of several lines in a plan. A script there can hold any of the words that mean something in a log.
+func (u *unit) skipsPlannedText(raw, text string) bool {
+	inside := u.inHeredoc && strings.HasPrefix(raw, "    ") && !strings.HasPrefix(text, "EOT")
+	u.inHeredoc = inside || u.block == nil && strings.Contains(text, "= <<-EOT")
+	return inside
+}
+
 // skipsPowerShell drops the record that PowerShell puts after the first line of
 // standard error. It quotes the command, which is no new attempt.
 func (u *unit) skipsPowerShell(text string) bool {
@@ -31,6 +43,7 @@ func (u *unit) skipsPowerShell(text string) bool {
 }
 
 func (u *unit) blank() {
+	u.afterText = false
 	u.flushJSON()
 	u.flushProgress()
 	if u.block != nil && u.block.bar == "" {

@@ -23,6 +23,10 @@ type unit struct {
 	boxOpen bool
 	// inRecord: the lines are PowerShell's, about an error.
 	inRecord bool
+	// inHeredoc: the lines are a value in a plan.
+	inHeredoc bool
+	// afterText: the last line was not blank.
+	afterText bool
 
 	attempts []*attempt
 	// forgotten counts the attempts that gave way to the bound on memory.
@@ -74,15 +78,15 @@ func (u *unit) record(l line, pr progress) {
 	}
 	u.p.terraform = true
 	pr.Address = canonical(pr.Address)
-	if u.block != nil && (u.block.bar == "" || pr.kind == started || pr.kind == reading) {
+	if u.block != nil && (u.block.bar == "" || pr.kind == started || pr.kind == reading || pr.kind == importing) {
 		u.closeBlock(false)
 	}
 	if pr.Address.IsData() {
 		return
 	}
-	o := u.find(pr, l.joined)
 	switch pr.kind {
-	case reading:
+	case reading, importing:
+		u.beginImport(pr)
 		// Terraform does not refresh in the middle of an apply. Imports come in either phase.
 		if a := u.current(); a == nil || a.isOver() {
 			u.planned = true
@@ -93,15 +97,15 @@ func (u *unit) record(l line, pr progress) {
 	case started:
 		u.start(l, pr)
 	case cutVerb:
-		if o == nil && pr.action != "" {
+		if pr.action != "" && u.find(pr, l.joined) == nil {
 			u.start(l, pr)
 		}
 	case provisioning:
-		if o != nil {
+		if o := u.find(pr, l.joined); o != nil {
 			o.provisioned = true
 		}
 	default:
-		u.advance(o, l, pr)
+		u.advance(u.find(pr, l.joined), l, pr)
 	}
 }
 
@@ -200,19 +204,11 @@ func (u *unit) resume(o *operation) *attempt {
 
 func (u *unit) close(o *operation) {
 	key := openKey(o.Address)
-	if u.open[key] = slices.DeleteFunc(u.open[key], func(other *operation) bool { return other == o }); len(u.open[key]) == 0 {
+	if left := slices.DeleteFunc(u.open[key], func(other *operation) bool { return other == o }); len(left) > 0 {
+		u.open[key] = left
+	} else {
 		delete(u.open, key)
 	}
-}
-
-func (u *unit) noteImport(l line, address model.Address) {
-	a := u.current()
-	if a == nil || u.expecting || a.isOver() {
-		a = u.newAttempt()
-	}
-	a.imported = append(a.imported, model.Address(strings.Clone(string(address))))
-	a.saw(parseStamp(l.stamp))
-	u.p.spend(importSize(address))
 }
 
 func (u *unit) complete(l line) {
@@ -243,6 +239,7 @@ func (u *unit) note(m marker, l line) {
 
 // fail records an error, unless it is a copy of one that is recorded.
 func (u *unit) fail(d *diagnostic) {
+	u.blameImport(d)
 	d.key, d.copies = d.identity(), 1
 	if u.p.recap && u.p.printed[d.key] {
 		return

@@ -52,6 +52,10 @@ func TestWordings(t *testing.T) {
 	}
 }
 
+func lockedScope(id string) string {
+	return ": unexpected status 409 (409 Conflict) with error: ScopeLocked: The scope '" + id + "' cannot perform write operation."
+}
+
 func TestIDInAzuresAnswer(t *testing.T) {
 	const refers = `: unexpected status 400 (400 Bad Request) with error: InvalidResourceReference: Resource ` + routesID +
 		" referenced by resource " + subnetID + " was not found."
@@ -60,6 +64,11 @@ func TestIDInAzuresAnswer(t *testing.T) {
 		{"azurerm_subnet", collided + `Code="SkuNotAvailable" Message="No size for resource '` + subnetID + `' is left."`, subnetID},
 		{"azurerm_subnet", `creating Subnet (Name: "snet-api")` + refers, ""},
 		{"azurerm_route", `creating Route (Name: "snet-web")` + refers, ""},
+		{"azurerm_subnet", `creating Subnet (Name: "snet-web"): Put "https://arm.example.com` + subnetID + `?api-version=1": EOF`, subnetID},
+		{"azurerm_subnet", `creating Subnet (Name: "snet-web"): Get "https://arm.example.com` + routesID + `?api-version=1": EOF`, ""},
+		{"azurerm_subnet", `creating Subnet (Name: "snet-web")` + lockedScope(subnetID), subnetID},
+		{"azurerm_subnet", `creating Subnet (Name: "snet-web")` + lockedScope(group), ""},
+		{"azurerm_route", `retrieving Route Table (Name: "rt-shop")` + lockedScope(routesID), ""},
 		{"azurerm_subnet", "unexpected status 403 (403 Forbidden) with error: AuthorizationFailed: No role for resource '" + subnetID + "'.", ""},
 	}
 	for _, tt := range tests {
@@ -80,10 +89,11 @@ func TestEndingsOfAJob(t *testing.T) {
 		"running 'sh -c' 'x' in '/a': signal: killed":                                        true,
 		"time=2030-01-02T03:04:05Z level=error msg=1 error occurred:\n\t* signal: killed":    true,
 		"01:02:03.456 INFO   Interrupt signal received. Gracefully shutting down...":         true,
-		"exit status 137":                                true,
-		"ERROR: Job failed: exit code 1":                 false,
-		"##[error]Process completed with exit code 1370": false,
-		"[command]/bin/grep status 137":                  false,
+		"##[error]The operation was cancelled.":                                              true,
+		"exit status 137":                                                                    true,
+		"ERROR: Job failed: exit code 1":                                                     false,
+		"##[error]Process completed with exit code 1370":                                     false,
+		"[command]/bin/grep status 137":                                                      false,
 	} {
 		log := read(t, startA+ending+"\n")
 		if got := len(log.Failures) == 1 && log.Failures[0].Cause == model.CauseInterrupted; got != killed {
