@@ -39,6 +39,9 @@ func (b *builder) listDoubts() {
 // doubt returns the first thing at an address that no later completion has settled.
 // A later refusal settles nothing: what an earlier attempt wrote is still there.
 func (h *history) doubt() string {
+	if h.imported {
+		return ""
+	}
 	settled := 0
 	for _, o := range h.ops {
 		if o.Outcome == model.Completed && o.Deposed == "" {

@@ -37,6 +37,8 @@ type Explanation struct {
 
 	// running holds the last operation of each address in InFlight.
 	running []*model.Operation
+	// deleted holds the addresses whose last operation removed their object.
+	deleted map[model.Address]bool
 }
 
 // Failure is one error. Address is nil for an error of the whole run.
@@ -71,6 +73,8 @@ type history struct {
 	failures []*model.Failure
 	// last is the last attempt that touched it.
 	last int
+	// imported: an import came after all of this, and settled it.
+	imported bool
 }
 
 type place struct {
@@ -84,14 +88,16 @@ type builder struct {
 	opts    Options
 	order   []place
 	history map[place]*history
+	// fixes holds each piece of advice as it is masked, which is slow, since most errors share theirs.
+	fixes map[string]string
 }
 
 // Log explains a log.
 func Log(log *model.ApplyLog, opts Options) *Explanation {
-	b := &builder{log: log, opts: opts, history: map[place]*history{}, Explanation: &Explanation{
+	b := &builder{log: log, opts: opts, history: map[place]*history{}, fixes: map[string]string{}, Explanation: &Explanation{
 		FormatVersion: model.FormatVersion,
 		Completed:     []model.Address{}, InFlight: []model.Address{}, Destroyed: []model.Address{},
-		Failed: []Failure{}, Earlier: []Failure{}, Doubts: []string{},
+		Failed: []Failure{}, Earlier: []Failure{}, Doubts: []string{}, deleted: map[model.Address]bool{},
 		Tool: log.Tool, Attempts: log.Attempts, Ended: log.Ended, Start: log.Start, End: log.End, Omitted: log.Omitted,
 	}}
 	for i := range log.Operations {
@@ -103,6 +109,12 @@ func Log(log *model.ApplyLog, opts Options) *Explanation {
 		if f := &log.Failures[i]; f.Address != "" {
 			h := b.at(f.Unit, f.Address, f.Attempt)
 			h.failures = append(h.failures, f)
+		}
+	}
+	for _, address := range log.Imported {
+		// With several units, the log does not say whose import it was.
+		if h := b.history[place{address: address}]; h != nil {
+			h.imported = true
 		}
 	}
 	b.listFailures()
@@ -138,7 +150,7 @@ func (b *builder) listFailures() {
 		k, h, list := key{Cause: f.Cause}, b.history[place{f.Unit, f.Address}], &b.Failed
 		if h != nil {
 			k.place, k.attempt = place{f.Unit, f.Address}, f.Attempt
-			if f.Attempt < h.last {
+			if f.Attempt < h.last || h.imported {
 				list = &b.Earlier
 			}
 		}
@@ -168,11 +180,11 @@ func (b *builder) listTheRest() {
 	}
 	for _, p := range b.order {
 		h := b.history[p]
-		if h.lostItsObject() {
+		if !h.imported && h.lostItsObject() {
 			b.Destroyed = append(b.Destroyed, p.address)
 		}
 		i := slices.IndexFunc(h.ops, func(o *model.Operation) bool { return o.Attempt == h.last && o.Outcome == model.InFlight })
-		if i >= 0 && !listed[p.address] {
+		if i >= 0 && !h.imported && !listed[p.address] {
 			listed[p.address] = true
 			b.InFlight, b.running = append(b.InFlight, p.address), append(b.running, h.ops[i])
 		}
@@ -185,10 +197,20 @@ func (b *builder) listTheRest() {
 	}
 	for _, p := range b.order {
 		complete(p.address)
+		if b.history[p].endsDeleted() {
+			b.deleted[p.address] = true
+		}
 	}
 	for _, address := range b.log.Imported {
 		complete(address)
 	}
+}
+
+// endsDeleted reports whether the last attempt destroyed the object and made no other.
+func (h *history) endsDeleted() bool {
+	return !h.imported && len(h.ops) > 0 && !slices.ContainsFunc(h.ops, func(o *model.Operation) bool {
+		return o.Attempt == h.last && (o.Action != model.Delete || o.Deposed != "")
+	})
 }
 
 // lostItsObject reports whether a replacement's destroy completed and its create did not.
@@ -212,11 +234,25 @@ func (b *builder) describe(f *model.Failure, h *history) Failure {
 	if id == "" && h != nil {
 		id = h.earlierID(f)
 	}
+	fix := cause.Fix(*f)
+	if b.fixes[fix] == "" {
+		b.fixes[fix] = b.opts.Mask(fix)
+	}
 	return Failure{
 		Address: orNil(f.Address), Cause: f.Cause, AzureCode: orNil(f.AzureCode), ID: orNil(b.opts.Mask(id)),
-		Stage: f.Stage, Deposed: f.Deposed, Unit: f.Unit, Holder: f.Holder, Attempt: f.Attempt, Line: f.Line,
-		Title: info.Title, Message: b.opts.Mask(f.Message), Trap: cause.Trap(*f), Fix: b.opts.Mask(cause.Fix(*f)),
+		Stage: f.Stage, Deposed: f.Deposed, Unit: f.Unit, Holder: b.masked(f.Holder), Attempt: f.Attempt, Line: f.Line,
+		Title: info.Title, Message: b.opts.Mask(f.Message), Trap: cause.Trap(*f), Fix: b.fixes[fix],
 	}
+}
+
+// masked returns a lock without any secret in its path, which can be a URL.
+func (b *builder) masked(l *model.Lock) *model.Lock {
+	if l == nil {
+		return nil
+	}
+	masked := *l
+	masked.Path, masked.Who = b.opts.Mask(l.Path), b.opts.Mask(l.Who)
+	return &masked
 }
 
 // earlierID returns the ID from the address's earlier lines, as from the destroy

@@ -15,12 +15,13 @@ import (
 
 // The logs here are constructed.
 const (
-	start   = "azurerm_subnet.a: Creating...\n"
-	done    = "azurerm_subnet.a: Creation complete after 1s\n"
-	destroy = "azurerm_subnet.a: Destroying... [id=/s/subnets/web]\nazurerm_subnet.a: Destruction complete after 1s\n"
-	applied = "\nApply complete! Resources: 1 added, 0 changed, 0 destroyed.\n"
-	refused = "performing CreateOrUpdate: unexpected status 403 (403 Forbidden) with error: AuthorizationFailed: hunter2 \x07"
-	timeout = "polling after CreateOrUpdate: context deadline exceeded"
+	start    = "azurerm_subnet.a: Creating...\n"
+	done     = "azurerm_subnet.a: Creation complete after 1s\n"
+	destroy  = "azurerm_subnet.a: Destroying... [id=/s/subnets/web]\nazurerm_subnet.a: Destruction complete after 1s\n"
+	applied  = "\nApply complete! Resources: 1 added, 0 changed, 0 destroyed.\n"
+	imported = "azurerm_subnet.a: Importing... [id=x]\nazurerm_subnet.a: Import complete [id=x]\n"
+	refused  = "performing CreateOrUpdate: unexpected status 403 (403 Forbidden) with error: AuthorizationFailed: hunter2 \x07"
+	timeout  = "polling after CreateOrUpdate: context deadline exceeded"
 )
 
 func failing(name, text string) string {
@@ -61,6 +62,10 @@ func TestLists(t *testing.T) {
 		{"locked by a plan", lockedBy("OperationTypePlan"), "[] [] [state_locked] false"},
 		{"locked by an apply", lockedBy("OperationTypeApply"), "[] [] [state_locked] true"},
 		{"another unit's success", unit("prod", start+failing("web", timeout)) + unit("dev", start+done+applied), "[] [] [timeout] true"},
+		{"an import settles an earlier error", start + failing("web", timeout) + imported + applied, "[azurerm_subnet.a] [] [] false"},
+		{"so does the import command", start + failing("web", timeout) + "azurerm_subnet.a: Importing from ID \"x\"...\nImport successful!\n", "[azurerm_subnet.a] [] [] false"},
+		{"an import settles no later error", imported + start + failing("web", timeout), "[] [] [timeout] true"},
+		{"nor another unit's", unit("prod", start+failing("web", timeout)) + unit("dev", imported+applied), "[] [] [timeout] true"},
 		{"a replacement keeps its ID", destroy + start + failing("web", refused), "[] [] [forbidden /s/subnets/web] false"},
 		{"a renamed one does not", destroy + start + failing("api", refused), "[] [] [forbidden] false"},
 	}
@@ -100,6 +105,24 @@ func TestText(t *testing.T) {
 		if !strings.Contains(text, want) {
 			t.Errorf("the text lacks %q:\n%s", want, text)
 		}
+	}
+}
+
+func TestTextMarksWhatWasDestroyed(t *testing.T) {
+	for log, want := range map[string]bool{destroy: true, destroy + start + done: false, start + done + destroy: false} {
+		if text := textOf(t, explained(t, log+applied)); strings.Contains(text, "azurerm_subnet.a  (destroyed)") != want {
+			t.Errorf("%s\ngives\n%s", log, text)
+		}
+	}
+}
+
+func TestALockIsShownOnceAndMasked(t *testing.T) {
+	e := explained(t, strings.Replace(lockedBy("OperationTypePlan"), "Path: p", "Path: p?sig=hunter2", 1)+"Use the -lock=false flag.\n")
+	if text := textOf(t, e); !strings.Contains(text, "1a, taken by ci@example.com for plan") || strings.Contains(text, "-lock=false") {
+		t.Errorf("got:\n%s", text)
+	}
+	if got := e.Failed[0].Holder.Path; got != "p?sig=***" {
+		t.Errorf("the path is %q", got)
 	}
 }
 

@@ -26,11 +26,11 @@ func (b *builder) steps() []Step {
 		steps = append(steps, Step{Text: "Suspend automatic retries and the other pipelines on this state."})
 	}
 	diagnose := Step{
-		Text:    "Settle it. In the stack's folder, this compares the log with the state and Azure, and only reads:",
+		Text:    "Run diagnose in the stack's folder. It compares the log with the state and Azure, and changes nothing:",
 		Command: textsafe.Shell("tftriage", "diagnose", "--log", cmp.Or(b.opts.Path, "apply.log")),
 	}
 	if b.opts.Path == "" {
-		diagnose.Text = strings.Replace(diagnose.Text, "Settle it.", "Save the log as apply.log, then settle it.", 1)
+		diagnose.Text = "Save the log as apply.log. " + diagnose.Text
 	}
 	steps = append(steps, diagnose)
 	if id := b.doubtfulID(); id != "" {

@@ -43,7 +43,12 @@ func Text(w io.Writer, e *Explanation, style Style) error {
 	section(p, "FAILED", e.Failed, mostFailures, p.failure)
 	section(p, "FAILED IN AN EARLIER ATTEMPT", e.Earlier, mostFailures, p.earlier)
 	section(p, "IN FLIGHT, with no end in the log", e.running, mostAddresses, p.running)
-	section(p, "COMPLETED, which does not prove that the state has it", e.Completed, mostAddresses, p.address)
+	section(p, "COMPLETED, which does not prove that the state has it", e.Completed, mostAddresses, func(a model.Address) {
+		if e.deleted[a] {
+			a += "  (destroyed)"
+		}
+		p.address(a)
+	})
 
 	p.WriteString("\n")
 	p.bold("NEXT")
@@ -86,8 +91,11 @@ func (p page) running(o *model.Operation) {
 }
 
 func (f Failure) label() string {
-	if f.Address == nil {
-		return inUnit("The run as a whole", f.Unit)
+	switch {
+	case f.Address == nil && f.Unit == "":
+		return "The run as a whole"
+	case f.Address == nil:
+		return "The whole run of " + f.Unit
 	}
 	return inUnit(model.Slot{Address: *f.Address, Deposed: f.Deposed}.Label(), f.Unit)
 }
@@ -104,7 +112,7 @@ func (f Failure) why() string {
 	if f.AzureCode != nil {
 		why += " (" + *f.AzureCode + ")"
 	}
-	if f.Address == nil {
+	if f.Address == nil || f.Cause == model.CauseProvisioningFailed {
 		return why + "."
 	}
 	switch f.Stage {
@@ -129,11 +137,13 @@ func (p page) failure(f Failure) {
 	if f.ID != nil {
 		fmt.Fprintf(p, "    ID     %s\n", textsafe.Line(*f.ID))
 	}
+	message := f.Message
 	if l := f.Holder; l != nil && l.ID != "" {
+		// The rest repeats the lock, and offers -lock=false.
+		message, _, _ = strings.Cut(message, "Lock Info:")
 		p.item("    Lock   ", fmt.Sprintf("%s, taken by %s for %s%s", l.ID, cmp.Or(l.Who, "someone"),
 			cmp.Or(strings.ToLower(strings.TrimPrefix(l.Operation, "OperationType")), "an operation"), at(l.Created)))
 	}
-	message := f.Message
 	if len(message) > mostMessage {
 		message = strings.ToValidUTF8(message[:mostMessage], "") + "…"
 	}
