@@ -113,7 +113,8 @@ func (r *report) operationFailed() bool {
 		return false
 	}
 	// autorest gives the result of an operation as a bare code and message.
-	return r.says("waitingfor", "waitingon", "pollingafter") && r.says(":code=") && !r.says("failuresending", "failureresponding")
+	bare := (r.says(":code=") || r.startsWith("code=")) && !r.says("failuresending", "failureresponding")
+	return bare && (r.says("waitingfor", "waitingon", "pollingafter") || r.hasServerError() && !r.says("originalerror"))
 }
 
 func (r *report) signInFailed() bool {
