@@ -22,7 +22,7 @@ type ApplyLog struct {
 	Operations []Operation `json:"operations,omitempty"`
 	// Failures holds each error once for each attempt, in order.
 	Failures []Failure `json:"failures,omitempty"`
-	// Imported holds the addresses whose import completed.
+	// Imported holds the addresses whose last event is a completed import.
 	Imported []Address `json:"imported,omitempty"`
 	// Unfinished counts the attempts that do not reach Terraform's own end. What
 	// such an attempt completed may never have been saved.
