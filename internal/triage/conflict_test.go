@@ -119,3 +119,20 @@ func TestAnEmptyListingAnswersOnlyForAnEmptyState(t *testing.T) {
 		{"the state has objects", conflict().edit(emptyExport), rerun, false, vnet, model.ClassPending, steps(model.StepCollect)},
 	})
 }
+
+func TestWithNoLogALoggedRefusalShowsAbsence(t *testing.T) {
+	refused := func(code string) builder {
+		b := newCase().wants(vnet).runWrites(vnet, model.EventFailed)
+		b.Log, b.Activity.Events[1].ErrorCode = nil, code
+		return b
+	}
+	runCases(t, []verdictCase{
+		{"by a policy", refused("RequestDisallowedByPolicy"), rerun, false, vnet, model.ClassPending, steps(model.StepCollect, model.StepFixCause)},
+		{"and then written", refused("RequestDisallowedByPolicy").writes(vnet, stranger, otherRun, 2*time.Minute, done...),
+			escalate, false, vnet, model.ClassUnknown, nil},
+		{"in a log that is cut short", refused("RequestDisallowedByPolicy").edit(func(b builder) { b.Activity.Incomplete = "it has a next page" }),
+			escalate, false, vnet, model.ClassUnknown, nil},
+		{"because it exists", refused("ResourceAlreadyExists"), escalate, false, vnet, model.ClassUnknown, nil},
+		{"a server's error is no refusal", refused("InternalServerError"), escalate, false, vnet, model.ClassUnknown, nil},
+	})
+}

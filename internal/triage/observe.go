@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/cause"
 	"tftriage/internal/model"
 	"tftriage/internal/phrase"
 	"tftriage/internal/resid"
@@ -162,10 +163,24 @@ func (a *analysis) infer(s *subject, seen sighting) sighting {
 		return sighting{condition: model.RealitySoftDeleted, evidence: "the error says that a deleted but recoverable object holds its name"}
 	case create != nil && s.openCreate() == nil && s.stageOf(create) == model.Refused && !slices.ContainsFunc(s.ops, s.foundExisting) && firstLanded(s.writes) == nil:
 		return sighting{condition: model.RealityAbsent, evidence: "not in Azure: the provider found none, and its create was refused"}
+	case create == nil && s.Action == model.Create && s.refusedOutright() && a.c.Activity.Incomplete == "":
+		return sighting{condition: model.RealityAbsent, evidence: "not in Azure: the Activity Log shows its create refused, and no other write"}
 	case s.Action == model.Delete && s.finished():
 		return sighting{condition: model.RealityAbsent, evidence: "the log shows its destruction complete"}
 	}
 	return seen
+}
+
+// refusals are the causes for which Azure stores nothing, and which say nothing of an object
+// being there. A lack of capacity is not one: it can end a create that was accepted.
+var refusals = []model.Cause{model.CausePolicyDenied, model.CauseForbidden, model.CauseConflict, model.CauseThrottled}
+
+// refusedOutright reports whether the run wrote the object and Azure turned every
+// write to it away. The provider writes only where it has found nothing.
+func (s *subject) refusedOutright() bool {
+	return !s.target.Hosted && lastByRun(s.writes, model.VerbWrite) != nil && !slices.ContainsFunc(s.writes, func(w *write) bool {
+		return w.landed() || !slices.Contains(refusals, cause.FromAzure(w.ErrorCode, w.errorMessage))
+	})
 }
 
 // allWrites returns the writes to a row's object, and to the one that it replaces.
