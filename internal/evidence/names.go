@@ -52,7 +52,7 @@ const (
 	RoleEarlierContext = "earlier_context"
 	RoleCollection     = "collection"
 	RoleConfig         = string(model.SourceConfig)
-	RoleSavedPlan      = "saved_plan"
+	RoleSavedPlan      = model.RoleSavedPlan
 	RolePlan           = string(model.SourcePlan)
 	RoleLog            = string(model.SourceLog)
 	RoleState          = string(model.SourceState)
@@ -66,8 +66,8 @@ const (
 	RoleReplan         = string(model.SourceReplan)
 	RoleReverse        = string(model.SourceReverse)
 	RoleSettings       = "settings"
-	RoleEncryptedState = "encrypted_state"
-	RoleEncryptedPlan  = "encrypted_plan"
+	RoleEncryptedState = model.RoleEncryptedState
+	RoleEncryptedPlan  = model.RoleEncryptedPlan
 	// RoleRecord is a statement, a rehearsal, a check or a verification.
 	RoleRecord = "record"
 	// RoleSuperseded is evidence that newer or equal evidence stands in for.

@@ -79,6 +79,13 @@ type File struct {
 	At     time.Time `json:"at,omitzero"`
 }
 
+// The roles that the analysis asks about. Package evidence has the rest.
+const (
+	RoleSavedPlan      = "saved_plan"
+	RoleEncryptedState = "encrypted_state"
+	RoleEncryptedPlan  = "encrypted_plan"
+)
+
 // Gap is evidence that was asked for or given, and could not be had or used.
 type Gap struct {
 	Source Source `json:"source,omitempty"`

@@ -213,7 +213,7 @@ func (a *analysis) compareCode(f *findings) {
 		f.fail("the variable files are not the ones that the run had")
 	}
 
-	if i := slices.IndexFunc(a.c.Files, func(file model.File) bool { return file.Role == "saved_plan" && file.SHA256 != "" }); i >= 0 && run.PlanHash != "" {
+	if i := slices.IndexFunc(a.c.Files, func(file model.File) bool { return file.Role == model.RoleSavedPlan && file.SHA256 != "" }); i >= 0 && run.PlanHash != "" {
 		if a.c.Files[i].SHA256 != run.PlanHash {
 			f.fail("the saved plan is not the one that was frozen")
 		}

@@ -200,7 +200,9 @@ func (l *checklist) planAndApply(book, plan string) {
 	if destroysAll(l.c.Plan) && l.dec.ground != groundImpact {
 		makePlan += " -destroy"
 	}
-	if slices.ContainsFunc(l.c.Files, func(f model.File) bool { return strings.HasPrefix(f.Role, "encrypted_") }) {
+	if slices.ContainsFunc(l.c.Files, func(f model.File) bool {
+		return f.Role == model.RoleEncryptedPlan || f.Role == model.RoleEncryptedState
+	}) {
 		check = l.tf("show", "-json") + " " + file + " | " + l.self("check", "--plan", "/dev/stdin")
 	}
 	if l.c.Plan != nil && !l.c.Plan.Variables.IsEmpty() {

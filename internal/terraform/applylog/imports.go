@@ -27,8 +27,8 @@ func (u *unit) beginImport(pr progress) {
 		return
 	}
 	u.endImport(pr.Address)
-	pending := u.p.importing[max(0, len(u.p.importing)-mostPending):]
-	u.p.importing = append(pending, pendingImport{u, model.Address(strings.Clone(string(pr.Address))), strings.Clone(pr.id)})
+	u.p.importing = u.p.importing[max(0, len(u.p.importing)-mostPending):]
+	u.p.importing = append(u.p.importing, pendingImport{u, model.Address(strings.Clone(string(pr.Address))), strings.Clone(pr.id)})
 }
 
 func (u *unit) endImport(address model.Address) {
