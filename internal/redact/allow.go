@@ -67,8 +67,6 @@ const (
 	userValues     = "input output result data content contents value values"
 	enumerations   = "location locations region kind type types sku skuname tier size family version mode state status protocol protocols access direction action method caching option zone zones permissions serviceendpoints networkpolicies redundancy offer publisher licence license plugin edition collation charset bypass addressprefix addressprefixes accesspolicy"
 	numberedPlaces = "port ports range ranges priority capacity count days gb zone zones"
-	// ownershipTags say whose an object is, which a reviewer needs in order to judge a difference.
-	ownershipTags = "owner team department businessunit costcenter costcentre project application app service workload environment env stage managedby createdby"
 	// commonWords say nothing, fill many tags and settings, and stand in many errors.
 	commonWords = " true false null none default enabled disabled succeeded failed standard premium basic allow deny string number object " +
 		"terraform opentofu terragrunt azurerm azure microsoft production staging development linux windows "
@@ -76,7 +74,7 @@ const (
 
 // A place is what an attribute's name says about its value.
 type place struct {
-	secret, userNamed, userValue, enumeration, numbered, id, principal, ownership bool
+	secret, userNamed, userValue, enumeration, numbered, id, principal bool
 }
 
 func isSecretName(plain string) bool {
@@ -93,7 +91,6 @@ func placeOf(key string) place {
 		numbered:    endsInAny(name, numberedPlaces),
 		id:          endsInAny(name, "id ids guid"),
 		principal:   endsInAny(name, "subscriptionid tenantid principalid objectid clientid roledefinitionid"),
-		ownership:   slices.Contains(strings.Split(ownershipTags, " "), name),
 	}
 }
 
@@ -147,8 +144,6 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 		return public
 	case p.secret, p.userValue && len(t.path) > 1 && a.place(t.path[len(t.path)-2]).secret:
 		return declared
-	case p.ownership && len(t.path) == 2 && t.path[0] == "tags" && isWordlike(text):
-		return harmless
 	case generatesSecrets(address), a.userNamed(t.path):
 		return unlisted
 	case p.principal && isGUID(text):

@@ -88,7 +88,10 @@ func TestDiffsShowOnlyHarmlessValues(t *testing.T) {
 		{model.PropertyDiff{Path: "address_space", Config: `["10.0.0.0/16"]`, State: `[]`, Azure: "null"}, model.PropertyDiff{}},
 		{model.PropertyDiff{Path: "sku.0.name", Config: `"Standard_D2s_v3"`, State: "4096", Azure: "true"}, model.PropertyDiff{}},
 		{model.PropertyDiff{Path: "scope", Config: `"` + groupID + `"`}, model.PropertyDiff{}},
-		{model.PropertyDiff{Path: "tags.Owner", Config: `"team billing"`, Azure: `"ops@example.com"`}, model.PropertyDiff{}},
+		{
+			model.PropertyDiff{Path: "tags.Owner", Config: `"team billing"`, Azure: `"ops@example.com"`},
+			model.PropertyDiff{Path: "tags.Owner", Config: `"(hidden A)"`, Azure: `"(hidden B)"`},
+		},
 		{
 			model.PropertyDiff{Path: "tags.owner", Config: `"Reused"`, State: `"Zk3q9Xw2LmP0"`, Azure: `"Plum@2024"`},
 			model.PropertyDiff{Path: "tags.owner", Config: `"(hidden A)"`, State: `"(hidden B)"`, Azure: `"(hidden C)"`},
