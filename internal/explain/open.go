@@ -61,7 +61,7 @@ func Read(r io.Reader) (*model.ApplyLog, error) {
 	case len(head) == 0:
 		return nil, usererr.New("download the job's raw log again", "it is empty")
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		return nil, usererr.New("unpack it on the way in: gzip -dc FILE | tftriage explain -", "it is compressed with gzip")
+		return nil, usererr.New("for a log, run `gzip -dc FILE | tftriage explain -`; for a bundle, `tftriage diagnose FILE`", "it is compressed with gzip")
 	case !applylog.IsZip(head):
 		return applylog.Reader{Memory: keep}.Read(in)
 	}
