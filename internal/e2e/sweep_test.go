@@ -24,6 +24,19 @@ func TestSweep(t *testing.T) {
 		t.Error("a blind retry harmed nothing, so these incidents prove nothing")
 	}
 
+	t.Run("a second writer gets in while moves are not in the state yet", func(t *testing.T) {
+		const name = "update_put-snet-api_state-unsaved_second-writer"
+		results, err := sweep.Run(t.Context(), sweep.Options{
+			Dir: dir, Product: product(t), Seed: 1, SkipBaselines: true,
+			Choose: func(in sweep.Incident, _ *sweep.Result) bool { return in.Name == name },
+		})
+		must(t, err)
+		results = slices.DeleteFunc(results, func(r sweep.Result) bool { return r.Name != name })
+		if len(results) != 1 || results[0].Miss() || !slices.Equal(results[0].Verdicts, []string{"escalate"}) {
+			t.Errorf("want one escalation, got %v", results)
+		}
+	})
+
 	t.Run("it fails when the ownership gate is broken", func(t *testing.T) {
 		broken, err := sweep.BuildWithBrokenGate(t.TempDir())
 		must(t, err)

@@ -140,25 +140,6 @@ func CopyTree(from, to string) error {
 	})
 }
 
-// SecondWriter applies another branch to the same state, as another pipeline: it adds a route
-// table to a group that exists.
-func (s *Stack) SecondWriter(group string) error {
-	dir := s.Outside("other-branch")
-	defer os.RemoveAll(dir)
-	hotfix := fmt.Sprintf(`resource "azurerm_route_table" "hotfix" {
-  name                = "rt-hotfix"
-  location            = "westeurope"
-  resource_group_name = %q
-}
-`, group)
-	if err := errors.Join(CopyTree(s.Dir, dir), writeFile(filepath.Join(dir, "hotfix.tf"), hotfix, 0o644)); err != nil {
-		return err
-	}
-	cmd := s.Command(lab.OtherTeam, s.Tool, "apply", "-no-color", "-auto-approve", "-target=azurerm_route_table.hotfix")
-	cmd.Dir = dir
-	return s.Launch(cmd).Wait().Err()
-}
-
 // ImportBlock is the HCL that imports id at an address.
 func ImportBlock(address, id string) string {
 	return fmt.Sprintf("import {\n  to = %s\n  id = %q\n}\n", address, id)
