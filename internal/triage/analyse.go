@@ -53,6 +53,7 @@ func newAnalysis(c *model.Case) *analysis {
 	a.gatherSubjects()
 	a.wrongContext = a.findWrongContext()
 	a.locate()
+	a.supersedeWrites()
 	a.recogniseWrites()
 	a.observe()
 	return a

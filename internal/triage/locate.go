@@ -39,6 +39,20 @@ func (a *analysis) locate() {
 	}
 }
 
+// supersedeWrites marks the earlier writes to each object that the last attempt destroyed. Until
+// the delete's own event is in, they would pass for those of a successor with the same ID.
+func (a *analysis) supersedeWrites() {
+	for _, s := range a.subjects {
+		op := s.lastOp(model.Delete)
+		if op == nil || op.Outcome != model.Completed || op.Attempt != a.c.Log.Attempts || s.old.Hosted {
+			continue
+		}
+		for _, w := range a.azure.writesOf(s.old.AzureID) {
+			w.superseded = a.run.before(w.Start)
+		}
+	}
+}
+
 // recordsPredecessor reports whether the state holds the object that a replace
 // was to destroy, and not its successor. The two often share one ID.
 func (a *analysis) recordsPredecessor(s *subject) bool {

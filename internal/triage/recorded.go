@@ -141,6 +141,28 @@ func (a *analysis) classifyPresent(s *subject) {
 	if s.mismatch != "" && !s.Action.Writes() {
 		s.set(model.ClassDiverged, s.mismatch)
 	}
+	a.guardUnansweredDelete(s)
+}
+
+// lostAnswers are the causes that can end an operation in Terraform while Azure goes on with it.
+var lostAnswers = []model.Cause{
+	model.CauseTimeout, model.CauseAuthExpired, model.CauseThrottled, model.CauseInterrupted, model.CauseProviderCrash, model.CauseUnknown,
+}
+
+// guardUnansweredDelete waits for the event of a delete whose end Terraform never heard. An
+// object with no provisioning state looks healthy until it is gone.
+func (a *analysis) guardUnansweredDelete(s *subject) {
+	if s.resource == nil || s.resource.ProvisioningState != "" || s.target.Hosted || len(s.ops) == 0 || !a.run.recent() {
+		return
+	}
+	op := s.ops[len(s.ops)-1]
+	if f := s.failureOf(op); op.Action != model.Delete || f == nil || s.turnedAway(op) || !slices.Contains(lostAnswers, f.Cause) {
+		return
+	}
+	if lastByRun(s.writes, model.VerbDelete) == nil {
+		s.Finding = "its delete may still be running"
+		s.require(needWait, remedyNone, "its delete got no answer, and only the Activity Log, which runs up to 20 minutes late, can show whether Azure is still at it")
+	}
 }
 
 // outstanding reports whether the approved change to a recorded object has yet to happen.

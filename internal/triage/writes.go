@@ -18,7 +18,9 @@ type write struct {
 	errorMessage    string
 	// noStatus is true of an export that dropped the status: the outcome is unknown, not pending.
 	noStatus bool
-	author   author
+	// superseded is true where the apply log shows the object that it wrote destroyed since.
+	superseded bool
+	author     author
 }
 
 // landed reports whether the write may have changed the object.
@@ -128,7 +130,7 @@ func sinceLastDelete(writes []*write) []*write {
 // firstLanded returns the first write to the object as it is now that Azure did not refuse.
 func firstLanded(writes []*write) *write {
 	for _, w := range sinceLastDelete(writes) {
-		if w.Verb == model.VerbWrite && w.landed() {
+		if w.Verb == model.VerbWrite && w.landed() && !w.superseded {
 			return w
 		}
 	}
