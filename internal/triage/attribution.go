@@ -53,7 +53,8 @@ func (a *analysis) attribute(s *subject) claim {
 		c = claim{proof: stated(st), at: c.at}
 	}
 	a.weighManagers(s, &c)
-	c.awaited = c.proof == "" && len(c.against) == 0 && s.openCreate() != nil && (c.awaited || firstLanded(s.writes) == nil)
+	mayHaveMade := s.openCreate() != nil || s.failedAfterRefusal()
+	c.awaited = c.proof == "" && len(c.against) == 0 && mayHaveMade && (c.awaited || firstLanded(s.writes) == nil)
 	return c
 }
 

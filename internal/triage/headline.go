@@ -40,9 +40,10 @@ func (a *analysis) headline(dec decision, d *model.Diagnosis) string {
 	return "DO NOT RETRY. Escalate: " + a.trouble(dec) + "."
 }
 
+// firstOf names rows in a way that takes a singular verb.
 func firstOf(subjects []*subject) string {
 	if len(subjects) > 1 {
-		return fmt.Sprintf("%s and %d more", subjects[0].Label(), len(subjects)-1)
+		return fmt.Sprintf("%s (and %d more)", subjects[0].Label(), len(subjects)-1)
 	}
 	return subjects[0].Label()
 }

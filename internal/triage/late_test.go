@@ -58,3 +58,16 @@ func TestADeleteWithNoAnswerMayStillRun(t *testing.T) {
 		{"ended by Azure's own error", deleting(model.CauseInUse, model.Accepted, ""), rerun, false, nsg, model.ClassPending, nil},
 	})
 }
+
+func TestAFailedObjectAfterA400AwaitsItsEvent(t *testing.T) {
+	const ambiguous = model.ClassAmbiguousOwner
+	left := func(cause model.Cause) builder {
+		return newCase().wants(vnet).fails(vnet, model.Create, cause, model.Refused).holds(vnet, "Failed")
+	}
+	runCases(t, []verdictCase{
+		{"with no event yet", left(model.CauseInvalidRequest), wait, false, vnet, ambiguous, steps(model.StepWait)},
+		{"with no event an hour on", left(model.CauseInvalidRequest).collectedAfter(time.Hour), escalate, false, vnet, ambiguous, nil},
+		{"with a stranger's event", left(model.CauseInvalidRequest).writes(vnet, stranger, otherRun, -time.Hour, done...), escalate, false, vnet, ambiguous, nil},
+		{"after a policy's refusal, which stores nothing", left(model.CausePolicyDenied), escalate, false, vnet, ambiguous, nil},
+	})
+}

@@ -76,11 +76,14 @@ func (a *analysis) stillRunning(s *subject, held *model.Resource) *write {
 // that works synchronously has no Accepted event.
 func (s *subject) blameFailedWrite() {
 	writes := sinceLastDelete(s.writes)
-	if s.Reality != model.RealityFailed || s.target.Hosted || s.Failure == nil || s.Failure.Cause != model.CauseInvalidRequest ||
-		len(writes) == 0 || slices.ContainsFunc(writes, func(w *write) bool { return !w.ByRun }) {
-		return
+	if s.failedAfterRefusal() && len(writes) > 0 && !slices.ContainsFunc(writes, func(w *write) bool { return !w.ByRun }) {
+		writes[len(writes)-1].Accepted = true
 	}
-	writes[len(writes)-1].Accepted = true
+}
+
+// failedAfterRefusal reports whether the object is Failed after a 400, which a service can send once it has stored it.
+func (s *subject) failedAfterRefusal() bool {
+	return s.Reality == model.RealityFailed && !s.target.Hosted && s.Failure != nil && s.Failure.Cause == model.CauseInvalidRequest
 }
 
 // look says what Azure's own answers show.

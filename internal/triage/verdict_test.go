@@ -373,3 +373,10 @@ func TestCommandsKeepAddressesAsText(t *testing.T) {
 		t.Errorf("no %s among %+v", want, d.Steps)
 	}
 }
+
+func TestAHeadlineAboutSeveralRowsReadsAsASentence(t *testing.T) {
+	d := triage.Analyse(found().wants(disk).fails(disk, model.Create, model.CauseAlreadyExists, model.NotSent).holds(disk, "Succeeded").Case)
+	if !strings.Contains(d.Headline, " (and 1 more) exists in Azure") {
+		t.Errorf("headline %q", d.Headline)
+	}
+}
