@@ -5,13 +5,10 @@ package bench
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
+	"fmt"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -35,13 +32,13 @@ func (c cost) over(b *testing.B, base cost, unit string) {
 // only parsing that case's JSON files, and a large case with a small one.
 // tftriage also reads the saved plan, the log and the configuration.
 func BenchmarkOffline(b *testing.B) {
-	binary := filepath.Join(b.TempDir(), "tftriage")
-	if out, err := exec.Command("go", "build", "-o", binary, "tftriage/cmd/tftriage").CombinedOutput(); err != nil {
+	bin := b.TempDir()
+	if out, err := exec.Command("go", "build", "-o", bin, "tftriage/cmd/tftriage", "tftriage/internal/bench/meter").CombinedOutput(); err != nil {
 		b.Fatalf("building: %v\n%s", err, out)
 	}
 	for b.Loop() {
-		small, smallJQ := againstJQ(b, binary, synthetic.Case{Resources: 5_000, Touched: 50})
-		large, largeJQ := againstJQ(b, binary, synthetic.Case{Resources: 50_000, Touched: 500})
+		small, smallJQ := againstJQ(b, bin, synthetic.Case{Resources: 5_000, Touched: 50})
+		large, largeJQ := againstJQ(b, bin, synthetic.Case{Resources: 50_000, Touched: 500})
 		small.over(b, smallJQ, "5k/jq")
 		large.over(b, largeJQ, "50k/jq")
 		large.over(b, small, "50k/5k")
@@ -50,7 +47,7 @@ func BenchmarkOffline(b *testing.B) {
 }
 
 // againstJQ runs the two in turn, so that both meet the same load, and returns their medians.
-func againstJQ(b *testing.B, binary string, c synthetic.Case) (ours, jq cost) {
+func againstJQ(b *testing.B, bin string, c synthetic.Case) (ours, jq cost) {
 	const runs, importVerdict = 5, 11
 	dir := b.TempDir()
 	if err := c.Write(dir); err != nil {
@@ -59,8 +56,8 @@ func againstJQ(b *testing.B, binary string, c synthetic.Case) (ours, jq cost) {
 	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
 	var diagnoses, parses []cost
 	for range runs {
-		diagnoses = append(diagnoses, measure(b, importVerdict, binary, "diagnose", dir))
-		parses = append(parses, measure(b, 0, "jq", append([]string{"empty"}, files...)...))
+		diagnoses = append(diagnoses, measure(b, bin, importVerdict, filepath.Join(bin, "tftriage"), "diagnose", dir))
+		parses = append(parses, measure(b, bin, 0, "jq", append([]string{"empty"}, files...)...))
 	}
 	ours, jq = medianCost(diagnoses), medianCost(parses)
 	b.Logf("%d resources: diagnose %v wall, %v CPU, %d MB; jq %v wall, %v CPU, %d MB", c.Resources,
@@ -69,21 +66,20 @@ func againstJQ(b *testing.B, binary string, c synthetic.Case) (ours, jq cost) {
 	return ours, jq
 }
 
-func measure(b *testing.B, wantCode int, program string, args ...string) cost {
+// measure runs a program under the meter in bin.
+func measure(b *testing.B, bin string, wantCode int, program string, args ...string) (c cost) {
 	var stderr bytes.Buffer
-	cmd := exec.Command(program, args...)
-	cmd.Stdout, cmd.Stderr = io.Discard, &stderr
-	start := time.Now()
-	err := cmd.Run()
-	wall := time.Since(start)
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || cmd.ProcessState.ExitCode() != wantCode {
-		b.Fatalf("%s: %v, want the exit code %d\n%s", program, err, wantCode, &stderr)
+	cmd := exec.Command(filepath.Join(bin, "meter"), append([]string{program}, args...)...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	code := -1
+	if err == nil {
+		_, err = fmt.Sscan(string(out), &code, &c.wall, &c.cpu, &c.peakBytes)
 	}
-	peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // 32 bits on some systems
-	if runtime.GOOS != "darwin" {
-		peak *= 1024
+	if err != nil || code != wantCode {
+		b.Fatalf("%s: exit code %d, want %d: %v\n%s", program, code, wantCode, err, &stderr)
 	}
-	return cost{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak}
+	return c
 }
 
 func medianCost(costs []cost) cost {
