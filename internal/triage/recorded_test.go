@@ -24,6 +24,7 @@ func TestRecordedIncidents(t *testing.T) {
 			}
 			d := triage.Analyse(load(t, fsys))
 			checkInvariants(t, d)
+			checkGolden(t, d)
 			if d.Verdict != truth.Verdict || d.SafeToRerun != truth.SafeToRerun {
 				t.Errorf("verdict %s, safe %v; want %s, %v\n%q\n%+v", d.Verdict, d.SafeToRerun, truth.Verdict, truth.SafeToRerun, d.Reasons, d.Gates)
 			}

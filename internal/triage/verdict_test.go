@@ -52,6 +52,7 @@ func runCases(t *testing.T, cases []verdictCase) {
 				t.Errorf("no step %s in its place among %+v", rest[0], d.Steps)
 			}
 			checkInvariants(t, d)
+			checkGolden(t, d)
 		})
 	}
 }
