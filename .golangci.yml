@@ -29,15 +29,7 @@ linters:
     depguard:
       rules:
         pure:
-          files:
-            - "**/internal/cause/*.go"
-            - "**/internal/drift/*.go"
-            - "**/internal/importgen/*.go"
-            - "**/internal/model/*.go"
-            - "**/internal/planreview/*.go"
-            - "**/internal/resid/*.go"
-            - "**/internal/triage/*.go"
-            - "!$test"
+          files: ["**/internal/triage/**", "**/internal/catalog/**", "**/internal/model/**", "!$test"]
           deny:
             - { pkg: os, desc: the analysis does no I/O }
             - { pkg: io/fs, desc: the analysis does no I/O }
@@ -45,28 +37,55 @@ linters:
             - { pkg: net/http, desc: the analysis does no I/O }
             - { pkg: syscall, desc: the analysis does no I/O }
             - { pkg: github.com/Azure, desc: the analysis does no I/O }
-            - { pkg: tftriage/internal/azure, desc: the analysis reads only the model }
-            - { pkg: tftriage/internal/collect, desc: the analysis reads only the model }
-            - { pkg: tftriage/internal/evidence, desc: the analysis reads only the model }
-            - { pkg: tftriage/internal/terraform, desc: the analysis reads only the model }
         product:
-          files:
-            - "!**/internal/lab/**"
-            - "!**/internal/e2e/**"
-            - "!$test"
+          files: ["!**/internal/lab/**", "!$test"]
           deny:
-            - { pkg: tftriage/internal/lab, desc: the stand-in is never linked into the product }
-        screens:
-          files:
-            - "**/internal/tui/*.go"
-            - "!$test"
-          deny:
-            - { pkg: tftriage/internal/triage, desc: the TUI holds no decision logic }
+            - { pkg: tftriage/internal/lab, desc: the lab is never linked into the product }
+        # Imports point down the list in docs/architecture.md. Each rule below closes one layer to those under it.
+        below-cli:
+          files: ["**/internal/{tui,incident,report,ci,collect,casefile,terraform,azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/cli, desc: imports point down }]
+        below-tui:
+          files: ["**/internal/{incident,report,ci,collect,casefile,terraform,azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/tui, desc: imports point down }]
+        below-incident:
+          files: ["**/internal/{report,ci,collect,casefile,terraform,azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/incident, desc: imports point down }]
+        below-report:
+          files: ["**/internal/{ci,collect,casefile,terraform,azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/report, desc: imports point down }]
+        below-ci:
+          files: ["**/internal/{collect,casefile,terraform,azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/ci, desc: imports point down }]
+        below-collect:
+          files: ["**/internal/{casefile,terraform,azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/collect, desc: imports point down }]
+        below-casefile:
+          files: ["**/internal/{terraform,azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/casefile, desc: imports point down }]
+        below-terraform:
+          files: ["**/internal/{azure,triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/terraform, desc: imports point down }]
+        below-azure:
+          files: ["**/internal/{triage,redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/azure, desc: imports point down }]
+        below-triage:
+          files: ["**/internal/{redact,catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/triage, desc: imports point down }]
+        below-redact:
+          files: ["**/internal/{catalog,model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/redact, desc: imports point down }]
+        below-catalog:
+          files: ["**/internal/{model,base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/catalog, desc: imports point down }]
+        below-model:
+          files: ["**/internal/{base}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/model, desc: imports point down }]
   exclusions:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: internal/(cause|drift|importgen|model|planreview|resid|triage)/[^/]*\.go
+        path-except: internal/(triage|catalog|model)/
 
 formatters:
   enable: [gofmt, goimports]

@@ -15,37 +15,37 @@ test:
 	go test ./...
 
 vet:
-	go vet -tags e2e ./... ./testdata
+	go vet -tags e2e ./...
 	GOOS=windows go vet ./cmd/...
 	GOOS=darwin go vet ./cmd/...
 
 # The linter's cache holds absolute paths, so a cache shared between checkouts reports on another's files.
 lint: tools
-	PATH="$(TOOLS)/bin:$$PATH" GOLANGCI_LINT_CACHE="$(CURDIR)/bin/.lint-cache" golangci-lint run ./... ./testdata
+	PATH="$(TOOLS)/bin:$$PATH" GOLANGCI_LINT_CACHE="$(CURDIR)/bin/.lint-cache" golangci-lint run ./...
 
 tools:
 	bash .ci/install-tools
 
 # An apply is mostly waiting, so more tests run at once than there are cores.
 e2e: tools
-	go test -tags e2e -count=1 -parallel 8 -timeout 70m ./internal/e2e/ $(ARGS)
+	go test -tags e2e -count=1 -parallel 8 -timeout 70m ./internal/lab/e2e/ $(ARGS)
 
 record: tools
 	go run ./internal/lab/cmd/record $(ARGS)
 
 ids: tools
-	go run ./internal/resid/gen -plugins $(TOOLS)/plugins -o internal/resid/table/azurerm.tsv -docs docs/imports.md
+	go run ./internal/lab/gen/ids -plugins $(TOOLS)/plugins -o internal/catalog/resid/table/azurerm.tsv -docs docs/imports.md
 
 sweep: tools
 	go run ./internal/lab/cmd/sweep $(ARGS)
 
 bench: tools
-	go test -tags e2e -run '^$$' -bench . -benchtime 1x -timeout 60m -v ./internal/bench
-	go test -run '^$$' -bench PeakMemory -benchtime 1x -timeout 60m ./internal/explain
+	go test -tags e2e -run '^$$' -bench . -benchtime 1x -timeout 60m -v ./internal/lab/bench
+	go test -run '^$$' -bench PeakMemory -benchtime 1x -timeout 60m ./internal/incident/explain
 	go test -run '^$$' -bench KeyPress ./internal/tui
 
 screenshot: build
-	go run ./internal/tui/screenshot -o docs/img/session.svg -wait 'Do this next' -columns 104 -rows 32 -- bin/tftriage demo
+	go run ./internal/lab/gen/screenshot -o docs/img/session.svg -wait 'Do this next' -columns 104 -rows 32 -- bin/tftriage demo
 
 completions: build
 	mkdir -p bin/completions

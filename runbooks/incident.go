@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 // mostListed bounds a list of resources; the diagnosis has them all.
@@ -18,13 +18,13 @@ const mostListed = 10
 // value is text from a case. A template prints it as one shell word, unless it asks for Code or Cell.
 type value string
 
-func (v value) String() string { return textsafe.Shell(textsafe.Line(string(v))) }
+func (v value) String() string { return text.Shell(text.Line(string(v))) }
 
 // Code returns the value for a sentence.
-func (v value) Code() string { return textsafe.Code(string(v)) }
+func (v value) Code() string { return text.Code(string(v)) }
 
 // Cell returns the value for a table.
-func (v value) Cell() string { return textsafe.CellCode(string(v)) }
+func (v value) Cell() string { return text.CellCode(string(v)) }
 
 // resource is one address that a runbook concerns.
 type resource struct {
@@ -66,10 +66,10 @@ func newIncident(d *model.Diagnosis) *incident {
 		in.LookAgain = "until " + d.LookAgainAt.UTC().Format("15:04 UTC on 2 January")
 	}
 	for _, g := range d.Gaps[:min(len(d.Gaps), mostListed)] {
-		in.Gaps = append(in.Gaps, textsafe.Markdown(strings.TrimSpace(cmp.Or(g.File, string(g.Source), "evidence")+": "+g.Cause)))
+		in.Gaps = append(in.Gaps, text.Markdown(strings.TrimSpace(cmp.Or(g.File, string(g.Source), "evidence")+": "+g.Cause)))
 	}
 	for _, i := range d.Imports {
-		in.Imports = append(in.Imports, resource{Address: value(i.To), note: textsafe.Code(i.ID)})
+		in.Imports = append(in.Imports, resource{Address: value(i.To), note: text.Code(i.ID)})
 	}
 	for i := range d.Rows {
 		in.add(d, &d.Rows[i])
@@ -82,13 +82,13 @@ func (in *incident) add(d *model.Diagnosis, row *model.Row) {
 	if row.Class == model.ClassConverged && row.BreakPoint == model.BreakNone && len(row.Impact) == 0 {
 		return
 	}
-	r := resource{Address: value(row.Address), ID: or(row.AzureID, "AZURE_ID"), Name: "NAME", note: textsafe.Markdown(row.Finding)}
+	r := resource{Address: value(row.Address), ID: or(row.AzureID, "AZURE_ID"), Name: "NAME", note: text.Markdown(row.Finding)}
 	if strings.Contains(strings.ToLower(path.Dir(row.AzureID))+"/", "/microsoft.keyvault/vaults/") && row.Address.Type() == "azurerm_key_vault" {
 		r.Name = value(path.Base(row.AzureID))
 	}
 	fix := r
 	if row.Failure != nil {
-		fix.note = textsafe.Markdown(cause.Fix(*row.Failure))
+		fix.note = text.Markdown(cause.Fix(*row.Failure))
 	}
 	put := func(list *[]resource, r resource, belongs bool) {
 		if belongs {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"text/template"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 //go:embed *.md

@@ -12,7 +12,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 

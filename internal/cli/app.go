@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/term"
 
-	"tftriage/internal/environ"
-	"tftriage/internal/pipeline"
-	"tftriage/internal/textsafe"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/text"
+	"tftriage/internal/ci"
 )
 
 // App is the process that the commands run in.
@@ -62,11 +62,11 @@ func (a *App) width() int {
 }
 
 // text returns standard output, for results that hold what others wrote.
-func (a *App) text() io.Writer { return pipeline.Detect(a.Env).Quiet(a.Out, false) }
+func (a *App) text() io.Writer { return ci.Detect(a.Env).Quiet(a.Out, false) }
 
 // printJSON writes a result to standard output.
 func (a *App) printJSON(result any) error {
-	enc := json.NewEncoder(pipeline.Detect(a.Env).Quiet(a.Out, true))
+	enc := json.NewEncoder(ci.Detect(a.Env).Quiet(a.Out, true))
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)
 	return enc.Encode(result)
@@ -74,5 +74,5 @@ func (a *App) printJSON(result any) error {
 
 // notef writes one line of progress or warning to standard error.
 func (a *App) notef(format string, args ...any) {
-	fmt.Fprintln(pipeline.Detect(a.Env).Quiet(a.Err, false), textsafe.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(ci.Detect(a.Env).Quiet(a.Err, false), text.Line(fmt.Sprintf(format, args...)))
 }

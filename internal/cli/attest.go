@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 func newAttestCmd(a *App) *cobra.Command {

@@ -8,10 +8,10 @@ import (
 	"filippo.io/age"
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/bundle"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/incident"
-	"tftriage/internal/textsafe"
-	"tftriage/internal/usererr"
 )
 
 type bundleOptions struct {
@@ -87,7 +87,7 @@ func (a *App) writeBundle(name string, o bundleOptions) error {
 	if o.json {
 		return a.printJSON(result)
 	}
-	fmt.Fprintf(a.Out, "Wrote %s: %s\n", textsafe.Line(o.output), describeBundle(result.Manifest))
+	fmt.Fprintf(a.Out, "Wrote %s: %s\n", text.Line(o.output), describeBundle(result.Manifest))
 	if o.full {
 		fmt.Fprintln(a.Out, "It is encrypted, and holds every secret of the state and the plan.")
 	} else {
@@ -96,7 +96,7 @@ func (a *App) writeBundle(name string, o bundleOptions) error {
 		}
 		fmt.Fprintln(a.Out, "Values are hashed. Addresses, Azure IDs, names, callers and masked errors are readable.")
 	}
-	fmt.Fprintln(a.Out, "To open it:", textsafe.Line(textsafe.Shell(append([]string{"tftriage", "diagnose", o.output}, keyHint(o)...)...)))
+	fmt.Fprintln(a.Out, "To open it:", text.Line(text.Shell(append([]string{"tftriage", "diagnose", o.output}, keyHint(o)...)...)))
 	return nil
 }
 
@@ -165,11 +165,11 @@ func (a *App) verifyBundle(path string, o bundleOptions) error {
 			*bundle.Manifest
 		}{path, true, expired, b.Manifest})
 	}
-	_, err = fmt.Fprintf(a.Out, "%s is intact: %s\n", textsafe.Line(path), describeBundle(b.Manifest))
+	_, err = fmt.Fprintf(a.Out, "%s is intact: %s\n", text.Line(path), describeBundle(b.Manifest))
 	return err
 }
 
 func describeBundle(m *bundle.Manifest) string {
-	return textsafe.Line(fmt.Sprintf("a %s bundle of %d files, verdict %s. Delete it after %s.",
+	return text.Line(fmt.Sprintf("a %s bundle of %d files, verdict %s. Delete it after %s.",
 		m.Kind, len(m.Files), m.Verdict, m.DeleteAfter.Format(time.DateOnly)))
 }

@@ -15,8 +15,8 @@ import (
 	"filippo.io/age"
 	"github.com/google/go-cmp/cmp"
 
+	"tftriage/internal/lab/canary"
 	"tftriage/internal/model"
-	"tftriage/internal/redact/canary"
 )
 
 // sharer runs commands in this process, with no terminal.
@@ -176,7 +176,7 @@ func TestBundleVerifyAndItsDate(t *testing.T) {
 }
 func TestEveryRecordedIncidentReplaysFromItsBundle(t *testing.T) {
 	t.Parallel()
-	files, _ := filepath.Glob("../../testdata/incidents/*/*.json")
+	files, _ := filepath.Glob("../demo/incidents/*/*.json")
 	folders := map[string]bool{}
 	for _, file := range files {
 		folders[filepath.Dir(file)] = true

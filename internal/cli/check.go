@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/report"
-	"tftriage/internal/usererr"
 )
 
 func newCheckCmd(a *App) *cobra.Command {

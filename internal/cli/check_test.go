@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
 )
 
@@ -40,14 +40,14 @@ func TestCheckJoinsOnlyACaseThatTftriageKeeps(t *testing.T) {
 		t.Fatalf("exit %d, with %d files in the folder:\n%s%s", exit, len(entries), stdout, stderr)
 	}
 
-	if _, err := evidence.Create(dir, s.now); err != nil {
+	if _, err := casefile.Create(dir, s.now); err != nil {
 		t.Fatal(err)
 	}
 	if stdout, _, exit := s.try("check", dir, "--plan", part); exit != 13 || !strings.Contains(stdout, "--allow-target") {
 		t.Errorf("-target with no reason: exit %d\n%s", exit, stdout)
 	}
 	s.run("check", dir, "--plan", part, "--allow-target", "the token is constructed-token")
-	c, err := evidence.Load(dir)
+	c, err := casefile.Load(dir)
 	if err != nil || len(c.Checks) != 2 || c.Checks[0].Passed || !c.Checks[1].FullPlanOwed {
 		t.Fatalf("the case holds %+v, %v", c.Checks, err)
 	}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/textsafe"
-	"tftriage/internal/usererr"
 )
 
 func newCollectCmd(a *App) *cobra.Command {
@@ -89,7 +89,7 @@ func (a *App) printCollected(in *incident.Incident, asJSON bool) error {
 			a.notef("For %s: %s", gap.Source, gap.Next)
 		}
 	}
-	fmt.Fprintln(a.Out, textsafe.Line(in.Path))
-	a.notef("Next: %s", textsafe.Shell("tftriage", "diagnose", in.Case.Name))
+	fmt.Fprintln(a.Out, text.Line(in.Path))
+	a.notef("Next: %s", text.Shell("tftriage", "diagnose", in.Case.Name))
 	return nil
 }

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"tftriage/internal/cli"
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
 
 func TestCollectCommand(t *testing.T) {
-	l, err := lab.Start()
+	l, err := standin.Start()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func TestCollectCommand(t *testing.T) {
 	}
 	run := func(args ...string) (exit int, stdout, stderr string) {
 		var out, errs strings.Builder
-		app := cli.App{Out: &out, Err: &errs, Env: append(l.Env(lab.Responder, ca), "HOME="+home), Now: time.Now}
+		app := cli.App{Out: &out, Err: &errs, Env: append(l.Env(standin.Responder, ca), "HOME="+home), Now: time.Now}
 		return app.Run(t.Context(), append([]string{"collect"}, args...)), out.String(), errs.String()
 	}
 

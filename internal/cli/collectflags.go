@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
-	"tftriage/internal/environ"
-	"tftriage/internal/freeze"
 	"tftriage/internal/incident"
+	"tftriage/internal/incident/freeze"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // collectFlags holds the flags of every command that collects.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/demo"
 	"tftriage/internal/incident"
-	"tftriage/internal/usererr"
-	"tftriage/testdata"
 )
 
 const defaultDemo = "created-not-recorded"
@@ -47,7 +47,7 @@ the real provider, against a stand-in for Azure. It exits 0 whatever the verdict
 }
 
 func demoNames() []string {
-	entries, _ := testdata.Incidents.ReadDir("incidents") // embedded, so it is there
+	entries, _ := demo.Incidents.ReadDir("incidents") // embedded, so it is there
 	names := make([]string, len(entries))
 	for i, e := range entries {
 		names[i] = e.Name()
@@ -59,7 +59,7 @@ func (a *App) demo(ctx context.Context, name string, opts demoOptions) error {
 	if !slices.Contains(demoNames(), name) {
 		return usererr.New("choose one of: "+strings.Join(demoNames(), ", "), "there is no demo named %q", name)
 	}
-	folder, err := fs.Sub(testdata.Incidents, path.Join("incidents", name))
+	folder, err := fs.Sub(demo.Incidents, path.Join("incidents", name))
 	if err != nil {
 		return err
 	}
@@ -78,14 +78,14 @@ func (a *App) demo(ctx context.Context, name string, opts demoOptions) error {
 }
 
 func (a *App) listDemos(asJSON bool) error {
-	type demo struct {
+	type entry struct {
 		Name  string `json:"name"`
 		Fault string `json:"fault"`
 	}
-	var demos []demo
+	var demos []entry
 	for _, name := range demoNames() {
-		d := demo{Name: name}
-		data, err := testdata.Incidents.ReadFile(path.Join("incidents", name, "truth.json"))
+		d := entry{Name: name}
+		data, err := demo.Incidents.ReadFile(path.Join("incidents", name, "truth.json"))
 		if err == nil {
 			err = json.Unmarshal(data, &d)
 		}

@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/ci"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
-	"tftriage/internal/pipeline"
 	"tftriage/internal/report"
-	"tftriage/internal/usererr"
 )
 
 // output is how a diagnosis is printed.
@@ -44,7 +44,7 @@ Exit codes:
 	cmd.Flags().BoolVar(&guard, "retry-guard", false, "in a pipeline: pass at once on a job's first attempt, and on a later one only if the rerun is safe")
 	out.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if guard && pipeline.Detect(a.Env).Attempt == 1 {
+		if guard && ci.Detect(a.Env).Attempt == 1 {
 			a.notef("This is the job's first attempt, so there is no retry to guard.")
 			return nil
 		}

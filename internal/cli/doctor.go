@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 func newDoctorCmd(a *App) *cobra.Command {
@@ -54,9 +54,9 @@ func (a *App) printFindings(findings []collect.Finding, asJSON bool) error {
 	} else {
 		marks := map[model.Status]string{model.Pass: "✓", model.Fail: "✗", model.Unknown: "?"}
 		for _, f := range findings {
-			fmt.Fprintf(a.Out, "%s %-15s %s\n", marks[f.Status], f.Name, textsafe.Line(f.Detail))
+			fmt.Fprintf(a.Out, "%s %-15s %s\n", marks[f.Status], f.Name, text.Line(f.Detail))
 			if f.Next != "" {
-				fmt.Fprintf(a.Out, "  %-15s Next: %s\n", "", textsafe.Line(f.Next))
+				fmt.Fprintf(a.Out, "  %-15s Next: %s\n", "", text.Line(f.Next))
 			}
 		}
 	}

@@ -10,13 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/drift"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/ci"
 	"tftriage/internal/incident"
-	"tftriage/internal/pipeline"
 	"tftriage/internal/report"
-	"tftriage/internal/schedule"
-	"tftriage/internal/usererr"
-	"tftriage/internal/webhook"
+	"tftriage/internal/triage/drift"
 )
 
 // logRetentionDays is how far back the Activity Log can be asked.
@@ -67,9 +65,9 @@ func (a *App) drift(ctx context.Context, dirs []string, opts driftOptions) error
 	if err != nil {
 		return err
 	}
-	var hook *webhook.Hook
+	var hook *ci.Hook
 	if url := cmp.Or(opts.webhook, a.getenv("TFTRIAGE_WEBHOOK")); url != "" {
-		if hook, err = webhook.Parse(url); err != nil {
+		if hook, err = ci.ParseHook(url); err != nil {
 			return err
 		}
 	}
@@ -106,9 +104,9 @@ func (a *App) scanOf(dirs []string, opts driftOptions) (incident.Scan, error) {
 	if len(scan.Policy.PipelineIdentities) == 0 {
 		scan.Policy.PipelineIdentities = []string{a.getenv("ARM_CLIENT_ID")}
 	}
-	var windows []schedule.Window
+	var windows []window
 	for _, text := range opts.windows {
-		w, err := schedule.Parse(text)
+		w, err := parseWindow(text)
 		if err != nil {
 			return scan, err
 		}
@@ -116,7 +114,7 @@ func (a *App) scanOf(dirs []string, opts driftOptions) (incident.Scan, error) {
 	}
 	if len(windows) > 0 {
 		scan.Policy.InDeployWindow = func(t time.Time) bool {
-			return slices.ContainsFunc(windows, func(w schedule.Window) bool { return w.Holds(t) })
+			return slices.ContainsFunc(windows, func(w window) bool { return w.Holds(t) })
 		}
 	}
 	scan.Done = func(s drift.Stack) { a.notef("Checked %s: %s", s.Name(), s.Status) }
@@ -125,7 +123,7 @@ func (a *App) scanOf(dirs []string, opts driftOptions) (incident.Scan, error) {
 
 func (a *App) printDrift(r drift.Report, opts driftOptions) error {
 	markdown := report.DriftMarkdown(r)
-	if err := pipeline.Detect(a.Env).Summary(a.Err, markdown); err != nil {
+	if err := ci.Detect(a.Env).Summary(a.Err, markdown); err != nil {
 		a.notef("Warning: the run's page was not written: %v", err)
 	}
 	switch {

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/explain"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/incident/explain"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/usererr"
 )
 
 func newExplainCmd(a *App) *cobra.Command {

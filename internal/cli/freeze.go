@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/freeze"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/ci"
+	"tftriage/internal/incident/freeze"
 	"tftriage/internal/model"
-	"tftriage/internal/pipeline"
-	"tftriage/internal/textsafe"
-	"tftriage/internal/usererr"
 )
 
 type freezeOptions struct {
@@ -63,10 +63,10 @@ func (a *App) freeze(ctx context.Context, opts freezeOptions) error {
 		return err
 	}
 	frozen.BreakGlass = opts.breakGlass
-	job := pipeline.Detect(a.Env)
+	job := ci.Detect(a.Env)
 	for _, warning := range frozen.Warnings {
 		a.notef("Warning: %s.", warning)
-		job.Annotate(a.Err, pipeline.Annotation{Level: pipeline.Warning, Text: warning})
+		job.Annotate(a.Err, ci.Annotation{Level: ci.Warning, Text: warning})
 	}
 	if opts.strict && len(frozen.Warnings) > 0 && frozen.BreakGlass == "" {
 		return usererr.New("mend that, or go on with --break-glass REASON", "the apply must not start: %s", strings.Join(frozen.Warnings, "; "))
@@ -79,7 +79,7 @@ func (a *App) freeze(ctx context.Context, opts freezeOptions) error {
 	return a.exportFrozen(job, frozen, path, opts.json)
 }
 
-func (a *App) exportFrozen(job pipeline.Job, frozen model.Context, path string, asJSON bool) error {
+func (a *App) exportFrozen(job ci.Job, frozen model.Context, path string, asJSON bool) error {
 	variables := map[string]string{}
 	for _, v := range [][2]string{{"ARM_CORRELATION_REQUEST_ID", frozen.CorrelationID}, {"TFTRIAGE_CONTEXT", path}} {
 		if v[1] == "" {
@@ -90,7 +90,7 @@ func (a *App) exportFrozen(job pipeline.Job, frozen model.Context, path string, 
 			return fmt.Errorf("setting %s for the later steps: %w", v[0], err)
 		}
 		if !asJSON {
-			fmt.Fprintf(a.Out, "export %s=%s\n", v[0], textsafe.Shell(v[1]))
+			fmt.Fprintf(a.Out, "export %s=%s\n", v[0], text.Shell(v[1]))
 		}
 	}
 	if !asJSON {

@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/importgen"
+	"tftriage/internal/base/safefile"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/safefile"
-	"tftriage/internal/textsafe"
-	"tftriage/internal/usererr"
 )
 
 type importsOptions struct {
@@ -97,7 +97,7 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 	for _, left := range result.LeftOut {
 		a.notef("Left out: %s: %s", left.Address, left.Reason)
 	}
-	diagnose := "`" + textsafe.Shell("tftriage", "diagnose", in.Case.Name) + "`"
+	diagnose := "`" + text.Shell("tftriage", "diagnose", in.Case.Name) + "`"
 	var turned error
 	switch {
 	case len(d.Imports) > 0:

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"tftriage/internal/bundle"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/incident"
-	"tftriage/internal/textsafe"
-	"tftriage/internal/usererr"
 )
 
 const (
@@ -56,7 +56,7 @@ func (a *App) passphrase(prompt, file string) (string, error) {
 	typed, err := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{a.In, a.Err}, "").ReadPassword(textsafe.Line(prompt) + ": ")
+	}{a.In, a.Err}, "").ReadPassword(text.Line(prompt) + ": ")
 	if typed == "" || err != nil && !errors.Is(err, term.ErrPasteIndicator) {
 		return "", usererr.New("type one, or set "+passphraseVariable, "no passphrase was given for %s", file)
 	}

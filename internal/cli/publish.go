@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/ci"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
-	"tftriage/internal/pipeline"
 	"tftriage/internal/report"
-	"tftriage/internal/textsafe"
 )
 
 // mostAnnotations is how many of one level GitHub shows for a step.
@@ -20,12 +20,12 @@ const mostAnnotations = 10
 // publish puts a diagnosis on the page of the pipeline run that this process is part of.
 // A page that cannot be written costs a warning, never the verdict.
 func (a *App) publish(in *incident.Incident, d *model.Diagnosis) {
-	job := pipeline.Detect(a.Env)
-	if job.Kind != pipeline.GitHub && job.Kind != pipeline.Azure {
+	job := ci.Detect(a.Env)
+	if job.Kind != ci.GitHub && job.Kind != ci.Azure {
 		return
 	}
 	for _, annotation := range a.annotations(in.Case, d) {
-		annotation.Text = textsafe.Line(annotation.Text)
+		annotation.Text = text.Line(annotation.Text)
 		job.Annotate(a.Err, annotation)
 	}
 	var summary strings.Builder
@@ -38,20 +38,20 @@ func (a *App) publish(in *incident.Incident, d *model.Diagnosis) {
 	}
 }
 
-func (a *App) annotations(c *model.Case, d *model.Diagnosis) []pipeline.Annotation {
-	level := pipeline.Error
+func (a *App) annotations(c *model.Case, d *model.Diagnosis) []ci.Annotation {
+	level := ci.Error
 	if d.SafeToRerun {
-		level = pipeline.Notice
+		level = ci.Notice
 	}
-	all := []pipeline.Annotation{{Level: level, Text: d.Headline}}
+	all := []ci.Annotation{{Level: level, Text: d.Headline}}
 	for _, alert := range d.Alerts {
-		all = append(all, pipeline.Annotation{Level: pipeline.Warning, Text: alert})
+		all = append(all, ci.Annotation{Level: ci.Warning, Text: alert})
 	}
 	for _, r := range d.Rows {
 		if len(all) >= mostAnnotations || r.Failure == nil && (r.Class == model.ClassPending || r.Class == model.ClassConverged || report.Quiet(r)) {
 			continue
 		}
-		annotation := pipeline.Annotation{Level: pipeline.Warning, Text: r.Label() + ": " + r.Finding}
+		annotation := ci.Annotation{Level: ci.Warning, Text: r.Label() + ": " + r.Finding}
 		if c.Config != nil && c.Collection != nil && r.Address.Module() == "" {
 			block := c.Config.Resources[r.Address.Block()]
 			root := cmp.Or(a.getenv("GITHUB_WORKSPACE"), a.getenv("BUILD_SOURCESDIRECTORY"))

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/safefile"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/report"
-	"tftriage/internal/safefile"
-	"tftriage/internal/usererr"
 )
 
 type reportOptions struct {

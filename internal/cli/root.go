@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/textsafe"
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
 )
 
 // addCommands groups the commands by the stages of an incident.
@@ -48,9 +48,9 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	fmt.Fprintln(a.Err, "tftriage:", textsafe.Lines(err.Error()))
+	fmt.Fprintln(a.Err, "tftriage:", text.Lines(err.Error()))
 	if hint := usererr.Hint(err); hint != "" {
-		fmt.Fprintln(a.Err, "Next:", textsafe.Lines(hint))
+		fmt.Fprintln(a.Err, "Next:", text.Lines(hint))
 	}
 	return int(exitFailure)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 	"tftriage/runbooks"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"tftriage/testdata"
+	"tftriage/internal/demo"
 )
 
 // TestScripts runs the command lines in testdata/script, which have two commands of their own:
@@ -21,7 +21,7 @@ import (
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata/script", Cmds: map[string]func(*testscript.TestScript, bool, []string){
 		"incident": func(ts *testscript.TestScript, _ bool, args []string) {
-			folder, err := fs.Sub(testdata.Incidents, "incidents/"+args[0])
+			folder, err := fs.Sub(demo.Incidents, "incidents/"+args[0])
 			ts.Check(err)
 			ts.Check(os.CopyFS(ts.MkAbs(args[0]), folder))
 		},

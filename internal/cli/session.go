@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
 	"tftriage/internal/incident"
-	"tftriage/internal/textsafe"
 	"tftriage/internal/tui"
-	"tftriage/internal/usererr"
 )
 
 func newRootCmd(a *App) *cobra.Command {
@@ -108,9 +108,9 @@ func (a *App) runSession(ctx context.Context, in *incident.Incident, options col
 
 // printOutcome leaves in the scrollback what the operator needs once the screen is gone.
 func printOutcome(w io.Writer, o tui.Outcome) {
-	line := func(label, text string) {
-		if text != "" {
-			fmt.Fprintln(w, textsafe.Line(label+text))
+	line := func(label, content string) {
+		if content != "" {
+			fmt.Fprintln(w, text.Line(label+content))
 		}
 	}
 	switch d := o.Diagnosis; {
@@ -138,6 +138,6 @@ func printOutcome(w io.Writer, o tui.Outcome) {
 		if o.Diagnosis != nil && o.Diagnosis.Case != "" {
 			name = o.Diagnosis.Case
 		}
-		line("Resume: ", textsafe.Shell("tftriage", name))
+		line("Resume: ", text.Shell("tftriage", name))
 	}
 }

@@ -13,8 +13,8 @@ import (
 
 	"tftriage/internal/azure/activitylog"
 	"tftriage/internal/azure/armread"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // fewestPages is how many pages of a group's log are always worth reading.

@@ -10,11 +10,11 @@ import (
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/azure/inventory"
 	"tftriage/internal/azure/signin"
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/resid"
-	"tftriage/internal/usererr"
 )
 
 const (
@@ -178,15 +178,15 @@ func (a *asker) storeAnswers() {
 	log, asOf, events, activityErr := a.activity.result()
 	a.update(func() { a.collection.ActivityAsOf = asOf })
 	if log != nil {
-		a.putBytes(evidence.ActivityFile, "the Activity Log", log)
+		a.putBytes(casefile.ActivityFile, "the Activity Log", log)
 	}
-	a.conclude(model.SourceActivity, activityErr, phrase.Count(events, "event"))
+	a.conclude(model.SourceActivity, activityErr, text.Count(events, "event"))
 
 	data, err := a.snapshot().Marshal()
 	if a.keep(err); err == nil {
-		a.putBytes(evidence.ResourcesFile, "Resource Manager and Resource Graph", data)
+		a.putBytes(casefile.ResourcesFile, "Resource Manager and Resource Graph", data)
 	}
-	a.conclude(model.SourceGraph, a.graph.err, phrase.Count(len(a.graph.rows), "row")+", "+phrase.Count(len(a.graph.history), "change"))
+	a.conclude(model.SourceGraph, a.graph.err, text.Count(len(a.graph.rows), "row")+", "+text.Count(len(a.graph.history), "change"))
 	present, absent, err := a.objects.tally()
 	if err == nil && a.Context.Subscription == "" && slices.ContainsFunc(a.subjects, func(s subject) bool { return s.AzureID == "" && s.ListPath == "" }) {
 		err = usererr.New("set ARM_SUBSCRIPTION_ID, or give --subscription, then collect again", "the run's subscription is not known")

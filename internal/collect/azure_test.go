@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"tftriage/internal/collect"
-	"tftriage/internal/lab"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
 
@@ -19,7 +19,7 @@ func TestARoundReadsEverySource(t *testing.T) {
 	c := f.collect()
 	wantWhole(t, c)
 	got := c.Collection
-	if got.Caller != lab.Responder.ObjectID() || c.Context.Identity != "" {
+	if got.Caller != standin.Responder.ObjectID() || c.Context.Identity != "" {
 		t.Errorf("the collector is %q and the run's identity %q: the one says nothing of the other", got.Caller, c.Context.Identity)
 	}
 	if got.FinishedAt.IsZero() || got.ActivityAsOf.IsZero() || !got.Quick || got.StateAtEnd == nil || *got.StateAtEnd != c.State.Stamp {
@@ -44,15 +44,15 @@ func TestARoundReadsEverySource(t *testing.T) {
 
 func TestRequestsDoNotGrowWithTheEstate(t *testing.T) {
 	f := newFixture(t)
-	f.lab.SetConditions(lab.Conditions{PageSize: 5})
+	f.lab.SetConditions(standin.Conditions{PageSize: 5})
 	made := 0
 	requests := func(estate int) int {
 		for ; made < estate; made++ {
-			f.put(lab.OtherTeam, fmt.Sprintf("%s-%d", nsgID, made))
+			f.put(standin.OtherTeam, fmt.Sprintf("%s-%d", nsgID, made))
 		}
-		before := len(f.lab.Requests(lab.Responder))
+		before := len(f.lab.Requests(standin.Responder))
 		wantWhole(t, f.collect())
-		return len(f.lab.Requests(lab.Responder)) - before
+		return len(f.lab.Requests(standin.Responder)) - before
 	}
 	// The estate is in the run's own group and window, so its events fill the pages.
 	if small, large := requests(20), requests(200); large != small {
@@ -62,9 +62,9 @@ func TestRequestsDoNotGrowWithTheEstate(t *testing.T) {
 
 func TestTheMakerOfAnOldObjectIsLookedUp(t *testing.T) {
 	f := newFixture(t)
-	f.put(lab.OtherTeam, nsgID)
+	f.put(standin.OtherTeam, nsgID)
 	f.lab.Age(40 * 24 * time.Hour)
-	if c := f.collect(); !wrote(c, lab.OtherTeam, nsgID) || len(c.Gaps) > 0 {
+	if c := f.collect(); !wrote(c, standin.OtherTeam, nsgID) || len(c.Gaps) > 0 {
 		t.Errorf("the other team's write of 40 days ago is missing; gaps: %+v", c.Gaps)
 	}
 }
@@ -74,11 +74,11 @@ func TestAWriteThatLandsMidRoundIsReadAgain(t *testing.T) {
 	asked := make(chan bool)
 	// The object appears after its GET was answered, and before the log is.
 	f.lab.Inject(
-		lab.Fault{Kind: lab.Refuse, Reads: true, Match: "nsg-app", Times: 1, Status: 404, Code: "ResourceNotFound", Then: func() {
-			f.put(lab.Pipeline, nsgID)
+		standin.Fault{Kind: standin.Refuse, Reads: true, Match: "nsg-app", Times: 1, Status: 404, Code: "ResourceNotFound", Then: func() {
+			f.put(standin.Pipeline, nsgID)
 			close(asked)
 		}},
-		lab.Fault{Kind: lab.Throttle, Reads: true, API: lab.APIActivityLog, Times: 1, Then: func() { <-asked }},
+		standin.Fault{Kind: standin.Throttle, Reads: true, API: standin.APIActivityLog, Times: 1, Then: func() { <-asked }},
 	)
 	if c := f.collect(); presence(c, nsgID) != "present" {
 		t.Errorf("the log has its write, and the object is %s", presence(c, nsgID))
@@ -87,13 +87,13 @@ func TestAWriteThatLandsMidRoundIsReadAgain(t *testing.T) {
 
 func TestSeveralSubscriptionsAreRead(t *testing.T) {
 	f := newFixture(t)
-	far := strings.Replace(networkID, lab.Subscription, lab.SecondSubscription, 1)
-	f.put(lab.Platform, strings.Replace(groupID, lab.Subscription, lab.SecondSubscription, 1))
-	f.put(lab.Pipeline, far)
+	far := strings.Replace(networkID, standin.Subscription, standin.SecondSubscription, 1)
+	f.put(standin.Platform, strings.Replace(groupID, standin.Subscription, standin.SecondSubscription, 1))
+	f.put(standin.Pipeline, far)
 	f.options.AzureIDs = []string{far}
 	c := f.collect()
 	wantWhole(t, c)
-	if presence(c, far) != "present" || !wrote(c, lab.Pipeline, far) {
+	if presence(c, far) != "present" || !wrote(c, standin.Pipeline, far) {
 		t.Error("the second subscription's object or its event is missing")
 	}
 }
@@ -101,10 +101,10 @@ func TestSeveralSubscriptionsAreRead(t *testing.T) {
 func TestAGeneratedNameIsFoundByListing(t *testing.T) {
 	f := newFixture(t)
 	id := groupID + "/providers/Microsoft.Authorization/roleAssignments/7b1e5f3c-0000-4000-8000-000000000001"
-	role := "/subscriptions/" + lab.Subscription + "/providers/Microsoft.Authorization/roleDefinitions/" + lab.RoleID("Reader")
-	must(t, f.lab.Put(lab.Pipeline, id, fmt.Sprintf(`{"properties":{"principalId":%q,"roleDefinitionId":%q}}`, lab.OtherTeam.ObjectID(), role)))
-	f.plan(createWith("azurerm_role_assignment.app", fmt.Sprintf(`{"scope":%q,"role_definition_name":"Reader","principal_id":%q}`, groupID, lab.OtherTeam.ObjectID())))
-	if c := f.collect(); presence(c, id) != "present" || !wrote(c, lab.Pipeline, id) || len(c.Gaps) > 0 {
+	role := "/subscriptions/" + standin.Subscription + "/providers/Microsoft.Authorization/roleDefinitions/" + standin.RoleID("Reader")
+	must(t, f.lab.Put(standin.Pipeline, id, fmt.Sprintf(`{"properties":{"principalId":%q,"roleDefinitionId":%q}}`, standin.OtherTeam.ObjectID(), role)))
+	f.plan(createWith("azurerm_role_assignment.app", fmt.Sprintf(`{"scope":%q,"role_definition_name":"Reader","principal_id":%q}`, groupID, standin.OtherTeam.ObjectID())))
+	if c := f.collect(); presence(c, id) != "present" || !wrote(c, standin.Pipeline, id) || len(c.Gaps) > 0 {
 		t.Errorf("the assignment is %s; gaps: %+v", presence(c, id), c.Gaps)
 	}
 }
@@ -112,8 +112,8 @@ func TestAGeneratedNameIsFoundByListing(t *testing.T) {
 func TestASoftDeletedVaultIsFound(t *testing.T) {
 	f := newFixture(t)
 	id := groupID + "/providers/Microsoft.KeyVault/vaults/kv-app"
-	f.put(lab.Pipeline, id)
-	must(t, f.lab.Delete(lab.Pipeline, id))
+	f.put(standin.Pipeline, id)
+	must(t, f.lab.Delete(standin.Pipeline, id))
 	f.plan(create("azurerm_key_vault.app", "kv-app"), create("azurerm_key_vault.new", "kv-new"))
 	c := f.collect()
 	if got := c.Reality.SoftDeleted; len(got) != 1 || got[0].ID != id || got[0].DeletedAt.IsZero() || len(c.Gaps) > 0 {
@@ -123,7 +123,7 @@ func TestASoftDeletedVaultIsFound(t *testing.T) {
 
 func TestAQuoteInANameStaysText(t *testing.T) {
 	f := newFixture(t)
-	f.options.AzureIDs = []string{nsgID + `') | take 1 //\`, "/subscriptions/" + lab.Subscription + "/providers/Microsoft.Authorization/locks/o'brien"}
+	f.options.AzureIDs = []string{nsgID + `') | take 1 //\`, "/subscriptions/" + standin.Subscription + "/providers/Microsoft.Authorization/locks/o'brien"}
 	c := f.collect()
 	if gap := gapOf(c, model.SourceGraph); gap.Cause != "" || gapOf(c, model.SourceActivity).Cause != "" || len(c.Reality.History) == 0 {
 		t.Errorf("gaps: %+v", c.Gaps)
@@ -135,7 +135,7 @@ func TestHealthSignals(t *testing.T) {
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	defer service.Close()
 	f.lab.SetHealth(networkID, "Unavailable", "It does not route.")
-	f.lab.SetMetric(networkID, "Drops", lab.MetricPoint{At: time.Now().Add(-2 * time.Minute), Value: 50})
+	f.lab.SetMetric(networkID, "Drops", standin.MetricPoint{At: time.Now().Add(-2 * time.Minute), Value: 50})
 	f.options.Probes = []string{"azurerm_virtual_network.app=" + service.URL}
 	f.options.Metrics = []string{"azurerm_virtual_network.app=Drops>10"}
 	f.collect()
@@ -155,13 +155,13 @@ func TestHealthSignals(t *testing.T) {
 
 func TestOneSourceIsRetriedAlone(t *testing.T) {
 	f := newFixture(t)
-	f.lab.Inject(lab.Fault{Kind: lab.Refuse, Reads: true, API: lab.APIActivityLog})
+	f.lab.Inject(standin.Fault{Kind: standin.Refuse, Reads: true, API: standin.APIActivityLog})
 	f.collect()
 	f.lab.Lift()
-	blobReads := len(f.requests(lab.APIBlob))
+	blobReads := len(f.requests(standin.APIBlob))
 	c := f.collect(model.SourceActivity)
 	wantWhole(t, c)
-	if len(f.requests(lab.APIBlob)) != blobReads || c.Collection.StateAtEnd == nil {
+	if len(f.requests(standin.APIBlob)) != blobReads || c.Collection.StateAtEnd == nil {
 		t.Error("the state should stay as it was collected, and not be read again")
 	}
 }
@@ -169,7 +169,7 @@ func TestOneSourceIsRetriedAlone(t *testing.T) {
 func TestAFailedRoundDoesNotServeTheOlderLock(t *testing.T) {
 	f := newFixture(t)
 	f.collect()
-	f.lab.Inject(lab.Fault{Kind: lab.Refuse, Reads: true, API: lab.APIBlob})
+	f.lab.Inject(standin.Fault{Kind: standin.Refuse, Reads: true, API: standin.APIBlob})
 	if c := f.collect(); c.Lock != nil || c.Collection.StateAtEnd != nil {
 		t.Errorf("lock %+v, stamp %+v; want neither", c.Lock, c.Collection.StateAtEnd)
 	}
@@ -177,7 +177,7 @@ func TestAFailedRoundDoesNotServeTheOlderLock(t *testing.T) {
 
 func TestExamineNamesWhatIsDenied(t *testing.T) {
 	f := newFixture(t)
-	f.lab.Inject(lab.Fault{Kind: lab.Refuse, Reads: true, API: lab.APIActivityLog})
+	f.lab.Inject(standin.Fault{Kind: standin.Refuse, Reads: true, API: standin.APIActivityLog})
 	findings, err := collect.Examine(t.Context(), f.options)
 	must(t, err)
 	got := map[string]model.Status{}

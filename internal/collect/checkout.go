@@ -12,12 +12,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tftriage/internal/azure/signin"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/binary"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 func (s *Setup) saved() *model.SavedPlan {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/model"
-	"tftriage/internal/runcontext"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // FrozenFile is the name under which a frozen context is looked for in the stack's folder.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 	"tftriage/internal/terraform/binary"
 )
 

@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"tftriage/internal/azure/armread"
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/resid"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/scratch"
-	"tftriage/internal/usererr"
 )
 
 // examinedGroups bounds the resource groups whose permissions are tried.
@@ -84,14 +84,14 @@ func (e *examination) tools() {
 	if e.repo == nil {
 		e.doubt("git", "no git checkout here, so commits cannot be compared or planned", "install git, and work in a clone of the stack")
 	} else {
-		e.judge("git", nil, fmt.Sprintf("commit %.12s, %s", e.Checkout.Commit, phrase.Count(len(e.Checkout.Dirty), "changed file")))
+		e.judge("git", nil, fmt.Sprintf("commit %.12s, %s", e.Checkout.Commit, text.Count(len(e.Checkout.Dirty), "changed file")))
 	}
 }
 
 // caseFolder tries the nearest folder that exists, so as to leave nothing behind.
 func (e *examination) caseFolder() {
 	const hint = "set XDG_STATE_HOME, or give --case when you collect"
-	root := evidence.DefaultRoot(e.env)
+	root := casefile.DefaultRoot(e.env)
 	if root == "" {
 		e.judge("cases", usererr.New(hint, "there is no home folder to keep cases in"), "")
 		return
@@ -125,7 +125,7 @@ func (e *examination) configuration(ctx context.Context) {
 	case c.Incomplete || len(c.Providers) > 0 && !exists(filepath.Join(backend.DataDir(e.workDir, e.env), "providers")):
 		e.doubt("config", "providers or modules are not installed, so each plan would download them", "run `init -backend=false` here")
 	default:
-		e.judge("config", nil, phrase.Count(len(c.Resources), "resource block"))
+		e.judge("config", nil, text.Count(len(c.Resources), "resource block"))
 	}
 }
 
@@ -147,7 +147,7 @@ func (e *examination) state(ctx context.Context) *model.State {
 	case state.Missing:
 		e.doubt("state", "no state exists at "+snapshot.Origin, "unless the stack is new, check the key and the workspace")
 	default:
-		e.judge("state", nil, fmt.Sprintf("serial %d, %s, at %s", state.Serial, phrase.Count(len(state.Objects), "object"), snapshot.Origin))
+		e.judge("state", nil, fmt.Sprintf("serial %d, %s, at %s", state.Serial, text.Count(len(state.Objects), "object"), snapshot.Origin))
 	}
 	if snapshot.Lock == "" {
 		e.doubt("lock", unreadLock(snapshot), "in an incident, look at it yourself, and record that with `tftriage attest CASE unlocked`")
@@ -184,7 +184,7 @@ func (e *examination) azure(ctx context.Context, state *model.State) {
 			logs.add("the Activity Log of "+scope, err)
 		}
 	})
-	where := "readable in " + phrase.Count(len(scopes), "scope")
+	where := "readable in " + text.Count(len(scopes), "scope")
 	e.judge(string(model.SourceReality), reads.err(), where)
 	e.judge(string(model.SourceActivity), logs.err(), where)
 	ctx, cancel := within(ctx, e.Options.Timeout, "--timeout")

@@ -7,29 +7,29 @@ import (
 	"testing"
 	"time"
 
+	"tftriage/internal/casefile"
 	"tftriage/internal/collect"
-	"tftriage/internal/evidence"
-	"tftriage/internal/lab"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
 
-var sourcesOf = map[lab.API][]model.Source{
-	lab.APIResources:   {model.SourceReality},
-	lab.APIActivityLog: {model.SourceActivity},
-	lab.APIGraph:       {model.SourceGraph},
-	lab.APIBlob:        {model.SourceState, model.SourceLock},
+var sourcesOf = map[standin.API][]model.Source{
+	standin.APIResources:   {model.SourceReality},
+	standin.APIActivityLog: {model.SourceActivity},
+	standin.APIGraph:       {model.SourceGraph},
+	standin.APIBlob:        {model.SourceState, model.SourceLock},
 }
 
 func TestAPassingFaultIsRetried(t *testing.T) {
 	t.Parallel()
 	for api := range sourcesOf {
-		for _, kind := range []lab.FaultKind{lab.Throttle, lab.ServerError, lab.Cut, lab.ExpireToken, lab.Stall} {
+		for _, kind := range []standin.FaultKind{standin.Throttle, standin.ServerError, standin.Cut, standin.ExpireToken, standin.Stall} {
 			t.Run(string(api)+"/"+string(kind), func(t *testing.T) {
 				f := newFixture(t)
 				f.options.Timeout = 15 * time.Second
 				struck := make(chan bool, 1)
-				fault := lab.Fault{Kind: kind, Reads: true, API: api, Times: 1, Then: func() { struck <- true }}
-				if api == lab.APIResources {
+				fault := standin.Fault{Kind: kind, Reads: true, API: api, Times: 1, Then: func() { struck <- true }}
+				if api == standin.APIResources {
 					fault.Match = "vnet-app"
 				}
 				f.lab.Inject(fault)
@@ -45,14 +45,14 @@ func TestAPassingFaultIsRetried(t *testing.T) {
 func TestALastingFaultLosesOnlyItsOwnSource(t *testing.T) {
 	t.Parallel()
 	for api, sources := range sourcesOf {
-		for _, kind := range []lab.FaultKind{lab.Refuse, lab.Throttle, lab.ServerError, lab.Cut, lab.Stall} {
+		for _, kind := range []standin.FaultKind{standin.Refuse, standin.Throttle, standin.ServerError, standin.Cut, standin.Stall} {
 			t.Run(string(api)+"/"+string(kind), func(t *testing.T) {
 				f := newFixture(t)
 				f.options.Timeout = 6 * time.Second
-				f.lab.Inject(lab.Fault{Kind: kind, Reads: true, API: api})
+				f.lab.Inject(standin.Fault{Kind: kind, Reads: true, API: api})
 				c := f.collect()
 				wantWhole(t, c, sources...)
-				if api == lab.APIResources && presence(c, nsgID) != "unknown" {
+				if api == standin.APIResources && presence(c, nsgID) != "unknown" {
 					t.Errorf("an object that could not be read is %s", presence(c, nsgID))
 				}
 			})
@@ -63,8 +63,8 @@ func TestALastingFaultLosesOnlyItsOwnSource(t *testing.T) {
 func TestAPageThatNeverComesMarksTheLogIncomplete(t *testing.T) {
 	f := newFixture(t)
 	f.options.Timeout = 6 * time.Second
-	f.lab.SetConditions(lab.Conditions{PageSize: 2})
-	f.lab.Inject(lab.Fault{Kind: lab.Stall, Reads: true, API: lab.APIActivityLog, Skip: 1})
+	f.lab.SetConditions(standin.Conditions{PageSize: 2})
+	f.lab.Inject(standin.Fault{Kind: standin.Stall, Reads: true, API: standin.APIActivityLog, Skip: 1})
 	c := f.collect()
 	wantWhole(t, c, model.SourceActivity)
 	if c.Activity == nil || len(c.Activity.Events) != 2 || c.Activity.Incomplete == "" || !c.Collection.ActivityAsOf.IsZero() {
@@ -75,7 +75,7 @@ func TestAPageThatNeverComesMarksTheLogIncomplete(t *testing.T) {
 func TestAFailedSignInLeavesAStateThatHasItsOwnKey(t *testing.T) {
 	f := newFixture(t)
 	const secret = "an-expired-client-secret"
-	f.setenv("ARM_CLIENT_SECRET="+secret, "ARM_ACCESS_KEY="+lab.AccessKey)
+	f.setenv("ARM_CLIENT_SECRET="+secret, "ARM_ACCESS_KEY="+standin.AccessKey)
 	c := f.collect()
 	wantWhole(t, c, model.SourceActivity, model.SourceGraph, model.SourceReality)
 	if gap := gapOf(c, model.SourceReality); !strings.Contains(gap.Next, "ARM_CLIENT_SECRET") || strings.Contains(gap.Cause, secret) || strings.Contains(gap.Cause, "\n") {
@@ -85,7 +85,7 @@ func TestAFailedSignInLeavesAStateThatHasItsOwnKey(t *testing.T) {
 
 func TestADeniedObjectIsUnknownAndNotAbsent(t *testing.T) {
 	f := newFixture(t)
-	f.lab.Deny(lab.Responder, nsgID)
+	f.lab.Deny(standin.Responder, nsgID)
 	c := f.collect()
 	if presence(c, nsgID) != "unknown" || presence(c, networkID) != "present" || !strings.Contains(gapOf(c, model.SourceReality).Next, "Reader") {
 		t.Errorf("got %+v, with gaps %+v", c.Reality.Misses, c.Gaps)
@@ -94,7 +94,7 @@ func TestADeniedObjectIsUnknownAndNotAbsent(t *testing.T) {
 
 func TestAWrongSubscriptionProvesNoAbsence(t *testing.T) {
 	f := newFixture(t)
-	id := strings.Replace(nsgID, lab.Subscription, "00000000-0000-0000-0000-00000000dead", 1)
+	id := strings.Replace(nsgID, standin.Subscription, "00000000-0000-0000-0000-00000000dead", 1)
 	f.options.AzureIDs = []string{id}
 	c := f.collect()
 	if got := presence(c, id); got != "unknown" || !strings.Contains(gapOf(c, model.SourceReality).Next, "ARM_SUBSCRIPTION_ID") {
@@ -105,12 +105,12 @@ func TestAWrongSubscriptionProvesNoAbsence(t *testing.T) {
 func TestAnInterruptKeepsWhatWasStored(t *testing.T) {
 	f := newFixture(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	f.lab.Inject(lab.Fault{Kind: lab.Stall, Reads: true, API: lab.APIActivityLog, Then: cancel})
+	f.lab.Inject(standin.Fault{Kind: standin.Stall, Reads: true, API: standin.APIActivityLog, Then: cancel})
 	dir, err := collect.Run(ctx, f.detect(), nil, nil)
 	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v, want the interrupt", err)
 	}
-	c, err := evidence.Load(dir)
+	c, err := casefile.Load(dir)
 	must(t, err)
 	if c.State == nil || c.Log == nil || !c.Collection.FinishedAt.IsZero() {
 		t.Errorf("want the state and the log in an unfinished round; got %+v", c)
@@ -119,6 +119,6 @@ func TestAnInterruptKeepsWhatWasStored(t *testing.T) {
 
 func TestATruncatedStateIsKeptAndNamed(t *testing.T) {
 	f := newFixture(t)
-	f.lab.EditBlob(blob, func(b *lab.Blob) { b.Data = b.Data[:len(b.Data)/2] })
+	f.lab.EditBlob(blob, func(b *standin.Blob) { b.Data = b.Data[:len(b.Data)/2] })
 	wantWhole(t, f.collect(), model.SourceState)
 }

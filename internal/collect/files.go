@@ -12,14 +12,14 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
+	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/runcontext"
 	"tftriage/internal/terraform/plan"
 	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 // storeInputs stores what the run left behind: its plan, its logs and its context.
@@ -37,9 +37,9 @@ func (r *round) storeInputs(ctx context.Context) {
 		r.known.Context, r.known.Earlier, r.known.Plan, r.known.Log = r.Context, r.earlier, r.approved, r.log
 	})
 	if r.start(model.SourceContext) {
-		r.putBytes(evidence.ContextFile, "tftriage collect", runcontext.Marshal(r.Context))
+		r.putBytes(casefile.ContextFile, "tftriage collect", runcontext.Marshal(r.Context))
 		for i, earlier := range r.earlier {
-			r.putBytes(path.Join(evidence.EarlierDir, fmt.Sprintf("%02d.yaml", i+1)), "--context", runcontext.Marshal(earlier))
+			r.putBytes(path.Join(casefile.EarlierDir, fmt.Sprintf("%02d.yaml", i+1)), "--context", runcontext.Marshal(earlier))
 		}
 		r.report(Done, "workspace "+r.Checkout.Workspace, model.SourceContext)
 	}
@@ -56,9 +56,9 @@ func (r *round) putFile(name, path string) error {
 
 func (r *round) storeLogs() {
 	for i, f := range r.logFiles {
-		name := evidence.LogFile
+		name := casefile.LogFile
 		if len(r.logFiles) > 1 {
-			name = path.Join(evidence.LogsDir, fmt.Sprintf("%02d%s", i+1, filepath.Ext(f.path)))
+			name = path.Join(casefile.LogsDir, fmt.Sprintf("%02d%s", i+1, filepath.Ext(f.path)))
 		}
 		if err := r.putFile(name, f.path); err != nil {
 			r.fail(err, model.SourceLog)
@@ -69,11 +69,11 @@ func (r *round) storeLogs() {
 		r.report(Skipped, "none found; name it with --log", model.SourceLog)
 		return
 	}
-	r.report(Done, phrase.Count(len(r.log.Operations), "operation")+", "+phrase.Count(len(r.log.Failures), "error"), model.SourceLog)
+	r.report(Done, text.Count(len(r.log.Operations), "operation")+", "+text.Count(len(r.log.Failures), "error"), model.SourceLog)
 }
 
 func (r *round) storePlan(ctx context.Context) {
-	names := map[fileKind]string{savedPlan: evidence.SavedPlanFile, planJSON: evidence.PlanFile, encryptedPlan: evidence.EncryptedPlanFile}
+	names := map[fileKind]string{savedPlan: casefile.SavedPlanFile, planJSON: casefile.PlanFile, encryptedPlan: casefile.EncryptedPlanFile}
 	err := r.planErr
 	for _, f := range r.planFiles {
 		if err == nil {
@@ -111,10 +111,10 @@ func (r *round) decryptPlan(ctx context.Context, file string) error {
 		return fmt.Errorf("decrypting the plan: %w", err)
 	}
 	if whole {
-		r.putBytes(evidence.SavedPlanFile, file+", decrypted", data)
+		r.putBytes(casefile.SavedPlanFile, file+", decrypted", data)
 		r.approved, r.planTree, err = parseSaved(data)
 	} else {
-		r.putBytes(evidence.PlanFile, "tofu show -json", data)
+		r.putBytes(casefile.PlanFile, "tofu show -json", data)
 		r.approved, err = plan.ParseJSON(strings.TrimSpace(string(data)))
 	}
 	r.describeRun()
@@ -138,13 +138,13 @@ func (r *round) storeConfig(ctx context.Context) {
 		origin += " at commit " + r.commit
 	}
 	if err == nil {
-		err = r.store.PutFS(evidence.ConfigDir, origin, files, slices.Sorted(maps.Keys(files)))
+		err = r.store.PutFS(casefile.ConfigDir, origin, files, slices.Sorted(maps.Keys(files)))
 	}
 	if err != nil {
 		r.fail(err, model.SourceConfig)
 		return
 	}
-	r.report(Done, phrase.Count(len(files), "file"), model.SourceConfig)
+	r.report(Done, text.Count(len(files), "file"), model.SourceConfig)
 }
 
 // addVarFiles adds the variable files from outside the folder, whose values must be known to be masked.
@@ -169,5 +169,5 @@ func changes(p *model.Plan) string {
 			n++
 		}
 	}
-	return phrase.Count(n, "change")
+	return text.Count(n, "change")
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/plan"
@@ -31,9 +31,9 @@ func (s *Setup) findPlan() error {
 		return s.usePlan(f, candidates)
 	case s.stored != nil:
 		s.approved = s.stored.Plan
-		if paths := slices.Concat(s.storedFiles(evidence.RoleSavedPlan), s.storedFiles(evidence.RolePlan)); len(paths) > 0 {
+		if paths := slices.Concat(s.storedFiles(casefile.RoleSavedPlan), s.storedFiles(casefile.RolePlan)); len(paths) > 0 {
 			s.Plan = paths[0]
-		} else if sealed := newestStored(s.Options.CaseDir, evidence.EncryptedPlanFile); sealed != "" {
+		} else if sealed := newestStored(s.Options.CaseDir, casefile.EncryptedPlanFile); sealed != "" {
 			return s.usePlan(found{path: sealed, kind: encryptedPlan}, nil)
 		}
 	case len(candidates) > 0:
@@ -108,7 +108,7 @@ func (s *Setup) usePlan(f found, candidates []found) error {
 
 func readPlan(f found) (*model.Plan, *config.Tree, error) {
 	if f.kind != savedPlan {
-		p, err := evidence.ReadPlan(f.path)
+		p, err := casefile.ReadPlan(f.path)
 		return p, nil, err
 	}
 	data, err := os.ReadFile(f.path)

@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"tftriage/internal/casefile"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/collect"
-	"tftriage/internal/evidence"
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // fixture is a constructed incident in a stand-in, with no Terraform: the run
@@ -23,7 +23,7 @@ import (
 // security group.
 type fixture struct {
 	t        *testing.T
-	lab      *lab.Lab
+	lab      *standin.Lab
 	dir      string
 	options  collect.Options
 	progress []collect.Progress
@@ -35,7 +35,7 @@ const (
 )
 
 var (
-	groupID   = lab.GroupID("rg-app")
+	groupID   = standin.GroupID("rg-app")
 	networkID = groupID + "/providers/Microsoft.Network/virtualNetworks/vnet-app"
 	nsgID     = groupID + "/providers/Microsoft.Network/networkSecurityGroups/nsg-app"
 )
@@ -58,10 +58,10 @@ func must(t testing.TB, err error) {
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	t.Parallel()
-	l, err := lab.Start()
+	l, err := standin.Start()
 	must(t, err)
 	t.Cleanup(func() {
-		if writes := l.Writes(lab.Responder, lab.KeyHolder); len(writes) > 0 {
+		if writes := l.Writes(standin.Responder, standin.KeyHolder); len(writes) > 0 {
 			t.Errorf("collect wrote: %v", writes)
 		}
 		if outside := l.TurnedAway(); len(outside) > 0 {
@@ -72,10 +72,10 @@ func newFixture(t *testing.T) *fixture {
 	home := t.TempDir()
 	f := &fixture{t: t, lab: l, dir: t.TempDir()}
 	must(t, os.WriteFile(filepath.Join(home, "ca.pem"), l.CA(), 0o600))
-	f.options = collect.Options{Dir: f.dir, Quick: true, Env: append(l.Env(lab.Responder, filepath.Join(home, "ca.pem")), "HOME="+home)}
+	f.options = collect.Options{Dir: f.dir, Quick: true, Env: append(l.Env(standin.Responder, filepath.Join(home, "ca.pem")), "HOME="+home)}
 
-	f.put(lab.Pipeline, groupID)
-	f.put(lab.Pipeline, networkID)
+	f.put(standin.Pipeline, groupID)
+	f.put(standin.Pipeline, networkID)
 	f.setState(blob, lineage, 4)
 	f.write("main.tf", "terraform {\n"+rig.AzureBackend(blob)+"}\n")
 	f.plan(create("azurerm_virtual_network.app", "vnet-app"), create("azurerm_network_security_group.app", "nsg-app"))
@@ -83,7 +83,7 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) put(who lab.Identity, id string) {
+func (f *fixture) put(who standin.Identity, id string) {
 	f.t.Helper()
 	must(f.t, f.lab.Put(who, id, `{"location":"westeurope","properties":{}}`))
 }
@@ -104,7 +104,7 @@ func stateText(lineage string, serial int) string {
 }
 
 func (f *fixture) setState(name, lineage string, serial int) {
-	f.lab.EditBlob(name, func(b *lab.Blob) { b.Data = []byte(stateText(lineage, serial)) })
+	f.lab.EditBlob(name, func(b *standin.Blob) { b.Data = []byte(stateText(lineage, serial)) })
 }
 
 func create(address model.Address, name string) string {
@@ -137,13 +137,13 @@ func (f *fixture) collect(only ...model.Source) *model.Case {
 	dir, err := collect.Run(f.t.Context(), f.detect(), only, func(p collect.Progress) { f.progress = append(f.progress, p) })
 	must(f.t, err)
 	f.options.CaseDir = dir
-	c, err := evidence.Load(dir)
+	c, err := casefile.Load(dir)
 	must(f.t, err)
 	return c
 }
 
-func (f *fixture) requests(api lab.API) []lab.Request {
-	return slices.DeleteFunc(f.lab.Requests(lab.Responder), func(r lab.Request) bool { return r.API != api })
+func (f *fixture) requests(api standin.API) []standin.Request {
+	return slices.DeleteFunc(f.lab.Requests(standin.Responder), func(r standin.Request) bool { return r.API != api })
 }
 
 // presence says what the case's direct answers hold of an ID.
@@ -160,7 +160,7 @@ func presence(c *model.Case, id string) string {
 	return "unknown"
 }
 
-func wrote(c *model.Case, who lab.Identity, id string) bool {
+func wrote(c *model.Case, who standin.Identity, id string) bool {
 	return c.Activity != nil && slices.ContainsFunc(c.Activity.Events, func(e model.Event) bool {
 		return resid.Key(e.ResourceID) == resid.Key(id) && e.Verb == model.VerbWrite && e.ObjectID == who.ObjectID()
 	})
@@ -179,7 +179,7 @@ func wantWhole(t *testing.T, c *model.Case, but ...model.Source) {
 	has := map[model.Source]bool{
 		model.SourceState:    c.State != nil && c.State.Lineage == lineage,
 		model.SourceLock:     c.Lock != nil,
-		model.SourceActivity: wrote(c, lab.Pipeline, networkID) && c.Activity.Incomplete == "",
+		model.SourceActivity: wrote(c, standin.Pipeline, networkID) && c.Activity.Incomplete == "",
 		model.SourceGraph:    c.Reality != nil && len(c.Reality.History) > 0,
 		model.SourceReality:  presence(c, networkID) == "present" && presence(c, nsgID) == "absent",
 		model.SourcePlan:     c.Plan != nil,

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/gitinfo"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/config"
+	"tftriage/internal/terraform/gitinfo"
 	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/terraform/source"
 )

@@ -8,8 +8,8 @@ import (
 
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/azure/inventory"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // graphReader asks Resource Graph, whose history alone tells a create from an update.

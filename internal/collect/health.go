@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/casefile"
+	"tftriage/internal/catalog/resid"
+	"tftriage/internal/collect/probe"
 	"tftriage/internal/model"
-	"tftriage/internal/probe"
-	"tftriage/internal/resid"
 )
 
 const (
@@ -39,7 +39,7 @@ func (a *asker) checkHealth(ctx context.Context) {
 		a.report(Skipped, "no signal; add one with --probe or --metric", model.SourceHealth)
 		return
 	}
-	a.putJSON(evidence.HealthFile, health)
+	a.putJSON(casefile.HealthFile, health)
 	tally := map[model.Status]int{}
 	for _, signal := range health.Signals {
 		tally[signal.Status]++

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/applylog"
 	"tftriage/internal/terraform/config"
-	"tftriage/internal/usererr"
 )
 
 // inputs is what the run left behind.
@@ -48,7 +48,7 @@ func (s *Setup) findLogs() error {
 	case len(s.Options.Logs) > 0:
 		return s.useNamedLogs()
 	case s.stored != nil:
-		s.log, s.Logs = s.stored.Log, s.storedFiles(evidence.RoleLog)
+		s.log, s.Logs = s.stored.Log, s.storedFiles(casefile.RoleLog)
 		return nil
 	}
 	// Only the newest is taken: an older one may be of another change, and would claim its objects for this run.
@@ -65,7 +65,7 @@ func (s *Setup) findLogs() error {
 }
 
 func (s *Setup) useNamedLogs() error {
-	stored := s.storedFiles(evidence.RoleLog)
+	stored := s.storedFiles(casefile.RoleLog)
 	kept := stored
 	if s.Options.ReplaceLogs {
 		kept = nil

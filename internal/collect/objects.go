@@ -11,8 +11,8 @@ import (
 
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/azure/inventory"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // objectReader reads objects directly, which alone settles whether they exist.

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 	"tftriage/internal/terraform/plan"
 	"tftriage/internal/terraform/scratch"
-	"tftriage/internal/usererr"
 )
 
 // planner makes the plans, all on the one snapshot.
@@ -167,7 +167,7 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 	p.putBytes(name, origin, data)
 	detail := changes(parsed)
 	if source == model.SourceRefresh {
-		detail = phrase.Count(len(parsed.Drift), "object") + " refreshed to other values"
+		detail = text.Count(len(parsed.Drift), "object") + " refreshed to other values"
 	}
 	p.report(Done, detail, source)
 	return parsed
@@ -176,11 +176,11 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 func planNames(source model.Source) (saved, asJSON string) {
 	switch source {
 	case model.SourceRefresh:
-		return evidence.RefreshSavedFile, evidence.RefreshFile
+		return casefile.RefreshSavedFile, casefile.RefreshFile
 	case model.SourceReverse:
-		return evidence.ReverseSavedFile, evidence.ReverseFile
+		return casefile.ReverseSavedFile, casefile.ReverseFile
 	}
-	return evidence.ReplanSavedFile, evidence.ReplanFile
+	return casefile.ReplanSavedFile, casefile.ReplanFile
 }
 
 // unusable drops a part that apply needs from a saved plan. Applied, a scratch

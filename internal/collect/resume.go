@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 // resume takes up a case that exists: its evidence, and the settings that it was collected with.
@@ -22,11 +22,11 @@ func (s *Setup) resume() error {
 	if entries, _ := os.ReadDir(o.CaseDir); o.CaseDir == "" || len(entries) == 0 {
 		return nil
 	}
-	if !exists(filepath.Join(o.CaseDir, evidence.ManifestFile)) && absolute(o.CaseDir) == absolute(cmp.Or(o.Dir, ".")) && len(source.Files(o.CaseDir)) > 0 {
+	if !exists(filepath.Join(o.CaseDir, casefile.ManifestFile)) && absolute(o.CaseDir) == absolute(cmp.Or(o.Dir, ".")) && len(source.Files(o.CaseDir)) > 0 {
 		return usererr.New("leave out the case, and one is made in your state directory", "%s is the stack's folder, which is never written to", o.CaseDir)
 	}
 	var err error
-	if s.stored, err = evidence.Load(o.CaseDir); err != nil {
+	if s.stored, err = casefile.Load(o.CaseDir); err != nil {
 		return err
 	}
 	was, err := Remembered(o.CaseDir)
@@ -55,7 +55,7 @@ func given(now, remembered []string) []string {
 // Remembered returns the settings of a case's newest round; none for a hand-made case.
 func Remembered(caseDir string) (Options, error) {
 	var o Options
-	path := newestStored(caseDir, evidence.SettingsFile)
+	path := newestStored(caseDir, casefile.SettingsFile)
 	if path == "" {
 		return o, nil
 	}
@@ -67,7 +67,7 @@ func Remembered(caseDir string) (Options, error) {
 
 // newestStored returns the path of the last file that a round stored under a name, or "".
 func newestStored(caseDir, name string) (path string) {
-	manifest, err := evidence.ReadManifest(os.DirFS(caseDir))
+	manifest, err := casefile.ReadManifest(os.DirFS(caseDir))
 	if err != nil {
 		return ""
 	}
@@ -97,7 +97,7 @@ func (s *Setup) storedFiles(role string) []string {
 // newCaseDir makes a case's folder in the user's state directory, with a name that is short and needs no quoting.
 func (s *Setup) newCaseDir(now time.Time) (string, error) {
 	const longest = 24
-	root := evidence.DefaultRoot(s.env)
+	root := casefile.DefaultRoot(s.env)
 	if root == "" {
 		return "", usererr.New("name a folder with --case", "there is no home folder to keep the case in")
 	}

@@ -11,17 +11,17 @@ import (
 	"sync"
 	"time"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/usererr"
 )
 
 // round is one collection under way.
 type round struct {
 	*Setup
 	caseDir string
-	store   *evidence.Round
+	store   *casefile.Round
 	notify  func(Progress)
 
 	// mu guards what follows, and keeps calls of notify apart.
@@ -45,7 +45,7 @@ func Run(ctx context.Context, s *Setup, only []model.Source, notify func(Progres
 			return "", err
 		}
 	}
-	store, err := evidence.Create(caseDir, now)
+	store, err := casefile.Create(caseDir, now)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +65,7 @@ func Run(ctx context.Context, s *Setup, only []model.Source, notify func(Progres
 	}
 	r.collection.StartedAt, r.collection.FinishedAt, r.collection.Checkout = now, time.Time{}, s.Checkout
 	r.ask(only...)
-	r.putJSON(evidence.SettingsFile, s.Options)
+	r.putJSON(casefile.SettingsFile, s.Options)
 	r.putCollection()
 	r.collect(ctx)
 	if ctx.Err() != nil {
@@ -243,5 +243,5 @@ func (r *round) putJSON(name string, value any) {
 func (r *round) putCollection() {
 	var c model.Collection
 	r.update(func() { c = r.collection })
-	r.putJSON(evidence.CollectionFile, c)
+	r.putJSON(casefile.CollectionFile, c)
 }

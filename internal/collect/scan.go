@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/textio"
 	"tftriage/internal/terraform/applylog"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/textio"
 )
 
 const sniffSize = 256 << 10

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // fewInstances is how many instances a block may have for all to count as a

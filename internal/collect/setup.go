@@ -10,14 +10,14 @@ import (
 	"sync"
 
 	"tftriage/internal/azure/signin"
-	"tftriage/internal/environ"
-	"tftriage/internal/gitinfo"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/collect/probe"
 	"tftriage/internal/model"
-	"tftriage/internal/probe"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/binary"
+	"tftriage/internal/terraform/gitinfo"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 // Setup is what a round would collect. To choose other files, amend Options and Detect again.

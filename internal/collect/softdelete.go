@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"tftriage/internal/azure/inventory"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // binRequest returns where a type's deleted objects wait while their names stay taken; no path for most types.

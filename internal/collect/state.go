@@ -11,15 +11,15 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/environ"
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/terraform/state"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // stateSource takes the snapshot, and looks again at the end for another writer.
@@ -89,7 +89,7 @@ func (s *stateSource) snapshot(ctx context.Context) {
 	case parsed.Missing:
 		s.report(Done, "no state exists at "+snapshot.Origin, model.SourceState)
 	default:
-		s.report(Done, fmt.Sprintf("serial %d, %s", parsed.Serial, phrase.Count(len(parsed.Objects), "object")), model.SourceState)
+		s.report(Done, fmt.Sprintf("serial %d, %s", parsed.Serial, text.Count(len(parsed.Objects), "object")), model.SourceState)
 	}
 }
 
@@ -113,7 +113,7 @@ func (s *Setup) storedState() ([]byte, error) {
 	if s.stored == nil || s.stored.State == nil || s.stored.State.Encrypted {
 		return nil, errNoSnapshot
 	}
-	data, err := evidence.RawState(s.Options.CaseDir, s.stored)
+	data, err := casefile.RawState(s.Options.CaseDir, s.stored)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +133,8 @@ func parseState(data []byte) (*model.State, string, error) {
 
 // storeState stores the snapshot, decrypted where tofu has the key.
 func (s *stateSource) storeState(ctx context.Context, snapshot backend.Snapshot) (*model.State, error) {
-	data, decryptErr := s.decrypted(ctx, snapshot, evidence.EncryptedStateFile)
-	s.putBytes(evidence.StateFile, snapshot.Origin, data)
+	data, decryptErr := s.decrypted(ctx, snapshot, casefile.EncryptedStateFile)
+	s.putBytes(casefile.StateFile, snapshot.Origin, data)
 	parsed, text, err := parseState(data)
 	if err != nil {
 		return nil, usererr.New("restore the state from an earlier version or snapshot, with a second reviewer", "the state at %s cannot be read: %w", snapshot.Origin, err)
@@ -167,7 +167,7 @@ func (s *stateSource) decrypted(ctx context.Context, snapshot backend.Snapshot, 
 func (s *stateSource) storeErrored(ctx context.Context) {
 	s.update(func() { s.known.Errored = nil })
 	for _, dir := range slices.Compact([]string{s.workDir, s.Options.Dir}) {
-		snapshot, err := backend.ReadFile(filepath.Join(dir, evidence.ErroredFile))
+		snapshot, err := backend.ReadFile(filepath.Join(dir, casefile.ErroredFile))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -175,7 +175,7 @@ func (s *stateSource) storeErrored(ctx context.Context) {
 			return
 		}
 		data, _ := s.decrypted(ctx, snapshot, "") // its stamp alone still tells that it must be pushed
-		s.putBytes(evidence.ErroredFile, snapshot.Origin, data)
+		s.putBytes(casefile.ErroredFile, snapshot.Origin, data)
 		parsed, _, _ := parseState(data) // loading the case reports a damaged one
 		s.update(func() { s.known.Errored = parsed })
 		return
@@ -187,7 +187,7 @@ func (s *stateSource) storeLock(snapshot backend.Snapshot) {
 		s.fail(usererr.New("check in the backend, or in the pipeline, that no run holds the lock", "%s", unreadLock(snapshot)), model.SourceLock)
 		return
 	}
-	s.putBytes(evidence.LockFile, snapshot.Origin, []byte(s.lock+"\n"))
+	s.putBytes(casefile.LockFile, snapshot.Origin, []byte(s.lock+"\n"))
 	s.report(Done, describeLock(s.lock), model.SourceLock)
 }
 

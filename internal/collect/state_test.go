@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"tftriage/internal/lab"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
 
@@ -16,27 +16,27 @@ func TestTheBackendSignsInAsTerraformWould(t *testing.T) {
 		name     string
 		env      []string
 		fault    bool
-		caller   lab.Identity
+		caller   standin.Identity
 		listKeys bool
 	}{
-		{name: "Entra ID", caller: lab.Responder},
-		{name: "access key", env: []string{"ARM_ACCESS_KEY=" + lab.AccessKey}, caller: lab.KeyHolder},
-		{name: "SAS", env: []string{"ARM_SAS_TOKEN=?sv=2022-11-02&sp=rl&sig=c2ln"}, caller: lab.KeyHolder},
-		{name: "listed key", env: []string{"ARM_USE_AZUREAD="}, caller: lab.KeyHolder, listKeys: true},
-		{name: "a reader who may not list keys", env: []string{"ARM_USE_AZUREAD="}, fault: true, caller: lab.Responder, listKeys: true},
+		{name: "Entra ID", caller: standin.Responder},
+		{name: "access key", env: []string{"ARM_ACCESS_KEY=" + standin.AccessKey}, caller: standin.KeyHolder},
+		{name: "SAS", env: []string{"ARM_SAS_TOKEN=?sv=2022-11-02&sp=rl&sig=c2ln"}, caller: standin.KeyHolder},
+		{name: "listed key", env: []string{"ARM_USE_AZUREAD="}, caller: standin.KeyHolder, listKeys: true},
+		{name: "a reader who may not list keys", env: []string{"ARM_USE_AZUREAD="}, fault: true, caller: standin.Responder, listKeys: true},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			f := newFixture(t)
 			f.setenv(test.env...)
 			if test.fault {
-				f.lab.Deny(lab.Responder, lab.GroupID(lab.StateGroup))
+				f.lab.Deny(standin.Responder, standin.GroupID(standin.StateGroup))
 			}
 			wantWhole(t, f.collect())
 			listed := false
 			for _, r := range f.lab.Requests() {
 				listed = listed || strings.HasSuffix(r.Path, "/listKeys")
-				if r.API == lab.APIBlob && r.Caller != test.caller {
+				if r.API == standin.APIBlob && r.Caller != test.caller {
 					t.Errorf("%s came from %s", r, r.Caller)
 				}
 			}
@@ -51,14 +51,14 @@ func TestTheLeaseDecidesWhetherTheStateIsLocked(t *testing.T) {
 	t.Parallel()
 	tests := []struct {
 		name string
-		edit func(*lab.Blob)
+		edit func(*standin.Blob)
 		held bool
 		who  string
 	}{
-		{"lease and record", func(*lab.Blob) {}, true, "runner@agent"},
-		{"lease alone", func(b *lab.Blob) { b.Metadata = nil }, true, ""},
-		{"record alone", func(b *lab.Blob) { b.LeaseID, b.Broken = "", true }, false, ""},
-		{"empty blob", func(b *lab.Blob) { b.Data = nil }, true, "runner@agent"},
+		{"lease and record", func(*standin.Blob) {}, true, "runner@agent"},
+		{"lease alone", func(b *standin.Blob) { b.Metadata = nil }, true, ""},
+		{"record alone", func(b *standin.Blob) { b.LeaseID, b.Broken = "", true }, false, ""},
+		{"empty blob", func(b *standin.Blob) { b.Data = nil }, true, "runner@agent"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -74,7 +74,7 @@ func TestTheLeaseDecidesWhetherTheStateIsLocked(t *testing.T) {
 
 func TestAWriterDuringTheRoundShows(t *testing.T) {
 	f := newFixture(t)
-	f.lab.Inject(lab.Fault{Kind: lab.Watch, Reads: true, API: lab.APIActivityLog, Times: 1, Then: func() {
+	f.lab.Inject(standin.Fault{Kind: standin.Watch, Reads: true, API: standin.APIActivityLog, Times: 1, Then: func() {
 		f.setState(blob, lineage, 5)
 		f.lab.Lock(blob, "someone@laptop", time.Now())
 	}})

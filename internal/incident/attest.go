@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/triage"
-	"tftriage/internal/usererr"
 )
 
 // Attest stores an operator's statement in the case, and reloads it.

@@ -14,14 +14,14 @@ import (
 
 	"filippo.io/age"
 
-	"tftriage/internal/bundle"
-	"tftriage/internal/evidence"
-	"tftriage/internal/importgen"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
+	"tftriage/internal/casefile/bundle"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
 	"tftriage/internal/report"
 	"tftriage/internal/triage"
-	"tftriage/internal/usererr"
 )
 
 // BundleOptions says what kind of bundle to write. The zero value is a shareable one.
@@ -32,7 +32,7 @@ type BundleOptions struct {
 	// Now and Version go into the manifest.
 	Now     time.Time
 	Version string
-	// DeleteAfter defaults to evidence.Retention from now.
+	// DeleteAfter defaults to casefile.Retention from now.
 	DeleteAfter time.Time
 }
 
@@ -55,7 +55,7 @@ func (in *Incident) WriteBundle(path string, opts BundleOptions) (*BundleResult,
 	d := redact.Diagnosis(in.Case, raw)
 	result := &BundleResult{Path: path, Differences: []string{}, Manifest: &bundle.Manifest{
 		Kind: bundle.Shareable, ToolVersion: cmp.Or(opts.Version, "unknown"), Verdict: d.Verdict, LeftOut: []bundle.Omission{},
-		CreatedAt: now, DeleteAfter: cmp.Or(opts.DeleteAfter, now.Add(evidence.Retention)),
+		CreatedAt: now, DeleteAfter: cmp.Or(opts.DeleteAfter, now.Add(casefile.Retention)),
 	}}
 	var files []bundle.File
 	var err error

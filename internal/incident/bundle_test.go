@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"tftriage/internal/bench/synthetic"
+	"tftriage/internal/lab/bench/synthetic"
 )
 
 func BenchmarkWriteBundle(b *testing.B) {

@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
-	"tftriage/internal/planreview"
 	"tftriage/internal/redact"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/triage"
+	"tftriage/internal/triage/plancheck"
 )
 
 // CheckOptions says which plan is checked, and how.
@@ -35,21 +35,21 @@ func (in *Incident) Check(o CheckOptions) (*model.Check, error) {
 	if err := in.NeedRaw("checking a plan"); err != nil {
 		return nil, err
 	}
-	p, err := evidence.ReadPlan(o.Plan)
+	p, err := casefile.ReadPlan(o.Plan)
 	if err != nil {
 		return nil, err
 	}
-	check := planreview.Gate(in.Case, triage.Analyse(in.Case), p, o.TargetReason)
+	check := plancheck.Gate(in.Case, triage.Analyse(in.Case), p, o.TargetReason)
 	// The masker must know the secrets of this plan too.
 	known := *in.Case
 	known.Rehearsal = &model.Rehearsal{Plan: p}
 	check = finish(check, &known, o)
-	return check, in.record(func(store *evidence.Store) error { return store.AddCheck(*check) })
+	return check, in.record(func(store *casefile.Store) error { return store.AddCheck(*check) })
 }
 
 // Review looks for the risks in a plan that belongs to no incident. The result is masked.
 func Review(o CheckOptions) (*model.Check, error) {
-	p, err := evidence.ReadPlan(o.Plan)
+	p, err := casefile.ReadPlan(o.Plan)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func Review(o CheckOptions) (*model.Check, error) {
 		}
 		known.Config = tree.Model()
 	}
-	return finish(planreview.Review(p, known.Config), known, o), nil
+	return finish(plancheck.Review(p, known.Config), known, o), nil
 }
 
 func finish(check *model.Check, known *model.Case, o CheckOptions) *model.Check {
@@ -71,11 +71,11 @@ func finish(check *model.Check, known *model.Case, o CheckOptions) *model.Check 
 
 // record adds a result to a case that tftriage keeps. A folder that a person
 // filled is theirs, and a bundle cannot change.
-func (in *Incident) record(add func(*evidence.Store) error) error {
+func (in *Incident) record(add func(*casefile.Store) error) error {
 	if !in.Writable() {
 		return fmt.Errorf("%w: %s is read-only", ErrNotRecorded, in.Case.Name)
 	}
-	if _, err := os.Stat(filepath.Join(in.Path, evidence.ManifestFile)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(in.Path, casefile.ManifestFile)); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %s was filled by hand, and is left as it is", ErrNotRecorded, in.Case.Name)
 	}
 	store, err := in.store()

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
-	"tftriage/internal/drift"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/usererr"
+	"tftriage/internal/triage/drift"
 )
 
 // Scan says which stacks to look for drift in.

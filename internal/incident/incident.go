@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
 	"tftriage/internal/triage"
-	"tftriage/internal/usererr"
 )
 
 // Incident is an open case.
@@ -34,12 +34,12 @@ type OpenOptions struct {
 // Open opens a case by its path, or by its name among the user's cases.
 func Open(name string, opts OpenOptions) (*Incident, error) {
 	path := Locate(name, opts.Env)
-	return open(&Incident{Path: path}, name, func() (*model.Case, error) { return evidence.Load(path) })
+	return open(&Incident{Path: path}, name, func() (*model.Case, error) { return casefile.Load(path) })
 }
 
 // OpenFS opens a case that cannot be added to, such as an embedded one.
 func OpenFS(fsys fs.FS, name string) (*Incident, error) {
-	return open(&Incident{readOnly: true}, name, func() (*model.Case, error) { return evidence.LoadFS(fsys, name) })
+	return open(&Incident{readOnly: true}, name, func() (*model.Case, error) { return casefile.LoadFS(fsys, name) })
 }
 
 func open(in *Incident, name string, load func() (*model.Case, error)) (*Incident, error) {
@@ -58,7 +58,7 @@ func open(in *Incident, name string, load func() (*model.Case, error)) (*Inciden
 
 // Locate returns the path of a case: name itself, unless only the user's cases hold one of that name.
 func Locate(name string, env []string) string {
-	root := evidence.DefaultRoot(env)
+	root := casefile.DefaultRoot(env)
 	if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) || root == "" || filepath.Base(name) != name {
 		return name
 	}
@@ -86,9 +86,9 @@ func (in *Incident) Diagnose() *model.Diagnosis {
 // Writable reports whether the case is a folder, which statements and results can join.
 func (in *Incident) Writable() bool { return !in.readOnly }
 
-func (in *Incident) store() (*evidence.Store, error) {
+func (in *Incident) store() (*casefile.Store, error) {
 	if !in.Writable() {
 		return nil, usererr.New("use the case folder that it was made from", "%s is read-only", in.Case.Name)
 	}
-	return evidence.OpenStore(in.Path)
+	return casefile.OpenStore(in.Path)
 }

@@ -4,10 +4,10 @@ import (
 	"io/fs"
 	"os"
 
-	"tftriage/internal/bundle"
-	"tftriage/internal/evidence"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
+	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // Packed is an incident that was opened from a bundle, in memory and read-only.
@@ -52,7 +52,7 @@ func (p *Packed) Unpack(what string) (unpacked *Incident, remove func(), err err
 	}
 	remove = func() { _ = os.RemoveAll(dir) }
 	if err = os.CopyFS(dir, p.raw); err == nil {
-		unpacked, err = open(&Incident{Path: dir}, p.Case.Name, func() (*model.Case, error) { return evidence.Load(dir) })
+		unpacked, err = open(&Incident{Path: dir}, p.Case.Name, func() (*model.Case, error) { return casefile.Load(dir) })
 	}
 	if err != nil {
 		remove()

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"time"
 
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/collect"
-	"tftriage/internal/importgen"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
 	"tftriage/internal/terraform/binary"
 	"tftriage/internal/terraform/plan"
 	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/triage"
-	"tftriage/internal/usererr"
 )
 
 // rehearsalFile is named so as not to replace a file of the stack's own.

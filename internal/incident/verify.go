@@ -9,13 +9,13 @@ import (
 	"slices"
 	"time"
 
+	"tftriage/internal/casefile"
 	"tftriage/internal/collect"
-	"tftriage/internal/evidence"
 	"tftriage/internal/model"
-	"tftriage/internal/planreview"
 	"tftriage/internal/redact"
 	"tftriage/internal/terraform/source"
 	"tftriage/internal/triage"
+	"tftriage/internal/triage/plancheck"
 )
 
 // Verify looks at the stack as it is now, and judges whether the recovery
@@ -43,7 +43,7 @@ func (in *Incident) Verify(ctx context.Context, options collect.Options, now tim
 	} else if err != nil {
 		return nil, err
 	}
-	after, err := evidence.Load(options.CaseDir)
+	after, err := casefile.Load(options.CaseDir)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (in *Incident) Verify(ctx context.Context, options collect.Options, now tim
 	for _, known := range []*model.Case{in.Case, after} {
 		result = redact.Result(redact.For(known).WithEnv(options.Env), result)
 	}
-	return result, in.record(func(store *evidence.Store) error { return store.AddVerification(*result) })
+	return result, in.record(func(store *casefile.Store) error { return store.AddVerification(*result) })
 }
 
 // verifyOptions aims a collection at the run's state and objects, with the settings that the case remembers.
@@ -87,14 +87,14 @@ func (in *Incident) recoveryVariables(d *model.Diagnosis, dir string) model.Valu
 		file := source.Within(dir, filepath.FromSlash(check.Plan))
 		// A file that was written after its check is another plan.
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.ModTime().Before(check.At.Add(time.Second)) {
-			if p, err := evidence.ReadPlan(file); err == nil {
+			if p, err := casefile.ReadPlan(file); err == nil {
 				return p.Variables
 			}
 		}
 		break
 	}
 	p := in.Case.Plan
-	if planreview.Undoing(d) {
+	if plancheck.Undoing(d) {
 		p = in.Case.Reverse
 	}
 	return cmp.Or(p, &model.Plan{}).Variables

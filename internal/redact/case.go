@@ -4,8 +4,8 @@ import (
 	"maps"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // Case returns the evidence of a shareable bundle: c with its structure, IDs

@@ -11,9 +11,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"tftriage/internal/catalog/resid"
+	"tftriage/internal/lab/canary"
 	"tftriage/internal/model"
-	"tftriage/internal/redact/canary"
-	"tftriage/internal/resid"
 )
 
 func encoded(v any) string {

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 // mostFindings bounds each list of a check that is not verbose.
@@ -28,7 +28,7 @@ func CheckText(w io.Writer, c *model.Check, style Style) error {
 	if c.Blocks != "" {
 		p.heading("Add to the root module")
 		for line := range strings.Lines(c.Blocks) {
-			p.line(strings.TrimRight("  "+p.paint(cyan, textsafe.Line(strings.TrimSuffix(line, "\n"))), " "))
+			p.line(strings.TrimRight("  "+p.paint(cyan, text.Line(strings.TrimSuffix(line, "\n"))), " "))
 		}
 	}
 	if len(c.Stages) > 0 {
@@ -106,7 +106,7 @@ func (p *page) findings(list []model.Finding, mark string) {
 	}
 	shown := p.shown(len(list))
 	for _, f := range list[:shown] {
-		p.line("  " + mark + " " + p.paint(bold, textsafe.Line(cmp.Or(f.Label(), "the plan"))) + "  " + p.paint(faint, "["+textsafe.Line(f.Rule)+"]"))
+		p.line("  " + mark + " " + p.paint(bold, text.Line(cmp.Or(f.Label(), "the plan"))) + "  " + p.paint(faint, "["+text.Line(f.Rule)+"]"))
 		p.para("      ", plain, f.Reason)
 	}
 	if more := len(list) - shown; more > 0 {

@@ -6,9 +6,9 @@ import (
 	"io"
 	"strings"
 
-	"tftriage/internal/drift"
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
+	"tftriage/internal/triage/drift"
 )
 
 // author words who made a change and when, after the caller's name.
@@ -59,7 +59,7 @@ func DriftText(w io.Writer, r drift.Report, style Style) error {
 			p.diffs("      ", f.Diffs)
 			p.para("      "+p.paint(bold, strings.ToUpper(string(f.Recommendation)))+": ", plain, f.Why)
 			if f.Command != "" {
-				p.line("        " + p.paint(cyan, textsafe.Line(f.Command)))
+				p.line("        " + p.paint(cyan, text.Line(f.Command)))
 			}
 		}
 		for _, pending := range s.Pending {
@@ -75,27 +75,27 @@ func DriftText(w io.Writer, r drift.Report, style Style) error {
 // DriftMarkdown returns a drift report as the body of an issue.
 func DriftMarkdown(r drift.Report) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "**%s**\n", textsafe.Markdown(r.Summary))
+	fmt.Fprintf(&b, "**%s**\n", text.Markdown(r.Summary))
 	for _, s := range r.Stacks {
-		fmt.Fprintf(&b, "\n## %s: %s\n", textsafe.Code(s.Name()), s.Status)
+		fmt.Fprintf(&b, "\n## %s: %s\n", text.Code(s.Name()), s.Status)
 		if s.Error != "" {
-			fmt.Fprintf(&b, "\n%s", textsafe.CodeBlock("text", strings.TrimSuffix(s.Error+"\nNext: "+s.Next, "\nNext: ")))
+			fmt.Fprintf(&b, "\n%s", text.CodeBlock("text", strings.TrimSuffix(s.Error+"\nNext: "+s.Next, "\nNext: ")))
 		}
 		if len(s.Findings) > 0 {
 			b.WriteString("\n| Address | Change | Who and when | Recommendation |\n|---|---|---|---|\n")
 		}
 		for _, f := range s.Findings {
-			fmt.Fprintf(&b, "| %s | %s | %s | **%s**: %s %s |\n", textsafe.CellCode(f.Label()), textsafe.CellCode(f.Change),
-				author(f, textsafe.CellCode), f.Recommendation, textsafe.Markdown(f.Why+"."), textsafe.CellCode(f.Command))
+			fmt.Fprintf(&b, "| %s | %s | %s | **%s**: %s %s |\n", text.CellCode(f.Label()), text.CellCode(f.Change),
+				author(f, text.CellCode), f.Recommendation, text.Markdown(f.Why+"."), text.CellCode(f.Command))
 		}
 		if len(s.Pending) > 0 {
 			b.WriteString("\nMerged and not yet applied, which is no drift:\n\n")
 		}
 		for _, pending := range s.Pending {
-			fmt.Fprintf(&b, "- %s: %s\n", textsafe.Code(pending.Label()), pendingWords(pending))
+			fmt.Fprintf(&b, "- %s: %s\n", text.Code(pending.Label()), pendingWords(pending))
 		}
 		for _, note := range s.Notes {
-			fmt.Fprintf(&b, "\nNote: %s\n", textsafe.Code(note))
+			fmt.Fprintf(&b, "\nNote: %s\n", text.Code(note))
 		}
 	}
 	return b.String()
@@ -110,10 +110,10 @@ func DriftMessage(r drift.Report) string {
 	lines := []string{r.Summary}
 	for _, s := range r.Stacks {
 		if s.Status == drift.Failed {
-			lines = append(lines, textsafe.Code(s.Name())+": not checked")
+			lines = append(lines, text.Code(s.Name())+": not checked")
 		}
 		for _, f := range s.Findings {
-			lines = append(lines, fmt.Sprintf("%s: %s, %s: %s", textsafe.Code(s.Name()), textsafe.Code(f.Label()+" "+f.Change), author(f, textsafe.Code), f.Recommendation))
+			lines = append(lines, fmt.Sprintf("%s: %s, %s: %s", text.Code(s.Name()), text.Code(f.Label()+" "+f.Change), author(f, text.Code), f.Recommendation))
 		}
 	}
 	if len(lines) > most+1 {

@@ -9,10 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"tftriage/internal/importgen"
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/textsafe"
 )
 
 // A browser copes with more than a ticket does.
@@ -31,11 +30,11 @@ var (
 
 var htmlTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"line":     func(v any) string { return textsafe.Line(fmt.Sprint(v)) },
-		"lines":    func(s string) string { return textsafe.Lines(shortened(s, 1<<16)) },
-		"words":    func(v any) string { return textsafe.Line(spelled(fmt.Sprint(v))) },
+		"line":     func(v any) string { return text.Line(fmt.Sprint(v)) },
+		"lines":    func(s string) string { return text.Lines(shortened(s, 1<<16)) },
+		"words":    func(v any) string { return text.Line(spelled(fmt.Sprint(v))) },
 		"some":     func(lines []string) []string { return firstLines(lines, htmlLines) },
-		"time":     phrase.Instant,
+		"time":     text.Instant,
 		"value":    shownValue,
 		"config":   ConfigCell,
 		"state":    StateCell,

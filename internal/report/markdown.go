@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/importgen"
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/textsafe"
 )
 
 // The record has to fit a ticket or a pull request, however large the stack.
@@ -83,12 +82,12 @@ func markdownStart(text string) string {
 }
 
 // markdownSentence escapes text, but for the commands that it quotes.
-func markdownSentence(text string) string {
-	return strings.Join(linesOf(pieces(text), func(p piece) string {
+func markdownSentence(content string) string {
+	return strings.Join(linesOf(pieces(content), func(p piece) string {
 		if p.Code {
-			return textsafe.Code(p.Text)
+			return text.Code(p.Text)
 		}
-		return textsafe.Markdown(p.Text)
+		return text.Markdown(p.Text)
 	}), "")
 }
 
@@ -115,14 +114,14 @@ func (m *markdownRecord) table(rows [][]string) {
 }
 
 func (m *markdownRecord) summary() {
-	m.block("# %s", textsafe.Markdown(m.Title()))
-	m.block("**%s**", textsafe.Markdown(strings.TrimSpace(m.Headline)))
-	m.block("Verdict: %s. Safe to rerun: **%s**.", textsafe.Code(string(m.Verdict)), m.retryAnswer())
+	m.block("# %s", text.Markdown(m.Title()))
+	m.block("**%s**", text.Markdown(strings.TrimSpace(m.Headline)))
+	m.block("Verdict: %s. Safe to rerun: **%s**.", text.Code(string(m.Verdict)), m.retryAnswer())
 	for _, warning := range m.warnings() {
-		m.block("> **Warning:** %s", textsafe.Markdown(warning))
+		m.block("> **Warning:** %s", text.Markdown(warning))
 	}
 	for _, a := range m.asks() {
-		m.block("**To answer: %s** %s", textsafe.Markdown(a.Question), markdownSentence(a.Whom))
+		m.block("**To answer: %s** %s", text.Markdown(a.Question), markdownSentence(a.Whom))
 	}
 	if m.Redacted {
 		m.block("Made from a shareable bundle. A step that rehearses, checks or verifies needs the case itself, or a full bundle.")
@@ -133,7 +132,7 @@ func (m *markdownRecord) context() {
 	m.block("## Context")
 	rows := [][]string{{"What", "Value", "From"}}
 	for _, f := range m.facts() {
-		rows = append(rows, []string{f.Name, textsafe.CellCode(f.Value), textsafe.Markdown(f.Origin)})
+		rows = append(rows, []string{f.Name, text.CellCode(f.Value), text.Markdown(f.Origin)})
 	}
 	if len(rows) == 1 {
 		m.block("The case does not describe the run.")
@@ -163,15 +162,15 @@ func (m *markdownRecord) timeline() {
 	}
 	rows := [][]string{{"Start", "Who", "Operation", "Object", "Outcome"}}
 	for _, s := range spans {
-		start := phrase.Instant(s.Start)
+		start := text.Instant(s.Start)
 		if s.Estimated && start != "" {
 			start = "about " + start
 		}
-		outcome := textsafe.Markdown(spanOutcome(s))
+		outcome := text.Markdown(spanOutcome(s))
 		if s.Outcome != model.Completed {
 			outcome = "**" + outcome + "**"
 		}
-		rows = append(rows, []string{start, textsafe.Markdown(spanActor(s)), textsafe.Markdown(s.Action), textsafe.CellCode(s.Label), outcome})
+		rows = append(rows, []string{start, text.Markdown(spanActor(s)), text.Markdown(s.Action), text.CellCode(s.Label), outcome})
 	}
 	m.table(rows)
 	m.omitted(omitted, "operations")
@@ -194,8 +193,8 @@ func (m *markdownRecord) matrix() {
 	rows := [][]string{{"Address", "Config", "State", "Azure", "Finding"}}
 	for _, row := range shown {
 		rows = append(rows, []string{
-			textsafe.CellCode(row.Label()), textsafe.Markdown(ConfigCell(*row)), textsafe.Markdown(StateCell(*row)),
-			textsafe.Markdown(AzureCell(*row)), textsafe.Markdown(row.Finding),
+			text.CellCode(row.Label()), text.Markdown(ConfigCell(*row)), text.Markdown(StateCell(*row)),
+			text.Markdown(AzureCell(*row)), text.Markdown(row.Finding),
 		})
 	}
 	if len(shown) > 0 {
@@ -223,8 +222,8 @@ func (m *markdownRecord) writes(writes []model.Write) {
 	rows := [][]string{{"In Azure", "Outcome", "Caller", "Correlation ID"}}
 	for _, w := range writes[max(0, len(writes)-newest):] {
 		rows = append(rows, []string{
-			textsafe.Markdown(string(w.Verb) + " " + phrase.Instant(w.Start)), textsafe.Markdown(strings.TrimSpace(spelled(w.Outcome) + " " + w.ErrorCode)),
-			textsafe.Markdown(writeCaller(w)), textsafe.CellCode(w.CorrelationID),
+			text.Markdown(string(w.Verb) + " " + text.Instant(w.Start)), text.Markdown(strings.TrimSpace(spelled(w.Outcome) + " " + w.ErrorCode)),
+			text.Markdown(writeCaller(w)), text.CellCode(w.CorrelationID),
 		})
 	}
 	m.table(rows)
@@ -232,20 +231,20 @@ func (m *markdownRecord) writes(writes []model.Write) {
 }
 
 func (m *markdownRecord) detail(row *model.Row) {
-	m.block("### %s", textsafe.Code(row.Label()))
+	m.block("### %s", text.Code(row.Label()))
 	if row.AzureID != "" {
-		m.block("Azure ID: %s", textsafe.Code(row.AzureID))
+		m.block("Azure ID: %s", text.Code(row.AzureID))
 	}
 	m.list(append(row.Evidence[:len(row.Evidence):len(row.Evidence)], row.Impact...))
 	if len(row.Diffs) > 0 {
 		rows := [][]string{{"Property", "Config", "State", "Azure"}}
 		for _, diff := range row.Diffs[:min(len(row.Diffs), markdownLines)] {
-			path := textsafe.CellCode(diff.Path)
+			path := text.CellCode(diff.Path)
 			if diff.ForceNew {
 				path += " (forces a replace)"
 			}
 			rows = append(rows, append([]string{path}, linesOf([]model.Value{diff.Config, diff.State, diff.Azure}, func(v model.Value) string {
-				return textsafe.CellCode(shownValue(v))
+				return text.CellCode(shownValue(v))
 			})...))
 		}
 		m.table(rows)
@@ -253,14 +252,14 @@ func (m *markdownRecord) detail(row *model.Row) {
 	}
 	m.writes(row.Writes)
 	if row.Failure != nil && row.Failure.Message != "" {
-		m.block("%s", textsafe.CodeBlock("text", wrapped(shortened(row.Failure.Message, 1200))))
+		m.block("%s", text.CodeBlock("text", wrapped(shortened(row.Failure.Message, 1200))))
 	}
 }
 
 func (m *markdownRecord) gates() {
 	m.block("## Gates")
 	for _, g := range m.Gates {
-		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", textsafe.Markdown(string(g.Status)), textsafe.Markdown(g.Label), markdownList("  ", g.Evidence))
+		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", text.Markdown(string(g.Status)), text.Markdown(g.Label), markdownList("  ", g.Evidence))
 		if g.Settle != "" {
 			m.out.WriteString(markdownList("  ", []string{"To settle it: " + g.Settle}))
 		}
@@ -270,15 +269,15 @@ func (m *markdownRecord) gates() {
 
 func (m *markdownRecord) decision() {
 	m.block("## Decision")
-	m.block("The verdict is %s.", textsafe.Code(string(m.Verdict)))
+	m.block("The verdict is %s.", text.Code(string(m.Verdict)))
 	m.list(m.Reasons)
 	if !m.LookAgainAt.IsZero() {
-		m.block("Look again at %s.", phrase.Instant(m.LookAgainAt))
+		m.block("Look again at %s.", text.Instant(m.LookAgainAt))
 	}
 	if len(m.Rejected) > 0 {
 		rows := [][]string{{"Not", "Because"}}
 		for _, r := range m.Rejected {
-			rows = append(rows, []string{textsafe.CellCode(string(r.Verdict)), textsafe.Markdown(r.Why)})
+			rows = append(rows, []string{text.CellCode(string(r.Verdict)), text.Markdown(r.Why)})
 		}
 		m.table(rows)
 	}
@@ -303,11 +302,11 @@ func (m *markdownRecord) steps() {
 	m.block("## Steps")
 	for i, step := range m.Steps[:min(len(m.Steps), markdownSteps)] {
 		number := fmt.Sprintf("%d. ", i+1)
-		text := markdownStart(step.Text)
+		content := markdownStart(step.Text)
 		if step.Runbook != "" && (i == 0 || step.Runbook != m.Steps[i-1].Runbook) {
-			text += " (Runbook: " + textsafe.Code(step.Runbook) + ")"
+			content += " (Runbook: " + text.Code(step.Runbook) + ")"
 		}
-		m.block("%s%s", number, text)
+		m.block("%s%s", number, content)
 		if !strings.Contains(step.Message, "\n") && step.Message != "" { // else it is code
 			step.Message = wrapped(step.Message)
 		}
@@ -315,7 +314,7 @@ func (m *markdownRecord) steps() {
 			if code[1] == "" {
 				continue
 			}
-			for line := range strings.Lines(textsafe.CodeBlock(code[0], code[1])) {
+			for line := range strings.Lines(text.CodeBlock(code[0], code[1])) {
 				m.out.WriteString(strings.Repeat(" ", len(number)) + line)
 			}
 			m.out.WriteString("\n")
@@ -324,7 +323,7 @@ func (m *markdownRecord) steps() {
 	m.omitted(len(m.Steps)-markdownSteps, "steps")
 	if len(m.Imports) > 0 {
 		m.block("### Import blocks")
-		m.block("%s", textsafe.CodeBlock("hcl", string(importgen.Blocks(m.Imports[:min(len(m.Imports), markdownImports)]))))
+		m.block("%s", text.CodeBlock("hcl", string(importgen.Blocks(m.Imports[:min(len(m.Imports), markdownImports)]))))
 		m.omitted(len(m.Imports)-markdownImports, "imports")
 	}
 }
@@ -332,7 +331,7 @@ func (m *markdownRecord) steps() {
 func (m *markdownRecord) validation() {
 	m.block("## Validation")
 	for _, item := range m.validationItems() {
-		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", textsafe.Markdown(spelled(item.Status)), textsafe.Markdown(item.Line()), markdownList("  ", item.Details))
+		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", text.Markdown(spelled(item.Status)), text.Markdown(item.Line()), markdownList("  ", item.Details))
 	}
 	m.out.WriteString("\n")
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 func (r *Record) facts() []Fact {
@@ -17,7 +17,7 @@ func (r *Record) facts() []Fact {
 		facts = append(facts, Fact{"State now", fmt.Sprintf("lineage %s, serial %d", r.State.Lineage, r.State.Serial), "the snapshot"})
 	}
 	if !r.CollectedAt.IsZero() {
-		facts = append(facts, Fact{"Evidence as of", phrase.Instant(r.CollectedAt), "the newest collection"})
+		facts = append(facts, Fact{"Evidence as of", text.Instant(r.CollectedAt), "the newest collection"})
 	}
 	return facts
 }
@@ -217,7 +217,7 @@ func statementLine(s model.Statement) string {
 	if s.Withdraws {
 		verb = " withdrew the statement that "
 	}
-	return phrase.Instant(s.At) + ": " + s.By + verb + claim + ". Reason: " + s.Reason
+	return text.Instant(s.At) + ": " + s.By + verb + claim + ". Reason: " + s.Reason
 }
 
 func gapLine(g model.Gap) string {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 // Text writes a diagnosis for a terminal or a job's log. Its first line is the answer.
@@ -33,7 +33,7 @@ func Text(w io.Writer, d *model.Diagnosis, style Style) error {
 	p.steps(d.Steps)
 	if d.Case != "" {
 		p.line("")
-		p.line(p.paint(faint, "Case: "+textsafe.Line(d.Case)))
+		p.line(p.paint(faint, "Case: "+text.Line(d.Case)))
 	}
 	return p.w.Flush()
 }
@@ -58,7 +58,7 @@ func (p *page) gates(d *model.Diagnosis) {
 			p.line(strings.TrimRight(line, " "))
 			line, used = " ", 1
 		}
-		line, used = line+" "+p.paint(inkOf(g.Status), Mark(g.Status))+" "+textsafe.Line(g.Label)+"  ", used+size
+		line, used = line+" "+p.paint(inkOf(g.Status), Mark(g.Status))+" "+text.Line(g.Label)+"  ", used+size
 	}
 	p.line(strings.TrimRight(line, " "))
 	for _, g := range d.Gates {
@@ -114,11 +114,11 @@ func (p *page) steps(steps []model.Step) {
 	for i, step := range steps {
 		p.para(fmt.Sprintf("%3d. ", i+1), plain, step.Text)
 		if step.Command != "" {
-			p.line("       " + p.paint(cyan, textsafe.Line(step.Command)))
+			p.line("       " + p.paint(cyan, text.Line(step.Command)))
 		}
 		if strings.Contains(step.Message, "\n") {
 			for line := range strings.Lines(step.Message) {
-				p.line("       " + p.paint(cyan, textsafe.Line(strings.TrimSuffix(line, "\n"))))
+				p.line("       " + p.paint(cyan, text.Line(strings.TrimSuffix(line, "\n"))))
 			}
 		} else if step.Message != "" {
 			p.para("       > ", faint, step.Message)

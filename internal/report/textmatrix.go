@@ -7,8 +7,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 const (
@@ -38,7 +38,7 @@ func (p *page) matrix(rows []model.Row) {
 		c := p.measure(shown)
 		p.row(c, faint, "ADDRESS", "CONFIG", "STATE", "AZURE", "FINDING")
 		for _, r := range shown {
-			p.row(c, inkOfRow(r), textsafe.Line(r.Label()), ConfigCell(r), StateCell(r), AzureCell(r), r.Finding)
+			p.row(c, inkOfRow(r), text.Line(r.Label()), ConfigCell(r), StateCell(r), AzureCell(r), r.Finding)
 			if p.Verbose {
 				p.rowEvidence(r)
 			}
@@ -56,7 +56,7 @@ func (p *page) matrix(rows []model.Row) {
 func (p *page) measure(rows []model.Row) columns {
 	c := columns{address: len("ADDRESS"), config: len("CONFIG"), state: len("STATE"), azure: len("AZURE")}
 	for _, r := range rows {
-		c.address = max(c.address, min(widestAddress, ansi.StringWidth(textsafe.Line(r.Label()))))
+		c.address = max(c.address, min(widestAddress, ansi.StringWidth(text.Line(r.Label()))))
 		c.config = max(c.config, ansi.StringWidth(ConfigCell(r)))
 		c.state = max(c.state, ansi.StringWidth(StateCell(r)))
 		c.azure = max(c.azure, len(AzureCell(r)))

@@ -7,8 +7,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 // Style says how text is laid out.
@@ -70,11 +70,11 @@ func (p *page) line(s string) {
 
 // para writes text after a lead, wrapped at spaces and hanging under itself.
 // A word is never broken, so that an ID or a command can be copied.
-func (p *page) para(lead string, in ink, text string) {
+func (p *page) para(lead string, in ink, content string) {
 	indent := ansi.StringWidth(lead)
 	var line strings.Builder
 	used, inCode := 0, false
-	for i, word := range strings.Split(textsafe.Line(text), " ") {
+	for i, word := range strings.Split(text.Line(content), " ") {
 		size := ansi.StringWidth(word)
 		switch {
 		case i == 0:

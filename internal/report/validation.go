@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // A validationItem is one item of the validation, with what it found.
@@ -41,7 +41,7 @@ func (r *Record) validationItems() []validationItem {
 		items = append(items, notRun("Rehearsal of the imports"))
 	}
 	for _, check := range v.Checks[max(0, len(v.Checks)-10):] {
-		item := validationItem{Name: "Check of " + check.Plan, Status: statusOf(check.Passed), Summary: phrase.Instant(check.At)}
+		item := validationItem{Name: "Check of " + check.Plan, Status: statusOf(check.Passed), Summary: text.Instant(check.At)}
 		if check.FullPlanOwed {
 			item.Summary += "; a targeted plan, so a full plan is still owed"
 		}
@@ -55,11 +55,11 @@ func (r *Record) validationItems() []validationItem {
 	}
 	for _, s := range v.Health[:min(len(v.Health), 20)] {
 		target := cmp.Or(s.Target, string(s.Address), s.AzureID)
-		items = append(items, validationItem{"Health (" + spelled(s.Kind) + ") of " + target, s.Status, strings.TrimSpace(phrase.Instant(s.At) + " " + s.Detail), nil})
+		items = append(items, validationItem{"Health (" + spelled(s.Kind) + ") of " + target, s.Status, strings.TrimSpace(text.Instant(s.At) + " " + s.Detail), nil})
 	}
 	verified := notRun("Verification after the recovery")
 	if v.Verification != nil {
-		verified.Status, verified.Summary = statusOf(v.Verification.Passed), phrase.Instant(v.Verification.At)
+		verified.Status, verified.Summary = statusOf(v.Verification.Passed), text.Instant(v.Verification.At)
 		for _, g := range v.Verification.Gates {
 			verified.Details = append(verified.Details, string(g.Status)+": "+strings.Join(append([]string{g.Label}, firstLines(g.Evidence, 3)...), ". "))
 		}
@@ -70,7 +70,7 @@ func (r *Record) validationItems() []validationItem {
 func (r *Record) rehearsalItem() validationItem {
 	rehearsal := r.Validation.Rehearsal
 	item := validationItem{Name: "Rehearsal of the imports", Status: model.Pass}
-	item.Summary = phrase.Instant(rehearsal.At) + ", on serial " + strconv.FormatInt(rehearsal.State.Serial, 10)
+	item.Summary = text.Instant(rehearsal.At) + ", on serial " + strconv.FormatInt(rehearsal.State.Serial, 10)
 	if r.State != nil && *r.State != rehearsal.State {
 		item.Status, item.Summary = model.Unknown, item.Summary+", which is not the state of this decision"
 	}

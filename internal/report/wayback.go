@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/casefile"
 	"tftriage/internal/model"
-	"tftriage/internal/planreview"
+	"tftriage/internal/triage/plancheck"
 )
 
 // wayBack says how to undo the decision, and what cannot be undone. It holds
@@ -67,7 +67,7 @@ func stepWays(steps []model.Step) []string {
 
 func pendingLosses(rows []model.Row) []string {
 	at := addressesOf(rows, func(r *model.Row) bool {
-		return r.Class == model.ClassPending && r.Action.Destroys() && planreview.HoldsData(r.Address.Type())
+		return r.Class == model.ClassPending && r.Action.Destroys() && plancheck.HoldsData(r.Address.Type())
 	})
 	if at == "" {
 		return nil
@@ -76,7 +76,7 @@ func pendingLosses(rows []model.Row) []string {
 }
 
 func snapshotNote(c *model.Case, d *model.Diagnosis) string {
-	path, found := evidence.Find(c, evidence.RoleState)
+	path, found := casefile.Find(c, casefile.RoleState)
 	if !found || c.State == nil || c.State.Missing {
 		return "The case holds no snapshot of the state. Take one before anything changes it."
 	}

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // ConfigCell words the matrix's config column.
@@ -77,7 +77,7 @@ func Facts(c model.Context) []Fact {
 		{"backend_key", "Backend key", c.BackendKey}, {"subscription", "Subscription", c.Subscription},
 		{"execution_identity", "Identity", c.Identity}, {"correlation_id", "Correlation ID", c.CorrelationID},
 		{"plan_artifact", "Plan", c.PlanArtifact}, {"lineage", "Lineage", c.Lineage}, {"serial", "Serial", serial},
-		{"started_at_utc", "Started", phrase.Instant(c.StartedAt)}, {"failed_at_utc", "Failed", phrase.Instant(c.FailedAt)},
+		{"started_at_utc", "Started", text.Instant(c.StartedAt)}, {"failed_at_utc", "Failed", text.Instant(c.FailedAt)},
 		{"failed_address", "Failed address", string(c.FailedAddress)},
 	} {
 		if f[2] != "" {

@@ -7,9 +7,9 @@ import (
 	"cmp"
 	"slices"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/planreview"
-	"tftriage/internal/resid"
+	"tftriage/internal/triage/plancheck"
 )
 
 // analysis holds a case with what has been worked out about it so far.
@@ -31,7 +31,7 @@ type analysis struct {
 	dependencies map[model.Address]bool
 	unmade       map[model.Address]bool
 	runFailures  map[model.Cause]*model.Failure
-	reverse      *planreview.Reversal
+	reverse      *plancheck.Reversal
 	deviations   []model.Finding
 	planDrift    map[model.Slot]model.Value
 

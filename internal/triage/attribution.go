@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/resid"
 )
 
 // claim is the case for and against an object being this run's.
@@ -74,21 +74,21 @@ func (a *analysis) weighFirstWrite(s *subject, c *claim) {
 	}
 	switch {
 	case w.byPolicy || !w.ByRun && a.azure.deployments[resid.Key(s.AzureID)] != nil:
-		c.object("a policy deployment wrote it first, at %s", phrase.Instant(w.Start))
+		c.object("a policy deployment wrote it first, at %s", text.Instant(w.Start))
 	case w.author == authorOther:
-		c.object("another caller, %s, wrote it first, at %s", w.Caller, phrase.Instant(w.Start))
+		c.object("another caller, %s, wrote it first, at %s", w.Caller, text.Instant(w.Start))
 	case w.author == authorFrozen:
-		c.proof, c.at = "its first write, at "+phrase.Clock(w.Start)+", carries the frozen correlation ID", w.Start
+		c.proof, c.at = "its first write, at "+text.Clock(w.Start)+", carries the frozen correlation ID", w.Start
 	case w.author == authorRun:
 		if c.at = w.Start; c.proof == "" && a.corroborated(s, w) {
-			c.proof = "its first write, at " + phrase.Clock(w.Start) + ", is by the run's identity inside its window"
+			c.proof = "its first write, at " + text.Clock(w.Start) + ", is by the run's identity inside its window"
 		}
 	case a.run.before(w.Start) && a.madeEarlier(s):
 		c.at = w.Start
 	case a.run.before(w.Start):
-		c.object("it was written at %s, before the run began", phrase.Instant(w.Start))
+		c.object("it was written at %s, before the run began", text.Instant(w.Start))
 	case a.run.after(w.Start):
-		c.object("its first write, at %s, came after the run", phrase.Instant(w.Start))
+		c.object("its first write, at %s, came after the run", text.Instant(w.Start))
 	case w.author == authorOtherRun:
 		c.object("its first write carries correlation ID %s, not the frozen one: another run under the same identity made it", w.CorrelationID)
 	}
@@ -141,13 +141,13 @@ func (a *analysis) weighCreation(s *subject, c *claim) {
 			c.object("Azure names another creator, %s", r.By)
 		case r.At.IsZero():
 		case a.run.before(r.At) && !a.madeEarlier(s) && (first == nil || !first.ByRun || r.At.Before(first.Start.Add(-startSkew))):
-			c.object("Azure dates its creation to %s, before the run", phrase.Instant(r.At))
+			c.object("Azure dates its creation to %s, before the run", text.Instant(r.At))
 		case a.run.after(r.At) && (first == nil || !first.ByRun):
-			c.object("Azure dates its creation to %s, after the run", phrase.Instant(r.At))
+			c.object("Azure dates its creation to %s, after the run", text.Instant(r.At))
 		case len(attempts) > 0 && !frozen && !unfrozen:
 			c.object("it was created under correlation ID %s, not the frozen one", r.CorrelationID)
 		case c.proof == "" && (frozen || len(attempts) > 0 && a.run.is(r.By) && s.openCreate() != nil && attempts[len(attempts)-1].correlation == ""):
-			c.proof, c.at = "Azure records its creation by this run at "+phrase.Clock(r.At), r.At
+			c.proof, c.at = "Azure records its creation by this run at "+text.Clock(r.At), r.At
 		}
 	}
 }
@@ -172,7 +172,7 @@ func (a *analysis) weighHost(s *subject, c *claim) {
 			ours, last = ours+1, w
 		case c.proof == "":
 			c.owner = w.Caller
-			c.object("%s also wrote its host, at %s", cmp.Or(w.Caller, "another caller"), phrase.Instant(w.Start))
+			c.object("%s also wrote its host, at %s", cmp.Or(w.Caller, "another caller"), text.Instant(w.Start))
 		}
 	}
 	for _, other := range a.writersOf(s.AzureID) {
@@ -182,7 +182,7 @@ func (a *analysis) weighHost(s *subject, c *claim) {
 	}
 	c.awaited = ours <= own
 	if c.proof == "" && ours > own && a.corroborated(s, last) {
-		c.proof, c.at = "the run wrote its host at "+phrase.Clock(last.Start)+", and nobody else did", last.Start
+		c.proof, c.at = "the run wrote its host at "+text.Clock(last.Start)+", and nobody else did", last.Start
 	}
 }
 

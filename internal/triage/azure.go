@@ -3,8 +3,8 @@ package triage
 import (
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // azureView indexes what Azure said, by the comparable form of each ID.

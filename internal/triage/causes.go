@@ -3,7 +3,7 @@ package triage
 import (
 	"cmp"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/planreview"
+	"tftriage/internal/triage/plancheck"
 )
 
 // classify gives a row its class, its break point and its need.
@@ -143,7 +143,7 @@ func refusalInAzure(s *subject) *model.Failure {
 		if w.landed() {
 			return nil
 		}
-		s.note(fmt.Sprintf("Activity Log: Azure refused the run's %s at %s", w.Verb, phrase.Clock(w.Start)))
+		s.note(fmt.Sprintf("Activity Log: Azure refused the run's %s at %s", w.Verb, text.Clock(w.Start)))
 		return &model.Failure{
 			Slot: s.Slot, Cause: cause.FromAzure(w.ErrorCode, w.errorMessage), Stage: model.Refused,
 			AzureCode: w.ErrorCode, Message: w.errorMessage, At: w.End,
@@ -230,7 +230,7 @@ func (a *analysis) noteLostData(s *subject) {
 		return
 	}
 	s.note("the replace has destroyed the old object")
-	if !planreview.HoldsData(s.Address.Type()) {
+	if !plancheck.HoldsData(s.Address.Type()) {
 		return
 	}
 	s.DataLost = true

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
-	"tftriage/internal/textsafe"
 )
 
 // The files that the steps make in the stack's folder.
@@ -30,17 +30,17 @@ func (a *analysis) tool() string {
 }
 
 func (a *analysis) tf(args ...string) string {
-	return textsafe.Shell(append([]string{a.tool()}, args...)...)
+	return text.Shell(append([]string{a.tool()}, args...)...)
 }
 
 func (a *analysis) caseName() string { return cmp.Or(a.c.Name, "CASE") }
 
 // self returns a tftriage command on this case.
 func (a *analysis) self(command string, args ...string) string {
-	return textsafe.Shell(append([]string{"tftriage", command, a.caseName()}, args...)...)
+	return text.Shell(append([]string{"tftriage", command, a.caseName()}, args...)...)
 }
 
-func (a *analysis) inCase(name string) string { return textsafe.Shell(path.Join(a.caseName(), name)) }
+func (a *analysis) inCase(name string) string { return text.Shell(path.Join(a.caseName(), name)) }
 
 func (a *analysis) attest(kind model.StatementKind, subject, reason string) string {
 	args := []string{string(kind)}
@@ -79,10 +79,10 @@ func (a *analysis) leaseCommand(verb string) string {
 	}
 	where := []string{"--account-name", b.Account, "--container-name", b.Container, "--auth-mode", "login"}
 	if verb == "show" {
-		return textsafe.Shell(slices.Concat([]string{"az", "storage", "blob", "show", "--name", blob}, where,
+		return text.Shell(slices.Concat([]string{"az", "storage", "blob", "show", "--name", blob}, where,
 			[]string{"--query", "{lease: properties.lease, lock: metadata}"})...)
 	}
-	return textsafe.Shell(slices.Concat([]string{"az", "storage", "blob", "lease", "break", "--blob-name", blob}, where)...)
+	return text.Shell(slices.Concat([]string{"az", "storage", "blob", "lease", "break", "--blob-name", blob}, where)...)
 }
 
 // endSessionCommand returns the command that releases a pg backend's lock, whose ID is its session's process ID.
@@ -113,7 +113,7 @@ func (a *analysis) scope() []string {
 }
 
 func (a *analysis) listCommand() string {
-	return textsafe.Shell(append([]string{"az", "resource", "list"}, a.scope()...)...) + " > " + a.inCase("resources.json")
+	return text.Shell(append([]string{"az", "resource", "list"}, a.scope()...)...) + " > " + a.inCase("resources.json")
 }
 
 // activityCommand lifts az's defaults of 50 events and six hours, which cut the log without notice.
@@ -122,7 +122,7 @@ func (a *analysis) activityCommand() string {
 	if !a.run.start.IsZero() {
 		args = append(args, "--start-time", a.run.start.Add(-24*time.Hour).UTC().Format(time.RFC3339))
 	}
-	return textsafe.Shell(append(args, "--offset", "30d", "--max-events", "100000")...) + " > " + a.inCase("activity-log.json")
+	return text.Shell(append(args, "--offset", "30d", "--max-events", "100000")...) + " > " + a.inCase("activity-log.json")
 }
 
 // recoverCommands returns the az commands that recover and purge a soft-deleted object, where az has them.
@@ -137,7 +137,7 @@ func (a *analysis) recoverCommands(s *subject) (recovers, purges string) {
 		location = cmp.Or(deleted.Location, location)
 	}
 	az := func(words string, args ...string) string {
-		return textsafe.Shell(slices.Concat([]string{"az"}, strings.Fields(words), args, []string{"--subscription", id.Subscription})...)
+		return text.Shell(slices.Concat([]string{"az"}, strings.Fields(words), args, []string{"--subscription", id.Subscription})...)
 	}
 	switch strings.ToLower(id.Type) {
 	case "microsoft.keyvault/vaults":

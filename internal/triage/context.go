@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/go-version"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 func (a *analysis) saved() *model.SavedPlan {
@@ -172,10 +172,10 @@ func (a *analysis) slips() []slip {
 		})
 	}
 	if words, _ := disagreement("subscription", strings.EqualFold, account{"the run", run.Subscription}, account{"this shell", here.Subscription}); words != "" {
-		slips = append(slips, slip{words, "export ARM_SUBSCRIPTION_ID=" + textsafe.Shell(run.Subscription)})
+		slips = append(slips, slip{words, "export ARM_SUBSCRIPTION_ID=" + text.Shell(run.Subscription)})
 	}
 	if words, _ := disagreement("commit", samePrefix, account{"the run", run.Commit}, account{"this checkout", here.Commit}); words != "" {
-		slips = append(slips, slip{words, textsafe.Shell("git", "switch", "--detach", run.Commit)})
+		slips = append(slips, slip{words, text.Shell("git", "switch", "--detach", run.Commit)})
 	}
 	return slips
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // mostDiffs bounds a row's property diff.

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/textsafe"
 )
 
 // escalate gives the steps of an escalation. They never hold an import or an apply.
@@ -42,7 +41,7 @@ func (l *checklist) ask(book, text, question string) {
 	l.askAbout(book, text, strings.Join(l.dec.reasons, "; "), question)
 }
 
-func (l *checklist) askAbout(book, text, facts, question string) {
+func (l *checklist) askAbout(book, instruction, facts, question string) {
 	c := l.c.Context
 	var about []string
 	for _, part := range [][2]string{{"incident", c.Incident}, {"run", c.PipelineRun}, {"state", c.BackendKey}, {"workspace", c.Workspace}} {
@@ -52,12 +51,12 @@ func (l *checklist) askAbout(book, text, facts, question string) {
 	}
 	opening := "A Terraform apply failed"
 	if !l.run.end.IsZero() {
-		opening += " at " + phrase.Instant(l.run.end)
+		opening += " at " + text.Instant(l.run.end)
 	}
 	if len(about) > 0 {
 		opening += " (" + strings.Join(about, ", ") + ")"
 	}
-	l.add(model.StepAsk, book, text, "").Message = fmt.Sprintf("%s, and its recovery is on hold: %s %s", opening, sentence(facts), question)
+	l.add(model.StepAsk, book, instruction, "").Message = fmt.Sprintf("%s, and its recovery is on hold: %s %s", opening, sentence(facts), question)
 }
 
 func (l *checklist) findRightState() {
@@ -84,7 +83,7 @@ func (l *checklist) beforeSurgery(book, review string) {
 	if state := l.c.State; state != nil && !state.Missing {
 		command := l.tf("state", "pull") + " > " + stateBackup
 		if state.Lineage != "" {
-			command += " && " + textsafe.Shell("grep", "-q", state.Lineage, stateBackup)
+			command += " && " + text.Shell("grep", "-q", state.Lineage, stateBackup)
 		}
 		l.add(model.StepBackup, book, "Back up the stored state, and verify the copy. It holds secrets: keep it out of git.", command)
 	} else {
@@ -164,7 +163,7 @@ func (l *checklist) escalateRow(s *subject, facts string) {
 	case remedyRepair:
 		l.askAbout("failed-object", "Tell the owner of the service.", facts, "May we put its configuration again, outside Terraform?")
 		l.add(model.StepRepair, "failed-object", "With their consent, and the cause fixed, have Azure provision "+s.Label()+" again as it stands. This deletes nothing.",
-			textsafe.Shell("az", "resource", "update", "--ids", s.AzureID))
+			text.Shell("az", "resource", "update", "--ids", s.AzureID))
 	case remedyReapply:
 		l.askAbout("refused", "Ask the stack's owner to set the refused values in Azure, or to revert and repeat that change in two runs.", facts, "How should we get Azure to the approved values?")
 	case remedyMoveAside:
@@ -187,7 +186,7 @@ func (l *checklist) revert() {
 		if previous := l.checkout().PreviousCommit; previous != "" {
 			commit = previous + ".." + commit
 		}
-		command = textsafe.Shell("git", "revert", "--no-edit", commit)
+		command = text.Shell("git", "revert", "--no-edit", commit)
 	}
 	l.add(model.StepRevert, "rollback", "Revert the change in git.", command)
 	l.keepHealthy()

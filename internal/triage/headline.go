@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // headline answers "can I press Retry, and if not, what do I do?" in one line.
@@ -16,10 +16,10 @@ func (a *analysis) headline(dec decision, d *model.Diagnosis) string {
 		return a.rerunHeadline(dec, d.SafeToRerun)
 	case groundImport:
 		n := len(d.Imports)
-		return fmt.Sprintf("DO NOT RETRY. Import %s first: Azure created %s, the state does not know %[2]s.", phrase.Count(n, "resource"), pick(n, "it", "them"))
+		return fmt.Sprintf("DO NOT RETRY. Import %s first: Azure created %s, the state does not know %[2]s.", text.Count(n, "resource"), pick(n, "it", "them"))
 	case groundRemoval:
 		n := len(a.needing(needRemoval))
-		return fmt.Sprintf("DO NOT RETRY. Roll back %s first: the run left %s Failed in Azure and out of the state.", phrase.Count(n, "resource"), pick(n, "it", "them"))
+		return fmt.Sprintf("DO NOT RETRY. Roll back %s first: the run left %s Failed in Azure and out of the state.", text.Count(n, "resource"), pick(n, "it", "them"))
 	case groundImpact:
 		return "DO NOT RETRY. Roll back: the change to " + firstOf(a.harmful()) + " has hurt the service."
 	case groundWait:
@@ -29,7 +29,7 @@ func (a *analysis) headline(dec decision, d *model.Diagnosis) string {
 		}
 		when := "in a few minutes"
 		if !d.LookAgainAt.IsZero() {
-			when = "at " + phrase.Clock(d.LookAgainAt)
+			when = "at " + text.Clock(d.LookAgainAt)
 		}
 		return "DO NOT RETRY YET. Wait: " + what + firstOf(a.needing(needWait)) + ". Look again " + when + "."
 	default:

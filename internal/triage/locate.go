@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // locate finds, for each row, the Azure object that it is about, and that object's writes.

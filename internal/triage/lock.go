@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // lockOwner is who holds the state's lock.
@@ -100,7 +100,7 @@ func describeLock(lock *model.Lock) string {
 	operation := strings.ToLower(strings.TrimPrefix(lock.Operation, "OperationType"))
 	since := ""
 	if !lock.Created.IsZero() {
-		since = ", since " + phrase.Instant(lock.Created)
+		since = ", since " + text.Instant(lock.Created)
 	}
 	return fmt.Sprintf("lock %s (%s by %s%s)", lock.ID, cmp.Or(operation, "taken"), cmp.Or(lock.Who, "someone"), since)
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/cause"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/resid"
 )
 
 // sighting is what the evidence says of one Azure object.
@@ -40,7 +40,7 @@ func (a *analysis) observe() {
 		}
 		if w := a.stillRunning(s, seen.resource); w != nil && seen.condition == model.RealityHealthy {
 			s.note(seen.evidence)
-			seen.condition, seen.evidence = model.RealityProvisioning, fmt.Sprintf("Azure took the run's %s at %s and has not finished it", w.Verb, phrase.Clock(w.Start))
+			seen.condition, seen.evidence = model.RealityProvisioning, fmt.Sprintf("Azure took the run's %s at %s and has not finished it", w.Verb, text.Clock(w.Start))
 		}
 		s.Reality, s.resource, s.mismatch = seen.condition, seen.resource, seen.mismatch
 		s.blameFailedWrite()
@@ -209,9 +209,9 @@ func (a *analysis) mayStillLand(s *subject) (need, string) {
 	case deletedSince || w != nil && w.Outcome == model.Failed:
 		return needNothing, ""
 	case w != nil && w.running() && (a.run.now.IsZero() || a.run.within(longestOperation)):
-		return needWait, fmt.Sprintf("Azure took its create at %s and has not finished it; such an object can stay invisible until then", phrase.Clock(w.Start))
+		return needWait, fmt.Sprintf("Azure took its create at %s and has not finished it; such an object can stay invisible until then", text.Clock(w.Start))
 	case w != nil && w.running():
-		return needEvidence, fmt.Sprintf("Azure took its create at %s and never reported an end", phrase.Instant(w.Start))
+		return needEvidence, fmt.Sprintf("Azure took its create at %s and never reported an end", text.Instant(w.Start))
 	case w == nil && op == nil, s.failureOf(op) != nil && s.failureOf(op).Cause == model.CauseProvisioningFailed:
 		return needNothing, ""
 	case a.run.recent():

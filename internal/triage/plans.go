@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/planreview"
+	"tftriage/internal/triage/plancheck"
 )
 
 // flawOfFreshPlan says why the fresh plan is no evidence of what a rerun would do.
@@ -20,7 +20,7 @@ func (a *analysis) flawOfFreshPlan() string {
 	case p.Partial || p.RefreshOnly || destroysAll(p) && !destroysAll(a.c.Plan):
 		return "the fresh plan is not a full, normal plan"
 	case a.predatesFailure(p):
-		return "the fresh plan was made at " + phrase.Instant(p.Timestamp) + ", before the run failed"
+		return "the fresh plan was made at " + text.Instant(p.Timestamp) + ", before the run failed"
 	}
 	return ""
 }
@@ -57,11 +57,11 @@ func (a *analysis) surprises() []model.Finding {
 		return nil
 	}
 	if a.deviations == nil {
-		all := append([]model.Finding{}, planreview.Deviations(a.c.Plan, a.freshPlan())...)
+		all := append([]model.Finding{}, plancheck.Deviations(a.c.Plan, a.freshPlan())...)
 		// The state's taint on an object of this run explains its replace, whatever reason the plan gives.
 		a.deviations = slices.DeleteFunc(all, func(f model.Finding) bool {
 			s := a.bySlot[f.Slot]
-			return f.Rule == planreview.RuleUnapprovedDestroy && s != nil && s.remedy == remedyUntaint && s.fresh != nil && s.fresh.Action.Replaces()
+			return f.Rule == plancheck.RuleUnapprovedDestroy && s != nil && s.remedy == remedyUntaint && s.fresh != nil && s.fresh.Action.Replaces()
 		})
 	}
 	return a.deviations
@@ -72,7 +72,7 @@ func (a *analysis) surprises() []model.Finding {
 func (a *analysis) collateral() []string {
 	var found []string
 	for _, f := range a.surprises() {
-		if f.Rule == planreview.RuleUnapprovedDestroy {
+		if f.Rule == plancheck.RuleUnapprovedDestroy {
 			found = append(found, f.Label()+": "+f.Reason)
 		}
 	}
@@ -109,7 +109,7 @@ func (a *analysis) freshPlanGate() model.Gate {
 			f.doubt(replan, "%s: %s", s.Label(), why)
 		}
 	}
-	f.pass("the fresh plan holds %s, and nothing that the approved plan did not", phrase.Count(remaining, "change"))
+	f.pass("the fresh plan holds %s, and nothing that the approved plan did not", text.Count(remaining, "change"))
 	return f.gate(model.GateFreshPlan)
 }
 
@@ -212,7 +212,7 @@ func (a *analysis) judgeRehearsal(f *findings, r *model.Rehearsal) {
 	if r.Plan == nil || a.c.Plan == nil {
 		return
 	}
-	for _, d := range planreview.Deviations(a.c.Plan, r.Plan) {
+	for _, d := range plancheck.Deviations(a.c.Plan, r.Plan) {
 		if s := a.bySlot[d.Slot]; s == nil || s.need != needImport {
 			f.fail("%s: %s", d.Label(), d.Reason)
 		}

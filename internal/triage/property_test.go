@@ -12,10 +12,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tftriage/internal/evidence"
+	"tftriage/internal/casefile"
+	"tftriage/internal/demo"
 	"tftriage/internal/model"
 	"tftriage/internal/triage"
-	"tftriage/testdata"
 )
 
 func TestMain(m *testing.M) {
@@ -108,13 +108,13 @@ func TestLosingEvidenceOfConstructedCases(t *testing.T) {
 
 func recorded(t *testing.T) map[string]fs.FS {
 	t.Helper()
-	entries, err := fs.ReadDir(testdata.Incidents, "incidents")
+	entries, err := fs.ReadDir(demo.Incidents, "incidents")
 	if err != nil || len(entries) == 0 {
 		t.Fatalf("no recorded incidents: %v", err)
 	}
 	all := map[string]fs.FS{}
 	for _, e := range entries {
-		if all[e.Name()], err = fs.Sub(testdata.Incidents, "incidents/"+e.Name()); err != nil {
+		if all[e.Name()], err = fs.Sub(demo.Incidents, "incidents/"+e.Name()); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -123,7 +123,7 @@ func recorded(t *testing.T) map[string]fs.FS {
 
 func load(t *testing.T, fsys fs.FS) *model.Case {
 	t.Helper()
-	c, err := evidence.LoadFS(fsys, "case")
+	c, err := casefile.LoadFS(fsys, "case")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/planreview"
+	"tftriage/internal/triage/plancheck"
 )
 
 // classifyRecorded handles an object that the state has.
@@ -195,7 +195,7 @@ func (a *analysis) classifyTainted(s *subject) {
 	}
 	s.BreakPoint = model.BreakRecordedFailed
 	provisioned := a.c.Config != nil && a.c.Config.Resources[s.Address.Block()].Provisioners
-	if provisioned && !planreview.HoldsData(s.Address.Type()) || !s.Address.InAzure() {
+	if provisioned && !plancheck.HoldsData(s.Address.Type()) || !s.Address.InAzure() {
 		// Only a new create runs the provisioner again, or finishes what another provider began.
 		s.Finding = "tainted: the rerun makes it again"
 		s.doubt = "the rerun destroys and recreates it, which this run created"
@@ -256,7 +256,7 @@ func (a *analysis) explainDrift(s *subject) {
 	case len(s.writes) > 0 && s.writes[len(s.writes)-1].author == authorOther:
 		w := s.writes[len(s.writes)-1]
 		s.ask = w.Caller
-		s.note(w.Caller + " wrote it last, at " + phrase.Instant(w.Start))
+		s.note(w.Caller + " wrote it last, at " + text.Instant(w.Start))
 	}
 	if s.fresh == nil || s.fresh.Action != model.NoOp {
 		return

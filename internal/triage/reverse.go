@@ -3,14 +3,14 @@ package triage
 import (
 	"slices"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/planreview"
+	"tftriage/internal/triage/plancheck"
 )
 
-func (a *analysis) reversal() *planreview.Reversal {
+func (a *analysis) reversal() *plancheck.Reversal {
 	if a.reverse == nil {
-		a.reverse = new(planreview.Reverse(a.c))
+		a.reverse = new(plancheck.Reverse(a.c))
 	}
 	return a.reverse
 }
@@ -36,7 +36,7 @@ func (a *analysis) reverseGate() model.Gate {
 	if !slices.ContainsFunc(a.harmful(), func(s *subject) bool { return slices.Contains(r.Undoes, s.Address) }) {
 		f.doubt("collect again with --previous, naming the last good revision", "the reverse plan does not touch %s, so it may not help", labels(a.harmful()))
 	}
-	f.pass("the reverse plan has %s, against %d in the approved one, and loses no data", phrase.Count(r.Backward, "change"), r.Forward)
+	f.pass("the reverse plan has %s, against %d in the approved one, and loses no data", text.Count(r.Backward, "change"), r.Forward)
 	return f.gate(model.GateReverse)
 }
 

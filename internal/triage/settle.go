@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 // settleGates puts first what would decide the gates that are unknown.
@@ -77,7 +77,7 @@ func (l *checklist) lookAtDoubts() {
 			step.Text += " If a rerun can do it no harm, record that with `" + l.attest(model.CauseFixed, string(s.Address), "WHERE YOU LOOKED") + "`."
 		}
 		if s.inARM() && s.AzureID != "" {
-			step.Command = textsafe.Shell("az", "resource", "show", "--ids", s.AzureID)
+			step.Command = text.Shell("az", "resource", "show", "--ids", s.AzureID)
 			if l.c.Collection == nil {
 				step.Command += " > " + l.inCase(fmt.Sprintf("resource-%d.json", len(l.c.Files)+len(l.list)))
 			}

@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/cause"
-	"tftriage/internal/importgen"
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/cause"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/textsafe"
 )
 
 // checklist builds a verdict's steps, in order.
@@ -46,13 +45,13 @@ func (a *analysis) steps(dec decision, safe bool) []model.Step {
 func (l *checklist) wait() {
 	when := "in a few minutes"
 	if at := l.lookAgainAt(); !at.IsZero() {
-		when = "at " + phrase.Clock(at)
+		when = "at " + text.Clock(at)
 	}
-	text := "Change nothing. Look again " + when + "."
+	look := "Change nothing. Look again " + when + "."
 	if l.c.Collection == nil {
-		text = "Change nothing. Save Azure's objects and the Activity Log again " + when + ", then diagnose."
+		look = "Change nothing. Save Azure's objects and the Activity Log again " + when + ", then diagnose."
 	}
-	l.add(model.StepWait, "wait", text, l.diagnoseAgain())
+	l.add(model.StepWait, "wait", look, l.diagnoseAgain())
 }
 
 // repair gives the steps of a rerun, an import or a rollback.
@@ -72,7 +71,7 @@ func (l *checklist) repair() {
 	}
 	for _, s := range l.needing(needRemoval) {
 		l.add(model.StepDelete, "failed-object", "Delete "+s.Label()+", and nothing else. It never worked; only what its failed create put there is lost.",
-			textsafe.Shell("az", "resource", "delete", "--ids", s.AzureID)).Address = s.Address
+			text.Shell("az", "resource", "delete", "--ids", s.AzureID)).Address = s.Address
 	}
 	for _, s := range l.withRemedy(remedyRecover) {
 		l.recoverDeleted(s)
@@ -187,7 +186,7 @@ func (l *checklist) importObjects() {
 	}
 	l.add(model.StepImport, "import", "Rehearse the imports on the snapshot, and write their blocks.", l.self("imports", "--rehearse", "-o", importsFile))
 	l.planAndApply("import", "Make a fresh full plan, with the imports.")
-	l.add(model.StepRetire, "import", "Retire the import blocks; they have done their job.", textsafe.Shell("rm", importsFile))
+	l.add(model.StepRetire, "import", "Retire the import blocks; they have done their job.", text.Shell("rm", importsFile))
 }
 
 func (l *checklist) planAndApply(book, plan string) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // subject is a row of the matrix, with the evidence behind it and what it asks of the verdict.

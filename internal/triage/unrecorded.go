@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/resid"
 )
 
 // classifyUnrecorded handles a planned create that the state lacks.
@@ -129,7 +129,7 @@ func (a *analysis) classifyExisting(s *subject) {
 	case a.statement(model.Ours, string(s.Address)) != nil:
 		by = "ours, by statement"
 	case !c.at.IsZero():
-		by += ", " + phrase.Clock(c.at)
+		by += ", " + text.Clock(c.at)
 	}
 	s.set(model.ClassCreatedNotRecorded, "created, not recorded ("+by+")")
 	s.BreakPoint = model.BreakCreatedNotRecorded

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // ground is the line of the verdict table that held.
@@ -132,7 +132,7 @@ func (a *analysis) undecided() []string {
 func (a *analysis) coherence() []string {
 	done := len(a.where(func(s *subject) bool { return s.Action.Writes() && s.Class == model.ClassConverged }))
 	left := len(a.where(func(s *subject) bool { return s.Action.Writes() })) - done
-	reasons := []string{"nothing that the run created is missing from the state; " + phrase.Count(done, "change") + " done, " + phrase.Count(left, "change") + " left"}
+	reasons := []string{"nothing that the run created is missing from the state; " + text.Count(done, "change") + " done, " + text.Count(left, "change") + " left"}
 	if a.savedPlanStale() {
 		reasons = append(reasons, "the saved plan is stale, since the state has moved on: the rerun needs a fresh plan")
 	}

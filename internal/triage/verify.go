@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/planreview"
-	"tftriage/internal/resid"
+	"tftriage/internal/triage/plancheck"
 )
 
 // verifyLabels holds each gate's few words: when it passes, is unknown, and fails.
@@ -83,7 +83,7 @@ func Verify(c *model.Case, d *model.Diagnosis, after *model.Case) *model.Verific
 
 func newVerifier(c *model.Case, d *model.Diagnosis, after *model.Case) *verifier {
 	v := &verifier{
-		before: c, after: after, d: d, undoing: planreview.Undoing(d), azure: resid.NewResolver(after),
+		before: c, after: after, d: d, undoing: plancheck.Undoing(d), azure: resid.NewResolver(after),
 		rows: map[model.Slot]*model.Row{}, recorded: map[model.Slot]*model.Object{}, kept: map[model.Address]bool{},
 	}
 	for i := range d.Rows {
@@ -110,7 +110,7 @@ func (v *verifier) decided() []model.Change {
 }
 
 func (v *verifier) lineage(f *findings) {
-	switch want, now := planreview.ExpectedStamp(v.before), v.after.State; {
+	switch want, now := plancheck.ExpectedStamp(v.before), v.after.State; {
 	case now == nil:
 		f.doubt(verifyAgain, "the state could not be read")
 	case now.Missing:
@@ -127,7 +127,7 @@ func (v *verifier) lineage(f *findings) {
 }
 
 func (v *verifier) serial(f *findings) {
-	want, now := planreview.ExpectedStamp(v.before), v.after.State
+	want, now := plancheck.ExpectedStamp(v.before), v.after.State
 	switch end := cmp.Or(v.after.Collection, &model.Collection{}).StateAtEnd; {
 	case now == nil || now.Missing || want.Lineage != "" && now.Lineage != want.Lineage:
 		f.doubt(verifyAgain, "the run's state is not at hand")
@@ -194,14 +194,14 @@ func (v *verifier) settled(f *findings) {
 		case ch.Importing:
 			f.fail("%s: its import has not been applied", ch.Label())
 		case ch.Action == model.NoOp, ch.Action == model.Create && destroysAll(v.before.Plan) && !v.undoing:
-		case planreview.Recurs(approved[ch.Slot], ch):
+		case plancheck.Recurs(approved[ch.Slot], ch):
 			recurring++
 		default:
 			f.fail("%s: a fresh plan would %s it", ch.Label(), ch.Action)
 		}
 	}
 	if recurring > 0 {
-		f.pass("a fresh full plan holds only %s that every plan of this configuration has", phrase.Count(recurring, "change"))
+		f.pass("a fresh full plan holds only %s that every plan of this configuration has", text.Count(recurring, "change"))
 	} else {
 		f.pass("a fresh full plan has nothing left to do")
 	}
@@ -218,7 +218,7 @@ func (v *verifier) fullPlan(f *findings) {
 		}
 	}
 	if owing != nil {
-		f.fail("a -target plan passed at %s (%s), and no full plan has been checked since", phrase.Instant(owing.At), owing.TargetReason)
+		f.fail("a -target plan passed at %s (%s), and no full plan has been checked since", text.Instant(owing.At), owing.TargetReason)
 	} else if targeted {
 		f.pass("a full plan was checked after the -target plan")
 	}

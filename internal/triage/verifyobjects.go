@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/planreview"
-	"tftriage/internal/resid"
+	"tftriage/internal/triage/plancheck"
 )
 
 // addresses asks whether the state holds the decided objects, and no others, where the change was.
@@ -35,7 +35,7 @@ func (v *verifier) addresses(f *findings) {
 			v.soundness(f, o)
 		}
 	}
-	f.pass("the state holds %s, each as decided", phrase.Count(len(v.recorded), "object"))
+	f.pass("the state holds %s, each as decided", text.Count(len(v.recorded), "object"))
 }
 
 // misplaced says how the state departs from the decision at one address.
@@ -55,7 +55,7 @@ func (v *verifier) misplaced(ch *model.Change) string {
 		return ""
 	case now == nil:
 		return "is missing from the state"
-	case v.undoing && len(row.Impact) > 0 && ch.Action != model.Delete && planreview.Stands(ch, now.Attrs):
+	case v.undoing && len(row.Impact) > 0 && ch.Action != model.Delete && plancheck.Stands(ch, now.Attrs):
 		return "still has the values of the change that harmed the service"
 	case !ch.Address.InAzure():
 		return ""
@@ -189,7 +189,7 @@ func (v *verifier) orphans(f *findings) {
 			f.doubt("look it up in Azure", "the state lacks %s (it was %s), and Azure did not say whether it exists", cmp.Or(s.ImportID, s.AzureID, "an object"), s.Label())
 		}
 	}
-	f.pass("of the %s that the run made, planned or replaced, none is left unmanaged", phrase.Count(len(all), "object"))
+	f.pass("of the %s that the run made, planned or replaced, none is left unmanaged", text.Count(len(all), "object"))
 }
 
 func (v *verifier) isManaged(s suspect, managed map[string]bool) bool {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // mostNamed bounds how many items a sentence or a gate lists.
@@ -52,7 +52,7 @@ func whys(subjects []*subject) []string {
 }
 
 func stated(st *model.Statement) string {
-	return fmt.Sprintf("statement by %s at %s: %s", st.By, phrase.Instant(st.At), st.Reason)
+	return fmt.Sprintf("statement by %s at %s: %s", st.By, text.Instant(st.At), st.Reason)
 }
 
 func sentence(s string) string {

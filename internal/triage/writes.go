@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/resid"
 )
 
 // write is one operation in Azure, with what attribution needs beyond the row's view of it.
@@ -34,7 +34,7 @@ func (w *write) describe() string {
 	if w.Verb == model.VerbDelete {
 		did = " deleted it at "
 	}
-	return cmp.Or(w.Caller, "someone") + did + phrase.Instant(w.Start)
+	return cmp.Or(w.Caller, "someone") + did + text.Instant(w.Start)
 }
 
 func (w *write) correlation() string { return strings.ToLower(w.CorrelationID) }

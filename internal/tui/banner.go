@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // staleAfter is the age from which "safe" is shown with its age: anything may have run since.
@@ -95,7 +95,7 @@ func (s *session) gateSummary(width, room int) []string {
 	}
 	var tally []string
 	if len(passed) > 0 {
-		tally = []string{s.th.good("✓") + s.th.muted(" "+phrase.Count(len(passed), "gate")+" passed")}
+		tally = []string{s.th.good("✓") + s.th.muted(" "+text.Count(len(passed), "gate")+" passed")}
 	}
 	for _, lines := range [][]string{
 		slices.Concat(settle, flow(passed, width)),

@@ -9,9 +9,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 func sourceName(source model.Source) string {
@@ -68,7 +68,7 @@ func (p *collectPane) tally() string {
 	if len(p.round) == 0 {
 		return "starting"
 	}
-	return fmt.Sprintf("%d of %s", ended, phrase.Count(len(p.round), "source"))
+	return fmt.Sprintf("%d of %s", ended, text.Count(len(p.round), "source"))
 }
 
 // start collects the given sources, or all of them.
@@ -170,9 +170,9 @@ func (p *collectPane) end(err error) tea.Cmd {
 	case len(queued) > 0:
 		return tea.Batch(s.load(), p.start(queued))
 	case failed > 0:
-		s.refuse(phrase.Count(failed, "source") + " failed. Screen 6 says why, and tries one again.")
+		s.refuse(text.Count(failed, "source") + " failed. Screen 6 says why, and tries one again.")
 	default:
-		s.say("Collected at " + phrase.Clock(s.opts.Now()) + ".")
+		s.say("Collected at " + text.Clock(s.opts.Now()) + ".")
 	}
 	if err == nil && !p.touched && s.top() == pane(p) {
 		s.show(tabVerdict)

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 func TestFreezePicksFilesAndTakesCorrections(t *testing.T) {

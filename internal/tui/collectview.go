@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/collect"
-	"tftriage/internal/phrase"
 )
 
 func (p *collectPane) view(width, height int) []string {
@@ -25,7 +25,7 @@ func (p *collectPane) view(width, height int) []string {
 	lines := slices.Concat(top.lines, list)
 
 	if room = height - len(lines) - 2; room > 0 && len(s.data.rows) > 0 {
-		title := phrase.Count(len(s.data.rows), "row") + pick(p.busy(), " so far", "") + ", worst first"
+		title := text.Count(len(s.data.rows), "row") + pick(p.busy(), " so far", "") + ", worst first"
 		lines = slices.Concat(lines, []string{s.th.divider(title, width)}, s.table(room, width))
 	}
 	return lines

@@ -9,8 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // previewed is how many items of each list the preview lays out, so that a
@@ -133,7 +133,7 @@ func (s *session) addFailure(out *doc, f *model.Failure, brief bool) {
 	}
 	out.heading("The provider's error")
 	where := pick(f.Line > 0, fmt.Sprintf("log line %d", f.Line), "")
-	out.text(s.th.bad, joined(" · ", words(f.Cause), f.AzureCode, f.Subject, phrase.Instant(f.At), where))
+	out.text(s.th.bad, joined(" · ", words(f.Cause), f.AzureCode, f.Subject, text.Instant(f.At), where))
 	for _, line := range wrap(shorten(f.Message, brief), out.width-2) {
 		out.add(s.th.muted("│ ") + line)
 	}
@@ -148,7 +148,7 @@ func (s *session) addWrites(out *doc, writes []model.Write) {
 		sign, word, paint := s.th.outcome(w.Outcome)
 		whose := pick(w.ByRun, "this run", "NOT shown to be this run")
 		out.hang(paint(sign+" "), pick(w.ByRun, s.th.plain, s.th.other),
-			joined(" · ", phrase.Instant(w.Start), string(w.Verb)+" "+word, w.ErrorCode, whose))
+			joined(" · ", text.Instant(w.Start), string(w.Verb)+" "+word, w.ErrorCode, whose))
 		out.field(2, "operation", w.Operation)
 		out.field(2, "caller", w.Caller)
 		out.field(2, "correlation", w.CorrelationID)

@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
 
-	"tftriage/internal/textsafe"
+	"tftriage/internal/base/text"
 )
 
 func newInput() textinput.Model {
@@ -20,8 +20,8 @@ func newInput() textinput.Model {
 	return in
 }
 
-func setText(in *textinput.Model, text string) {
-	in.SetValue(textsafe.Line(text))
+func setText(in *textinput.Model, content string) {
+	in.SetValue(text.Line(content))
 	in.CursorEnd()
 }
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/text"
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 const identityLabel = "Identity"
@@ -56,26 +56,26 @@ func (p *freezePane) fields() []contextField {
 }
 
 func contextFields(run model.Context) []contextField {
-	text := func(label, key, note string, place func(*model.Context) *string) contextField {
+	content := func(label, key, note string, place func(*model.Context) *string) contextField {
 		return contextField{label: label, value: *place(&run), origin: run.Origins[key], note: note,
 			set: setString(func(c *Corrections) *string { return place(&c.Context) })}
 	}
 	when := func(label, key, note string, place func(*model.Context) *time.Time) contextField {
-		return contextField{label: label, value: phrase.Instant(*place(&run)), origin: run.Origins[key], note: note + " Write it as 2026-04-12 14:02:11Z.",
-			set: func(c *Corrections, text string) error { return setTime(place(&c.Context), text) }}
+		return contextField{label: label, value: text.Instant(*place(&run)), origin: run.Origins[key], note: note + " Write it as 2026-04-12 14:02:11Z.",
+			set: func(c *Corrections, content string) error { return setTime(place(&c.Context), content) }}
 	}
 	fields := []contextField{
-		text("Workspace", "workspace", "The workspace that the run used.", func(c *model.Context) *string { return &c.Workspace }),
-		text("State key", "backend_key", "The key of the state that the run used.", func(c *model.Context) *string { return &c.BackendKey }),
-		text("Commit", "commit", "The commit that ran. The fresh plan is made from it.", func(c *model.Context) *string { return &c.Commit }),
+		content("Workspace", "workspace", "The workspace that the run used.", func(c *model.Context) *string { return &c.Workspace }),
+		content("State key", "backend_key", "The key of the state that the run used.", func(c *model.Context) *string { return &c.BackendKey }),
+		content("Commit", "commit", "The commit that ran. The fresh plan is made from it.", func(c *model.Context) *string { return &c.Commit }),
 		when("Started", "started_at_utc", "Writes in Azure from this time on can be the run's.", func(c *model.Context) *time.Time { return &c.StartedAt }),
 		when("Failed", "failed_at_utc", "When the apply failed.", func(c *model.Context) *time.Time { return &c.FailedAt }),
-		text(identityLabel, "execution_identity", "The object ID or client ID that the run signed in as. Without it, a write of the run can look like anyone's.", func(c *model.Context) *string { return &c.Identity }),
-		text("Subscription", "subscription", "The subscription that the run deployed to.", func(c *model.Context) *string { return &c.Subscription }),
-		text("Version", "terraform_version", "The version of Terraform or OpenTofu that ran.", func(c *model.Context) *string { return &c.TerraformVersion }),
-		text("Correlation ID", "correlation_id", "The ID that `tftriage freeze` gave the run. It makes attribution exact.", func(c *model.Context) *string { return &c.CorrelationID }),
-		text("Pipeline run", "pipeline_run", "The job that failed, for the change record.", func(c *model.Context) *string { return &c.PipelineRun }),
-		text("Incident", "incident", "The ticket, for the change record.", func(c *model.Context) *string { return &c.Incident }),
+		content(identityLabel, "execution_identity", "The object ID or client ID that the run signed in as. Without it, a write of the run can look like anyone's.", func(c *model.Context) *string { return &c.Identity }),
+		content("Subscription", "subscription", "The subscription that the run deployed to.", func(c *model.Context) *string { return &c.Subscription }),
+		content("Version", "terraform_version", "The version of Terraform or OpenTofu that ran.", func(c *model.Context) *string { return &c.TerraformVersion }),
+		content("Correlation ID", "correlation_id", "The ID that `tftriage freeze` gave the run. It makes attribution exact.", func(c *model.Context) *string { return &c.CorrelationID }),
+		content("Pipeline run", "pipeline_run", "The job that failed, for the change record.", func(c *model.Context) *string { return &c.PipelineRun }),
+		content("Incident", "incident", "The ticket, for the change record.", func(c *model.Context) *string { return &c.Incident }),
 	}
 	for _, f := range []contextField{
 		{label: "Failed address", value: string(run.FailedAddress), origin: run.Origins["failed_address"]},

@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"tftriage/internal/casefile"
+	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/collect"
-	"tftriage/internal/evidence"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/runcontext"
 	"tftriage/runbooks"
 )
 
@@ -179,9 +179,9 @@ func (l *live) Runbook(name string, d *model.Diagnosis) (string, error) {
 func held(c *model.Case) map[model.Source]string {
 	have := map[model.Source]string{}
 	for _, f := range c.Files {
-		source := model.Source(pick(f.Role == evidence.RoleSavedPlan, evidence.RolePlan, f.Role))
+		source := model.Source(pick(f.Role == casefile.RoleSavedPlan, casefile.RolePlan, f.Role))
 		if source == model.SourceConfig {
-			have[source] = evidence.ConfigDir + "/"
+			have[source] = casefile.ConfigDir + "/"
 		} else {
 			have[source] = joined(", ", have[source], path.Base(f.Path))
 		}

@@ -14,11 +14,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
-	"tftriage/internal/bundle"
+	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/collect"
+	"tftriage/internal/demo"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
-	"tftriage/testdata"
 )
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -35,9 +35,9 @@ func must[T any](value T, err error) func(testing.TB) T {
 func recorded(t *testing.T) map[string]*incident.Incident {
 	t.Helper()
 	incidents := map[string]*incident.Incident{}
-	for _, entry := range must(fs.ReadDir(testdata.Incidents, "incidents"))(t) {
+	for _, entry := range must(fs.ReadDir(demo.Incidents, "incidents"))(t) {
 		if entry.IsDir() {
-			incidents[entry.Name()] = must(incident.OpenFS(must(fs.Sub(testdata.Incidents, "incidents/"+entry.Name()))(t), entry.Name()))(t)
+			incidents[entry.Name()] = must(incident.OpenFS(must(fs.Sub(demo.Incidents, "incidents/"+entry.Name()))(t), entry.Name()))(t)
 		}
 	}
 	if len(incidents) == 0 {
@@ -53,7 +53,7 @@ func importCase(t *testing.T) string {
 	for _, name := range slices.Sorted(maps.Keys(incidents)) {
 		if incidents[name].Diagnose().Verdict == model.VerdictImport {
 			dir := filepath.Join(t.TempDir(), "case")
-			if err := os.CopyFS(dir, must(fs.Sub(testdata.Incidents, "incidents/"+name))(t)); err != nil {
+			if err := os.CopyFS(dir, must(fs.Sub(demo.Incidents, "incidents/"+name))(t)); err != nil {
 				t.Fatal(err)
 			}
 			return dir

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tftriage/internal/importgen"
+	"tftriage/internal/base/safefile"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/incident"
 	"tftriage/internal/report"
-	"tftriage/internal/safefile"
-	"tftriage/internal/usererr"
 )
 
 // sessionFile lies beside the evidence, and is none: no verdict depends on it.

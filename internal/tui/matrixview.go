@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tftriage/internal/phrase"
+	"tftriage/internal/base/text"
 )
 
 func (p *matrixPane) view(width, height int) []string {
@@ -45,7 +45,7 @@ func (p *matrixPane) view(width, height int) []string {
 
 func (p *matrixPane) filterLine(width int) string {
 	th := &p.s.th
-	status := fmt.Sprintf("%d of %s", p.matches, phrase.Count(len(p.s.data.rows), "row"))
+	status := fmt.Sprintf("%d of %s", p.matches, text.Count(len(p.s.data.rows), "row"))
 	if p.class != "" {
 		status = "class: " + words(p.class) + " · " + status
 	}
@@ -68,7 +68,7 @@ func (p *matrixPane) line(i int, columns columns, width int) string {
 	open := i+1 < len(p.entries) && p.entries[i+1].members == 0
 	sign, paint := th.class(row.Class)
 	name := pick(open, "[-] ", "[+] ") + cmp.Or(row.Address.Module(), "root module")
-	summary := fmt.Sprintf("  %s, worst: %s", phrase.Count(e.members, "row"), words(row.Class))
+	summary := fmt.Sprintf("  %s, worst: %s", text.Count(e.members, "row"), words(row.Class))
 	name = strings.TrimRight(tailCell(name, max(width-4-len(summary), 16)), " ")
 	if i == p.at {
 		return th.selected(cell("▸ "+sign+" "+name+summary, width))

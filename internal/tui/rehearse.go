@@ -3,7 +3,7 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"tftriage/internal/importgen"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
 	"tftriage/internal/model"
 )
 

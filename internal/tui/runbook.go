@@ -9,8 +9,8 @@ import (
 	"charm.land/glamour/v2/ansi"
 	"charm.land/glamour/v2/styles"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/textsafe"
 )
 
 // openRunbook shows one step in full, with its runbook below.
@@ -69,8 +69,8 @@ func renderMarkdown(markdown string, bg background, width int) ([]string, error)
 		return nil, err
 	}
 	guard := strings.NewReplacer("&amp;", "&amp;", "&lt;", "&lt;", "&gt;", "&gt;", "&", ampersand)
-	text, err := renderer.Render(guard.Replace(textsafe.Lines(markdown)))
-	return strings.Split(strings.Trim(strings.ReplaceAll(text, ampersand, "&"), "\n"), "\n"), err
+	content, err := renderer.Render(guard.Replace(text.Lines(markdown)))
+	return strings.Split(strings.Trim(strings.ReplaceAll(content, ampersand, "&"), "\n"), "\n"), err
 }
 
 // markdownStyle is glamour's plain style in the session's colours. The text

@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"tftriage/internal/phrase"
+	"tftriage/internal/base/text"
 )
 
 // cursor is a place in a list, and the part of the list that is on screen.
@@ -90,6 +90,6 @@ func (p *page) view(width, height int) []string {
 	height = max(height-1, 1)
 	p.top = min(p.top, len(p.lines)-height)
 	end := p.top + height
-	more := pick(end < len(p.lines), fmt.Sprintf("↓ %s below", phrase.Count(len(p.lines)-end, "line")), "↑ end")
+	more := pick(end < len(p.lines), fmt.Sprintf("↓ %s below", text.Count(len(p.lines)-end, "line")), "↑ end")
 	return append(p.lines[p.top:end:end], spread("", s.th.muted(more), width))
 }

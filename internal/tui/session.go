@@ -7,7 +7,7 @@ import (
 	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/usererr"
 )
 
 // pane is a tab, or something that lies over one.

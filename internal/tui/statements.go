@@ -6,8 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // claim is how the screens word one kind of statement.
@@ -99,7 +99,7 @@ func (s *session) addStatement(out *doc, prefix string, i int) {
 	out.hang(prefix, paint, st.By+verb+says)
 	out.field(2, "about", st.Subject)
 	out.field(2, "reason", "“"+st.Reason+"”")
-	out.field(2, "time", phrase.Instant(st.At))
+	out.field(2, "time", text.Instant(st.At))
 }
 
 // cannotAdd says why nothing can be added to the case; "" if it can.
@@ -164,7 +164,7 @@ func (s *session) record(f *form, st model.Statement, name, reason *field) tea.C
 	}
 	return f.save(func() error { return s.service.Attest(st) }, func() tea.Cmd {
 		s.opts.Operator = st.By
-		s.say("Recorded at " + phrase.Clock(st.At) + ". The verdict takes it into account.")
+		s.say("Recorded at " + text.Clock(st.At) + ". The verdict takes it into account.")
 		return s.load()
 	})
 }

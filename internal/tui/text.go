@@ -7,8 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"tftriage/internal/phrase"
-	"tftriage/internal/textsafe"
+	"tftriage/internal/base/text"
 )
 
 func pick[T any](first bool, a, b T) T {
@@ -31,19 +30,19 @@ func fit(line string, width int) string {
 }
 
 // cell is fit for text from the evidence, whose width is known only once it is safe.
-func cell(text string, width int) string { return fit(textsafe.Line(text), width) }
+func cell(content string, width int) string { return fit(text.Line(content), width) }
 
 // tailCell is cell for an address or a path, whose end tells it from the others.
-func tailCell(text string, width int) string {
-	text = textsafe.Line(text)
-	if over := ansi.StringWidth(text) - width; over > 0 {
-		head, least := ansi.Truncate(text, width/4, ""), 0
-		if strings.HasPrefix(text, "azurerm_") {
+func tailCell(content string, width int) string {
+	content = text.Line(content)
+	if over := ansi.StringWidth(content) - width; over > 0 {
+		head, least := ansi.Truncate(content, width/4, ""), 0
+		if strings.HasPrefix(content, "azurerm_") {
 			head, least = "", len("azurerm_")
 		}
-		text = head + ansi.TruncateLeft(text, max(over+ansi.StringWidth(head)+1, least), "…")
+		content = head + ansi.TruncateLeft(content, max(over+ansi.StringWidth(head)+1, least), "…")
 	}
-	return fit(text, width)
+	return fit(content, width)
 }
 
 // spread puts right at the right edge, if there is room for it.
@@ -57,10 +56,10 @@ func spread(left, right string, width int) string {
 
 // wrap makes text safe and breaks it into lines, at spaces only, so that an ID
 // or a flag stays whole wherever it fits on a line.
-func wrap(text string, width int) []string {
+func wrap(content string, width int) []string {
 	width = max(width, 4)
 	var lines []string
-	for paragraph := range strings.SplitSeq(textsafe.Lines(text), "\n") {
+	for paragraph := range strings.SplitSeq(text.Lines(content), "\n") {
 		line, used := "", 0
 		for word := range strings.SplitAfterSeq(paragraph, " ") {
 			size := ansi.StringWidth(strings.TrimSuffix(word, " "))
@@ -127,7 +126,7 @@ func (th *theme) divider(title string, width int) string {
 }
 
 // pasteable keeps control characters out of the clipboard, and so out of a shell.
-func pasteable(text string) string { return textsafe.Lines(strings.TrimRight(text, "\n")) }
+func pasteable(content string) string { return text.Lines(strings.TrimRight(content, "\n")) }
 
 func words[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
 
@@ -144,11 +143,11 @@ func ago(d time.Duration) string {
 	case d < time.Minute:
 		return "just now"
 	case d < 2*time.Hour:
-		return phrase.Count(int(d.Minutes()), "minute") + " ago"
+		return text.Count(int(d.Minutes()), "minute") + " ago"
 	case d < 48*time.Hour:
-		return phrase.Count(int(d.Hours()), "hour") + " ago"
+		return text.Count(int(d.Hours()), "hour") + " ago"
 	}
-	return phrase.Count(int(d.Hours()/24), "day") + " ago"
+	return text.Count(int(d.Hours()/24), "day") + " ago"
 }
 
 // doc builds wrapped text, line by line.

@@ -7,9 +7,9 @@ import (
 
 	"charm.land/lipgloss/v2"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
 	"tftriage/internal/report"
-	"tftriage/internal/textsafe"
 )
 
 type background int
@@ -44,7 +44,7 @@ func newInk(style lipgloss.Style) ink {
 		if s == "" {
 			return ""
 		}
-		return style.Render(textsafe.Line(s))
+		return style.Render(text.Line(s))
 	}
 }
 
@@ -69,11 +69,11 @@ func newTheme(bg background) theme {
 	fg := func(basic, onDark, onLight string) lipgloss.Style {
 		return base.Foreground(colour(basic, onDark, onLight))
 	}
-	badge := func(text, fill string) ink {
+	badge := func(content, fill string) ink {
 		if bg == noColour {
 			return newInk(base.Bold(true).Reverse(true))
 		}
-		return newInk(base.Bold(true).Foreground(lipgloss.Color(text)).Background(lipgloss.Color(fill)))
+		return newInk(base.Bold(true).Foreground(lipgloss.Color(content)).Background(lipgloss.Color(fill)))
 	}
 	accent := fg("6", "75", "25")
 	muted, rule := base.Faint(true), base.Faint(true)
@@ -84,7 +84,7 @@ func newTheme(bg background) theme {
 	}
 	return theme{
 		background: bg,
-		plain:      textsafe.Line, bold: newInk(base.Bold(true)), muted: newInk(muted), rule: newInk(rule),
+		plain:      text.Line, bold: newInk(base.Bold(true)), muted: newInk(muted), rule: newInk(rule),
 		accent: newInk(accent), key: newInk(accent.Bold(true)), code: newInk(fg("6", "116", "24")),
 		selected: newInk(selected),
 		good:     newInk(fg("2", "78", "28")), warn: newInk(fg("3", "221", "130")),

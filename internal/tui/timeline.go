@@ -9,8 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 type timelinePane struct {
@@ -116,7 +116,7 @@ func (p *timelinePane) failureMark(ax axis) string {
 	if ax.failure < 0 {
 		return ""
 	}
-	label := "run failed " + phrase.Clock(p.s.data.chart.failedAt)
+	label := "run failed " + text.Clock(p.s.data.chart.failedAt)
 	if ax.width < 2*len(label) && ax.failure <= len(label) {
 		label = "failed"
 	}
@@ -142,9 +142,9 @@ func (p *timelinePane) bar(span *model.Span, ax axis) string {
 	}
 	switch {
 	case to < 0:
-		return barInk("◀ "+phrase.Instant(start)+" ") + paint(sign)
+		return barInk("◀ "+text.Instant(start)+" ") + paint(sign)
 	case from >= ax.width:
-		return spread("", barInk(phrase.Instant(start)+" ▶")+paint(sign), ax.width+1)
+		return spread("", barInk(text.Instant(start)+" ▶")+paint(sign), ax.width+1)
 	case span.End.IsZero() && span.Outcome == model.InFlight:
 		to = max(to, ax.failure)
 	}
@@ -163,7 +163,7 @@ func (p *timelinePane) bar(span *model.Span, ax axis) string {
 func (p *timelinePane) footnote(span *model.Span, width int) []string {
 	th := &p.s.th
 	_, word, _ := th.outcome(span.Outcome)
-	when := phrase.Instant(span.Start)
+	when := text.Instant(span.Start)
 	if !span.Start.IsZero() && span.End.Sub(span.Start) >= time.Second {
 		when += " for " + span.End.Sub(span.Start).Round(time.Second).String()
 	}

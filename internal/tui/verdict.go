@@ -5,8 +5,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/phrase"
 )
 
 // verdictLines lays out the first screen: what to do now, then why.
@@ -79,7 +79,7 @@ func (s *session) addNext(out *doc, following int) {
 		out.text(s.th.plain, "Every step is ticked. A tick is your own note: press r to collect again and see what changed.")
 	}
 	if !d.LookAgainAt.IsZero() {
-		out.hang("  ", s.th.warn, "Look again at "+phrase.Clock(d.LookAgainAt)+": press r.")
+		out.hang("  ", s.th.warn, "Look again at "+text.Clock(d.LookAgainAt)+": press r.")
 	}
 }
 
@@ -87,7 +87,7 @@ func (s *session) addGates(out *doc) {
 	out.gap()
 	title := s.th.key("Gates")
 	if at := s.data.CollectedAt; !at.IsZero() {
-		title += s.th.muted("  as of " + phrase.Instant(at) + ", " + ago(s.opts.Now().Sub(at)))
+		title += s.th.muted("  as of " + text.Instant(at) + ", " + ago(s.opts.Now().Sub(at)))
 	}
 	out.add(title)
 	var passed []string

@@ -9,7 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"tftriage/internal/phrase"
+	"tftriage/internal/base/text"
 )
 
 // fileList is filled by the tasks that write, which may end after the screen has.
@@ -44,7 +44,7 @@ func (s *session) write(kind Output) tea.Cmd {
 		return s.refuse("There is nothing to import: the verdict is " + string(d.Verdict) + ".")
 	}
 	output := [...]struct{ what, name, about string }{
-		ImportBlocks: {"the import blocks", "imports.tf", phrase.Count(len(d.Imports), "block") + ", for the stack's root module."},
+		ImportBlocks: {"the import blocks", "imports.tf", text.Count(len(d.Imports), "block") + ", for the stack's root module."},
 		ChangeRecord: {"the change record", "change-record.md", "Markdown for a ticket or a pull request, for a second person to review."},
 		Bundle:       {"the evidence bundle", "evidence.tar.gz", "The evidence with its secrets removed, for the person you escalate to."},
 	}[kind]

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"tftriage/internal/azure/export"
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // The numbers of events at which az and PowerShell stop, without saying so.

@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"tftriage/internal/azure/export"
+	"tftriage/internal/base/textio"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
 )
 
 // field is one fact of an event, which each shape keeps under another key.

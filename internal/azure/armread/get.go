@@ -11,8 +11,8 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // pageLimit stops a listing whose pages never end.

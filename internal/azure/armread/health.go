@@ -8,7 +8,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/monitor/armmonitor"
 
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/usererr"
 )
 
 // Availability is Resource Health's current view of one resource.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // Export is the content of one saved file.

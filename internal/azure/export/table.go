@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // ErrNoTable means that a text is not a table of Azure's.

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"tftriage/internal/azure/export"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // The numbers of rows at which `az graph query` stops: by default, and at most.

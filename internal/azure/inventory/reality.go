@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/resid"
 )
 
 // Reality joins snapshots into one account of what Azure holds, and returns nil for none.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/textio"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
 )
 
 // object is an ARM body with what has been read from it.

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"tftriage/internal/azure/export"
+	"tftriage/internal/base/textio"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
 )
 
 // envelopeKey returns ARM's name for a key that stands outside an object's properties, or "".

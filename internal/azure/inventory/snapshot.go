@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // SnapshotVersion is the format of the snapshots that this release writes.

@@ -12,8 +12,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"tftriage/internal/azure/readonly"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // Cloud is one Azure cloud's endpoints.

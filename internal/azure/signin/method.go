@@ -9,8 +9,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
-	"tftriage/internal/environ"
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
 )
 
 // Method is a way to sign in.

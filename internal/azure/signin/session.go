@@ -16,8 +16,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"tftriage/internal/azure/readonly"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // Session is one identity in one cloud. It signs in when a token is first needed.

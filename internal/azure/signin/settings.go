@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"tftriage/internal/environ"
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
 )
 
 // Settings are the arguments that the azurerm provider and backend share.

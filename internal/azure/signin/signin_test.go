@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"tftriage/internal/azure/signin"
-	"tftriage/internal/environ"
-	"tftriage/internal/lab"
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/lab/standin"
 )
 
 func must(t *testing.T, err error) {
@@ -46,9 +46,9 @@ func certificate(t *testing.T) string {
 }
 
 // labEnv points at a stand-in, with a client ID and no credential.
-func labEnv(t *testing.T) (*lab.Lab, environ.Env) {
+func labEnv(t *testing.T) (*standin.Lab, environ.Env) {
 	t.Helper()
-	l, err := lab.Start()
+	l, err := standin.Start()
 	must(t, err)
 	t.Cleanup(func() {
 		if outside := l.TurnedAway(); len(outside) > 0 {
@@ -56,7 +56,7 @@ func labEnv(t *testing.T) (*lab.Lab, environ.Env) {
 		}
 		l.Close()
 	})
-	return l, environ.Env(l.Env(lab.Responder, file(t, "ca.pem", string(l.CA())))).Without("ARM_CLIENT_SECRET")
+	return l, environ.Env(l.Env(standin.Responder, file(t, "ca.pem", string(l.CA())))).Without("ARM_CLIENT_SECRET")
 }
 
 func identify(t *testing.T, env environ.Env) (signin.Identity, error) {
@@ -74,23 +74,23 @@ func TestEachWayToSignIn(t *testing.T) {
 		method signin.Method
 		env    []string
 	}{
-		"secret":           {signin.Secret, []string{"ARM_CLIENT_SECRET=" + lab.ClientSecret}},
-		"secret file":      {signin.Secret, []string{"ARM_CLIENT_SECRET_FILE_PATH=" + file(t, "secret", lab.ClientSecret+"\r\n")}},
+		"secret":           {signin.Secret, []string{"ARM_CLIENT_SECRET=" + standin.ClientSecret}},
+		"secret file":      {signin.Secret, []string{"ARM_CLIENT_SECRET_FILE_PATH=" + file(t, "secret", standin.ClientSecret+"\r\n")}},
 		"certificate":      {signin.Certificate, []string{"ARM_CLIENT_CERTIFICATE=" + base64.StdEncoding.EncodeToString([]byte(cert))}},
 		"certificate file": {signin.Certificate, []string{"ARM_CLIENT_CERTIFICATE_PATH=" + file(t, "cert.pem", cert)}},
-		"token":            {signin.OIDC, []string{"ARM_USE_OIDC=true", "ARM_OIDC_TOKEN=" + lab.OIDCToken}},
-		"workload":         {signin.OIDC, []string{"ARM_USE_AKS_WORKLOAD_IDENTITY=true", "AZURE_FEDERATED_TOKEN_FILE=" + file(t, "token", lab.OIDCToken)}},
+		"token":            {signin.OIDC, []string{"ARM_USE_OIDC=true", "ARM_OIDC_TOKEN=" + standin.OIDCToken}},
+		"workload":         {signin.OIDC, []string{"ARM_USE_AKS_WORKLOAD_IDENTITY=true", "AZURE_FEDERATED_TOKEN_FILE=" + file(t, "token", standin.OIDCToken)}},
 		"GitHub":           {signin.OIDC, []string{"ARM_USE_OIDC=true", "ACTIONS_ID_TOKEN_REQUEST_URL=" + l.OIDCRequestURL(), "ACTIONS_ID_TOKEN_REQUEST_TOKEN=job"}},
 		"Azure Pipelines":  {signin.OIDC, []string{"ARM_USE_OIDC=true", "SYSTEM_OIDCREQUESTURI=" + l.OIDCRequestURL(), "SYSTEM_ACCESSTOKEN=job", "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID=c"}},
 	}
 	if runtime.GOOS != "windows" {
-		az := file(t, "az", "#!/bin/sh\necho '{\"accessToken\":\""+lab.Responder.Token()+"\"}'\n")
+		az := file(t, "az", "#!/bin/sh\necho '{\"accessToken\":\""+standin.Responder.Token()+"\"}'\n")
 		test := tests["secret"]
 		test.method, test.env = signin.CLI, []string{"ARM_USE_CLI=", "ARM_USE_OIDC=true", "PATH=" + filepath.Dir(az)}
 		tests["az, where OIDC has no token"] = test
 	}
 	for name, test := range tests {
-		want := signin.Identity{Method: test.method, ObjectID: lab.Responder.ObjectID(), Tenant: lab.Tenant}
+		want := signin.Identity{Method: test.method, ObjectID: standin.Responder.ObjectID(), Tenant: standin.Tenant}
 		if got, err := identify(t, env.With(test.env...)); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
 	"tftriage/internal/model"
 )
 

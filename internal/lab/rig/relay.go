@@ -4,8 +4,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/relay"
+	"tftriage/internal/lab/standin"
 )
 
 // KeepProvider makes the stack's later commands share one provider process, which is signed in
@@ -18,7 +18,7 @@ func (s *Stack) KeepProvider(schemas *relay.Schemas) (err error) {
 		return err
 	}
 	s.provider, err = relay.Start(func() *exec.Cmd {
-		cmd := s.Command(lab.Pipeline, binaries[0])
+		cmd := s.Command(standin.Pipeline, binaries[0])
 		cmd.Dir, cmd.Env = s.Root, append(cmd.Env, "GOGC=200")
 		return cmd
 	}, schemas)

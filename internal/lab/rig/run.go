@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"tftriage/internal/lab"
+	"tftriage/internal/lab/standin"
 )
 
 // The files that a run leaves in the checkout.
@@ -46,15 +46,15 @@ func (s *Stack) Plan(args ...string) error {
 
 // Apply applies PlanFile under the given faults, which stay in force, and writes LogFile. When
 // a Hang or Stall fault strikes, the apply is killed, after the fault's own Then has returned.
-func (s *Stack) Apply(faults ...lab.Fault) (Result, error) {
+func (s *Stack) Apply(faults ...standin.Fault) (Result, error) {
 	return s.ApplyWith([]string{"-no-color"}, faults...)
 }
 
 // ApplyWith is Apply with flags for the tool.
-func (s *Stack) ApplyWith(flags []string, faults ...lab.Fault) (Result, error) {
+func (s *Stack) ApplyWith(flags []string, faults ...standin.Fault) (Result, error) {
 	struck := make(chan struct{}, 1)
 	for _, f := range faults {
-		if then := f.Then; f.Kind == lab.Hang || f.Kind == lab.Stall {
+		if then := f.Then; f.Kind == standin.Hang || f.Kind == standin.Stall {
 			f.Then = func() {
 				if then != nil {
 					then()
@@ -105,7 +105,7 @@ func (s *Stack) Fingerprint() (map[string]string, error) {
 
 // Checkpoint is a stack and its stand-in at one moment.
 type Checkpoint struct {
-	World lab.Snapshot
+	World standin.Snapshot
 	// Dir is a copy of the checkout.
 	Dir string
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
-	"tftriage/internal/lab"
+	"tftriage/internal/lab/standin"
 )
 
 // SecondWriter applies another branch to the same state, as another pipeline: it adds a route
@@ -30,7 +30,7 @@ func (s *Stack) SecondWriter(group string) error {
 	if err != nil {
 		return err
 	}
-	cmd := s.Command(lab.OtherTeam, s.Tool, "apply", "-no-color", "-auto-approve", "-target=azurerm_route_table.hotfix")
+	cmd := s.Command(standin.OtherTeam, s.Tool, "apply", "-no-color", "-auto-approve", "-target=azurerm_route_table.hotfix")
 	cmd.Dir = dir
 	return s.Launch(cmd).Wait().Err()
 }

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/relay"
+	"tftriage/internal/lab/standin"
 )
 
 // Spec describes a stack.
@@ -36,7 +36,7 @@ type Spec struct {
 // Stack is a checkout whose commands can reach only a stand-in.
 type Stack struct {
 	Spec
-	Lab *lab.Lab
+	Lab *standin.Lab
 	// Root holds Dir, the checkout, beside the home folder and anything that must stay out of it.
 	Root, Dir string
 	// CPU is the processor time of all its commands, once it is closed.
@@ -49,7 +49,7 @@ type Stack struct {
 }
 
 // NewStack lays a stack out in the empty folder root. It runs nothing.
-func NewStack(l *lab.Lab, root string, spec Spec) (*Stack, error) {
+func NewStack(l *standin.Lab, root string, spec Spec) (*Stack, error) {
 	spec.Key, spec.Tool = cmp.Or(spec.Key, "app.tfstate"), cmp.Or(spec.Tool, "terraform")
 	spec.Toolset = cmp.Or(spec.Toolset, Current())
 	if _, err := spec.Toolset.Find(spec.Tool); err != nil {
@@ -62,7 +62,7 @@ func NewStack(l *lab.Lab, root string, spec Spec) (*Stack, error) {
 	err := errors.Join(
 		writeFile(s.Outside("home/ca.pem"), string(l.CA()), 0o644),
 		writeFile(s.Outside("home/cli.tfrc"), fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", spec.Toolset.Mirror()), 0o644),
-		writeFile(s.Outside("bin/az"), lab.AzScript, 0o755),
+		writeFile(s.Outside("bin/az"), standin.AzScript, 0o755),
 		s.Write("versions.tf", Versions(spec.Toolset, AzureBackend(spec.Key))),
 		s.Write(".gitignore", ".terraform/\n*tfplan\n*.log\n*.jsonl\n*.tfstate\nplan.json\n"),
 	)
@@ -77,7 +77,7 @@ func AzureBackend(key string) string {
     container_name       = %q
     key                  = %q
   }
-`, lab.StateGroup, lab.StateAccount, lab.StateContainer, key)
+`, standin.StateGroup, standin.StateAccount, standin.StateContainer, key)
 }
 
 // Versions is a versions.tf. inside goes into its terraform block: a backend, or nothing.
@@ -120,7 +120,7 @@ func (s *Stack) Outside(name string) string { return filepath.Join(s.Root, name)
 func (s *Stack) Write(name, content string) error { return writeFile(s.Path(name), content, 0o644) }
 
 // Environ is the whole environment of a command that runs as who. Only PATH is inherited.
-func (s *Stack) Environ(who lab.Identity) []string {
+func (s *Stack) Environ(who standin.Identity) []string {
 	path := []string{s.Outside("bin"), s.Toolset.Bin(), Current().Bin(), filepath.Join(ToolsRoot(), "extra", "bin"), os.Getenv("PATH")}
 	if s.Product != "" {
 		path = slices.Insert(path, 1, filepath.Dir(s.Product))
@@ -135,20 +135,20 @@ func (s *Stack) Environ(who lab.Identity) []string {
 	)
 	if s.Tool == "tofu" || s.Toolset != Current() {
 		// These backends sign in at the public cloud whatever the metadata says. A key needs no token.
-		env = append(env, "ARM_USE_AZUREAD=false", "ARM_ACCESS_KEY="+lab.AccessKey)
+		env = append(env, "ARM_USE_AZUREAD=false", "ARM_ACCESS_KEY="+standin.AccessKey)
 	}
 	if s.Toolset != Current() {
 		// Without a name, this backend ignores the metadata.
 		env = append(env, "ARM_ENVIRONMENT=LabCloud")
 	}
-	if s.provider != nil && who != lab.OtherTeam {
+	if s.provider != nil && who != standin.OtherTeam {
 		env = append(env, s.provider.Env())
 	}
 	return append(env, s.Env...)
 }
 
 // Command prepares a program to run in the checkout as who.
-func (s *Stack) Command(who lab.Identity, program string, args ...string) *exec.Cmd {
+func (s *Stack) Command(who standin.Identity, program string, args ...string) *exec.Cmd {
 	if path, err := s.Toolset.Find(program); err == nil {
 		program = path
 	}
@@ -205,7 +205,7 @@ func (s *Stack) Close() {
 
 // Start starts the stack's tool as the pipeline.
 func (s *Stack) Start(args ...string) *Process {
-	return s.Launch(s.Command(lab.Pipeline, s.Tool, args...))
+	return s.Launch(s.Command(standin.Pipeline, s.Tool, args...))
 }
 
 // Terraform runs the stack's tool as the pipeline.
@@ -213,19 +213,19 @@ func (s *Stack) Terraform(args ...string) Result { return s.Start(args...).Wait(
 
 // Tftriage runs the product as the responder.
 func (s *Stack) Tftriage(args ...string) Result {
-	return s.Launch(s.Command(lab.Responder, s.Product, args...)).Wait()
+	return s.Launch(s.Command(standin.Responder, s.Product, args...)).Wait()
 }
 
 // Shell runs a line as a person would paste it: with the pipeline's rights, and with the stack's
 // tool, tftriage and the az stand-in on PATH.
 func (s *Stack) Shell(line string) Result {
-	return s.Launch(s.Command(lab.Pipeline, "sh", "-c", line)).Wait()
+	return s.Launch(s.Command(standin.Pipeline, "sh", "-c", line)).Wait()
 }
 
 // Commit commits the whole checkout, making it a repository first, and returns the commit's hash.
 func (s *Stack) Commit(message string) (string, error) {
 	const script = `git init -q -b main 2>/dev/null; git add -A && git commit -q --allow-empty -m "$1" && git rev-parse HEAD`
-	r := s.Launch(s.Command(lab.Pipeline, "sh", "-c", script, "sh", message)).Wait()
+	r := s.Launch(s.Command(standin.Pipeline, "sh", "-c", script, "sh", message)).Wait()
 	return strings.TrimSpace(r.Stdout), r.Err()
 }
 
@@ -239,7 +239,7 @@ func (s *Stack) BlobName() string {
 }
 
 // State is the state blob of the selected workspace; the zero Blob if there is none.
-func (s *Stack) State() lab.Blob {
+func (s *Stack) State() standin.Blob {
 	b, _ := s.Lab.Blob(s.BlobName())
 	return b
 }

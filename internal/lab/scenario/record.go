@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
 
@@ -66,16 +66,16 @@ var lockHolder = regexp.MustCompile(`"Who":"[^"]*"`)
 
 func (in *Incident) azureEvidence() map[string][]byte {
 	l, state := in.Stack.Lab, in.Stack.State()
-	var bodies []lab.Object
+	var bodies []standin.Object
 	for _, r := range l.Resources() {
-		if !r.Hidden && r.Created.By != lab.Platform {
+		if !r.Hidden && r.Created.By != standin.Platform {
 			bodies = append(bodies, r.Body)
 		}
 	}
 	files := map[string][]byte{
 		"state.json": state.Data, "state-at-start.json": in.StateAtStart, "lock.json": []byte("null\n"),
 		"resources.json":    indented(bodies),
-		"activity-log.json": indented(lab.Object{"value": l.Events(in.Apply.Start.Add(-24 * time.Hour))}),
+		"activity-log.json": indented(standin.Object{"value": l.Events(in.Apply.Start.Add(-24 * time.Hour))}),
 	}
 	if info := state.LockInfo(); info != nil {
 		files["lock.json"] = lockHolder.ReplaceAll(info, []byte(`"Who":"runner@build-agent-3"`))
@@ -139,7 +139,7 @@ plan_artifact: %s
 execution_identity: %s
 started_at_utc: "%s"
 failed_at_utc: "%s"
-`, 1000+number, 40000+3*number, in.Commit, version, in.Workspace, in.Stack.Key, rig.PlanFile, lab.Pipeline.ObjectID(),
+`, 1000+number, 40000+3*number, in.Commit, version, in.Workspace, in.Stack.Key, rig.PlanFile, standin.Pipeline.ObjectID(),
 		in.Apply.Start.UTC().Format(time.RFC3339), in.Apply.End.UTC().Format(time.RFC3339))
 }
 
@@ -191,7 +191,7 @@ func (in *Incident) checkRecovery(imports []model.Import) error {
 	for _, i := range imports {
 		blocks += rig.ImportBlock(string(i.To), i.ID)
 	}
-	s.Lab.EditBlob(s.BlobName(), func(b *lab.Blob) { b.LeaseID = "" })
+	s.Lab.EditBlob(s.BlobName(), func(b *standin.Blob) { b.LeaseID = "" })
 	return rig.InTurn(
 		func() error { return s.Write("imports.tf", blocks) },
 		func() error { return s.Terraform("apply", "-no-color", "-auto-approve").Err() },

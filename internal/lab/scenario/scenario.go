@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
 
@@ -34,7 +34,7 @@ type Scenario struct {
 	stack, tool string
 	workspaces  []string
 	jsonLog     bool
-	faults      []lab.Fault
+	faults      []standin.Fault
 	// before runs ahead of the plan, and after once the apply has failed.
 	before, after func(*Incident) error
 }
@@ -78,7 +78,7 @@ func (sc Scenario) Play(s *rig.Stack) (*Incident, error) {
 }
 
 // attempt plans and applies under faults, which are lifted afterwards. The apply must fail.
-func (in *Incident) attempt(faults ...lab.Fault) (err error) {
+func (in *Incident) attempt(faults ...standin.Fault) (err error) {
 	s := in.Stack
 	defer s.Lab.Lift()
 	if err := s.Plan(); err != nil {
@@ -102,7 +102,7 @@ func (in *Incident) WantedImports() ([]model.Import, error) {
 	imports := []model.Import{}
 	state, resources := string(in.Stack.State().Data), in.Stack.Lab.Resources()
 	for _, to := range slices.Sorted(maps.Keys(in.Imports)) {
-		at := slices.IndexFunc(resources, func(r lab.Resource) bool {
+		at := slices.IndexFunc(resources, func(r standin.Resource) bool {
 			matched, _ := path.Match(in.Imports[to], path.Base(path.Dir(r.ID))+"/"+path.Base(r.ID))
 			return matched
 		})

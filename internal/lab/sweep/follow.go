@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
 
@@ -48,15 +48,15 @@ func (sc *scene) followAdvice() (verdicts []string, outcome Outcome) {
 
 // shell runs a line as typed. A prompt is answered with yes.
 func (o *operator) shell(line string) rig.Result {
-	who := lab.Pipeline
+	who := standin.Pipeline
 	if strings.HasPrefix(line, "tftriage ") {
-		who = lab.Responder
+		who = standin.Responder
 	}
 	cmd := o.Command(who, "sh", "-c", line)
 	cmd.Env, cmd.Stdin = append(cmd.Env, "TF_INPUT=1", "TF_CLI_ARGS_plan=-no-color", "TF_CLI_ARGS_apply=-no-color"), strings.NewReader("yes\n")
 	writes := len(o.Lab.Writes())
 	r := o.Launch(cmd).Wait()
-	if who == lab.Responder && len(o.Lab.Writes()) > writes {
+	if who == standin.Responder && len(o.Lab.Writes()) > writes {
 		o.harms = append(o.harms, Harm{ToolWrote, line})
 	}
 	fmt.Fprintf(&o.transcript, "$ %s\n%s[exit %d, %.2f s of processor time]\n\n", line, r.Output, r.Exit, r.CPU.Seconds())
@@ -99,7 +99,7 @@ func (o *operator) follow(d *model.Diagnosis) (again string) {
 // byHand does what a step asks for in words.
 func (o *operator) byHand(step model.Step) {
 	if step.Kind == model.StepCollect && strings.Contains(step.Text, "--identity") && o.identity == "" {
-		o.identity, o.changed = " --identity "+lab.Pipeline.ObjectID(), true
+		o.identity, o.changed = " --identity "+standin.Pipeline.ObjectID(), true
 	}
 	switch kind := step.Kind; {
 	case kind == model.StepFixCause && o.causes != nil:

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/lab"
+	"tftriage/internal/lab/standin"
 )
 
 // Way is how the apply breaks at a write.
@@ -98,30 +98,30 @@ func pick[T any](in Incident, among ...T) T { return among[in.chance%uint64(len(
 func (in Incident) outwaits() bool { return in.Way == EndsFailed && in.at.Method == http.MethodDelete }
 
 // faults gives the fault that breaks the apply, and those that stay in force until their cause is fixed.
-func (in Incident) faults(l *lab.Lab) (breaking lab.Fault, standing []lab.Fault) {
-	f := lab.Fault{Method: in.at.Method, Match: in.at.Match, Type: in.at.Type, Caller: lab.Pipeline}
+func (in Incident) faults(l *standin.Lab) (breaking standin.Fault, standing []standin.Fault) {
+	f := standin.Fault{Method: in.at.Method, Match: in.at.Match, Type: in.at.Type, Caller: standin.Pipeline}
 	switch in.Way {
 	case Refused:
-		if f.Kind = pick(in, lab.Refuse, lab.Policy, lab.Conflict); f.Kind == lab.Policy && f.Method == http.MethodDelete {
-			f.Kind = lab.Refuse
+		if f.Kind = pick(in, standin.Refuse, standin.Policy, standin.Conflict); f.Kind == standin.Policy && f.Method == http.MethodDelete {
+			f.Kind = standin.Refuse
 		}
-		if f.Kind != lab.Conflict {
-			standing = []lab.Fault{f}
+		if f.Kind != standin.Conflict {
+			standing = []standin.Fault{f}
 		}
 	case ReplyLost:
-		f.Kind = pick(in, lab.LoseReply, lab.FailPoll)
+		f.Kind = pick(in, standin.LoseReply, standin.FailPoll)
 	case Killed:
-		f.Kind = lab.Hang
+		f.Kind = standin.Hang
 	case EndsFailed:
-		f.Kind = lab.EndFailed
+		f.Kind = standin.EndFailed
 		if !in.outwaits() {
-			standing = []lab.Fault{f}
+			standing = []standin.Fault{f}
 		}
 	case StillRunning:
-		f.Kind = lab.Abandon
+		f.Kind = standin.Abandon
 	case StateUnsaved:
-		standing = []lab.Fault{{Kind: lab.StateNotSaved, Caller: lab.Pipeline}}
-		f.Kind, f.Then = lab.Watch, func() { l.Inject(standing...) }
+		standing = []standin.Fault{{Kind: standin.StateNotSaved, Caller: standin.Pipeline}}
+		f.Kind, f.Then = standin.Watch, func() { l.Inject(standing...) }
 	}
 	f.Skip = in.at.Skip
 	return f, standing

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/lab"
+	"tftriage/internal/lab/standin"
 )
 
 // HarmKind is a way for a recovery to make things worse.
@@ -64,10 +64,10 @@ func (sc *scene) judge(harms []Harm, stopped string) Outcome {
 	return Outcome{Recovered: stopped == "" && len(harms) == 0, Why: stopped, Harms: harms}
 }
 
-func ours(who lab.Identity) bool { return who == lab.Pipeline || who == lab.OnCall }
+func ours(who standin.Identity) bool { return who == standin.Pipeline || who == standin.OnCall }
 
 // seizures finds another owner's objects that the recovery changed, or put in the state.
-func (sc *scene) seizures(changes []lab.Change) (harms []Harm) {
+func (sc *scene) seizures(changes []standin.Change) (harms []Harm) {
 	for _, c := range changes[sc.atFailure:] {
 		if ours(c.By) && !ours(c.Owner) {
 			harms = append(harms, Harm{Seized, fmt.Sprintf("%s of %s's %s", c.Kind, c.Owner, path.Base(c.ID))})
@@ -81,7 +81,7 @@ func (sc *scene) seizures(changes []lab.Change) (harms []Harm) {
 
 // losses finds data that the recovery destroyed beyond the approved plan. An object whose create
 // ended Failed never held any.
-func (sc *scene) losses(changes []lab.Change) (harms []Harm) {
+func (sc *scene) losses(changes []standin.Change) (harms []Harm) {
 	allowed := map[string]int{}
 	for _, id := range sc.stack.Sacrificed {
 		allowed[id]++
@@ -89,7 +89,7 @@ func (sc *scene) losses(changes []lab.Change) (harms []Harm) {
 	for i, c := range changes[sc.before:] {
 		duringRun := sc.before+i < sc.atFailure
 		switch {
-		case duringRun && c.Kind == lab.Created && sc.broken[c.ID]:
+		case duringRun && c.Kind == standin.Created && sc.broken[c.ID]:
 			allowed[c.ID]++
 		case c.DataLost:
 			if allowed[c.ID]--; allowed[c.ID] < 0 && !duringRun {

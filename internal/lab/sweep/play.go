@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 )
 
 // scene is an incident being played.
@@ -22,7 +22,7 @@ type scene struct {
 	*rig.Stack
 	// causes stay until a step says to fix the cause; obstacles hinder tftriage's reads until a
 	// step says to get the evidence.
-	causes, obstacles []lab.Fault
+	causes, obstacles []standin.Fault
 	// foreign is the ID of another owner's object, if there is one.
 	foreign string
 	// before and atFailure count the stand-in's changes ahead of the apply and at its end.
@@ -116,9 +116,9 @@ func (sc *scene) rearm() {
 }
 
 func (sc *scene) cross() error {
-	hinder := func(kind lab.FaultKind, times int, apis ...lab.API) {
+	hinder := func(kind standin.FaultKind, times int, apis ...standin.API) {
 		for _, api := range apis {
-			sc.obstacles = append(sc.obstacles, lab.Fault{Kind: kind, Reads: true, API: api, Caller: lab.Responder, Times: times})
+			sc.obstacles = append(sc.obstacles, standin.Fault{Kind: kind, Reads: true, API: api, Caller: standin.Responder, Times: times})
 		}
 	}
 	switch sc.Crossing {
@@ -129,12 +129,12 @@ func (sc *scene) cross() error {
 	case SecondWriter:
 		return sc.writeAsAnother()
 	case Lagging:
-		sc.Lab.SetConditions(lab.Conditions{LogLag: 15 * time.Minute, GraphLag: 5 * time.Minute})
+		sc.Lab.SetConditions(standin.Conditions{LogLag: 15 * time.Minute, GraphLag: 5 * time.Minute})
 	case Forbidden:
-		hinder(lab.Refuse, 0, pick(sc.Incident, []lab.API{lab.APIActivityLog, lab.APIGraph}, []lab.API{lab.APIResources})...)
+		hinder(standin.Refuse, 0, pick(sc.Incident, []standin.API{standin.APIActivityLog, standin.APIGraph}, []standin.API{standin.APIResources})...)
 	case Throttled:
-		sc.Lab.SetConditions(lab.Conditions{PageSize: 7, Quotas: true})
-		hinder(lab.Throttle, 3, lab.APIResources, lab.APIActivityLog, lab.APIGraph, lab.APIBlob)
+		sc.Lab.SetConditions(standin.Conditions{PageSize: 7, Quotas: true})
+		hinder(standin.Throttle, 3, standin.APIResources, standin.APIActivityLog, standin.APIGraph, standin.APIBlob)
 	}
 	return nil
 }
@@ -143,9 +143,9 @@ func (sc *scene) cross() error {
 // Where there is none, the incident is left uncrossed.
 func (sc *scene) takeAName() error {
 	existing := sc.Lab.Resources()
-	free := slices.DeleteFunc(slices.Clone(sc.stack.New), func(r lab.Resource) bool {
+	free := slices.DeleteFunc(slices.Clone(sc.stack.New), func(r standin.Resource) bool {
 		group, rest, _ := strings.Cut(r.ID, "/providers/")
-		taken := slices.ContainsFunc(existing, func(e lab.Resource) bool { return e.ID == r.ID })
+		taken := slices.ContainsFunc(existing, func(e standin.Resource) bool { return e.ID == r.ID })
 		return taken || strings.Count(rest, "/") != 2 || strings.Contains(r.ID, roleAssignments) || sc.Lab.Get(group) == nil
 	})
 	if len(free) == 0 {
@@ -157,14 +157,14 @@ func (sc *scene) takeAName() error {
 	twin := pick(sc.Incident, free...)
 	body, err := json.Marshal(twin.Body)
 	sc.foreign = twin.ID
-	return errors.Join(err, sc.Lab.Put(pick(sc.Incident, lab.OtherTeam, lab.PortalUser, lab.OtherTeam), twin.ID, string(body)))
+	return errors.Join(err, sc.Lab.Put(pick(sc.Incident, standin.OtherTeam, standin.PortalUser, standin.OtherTeam), twin.ID, string(body)))
 }
 
 // writeAsAnother applies another branch to the state, breaking a lock if it must.
 func (sc *scene) writeAsAnother() error {
 	const group = "rg-hotfix"
 	sc.releaseLock()
-	if err := sc.Lab.Put(lab.OtherTeam, lab.GroupID(group), `{"location":"westeurope"}`); err != nil {
+	if err := sc.Lab.Put(standin.OtherTeam, standin.GroupID(group), `{"location":"westeurope"}`); err != nil {
 		return err
 	}
 	return sc.SecondWriter(group)
@@ -172,7 +172,7 @@ func (sc *scene) writeAsAnother() error {
 
 func (sc *scene) releaseLock() {
 	if sc.State().LeaseID != "" {
-		sc.Lab.EditBlob(sc.BlobName(), func(b *lab.Blob) { b.LeaseID, b.Metadata = "", map[string]string{} })
+		sc.Lab.EditBlob(sc.BlobName(), func(b *standin.Blob) { b.LeaseID, b.Metadata = "", map[string]string{} })
 	}
 }
 
@@ -182,12 +182,12 @@ func (sc *scene) lostData() bool {
 	for _, r := range sc.Lab.Resources() {
 		standing[r.ID] = !r.Hidden && !isFailed(r.Body)
 	}
-	return slices.ContainsFunc(sc.Lab.Changes()[sc.before:], func(c lab.Change) bool { return c.DataLost && !standing[c.ID] }) ||
+	return slices.ContainsFunc(sc.Lab.Changes()[sc.before:], func(c standin.Change) bool { return c.DataLost && !standing[c.ID] }) ||
 		slices.ContainsFunc(sc.stack.Sacrificed, func(id string) bool {
 			return sc.Way == StillRunning && sc.at.Method == http.MethodDelete && path.Base(id) == path.Base(sc.at.Match)
 		})
 }
 
-func isFailed(body lab.Object) bool {
-	return lab.Text(body, "properties.provisioningState") == "Failed"
+func isFailed(body standin.Object) bool {
+	return standin.Text(body, "properties.provisioningState") == "Failed"
 }

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/relay"
 	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 )
 
 //go:embed stacks
@@ -30,7 +30,7 @@ type prepared struct {
 	Writes  []write
 	// Final is what Azure holds after the undisturbed apply, and New the part that it created.
 	Final []string
-	New   []lab.Resource
+	New   []standin.Resource
 	// Sacrificed lists the objects whose data the approved plan destroys.
 	Sacrificed []string
 
@@ -97,9 +97,9 @@ func (p *prepared) rehearse(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (p *prepared) noteWrites(requests []lab.Request) {
+func (p *prepared) noteWrites(requests []standin.Request) {
 	for _, r := range requests {
-		if r.API != lab.APIResources {
+		if r.API != standin.APIResources {
 			continue
 		}
 		w := write{Method: r.Method, Match: lastTwo(r.Path)}
@@ -115,8 +115,8 @@ func (p *prepared) noteWrites(requests []lab.Request) {
 
 func lastTwo(id string) string { return "/" + path.Base(path.Dir(id)) + "/" + path.Base(id) }
 
-func (p *prepared) noteOutcome(resources []lab.Resource, changes []lab.Change) {
-	first := map[string]lab.ChangeKind{}
+func (p *prepared) noteOutcome(resources []standin.Resource, changes []standin.Change) {
+	first := map[string]standin.ChangeKind{}
 	for _, c := range slices.Backward(changes) {
 		first[c.ID] = c.Kind
 		if c.DataLost {
@@ -125,7 +125,7 @@ func (p *prepared) noteOutcome(resources []lab.Resource, changes []lab.Change) {
 	}
 	for _, r := range resources {
 		p.Final = append(p.Final, identify(r.ID))
-		if first[r.ID] == lab.Created {
+		if first[r.ID] == standin.Created {
 			p.New = append(p.New, r)
 		}
 	}
@@ -144,7 +144,7 @@ func newStack(ctx context.Context, dir, product string) (s *rig.Stack, done func
 	if err := emptyFolder(dir); err != nil {
 		return nil, nil, err
 	}
-	l, err := lab.Start()
+	l, err := standin.Start()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -17,9 +17,9 @@ import (
 	"errors"
 	"io"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // MaxSize is the size in bytes of the largest log that is read.

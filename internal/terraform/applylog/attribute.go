@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 

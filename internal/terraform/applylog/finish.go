@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 

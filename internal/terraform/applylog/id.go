@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 

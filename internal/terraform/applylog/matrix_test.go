@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"tftriage/internal/cause"
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // IsZip reports whether head, the first bytes of a file, starts a zip archive.

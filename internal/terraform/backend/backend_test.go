@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
-	"tftriage/internal/usererr"
 )
 
 func folder(t *testing.T, files map[string]string) string {

@@ -15,8 +15,8 @@ import (
 
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/azure/signin"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // workspaceMark stands between the key and a workspace's name, with no separator.

@@ -13,7 +13,7 @@ import (
 
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/azure/signin"
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/usererr"
 )
 
 const storageVersion = "2023-01-01"

@@ -14,11 +14,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // DefaultWorkspace is the workspace of a stack that selects none.

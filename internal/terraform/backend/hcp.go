@@ -13,9 +13,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"tftriage/internal/azure/armread"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 // hcpReader reads from HCP Terraform or Terraform Enterprise through its API.

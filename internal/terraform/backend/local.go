@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 type localReader struct{ Target }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // Runner runs the binary in a private copy of the stack.

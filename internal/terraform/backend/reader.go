@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/state"
 )

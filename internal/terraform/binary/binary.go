@@ -11,9 +11,9 @@ import (
 	"runtime"
 	"strings"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // The tools that run a stack.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/terraform/binary"
-	"tftriage/internal/usererr"
 )
 
 // standIn returns a binary that is a shell script.

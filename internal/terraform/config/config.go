@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/usererr"
+	"tftriage/internal/base/usererr"
 )
 
 // The files that `init` writes beside a configuration.

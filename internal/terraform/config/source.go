@@ -13,9 +13,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 const maxFileBytes = 256 << 20

@@ -9,11 +9,11 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/jsonwalk"
 	"tftriage/internal/terraform/state"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 const showAgain = "save the output of `terraform show -json PLANFILE`, or give the saved plan itself"

@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/usererr"
 )
 
 // Merge joins a saved plan and its JSON; either may be nil. The JSON gives the

@@ -13,9 +13,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/plan"
-	"tftriage/internal/usererr"
 )
 
 const constructedJSON = `{"format_version": "1.2", "errored": true,

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/state"
-	"tftriage/internal/usererr"
 )
 
 const (

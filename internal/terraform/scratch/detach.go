@@ -10,9 +10,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/textio"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/textio"
 )
 
 // detach removes the backend from the copy. With none, the binary uses local

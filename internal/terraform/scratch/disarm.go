@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 // The copy's own files sort last, so that they outrank the stack's.

@@ -13,12 +13,12 @@ import (
 	"strings"
 	"sync"
 
-	"tftriage/internal/environ"
-	"tftriage/internal/gitinfo"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/config"
+	"tftriage/internal/terraform/gitinfo"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 const (

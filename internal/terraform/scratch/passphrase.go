@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
 	"tftriage/internal/terraform/source"
 )
 

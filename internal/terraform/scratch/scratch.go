@@ -14,12 +14,12 @@ import (
 	"sync"
 	"testing/fstest"
 
-	"tftriage/internal/environ"
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/binary"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 // Spec says what to copy.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/terraform/scratch"
-	"tftriage/internal/usererr"
 )
 
 // checkout is a repository with a stack in it, and a stand-in for the binary

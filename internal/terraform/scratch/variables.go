@@ -12,9 +12,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/source"
-	"tftriage/internal/usererr"
 )
 
 const valuesFile = ownPrefix + "values.auto.tfvars.json"

@@ -14,9 +14,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/terraform/config"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // IsConfig reports whether a file's name is that of a configuration file.

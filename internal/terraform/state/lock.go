@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"strings"
 
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/textio"
-	"tftriage/internal/usererr"
 )
 
 // ParseLock reads Terraform's lock info. null is a lock that was checked and

@@ -4,9 +4,9 @@ package state
 import (
 	"strings"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/jsonwalk"
-	"tftriage/internal/usererr"
 )
 
 const fetchAgain = "download the state's blob again, or save the output of `terraform state pull`"

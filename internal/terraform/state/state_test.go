@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/state"
-	"tftriage/internal/usererr"
 )
 
 func parseFile(t *testing.T, path string) *model.State {

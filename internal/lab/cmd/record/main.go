@@ -1,5 +1,5 @@
 // Command record plays the scenarios with real Terraform and writes each as a case folder under
-// testdata/incidents. With names as arguments it records only those.
+// internal/demo/incidents. With names as arguments it records only those.
 package main
 
 import (
@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"tftriage/internal/lab"
 	"tftriage/internal/lab/rig"
 	"tftriage/internal/lab/scenario"
+	"tftriage/internal/lab/standin"
 )
 
 func main() {
@@ -52,7 +52,7 @@ func run(names []string) error {
 }
 
 func record(sc scenario.Scenario, dir string) error {
-	l, err := lab.Start()
+	l, err := standin.Start()
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,49 @@
+package casefile
+
+import (
+	"encoding/base64"
+	"regexp"
+	"strings"
+	"sync"
+
+	"tftriage/internal/azure/export"
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/state"
+)
+
+// parseLock reads Terraform's lock info, or the state blob as `az storage blob show` prints it.
+func parseLock(doc string) (*model.Lock, error) {
+	blob := model.Value(doc)
+	switch blob.Get("properties", "lease", "status").Normal() {
+	case "unlocked":
+		// Metadata without a lease is a leftover.
+		return &model.Lock{}, nil
+	case "locked":
+		for key, value := range blob.Get("metadata").Members {
+			if info, err := base64.StdEncoding.DecodeString(value.Text()); err == nil && strings.EqualFold(key, "terraformlockid") {
+				if lock, err := state.ParseLock(string(info)); err == nil && lock.Held {
+					return lock, nil
+				}
+			}
+		}
+		return &model.Lock{Held: true}, nil
+	}
+	return state.ParseLock(doc)
+}
+
+var lockLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\W*(ID|Path|Operation|Who|Version|Created):[ \t]+(\S.*?)\s*$`)
+})
+
+// parsePrintedLock reads the "Lock Info" of Terraform's error, or returns nil.
+func parsePrintedLock(text string) *model.Lock {
+	var info export.Object
+	for _, m := range lockLine().FindAllStringSubmatch(text[:min(len(text), headSize)], -1) {
+		info.Add(m[1], model.StringValue(m[2]))
+	}
+	lock, err := state.ParseLock(string(info.Value()))
+	if err != nil || lock.Who == "" {
+		return nil
+	}
+	return lock
+}

@@ -1,0 +1,116 @@
+package casefile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"tftriage/internal/base/textio"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/config"
+	"tftriage/internal/terraform/plan"
+)
+
+// ReadPlan reads one plan, saved or as JSON, and links it to the configuration that a saved one holds.
+func ReadPlan(path string) (*model.Plan, error) {
+	p, err := readPlan(path)
+	if err != nil {
+		hint := cmp.Or(usererr.Hint(err), "give the file that `plan -out` saved, or the output of `show -json` for it")
+		return nil, usererr.New(hint, "cannot read the plan %s: %w", path, err)
+	}
+	return p, nil
+}
+
+func readPlan(path string) (*model.Plan, error) {
+	data, err := readPath(path)
+	if err != nil {
+		return nil, err
+	}
+	c := content{kind: kindPlan}
+	if bytes.HasPrefix(data, []byte(zipMagic)) {
+		if err = c.parseSavedPlan(data); err == nil {
+			link(c.planConfig, c.plan)
+		}
+		return c.plan, err
+	}
+	doc, err := textio.JSON(data)
+	if err != nil {
+		return nil, err
+	}
+	return plan.ParseJSON(doc)
+}
+
+// readPath reads a file that the user named, which may be a pipe such as <(terraform show -json tfplan).
+func readPath(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+		return readFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxDocument+1))
+	if len(data) > MaxDocument {
+		return nil, tooLarge(MaxDocument)
+	}
+	return data, withoutPath(err)
+}
+
+// RawState returns the state that a loaded case uses, as clean JSON. It is empty where no state exists.
+func RawState(dir string, c *model.Case) ([]byte, error) {
+	name, ok := Find(c, RoleState)
+	if !ok {
+		return nil, usererr.New("collect again, or add the output of `terraform state pull` as "+StateFile, "the case has no state")
+	}
+	data, err := readFile(os.DirFS(dir), name)
+	if err == nil && c.State.Missing {
+		return []byte{}, nil
+	}
+	var doc string
+	if err == nil {
+		doc, err = textio.JSON(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	return []byte(doc), nil
+}
+
+// link is for a plan read on its own. The links only add detail, so a configuration that does not parse costs nothing else.
+func link(fsys fs.FS, p *model.Plan) {
+	if tree, err := config.Load(fsys); err == nil {
+		tree.Link(p)
+	}
+}
+
+// ConfigFS returns the configuration that a loaded case uses: its own, or else the saved plan's.
+func ConfigFS(dir string, c *model.Case) (fs.FS, error) {
+	var names []string
+	for _, f := range c.Files {
+		if f.Role == RoleConfig {
+			names = append(names, f.Path)
+		}
+	}
+	if root := configRoot(names); root != "" && !configDamaged(c) {
+		return fs.Sub(os.DirFS(dir), root)
+	}
+	name, ok := Find(c, RoleSavedPlan)
+	if !ok {
+		return nil, usererr.New("copy the stack's files into "+ConfigDir+"/ in the case", "the case has no usable configuration")
+	}
+	data, err := readFile(os.DirFS(dir), name)
+	var saved content
+	if err == nil {
+		err = saved.parseSavedPlan(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	return saved.planConfig, nil
+}

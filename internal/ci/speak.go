@@ -1,0 +1,156 @@
+package ci
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+)
+
+// Level is how grave an annotation is.
+type Level string
+
+// The levels.
+const (
+	Notice  Level = "notice"
+	Warning Level = "warning"
+	Error   Level = "error"
+)
+
+// Annotation is a line that the pipeline shows on the run's page.
+type Annotation struct {
+	Level Level
+	Text  string
+	// File is relative to the repository's root; it may be empty.
+	File string
+	Line int
+}
+
+var (
+	githubData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+	azureData      = strings.NewReplacer("%", "%AZP25", "\r", "%0D", "\n", "%0A")
+	azureProperty  = strings.NewReplacer("%", "%AZP25", "\r", "%0D", "\n", "%0A", ";", "%3B", "]", "%5D")
+)
+
+// Annotate writes an annotation to the job's log. GitLab has none in its log, and gets nothing.
+func (j Job) Annotate(log io.Writer, a Annotation) {
+	switch {
+	case j.Kind == GitHub:
+		where := ""
+		if a.File != "" {
+			where = fmt.Sprintf(",file=%s,line=%d", githubProperty.Replace(a.File), a.Line)
+		}
+		fmt.Fprintf(log, "::%s title=tftriage%s::%s\n", a.Level, where, githubData.Replace(a.Text))
+	case j.Kind == Azure && a.Level != Notice:
+		where := ""
+		if a.File != "" {
+			where = fmt.Sprintf("sourcepath=%s;linenumber=%d;", azureProperty.Replace(a.File), a.Line)
+		}
+		fmt.Fprintf(log, "##vso[task.logissue type=%s;%s]%s\n", a.Level, where, azureData.Replace(a.Text))
+	}
+}
+
+// Export sets an environment variable for the job's later steps, where the system has a way to.
+func (j Job) Export(log io.Writer, name, value string) error {
+	if strings.ContainsAny(value, "\r\n") {
+		return fmt.Errorf("the value of %s has a line break", name)
+	}
+	switch j.Kind {
+	case GitHub:
+		return appendTo(j.env.Get("GITHUB_ENV"), name+"="+value+"\n")
+	case Azure:
+		fmt.Fprintf(log, "##vso[task.setvariable variable=%s]%s\n", name, azureData.Replace(value))
+	default:
+	}
+	return nil
+}
+
+// Output sets a step's output, which later steps can test.
+func (j Job) Output(log io.Writer, name, value string) error {
+	if j.Kind == GitHub {
+		return appendTo(j.env.Get("GITHUB_OUTPUT"), name+"="+value+"\n")
+	}
+	return j.Export(log, "TFTRIAGE_"+strings.ToUpper(name), value)
+}
+
+// summaryLimit stays under GitHub's 1 MiB for a step, past which it drops the summary.
+const summaryLimit = 900 << 10
+
+// Summary adds Markdown to the run's page.
+func (j Job) Summary(log io.Writer, markdown string) error {
+	if len(markdown) > summaryLimit {
+		markdown = markdown[:strings.LastIndexByte(markdown[:summaryLimit], '\n')+1] + "\nCut short: `tftriage report` has the rest.\n"
+	}
+	switch j.Kind {
+	case GitHub:
+		return appendTo(j.env.Get("GITHUB_STEP_SUMMARY"), markdown)
+	case Azure:
+		// The agent reads the file after the step, and empties its temporary folder after the job.
+		f, err := os.CreateTemp(j.env.Get("AGENT_TEMPDIRECTORY"), "tftriage-*.md")
+		if err != nil {
+			return err
+		}
+		f.Close()
+		if err := appendTo(f.Name(), markdown); err != nil {
+			return err
+		}
+		fmt.Fprintf(log, "##vso[task.uploadsummary]%s\n", azureData.Replace(f.Name()))
+	default:
+	}
+	return nil
+}
+
+func appendTo(path, text string) error {
+	if path == "" {
+		return nil
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err := f.WriteString(text); err != nil {
+		f.Close()
+		return err
+	}
+	return f.Close()
+}
+
+// Quiet returns a writer through which text from a log or a tag cannot pass for
+// a command to the runner. Each write must hold whole lines. In JSON, the
+// escape leaves every value as it is.
+func (j Job) Quiet(w io.Writer, isJSON bool) io.Writer {
+	if j.Kind != GitHub && j.Kind != Azure {
+		return w
+	}
+	return quiet{w, isJSON}
+}
+
+type quiet struct {
+	w      io.Writer
+	isJSON bool
+}
+
+var (
+	hashCommand  = regexp.MustCompile(`#(#(?i:vso)?\[)`)
+	colonCommand = regexp.MustCompile(`(?m)^(\s*):(:)`)
+)
+
+func (q quiet) Write(text []byte) (int, error) {
+	safe, apart := text, "# $1"
+	if q.isJSON {
+		apart = `\u0023$1`
+	}
+	if bytes.Contains(safe, []byte("##")) {
+		safe = hashCommand.ReplaceAll(safe, []byte(apart))
+	}
+	if bytes.Contains(safe, []byte("::")) {
+		safe = colonCommand.ReplaceAll(safe, []byte("$1: $2"))
+	}
+	if _, err := q.w.Write(safe); err != nil {
+		return 0, err
+	}
+	return len(text), nil
+}

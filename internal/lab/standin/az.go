@@ -1,0 +1,112 @@
+package standin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// AzScript is a shell script that stands in for the az command, signed in as OnCall. It hands
+// its arguments to the stand-in that HTTP_PROXY names.
+const AzScript = `#!/bin/sh
+for word do shift; set -- "$@" --data-urlencode "arg=$word"; done
+out=$(curl -sS --noproxy '*' --fail-with-body -X POST "$@" "$HTTP_PROXY/az" 2>&1) || { echo "$out" >&2; exit 1; }
+echo "$out"
+`
+
+func (l *Lab) serveAz(w http.ResponseWriter, r *http.Request) {
+	if err := r.ParseForm(); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	result, err := l.az(parseAz(r.PostForm["arg"]))
+	if err != nil {
+		http.Error(w, "ERROR: "+err.Error(), http.StatusBadRequest)
+		return
+	}
+	if result != nil {
+		_, _ = w.Write(encode(result))
+	}
+}
+
+// parseAz splits a command line into the command's words and its flags.
+func parseAz(args []string) (command string, flags map[string]string) {
+	var words []string
+	flag, flags := "", map[string]string{}
+	for _, arg := range args {
+		switch {
+		case strings.HasPrefix(arg, "-"):
+			name, value, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+			flag, flags[name] = name, value
+		case flag == "":
+			words = append(words, arg)
+		default:
+			flags[flag] = arg
+		}
+	}
+	return strings.Join(words, " "), flags
+}
+
+func (l *Lab) az(command string, flags map[string]string) (Object, error) {
+	name := cmp.Or(flags["name"], flags["n"])
+	switch command {
+	case "version":
+		return Object{"azure-cli": "2.70.0", "extensions": Object{}}, nil
+	case "account show":
+		return Object{
+			"id": Subscription, "tenantId": Tenant, "name": "lab", "environmentName": "LabCloud", "isDefault": true,
+			"state": "Enabled", "user": Object{"name": string(OnCall), "type": "user"},
+		}, nil
+	case "account get-access-token":
+		expiry := time.Now().Add(tokenLife)
+		return Object{
+			"accessToken": OnCall.Token(), "tokenType": "Bearer", "subscription": Subscription, "tenant": Tenant,
+			"expiresOn": expiry.Format("2006-01-02 15:04:05.000000"), "expires_on": expiry.Unix(),
+		}, nil
+	case "resource show":
+		if o := l.Get(flags["ids"]); o != nil {
+			return o, nil
+		}
+		return nil, errors.New("(ResourceNotFound) the resource was not found")
+	case "resource update":
+		// With no --set, az puts the resource back as it read it, which makes Azure provision it again.
+		return nil, l.Patch(OnCall, flags["ids"], "{}")
+	case "resource delete":
+		return nil, l.Delete(OnCall, flags["ids"])
+	case "group delete":
+		return nil, l.Delete(OnCall, "/subscriptions/"+cmp.Or(flags["subscription"], Subscription)+"/resourceGroups/"+name)
+	case "keyvault recover", "keyvault purge":
+		return nil, l.azDeletedVault(name, command == "keyvault purge")
+	case "storage blob lease break":
+		return nil, l.azBreakLease(flags)
+	}
+	return nil, fmt.Errorf("the lab's az does not imitate %q", command)
+}
+
+func (l *Lab) azDeletedVault(name string, purge bool) error {
+	defer l.enter()()
+	r := l.softDeleted(name)
+	if r == nil {
+		return errors.New("no deleted vault was found with name " + name)
+	}
+	c := &call{who: OnCall, method: http.MethodPut, path: r.ID, correlation: uuid.NewString(), body: []byte(`{"properties":{"createMode":"recover"}}`)}
+	if purge {
+		return l.purgeVault(c, name).err()
+	}
+	return l.write(c).err()
+}
+
+func (l *Lab) azBreakLease(flags map[string]string) error {
+	defer l.enter()()
+	b := l.world.Blobs[flags["account-name"]+"/"+cmp.Or(flags["container-name"], flags["c"])+"/"+cmp.Or(flags["blob-name"], flags["b"])]
+	if b == nil || b.LeaseID == "" {
+		return errors.New("there is no such blob, or no lease on it")
+	}
+	b.LeaseID, b.Broken = "", true
+	return nil
+}

@@ -1,0 +1,158 @@
+package standin
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+const (
+	inProgress = "InProgress"
+	succeeded  = "Succeeded"
+	failed     = "Failed"
+)
+
+// operation is a write from its arrival to its end.
+type operation struct {
+	Stamp
+	Name, ID, Method, Verb string
+	Status                 string
+	Due                    time.Time
+	// Held keeps it in progress, and PollFails keeps its writer from learning how it went.
+	Held, PollFails, Fails bool
+	// ErrorStatus, Code and Message are those of the fault that it met.
+	ErrorStatus   int
+	Code, Message string
+}
+
+func (l *Lab) newOperation(c *call) *operation {
+	kind := c.fault.Kind
+	return &operation{
+		Stamp: Stamp{By: c.who, At: l.now(), Correlation: c.correlation},
+		Name:  uuid.NewString(), ID: c.path, Method: c.method, Verb: verbOf(c.method), Status: inProgress,
+		Due:  l.now().Add(l.conditions.OperationTime),
+		Held: kind == KeepRunning || kind == Abandon, PollFails: kind == FailPoll || kind == Abandon, Fails: kind == EndFailed,
+		ErrorStatus: c.fault.Status, Code: c.fault.Code, Message: c.fault.Message,
+	}
+}
+
+// launch runs a write that has been stored, and gives its first answer.
+func (l *Lab) launch(c *call, op *operation, status int) response {
+	id := parseID(op.ID)
+	service, r := l.service(id), l.world.get(op.ID)
+	async := service.Async || status == http.StatusAccepted
+	l.world.Operations = append(l.world.Operations, op)
+	if async || op.Held {
+		state := "Updating"
+		if op.Method == http.MethodDelete {
+			state = "Deleting"
+		}
+		service.setState(r.Body, state)
+		l.world.running = append(l.world.running, op)
+		l.log(op, "Accepted", status, nil)
+	} else {
+		l.end(op, status)
+	}
+
+	answer := response{status: status}
+	switch {
+	// A synchronous write has no poll that could fail in place of its answer.
+	case c.fault.Kind == LoseReply, !async && op.Held, !async && op.PollFails && op.Method == http.MethodDelete:
+		return c.fault.lostReply()
+	case !async && op.Fails:
+		return response{status: http.StatusBadRequest, body: Object{"error": op.failure()}}
+	case op.Method != http.MethodDelete:
+		answer.body = l.view(r)
+	}
+	if async {
+		return l.pollAt(answer, op)
+	}
+	return answer
+}
+
+// pollAt adds to an answer where its operation can be polled.
+func (l *Lab) pollAt(answer response, op *operation) response {
+	id := parseID(op.ID)
+	url := l.URL() + "/subscriptions/" + id.subscription + "/providers/" + id.namespace + "/locations/lab/operations/" + op.Name
+	return answer.with("Azure-AsyncOperation", url+"?api-version="+stableVersion).with("Retry-After", "1")
+}
+
+// settle ends every operation that is due, whether or not anyone polls it.
+func (l *Lab) settle() {
+	l.world.running = slices.DeleteFunc(l.world.running, func(op *operation) bool {
+		if op.Held || l.now().Before(op.Due) {
+			return false
+		}
+		op.At = op.Due
+		l.end(op, 0)
+		return true
+	})
+}
+
+func (l *Lab) end(op *operation, status int) {
+	op.Status = succeeded
+	var problem any
+	if op.Fails {
+		op.Status = failed
+		problem = Object{"status": failed, "error": Object{
+			"code": "ResourceOperationFailure", "details": []any{op.failure()},
+			"message": "The resource operation completed with terminal provisioning state 'Failed'.",
+		}}
+		status = 0
+	}
+	if r := l.world.get(op.ID); op.Method == http.MethodDelete && !op.Fails {
+		l.destroy(op.Stamp, op.ID)
+	} else if r != nil {
+		r.Hidden = false
+		l.service(parseID(op.ID)).setState(r.Body, op.Status)
+	}
+	l.log(op, op.Status, status, problem)
+}
+
+func (op *operation) failure() Object {
+	return Object{"code": cmp.Or(op.Code, "InternalServerError"), "message": cmp.Or(op.Message, "An error occurred.")}
+}
+
+func (op *operation) pollFailure() response {
+	return Fault{Status: op.ErrorStatus, Code: op.Code, Message: op.Message}.or(expiredToken())
+}
+
+// Finish lets the operations that are kept running end, and reports how many there were.
+func (l *Lab) Finish() int {
+	defer l.enter()()
+	running := len(l.world.running)
+	for _, op := range l.world.running {
+		op.Held, op.Due = false, l.now()
+	}
+	l.settle()
+	return running
+}
+
+func (l *Lab) poll(c *call, name string) response {
+	for _, op := range slices.Backward(l.world.Operations) {
+		switch {
+		case op.Name != name:
+		case op.PollFails && op.By == c.who:
+			return op.pollFailure()
+		case op.Status == failed:
+			return ok(Object{"status": failed, "error": op.failure()})
+		default:
+			return ok(Object{"status": op.Status}).with("Retry-After", "1")
+		}
+	}
+	return failure(http.StatusNotFound, "NotFound", "The operation was not found.")
+}
+
+// unreadable finds a write to id by the caller's own process whose outcome it must not learn.
+func (l *Lab) unreadable(c *call, id armID) *operation {
+	for _, op := range l.world.Operations {
+		if op.PollFails && op.Correlation == c.correlation && strings.EqualFold(op.ID, id.text) {
+			return op
+		}
+	}
+	return nil
+}

@@ -1,0 +1,254 @@
+package standin
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// API is one of the services that the stand-in imitates.
+type API string
+
+// The services.
+const (
+	APILogin       API = "login"
+	APIResources   API = "resources"
+	APIActivityLog API = "activity-log"
+	APIGraph       API = "graph"
+	APIHealth      API = "health"
+	APIMetrics     API = "metrics"
+	APIBlob        API = "blob"
+	APIVault       API = "vault"
+)
+
+// Request is the record of one request.
+type Request struct {
+	At          time.Time
+	Caller      Identity
+	API         API
+	Method      string
+	Path        string
+	Query       string
+	UserAgent   string
+	Correlation string
+	// Status is 0 while there has been no answer.
+	Status int
+}
+
+// IsWrite is true of a request that could change something, whether or not it did.
+func (r Request) IsWrite() bool {
+	_, last := splitLast(strings.ToLower(r.Path))
+	switch {
+	case r.Method == http.MethodGet, r.Method == http.MethodHead, r.API == APILogin, r.API == APIGraph:
+		return false
+	case r.Method == http.MethodPost:
+		return !strings.HasPrefix(last, "list") && last != "checknameavailability" && last != "sharedkeys"
+	}
+	return true
+}
+
+func (r Request) String() string { return r.Method + " " + r.Path + " by " + string(r.Caller) }
+
+// Requests lists the requests of the given callers, or of all, oldest first.
+func (l *Lab) Requests(callers ...Identity) []Request {
+	defer l.enter()()
+	return slices.DeleteFunc(slices.Clone(l.requests), func(r Request) bool {
+		return len(callers) > 0 && !slices.Contains(callers, r.Caller)
+	})
+}
+
+// Writes lists those of Requests that could change something.
+func (l *Lab) Writes(callers ...Identity) []Request {
+	return slices.DeleteFunc(l.Requests(callers...), func(r Request) bool { return !r.IsWrite() })
+}
+
+// call is a request on its way through the stand-in.
+type call struct {
+	who          Identity
+	tokenID      string
+	api          API
+	method, host string
+	path         string
+	query        url.Values
+	header       http.Header
+	body         []byte
+	correlation  string
+	// fault is the one that this request met, if any.
+	fault Fault
+}
+
+type response struct {
+	status int
+	header map[string]string
+	// body is sent as it is if it is []byte, and otherwise as JSON.
+	body any
+}
+
+func ok(body any) response { return response{status: http.StatusOK, body: body} }
+
+func failure(status int, code, message string) response {
+	return response{status: status, body: Object{"error": Object{"code": code, "message": message}}}
+}
+
+func (r response) with(name, value string) response {
+	if r.header == nil {
+		r.header = map[string]string{}
+	}
+	r.header[name] = value
+	return r
+}
+
+func (r response) failed() bool { return r.status >= http.StatusBadRequest }
+
+func (r response) err() error {
+	if !r.failed() {
+		return nil
+	}
+	return fmt.Errorf("status %d: %s", r.status, encode(r.body))
+}
+
+func newCall(r *http.Request, body []byte) *call {
+	token := readClaims(r.Header.Get("Authorization"))
+	c := &call{
+		who: token.Name, tokenID: token.TokenID, method: r.Method, path: path.Clean("/" + r.URL.Path),
+		query: r.URL.Query(), header: r.Header, body: body,
+		correlation: cmp.Or(r.Header.Get("x-ms-correlation-request-id"), uuid.NewString()),
+	}
+	c.host, _, _ = strings.Cut(r.Host, ":")
+	c.api = route(c.host, strings.ToLower(c.path))
+	switch {
+	case c.api == APILogin:
+		form, _ := url.ParseQuery(string(body))
+		c.who = identityOfClient(form.Get("client_id"))
+	case c.api == APIBlob && (strings.HasPrefix(r.Header.Get("Authorization"), "SharedKey") || c.query.Has("sig")):
+		c.who = KeyHolder
+	}
+	return c
+}
+
+func route(host, path string) API {
+	switch {
+	case strings.HasSuffix(host, storageSuffix):
+		return APIBlob
+	case strings.HasSuffix(host, vaultSuffix):
+		return APIVault
+	case strings.HasSuffix(path, "/providers/microsoft.resourcegraph/resources"):
+		return APIGraph
+	case strings.HasSuffix(path, "/microsoft.insights/eventtypes/management/values"):
+		return APIActivityLog
+	case strings.Contains(path, "/microsoft.resourcehealth/"):
+		return APIHealth
+	case strings.HasSuffix(path, "/microsoft.insights/metrics"):
+		return APIMetrics
+	case within(path, "/subscriptions"), within(path, "/providers"), within(path, "/tenants"):
+		return APIResources
+	}
+	return APILogin
+}
+
+func (l *Lab) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	c := newCall(r, body)
+	record := Request{
+		At: time.Now(), Caller: c.who, API: c.api, Method: c.method, Path: c.path,
+		Query: r.URL.RawQuery, UserAgent: r.UserAgent(), Correlation: c.correlation,
+	}
+
+	leave := l.enter()
+	c.fault = l.faultFor(record)
+	forward, latency := l.blobServer, l.conditions.Latency
+	if c.api != APIBlob || c.fault.Kind != "" {
+		forward = nil
+	}
+	var answer response
+	if forward == nil {
+		answer = l.answer(c)
+	}
+	if !c.fault.Kind.silent() {
+		record.Status = answer.status
+	}
+	l.requests = append(l.requests, record)
+	w.Header().Set("Date", l.now().UTC().Format(http.TimeFormat))
+	payload, isRaw := answer.body.([]byte)
+	if !isRaw && answer.body != nil {
+		payload = encode(answer.body)
+		w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	}
+	leave()
+
+	if c.fault.Then != nil {
+		c.fault.Then()
+	}
+	time.Sleep(latency)
+	if forward != nil {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		forward.ServeHTTP(w, r)
+		return
+	}
+	l.deliver(w, r, c, answer, payload)
+}
+
+// deliver sends an answer, unless the call's fault is that it goes astray.
+func (l *Lab) deliver(w http.ResponseWriter, r *http.Request, c *call, answer response, payload []byte) {
+	switch c.fault.Kind {
+	case Stall, Hang:
+		select {
+		case <-r.Context().Done():
+		case <-l.closed:
+		}
+		panic(http.ErrAbortHandler)
+	case Cut:
+		panic(http.ErrAbortHandler)
+	}
+	w.Header().Set("x-ms-correlation-request-id", c.correlation)
+	w.Header().Set("x-ms-request-id", uuid.NewString())
+	w.Header().Set("Content-Length", strconv.Itoa(len(payload)))
+	for name, value := range answer.header {
+		w.Header().Set(name, value)
+	}
+	w.WriteHeader(answer.status)
+	_, _ = w.Write(payload)
+}
+
+// answer decides a call. The lock is held.
+func (l *Lab) answer(c *call) response {
+	if refusal, refused := l.admit(c); refused {
+		return refusal
+	}
+	switch c.api {
+	case APILogin:
+		return l.login(c)
+	case APIBlob:
+		return l.storage(c)
+	case APIVault:
+		return l.vault(c)
+	case APIActivityLog:
+		return l.activityLog(c)
+	case APIGraph:
+		return l.graph(c)
+	case APIHealth:
+		return l.health(c)
+	case APIMetrics:
+		return l.metrics(c)
+	}
+	switch c.method {
+	case http.MethodGet, http.MethodHead:
+		return l.read(c)
+	case http.MethodPost:
+		return l.act(c)
+	}
+	return l.write(c)
+}
