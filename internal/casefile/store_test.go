@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -59,7 +60,7 @@ func TestOldEvidenceNeverStandsForThePresent(t *testing.T) {
 	t.Run("the newest attempt failed", func(t *testing.T) {
 		store, _ := collected(t)
 		must(t, store.NewRound(now).Fail(refused))
-		if c := load(t, store.Dir()); c.Lock != nil || c.State == nil || len(c.Gaps) != 1 || c.Gaps[0] != refused {
+		if c := load(t, store.Dir()); c.Lock != nil || c.State == nil || len(c.Gaps) != 1 || !reflect.DeepEqual(c.Gaps[0], refused) {
 			t.Errorf("got %+v and %+v", c.Lock, c.Gaps)
 		}
 		put(t, store.NewRound(now), LockFile, "null")

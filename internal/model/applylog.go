@@ -22,6 +22,14 @@ type ApplyLog struct {
 	Operations []Operation `json:"operations,omitempty"`
 	// Failures holds each error once for each attempt, in order.
 	Failures []Failure `json:"failures,omitempty"`
+	// Plan is the plan that the log prints for its first attempt; nil if it prints none.
+	Plan *Plan `json:"plan,omitempty"`
+	// Mode is what the log's command lines and its plan show of how Terraform was run.
+	Mode Mode `json:"mode,omitzero"`
+	// Refreshed holds the slot and the ID of each object that the first attempt refreshed.
+	Refreshed []Object `json:"refreshed,omitempty"`
+	// Invocations holds the Terraform actions that started, in order.
+	Invocations []Invocation `json:"invocations,omitempty"`
 	// Imported holds the addresses whose last event is a completed import.
 	Imported []Address `json:"imported,omitempty"`
 	// Unfinished counts the attempts that do not reach Terraform's own end. What
@@ -47,6 +55,8 @@ type Operation struct {
 	Slot
 	Action  Action  `json:"action"`
 	Outcome Outcome `json:"outcome"`
+	// Provisioned is true where a provisioner started during the operation.
+	Provisioned bool `json:"provisioned,omitempty"`
 	// ID is the provider's ID, where the operation's own lines print it whole.
 	ID string `json:"id,omitempty"`
 	// Attempt counts from 1.

@@ -5,6 +5,8 @@ import "time"
 // ActivityLog is the Activity Log's events, oldest first, each once.
 type ActivityLog struct {
 	Events []Event `json:"events,omitempty"`
+	// Correlations holds the correlation IDs for which every event was asked for, in any resource group.
+	Correlations []string `json:"correlations,omitempty" redact:"id"`
 	// Incomplete says why events may be missing; "" if nothing suggests that any are.
 	Incomplete string `json:"incomplete,omitempty"`
 }

@@ -22,6 +22,8 @@ type Case struct {
 	// Plan is the approved plan: the saved plan and its JSON, merged.
 	Plan *Plan     `json:"plan,omitempty"`
 	Log  *ApplyLog `json:"log,omitempty"`
+	// Amended is the plan of the newest Approved statement.
+	Amended *Plan `json:"amended,omitempty"`
 
 	// State is the stored state after the failure.
 	State        *State `json:"state,omitempty"`
@@ -29,6 +31,8 @@ type Case struct {
 	// Errored is errored.tfstate: what the run could not save.
 	Errored *State `json:"errored,omitempty"`
 	Lock    *Lock  `json:"lock,omitempty"`
+	// Versions holds the state blob's versions or snapshots around the run, oldest first.
+	Versions []StateVersion `json:"versions,omitempty"`
 
 	Activity *ActivityLog `json:"activity,omitempty"`
 	Reality  *Reality     `json:"reality,omitempty"`
@@ -93,6 +97,10 @@ type Gap struct {
 	Cause  string `json:"cause"`
 	// Next says what would fill the gap.
 	Next string `json:"next,omitempty"`
+	// Input marks something that only the user can supply, such as a sign-in or a variable.
+	Input bool `json:"input,omitempty"`
+	// Command supplies what is missing. It is a list of words, so that each shell can quote it.
+	Command []string `json:"command,omitempty" redact:"command"`
 	// Damaged marks a file that is there but unreadable, or that the manifest
 	// lists and is missing or changed. Such a case is never safe to rerun.
 	Damaged bool `json:"damaged,omitempty"`
@@ -104,35 +112,4 @@ func (g Gap) Words() string {
 		return g.Cause
 	}
 	return cmp.Or(g.File, strings.ReplaceAll(string(g.Source), "_", " "), "the case") + ": " + g.Cause
-}
-
-// StatementKind is what an operator vouches for.
-type StatementKind string
-
-// The statements that the analysis understands.
-const (
-	// JobDead: the job that holds the lock has ended. The subject is the lock's ID.
-	JobDead StatementKind = "job-dead"
-	// Unlocked: nothing holds the state's lock or is applying, where the lock cannot be read.
-	Unlocked StatementKind = "unlocked"
-	// Ours: the object at the subject address belongs to this stack.
-	Ours StatementKind = "ours"
-	// NotThere: the object that the subject address was to create does not exist.
-	NotThere StatementKind = "absent"
-	// Impact: the change at the subject address broke the service.
-	Impact StatementKind = "impact"
-	// CauseFixed: what made the subject address fail, or with no subject the run, is fixed.
-	CauseFixed StatementKind = "cause-fixed"
-)
-
-// Statement is something that only a person knows. It counts as evidence, and
-// is always shown as a statement, never as a fact.
-type Statement struct {
-	Kind    StatementKind `json:"kind"`
-	Subject string        `json:"subject,omitempty"`
-	By      string        `json:"by"`
-	At      time.Time     `json:"at"`
-	Reason  string        `json:"reason"`
-	// Withdraws cancels the earlier statements of the same kind and subject.
-	Withdraws bool `json:"withdraws,omitempty"`
 }

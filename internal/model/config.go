@@ -16,6 +16,10 @@ type Config struct {
 	Providers map[string]string `json:"providers,omitempty"`
 	// RunsPrograms names what would run a program or an action during a plan.
 	RunsPrograms []string `json:"runs_programs,omitempty"`
+	// OverwritesExisting is true where azurerm's skip_import_check_on_create feature is, or may be, on.
+	OverwritesExisting bool `json:"overwrites_existing,omitempty"`
+	// RecordsFailedCreates is true where azurerm's persist_id_on_create feature is, or may be, on.
+	RecordsFailedCreates bool `json:"records_failed_creates,omitempty"`
 	// Literals holds the strings of the HCL and the variable files, for masking alone.
 	Literals []Literal `json:"-"`
 }

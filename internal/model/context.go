@@ -20,6 +20,9 @@ type Context struct {
 	Tool         string `json:"tool,omitempty"`
 	Subscription string `json:"subscription,omitempty"`
 
+	// Mode holds the flags that the run planned with.
+	Mode Mode `json:"mode,omitzero"`
+
 	// The rest is known only of a run that was frozen before its apply.
 
 	FrozenAt         time.Time `json:"frozen_at_utc,omitzero"`

@@ -40,6 +40,13 @@ type Plan struct {
 	Partial     bool `json:"partial,omitempty"`
 	RefreshOnly bool `json:"refresh_only,omitempty"`
 
+	// Printed is set for a plan that was read from a log. Such a plan has no no-ops.
+	Printed Printed `json:"printed,omitempty"`
+	// Invocations holds the Terraform actions that the plan triggers.
+	Invocations []Invocation `json:"invocations,omitempty"`
+	// NotUnderstood names the plan's fields and kinds of change that this version of tftriage does not know.
+	NotUnderstood []string `json:"not_understood,omitempty" redact:"id"`
+
 	// Changes holds every managed object, no-ops included.
 	Changes []Change `json:"changes,omitempty"`
 	// Drift holds what the refresh found changed since the stored state.
@@ -57,6 +64,28 @@ type Plan struct {
 	Saved *SavedPlan `json:"saved,omitempty"`
 }
 
+// Printed is the form in which a log showed a plan.
+type Printed string
+
+const (
+	// PrintedText gives the values that change. It hides the sensitive ones, which the masks mark, and most others.
+	PrintedText Printed = "text"
+	// PrintedJSON is `-json` output, which gives addresses and actions but no values.
+	PrintedJSON Printed = "json"
+)
+
+// Invocation is one call of a Terraform action, in a plan or in a log.
+type Invocation struct {
+	// Action is the action's address, such as action.azurerm_managed_redis_databases_flush.all.
+	Action string `json:"action" redact:"id"`
+	// Trigger is the resource whose change calls it; empty for -invoke.
+	Trigger Address `json:"trigger,omitempty"`
+	// Event is when it is called, such as after_create.
+	Event string `json:"event,omitempty" redact:"id"`
+	// Outcome is set only in a log.
+	Outcome Outcome `json:"outcome,omitempty"`
+}
+
 // SavedPlan is what only the saved plan file tells.
 type SavedPlan struct {
 	// Stamp is that of the state that the plan was made on. Its lineage is
@@ -68,6 +97,8 @@ type SavedPlan struct {
 	// Targets and Excludes hold the addresses given to -target and -exclude.
 	Targets  []string `json:"targets,omitempty"`
 	Excludes []string `json:"excludes,omitempty"`
+	// Replaces holds the addresses given to -replace.
+	Replaces []string `json:"replaces,omitempty" redact:"id"`
 	// Destroy is true of a plan made with -destroy.
 	Destroy bool `json:"destroy,omitempty"`
 	// ConfigFiles holds the digest of each configuration file, as Config.Files does.

@@ -38,6 +38,16 @@ type Object struct {
 	DependsOn []Address `json:"depends_on,omitempty"`
 }
 
+// StateVersion is one earlier version of the state's blob.
+type StateVersion struct {
+	Stamp
+	At time.Time `json:"at"`
+	// Lock is the lock under which it was written; nil if it carries none.
+	Lock *Lock `json:"lock,omitempty"`
+	// Objects holds only slots and IDs.
+	Objects []Object `json:"objects,omitempty"`
+}
+
 // Lock is the state's lock, as read at collection.
 type Lock struct {
 	// Held is false where the lock was checked and found free.

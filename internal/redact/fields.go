@@ -101,19 +101,20 @@ var ruleByField = sync.OnceValue(func() map[string]rule {
 	return rules
 })
 
+// ruleByTag holds the words that a `redact:"…"` tag may have.
+var ruleByTag = map[string]rule{
+	"quoted": quoted, "prose": prose, "command": command, "label": label, "id": identifier, "constant": constant,
+	"digest": digest, "object": objectID, "path": dotted, "attributes": attributes, "freeform": freeForm, "private": private,
+}
+
 // ruleFor returns a field's rule, and whether somebody decided on it. The
 // fields of other packages' results take theirs from a `redact:"…"` tag.
 func ruleFor(owner reflect.Type, field reflect.StructField) (r rule, decided bool) {
 	if r, ok := ruleByField()[owner.Name()+"."+field.Name]; ok && owner.PkgPath() == reflect.TypeFor[model.Case]().PkgPath() {
 		return r, true
 	}
-	switch field.Tag.Get("redact") {
-	case "id":
-		return identifier, true
-	case "prose":
-		return prose, true
-	case "command":
-		return command, true
+	if r, ok := ruleByTag[field.Tag.Get("redact")]; ok {
+		return r, true
 	}
 	switch t := innermost(field.Type); {
 	case t == reflect.TypeFor[model.Value]():

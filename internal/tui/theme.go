@@ -69,11 +69,11 @@ func newTheme(bg background) theme {
 	fg := func(basic, onDark, onLight string) lipgloss.Style {
 		return base.Foreground(colour(basic, onDark, onLight))
 	}
-	badge := func(content, fill string) ink {
+	badge := func(letters, fill string) ink {
 		if bg == noColour {
 			return newInk(base.Bold(true).Reverse(true))
 		}
-		return newInk(base.Bold(true).Foreground(lipgloss.Color(content)).Background(lipgloss.Color(fill)))
+		return newInk(base.Bold(true).Foreground(lipgloss.Color(letters)).Background(lipgloss.Color(fill)))
 	}
 	accent := fg("6", "75", "25")
 	muted, rule := base.Faint(true), base.Faint(true)

@@ -1,0 +1,66 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Mode holds the flags that change which plan Terraform makes. The zero value is a normal plan.
+type Mode struct {
+	Destroy  bool     `json:"destroy,omitempty"`
+	Targets  []string `json:"targets,omitempty" redact:"id"`
+	Excludes []string `json:"excludes,omitempty" redact:"id"`
+	Replaces []string `json:"replaces,omitempty" redact:"id"`
+}
+
+// Partial reports whether the plan covers only a part of the stack.
+func (m Mode) Partial() bool { return len(m.Targets)+len(m.Excludes) > 0 }
+
+// Flags returns the mode as arguments for `terraform plan`.
+func (m Mode) Flags() []string {
+	var flags []string
+	if m.Destroy {
+		flags = append(flags, "-destroy")
+	}
+	for _, kind := range []struct {
+		flag      string
+		addresses []string
+	}{{"-target=", m.Targets}, {"-exclude=", m.Excludes}, {"-replace=", m.Replaces}} {
+		for _, address := range kind.addresses {
+			flags = append(flags, kind.flag+address)
+		}
+	}
+	return flags
+}
+
+func (m Mode) with(other Mode) Mode {
+	union := func(x, y []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(x, y)))) }
+	return Mode{m.Destroy || other.Destroy, union(m.Targets, other.Targets), union(m.Excludes, other.Excludes), union(m.Replaces, other.Replaces)}
+}
+
+// Mode returns what a plan shows of the flags that it was made with. Its JSON shows only -replace.
+func (p *Plan) Mode() Mode {
+	if p == nil {
+		return Mode{}
+	}
+	var requested Mode
+	for i := range p.Changes {
+		if p.Changes[i].Reason == "replace_by_request" {
+			requested.Replaces = append(requested.Replaces, string(p.Changes[i].Address))
+		}
+	}
+	saved := cmp.Or(p.Saved, &SavedPlan{})
+	return requested.with(Mode{saved.Destroy, saved.Targets, saved.Excludes, saved.Replaces})
+}
+
+// Mode returns the flags that the failed run planned with. A saved plan knows them all.
+func (c *Case) Mode() Mode {
+	mode := c.Plan.Mode()
+	if c.Plan != nil && c.Plan.Saved != nil {
+		return mode
+	}
+	if c.Log != nil {
+		mode = mode.with(c.Log.Mode).with(c.Log.Plan.Mode())
+	}
+	return mode.with(c.Context.Mode)
+}
