@@ -1,0 +1,75 @@
+package restype
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+)
+
+// The tables. Each file's first lines explain its fields.
+var (
+	//go:embed terraform.txt
+	terraformTable string
+	//go:embed azure.txt
+	azureTable string
+)
+
+// terraformFacts is keyed by Terraform's type, and azureFacts by Azure's type in lower case.
+var (
+	terraformFacts = sync.OnceValue(func() map[string]facts { return parseFacts(terraformTable) })
+	azureFacts     = sync.OnceValue(func() map[string]facts { return parseFacts(azureTable) })
+)
+
+// facts is what the tables say of one type.
+type facts struct {
+	place                                   Place
+	data, oneCall, script, byValue          bool
+	children, unreadable, mirrors, identity []string
+}
+
+// parseFacts reads lines of a type and its fields. A type may have several lines.
+func parseFacts(text string) map[string]facts {
+	all := map[string]facts{}
+	for line := range strings.Lines(text) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 || line[0] == '#' {
+			continue
+		}
+		name := strings.ToLower(fields[0])
+		f := all[name]
+		for _, field := range fields[1:] {
+			f.set(field)
+		}
+		all[name] = f
+	}
+	return all
+}
+
+func (f *facts) set(field string) {
+	name, value, _ := strings.Cut(field, "=")
+	list := strings.Split(value, ",")
+	switch name {
+	case "stateonly":
+		f.place = StateOnly
+	case "dataplane":
+		f.place = DataPlane
+	case "data":
+		f.data = true
+	case "onecall":
+		f.oneCall = true
+	case "script":
+		f.script = true
+	case "byvalue":
+		f.byValue = true
+	case "children":
+		f.children = append(f.children, list...)
+	case "unreadable":
+		f.unreadable = append(f.unreadable, list...)
+	case "mirrors":
+		f.mirrors = append(f.mirrors, list...)
+	case "identity":
+		f.identity = append(f.identity, list...)
+	default:
+		panic("restype: unknown field " + field) // the tables are embedded, so every test would show this
+	}
+}
