@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // ActivityLog is the Activity Log's events, oldest first, each once.
 type ActivityLog struct {
@@ -67,6 +70,28 @@ type Reality struct {
 	// History is Resource Graph's change history, oldest first.
 	History     []ResourceChange `json:"history,omitempty"`
 	SoftDeleted []SoftDeleted    `json:"soft_deleted,omitempty"`
+	// Lookups holds what Key Vault, blob storage and Entra ID answered.
+	Lookups []Lookup `json:"lookups,omitempty"`
+	// Callers holds the directory's names for the object IDs in the Activity Log.
+	Callers []Caller `json:"callers,omitempty"`
+}
+
+// Caller is an identity's name in Entra ID.
+type Caller struct {
+	ObjectID string `json:"object_id" redact:"id"`
+	Name     string `json:"name" redact:"label"`
+}
+
+// CallerName returns the name of the identity with an object ID, or "". The reality may be nil.
+func (r *Reality) CallerName(objectID string) string {
+	if r != nil {
+		for _, c := range r.Callers {
+			if strings.EqualFold(c.ObjectID, objectID) {
+				return c.Name
+			}
+		}
+	}
+	return ""
 }
 
 // Via is the way that an object or a listing was obtained.

@@ -32,4 +32,7 @@ type Signal struct {
 	// Since is when the trouble began, where the source says.
 	Since         time.Time `json:"since,omitzero"`
 	CorrelationID string    `json:"correlation_id,omitempty"`
+	// StoppedByPerson is true where Resource Health says that someone stopped, deallocated or
+	// restarted the resource. Such a failure is no effect of the change.
+	StoppedByPerson bool `json:"stopped_by_person,omitempty"`
 }

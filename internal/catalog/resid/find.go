@@ -17,6 +17,16 @@ type Match struct {
 	Resource *model.Resource
 	// Mismatch says why an object that is present is not the planned one.
 	Mismatch string
+
+	// The rest is set only for a target with Lookup.
+
+	// SoftDeleted is a deleted object that still holds the name of an absent one.
+	SoftDeleted *model.SoftDeleted
+	// Twins lists, oldest first, the unrecorded objects that fit a name that need not be unique.
+	// A create succeeds beside them, and makes one more.
+	Twins []model.Found
+	// Problem says why the look-up has no answer, and Next what would give one.
+	Problem, Next string
 }
 
 // Find looks for a target in the case's reality. It is absent only where its

@@ -28,6 +28,18 @@ type Target struct {
 	Origin string
 	// Why says why there is no import ID, or that several fit.
 	Why string
+	// SubscriptionGuessed is true where the ID's subscription is only the responder's default, and
+	// nothing from the run confirms it. An object that is absent there may exist elsewhere.
+	SubscriptionGuessed bool
+
+	// Lookup is true of an object in Key Vault, blob storage or Entra ID that Question can find.
+	// Only Find tells whether it exists: it has no Activity Log, and AzureID is at most its host's.
+	Lookup   bool
+	Question model.Question
+	// Check holds the words of a command that shows whether an object outside Resource Manager exists.
+	Check []string
+	// Note is a sentence about recovering this type, such as that it cannot be imported.
+	Note string
 
 	subject *subject
 	// unmatched is true where every object seen in ListPath is surely another one.
