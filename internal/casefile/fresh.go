@@ -50,7 +50,7 @@ func (r *RoundEntry) attempted() []model.Source {
 	sources := slices.Clone(r.Asked)
 	for _, f := range r.Files {
 		role := usualRole(f.Name)
-		if role != RoleStateAtStart && role != RoleErrored {
+		if role != RoleStateAtStart && role != RoleVersions && role != RoleErrored {
 			sources = append(sources, sourceOf(role))
 		}
 		if role == RoleResources {

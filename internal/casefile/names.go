@@ -20,6 +20,7 @@ const (
 	LogFile          = "apply.log"
 	StateFile        = "state.json"
 	StateAtStartFile = "state-at-start.json"
+	VersionsFile     = "state-versions.json"
 	ErroredFile      = "errored.tfstate"
 	LockFile         = "lock.json"
 	ActivityFile     = "activity-log.json"
@@ -57,6 +58,7 @@ const (
 	RoleLog            = string(model.SourceLog)
 	RoleState          = string(model.SourceState)
 	RoleStateAtStart   = "state_at_start"
+	RoleVersions       = "state_versions"
 	RoleErrored        = "errored_state"
 	RoleLock           = string(model.SourceLock)
 	RoleActivity       = string(model.SourceActivity)
@@ -89,7 +91,7 @@ func usualRole(name string) string {
 	return map[string]string{
 		ContextFile: RoleContext, CollectionFile: RoleCollection,
 		SavedPlanFile: RoleSavedPlan, PlanFile: RolePlan, LogFile: RoleLog, "apply.jsonl": RoleLog,
-		StateFile: RoleState, StateAtStartFile: RoleStateAtStart, ErroredFile: RoleErrored, LockFile: RoleLock,
+		StateFile: RoleState, StateAtStartFile: RoleStateAtStart, VersionsFile: RoleVersions, ErroredFile: RoleErrored, LockFile: RoleLock,
 		ActivityFile: RoleActivity, ResourcesFile: RoleResources, HealthFile: RoleHealth,
 		RefreshFile: RoleRefresh, ReplanFile: RoleReplan, ReverseFile: RoleReverse,
 		RefreshSavedFile: RoleRefresh, ReplanSavedFile: RoleReplan, ReverseSavedFile: RoleReverse,
@@ -104,7 +106,7 @@ func sourceOf(role string) model.Source {
 		return model.SourceContext
 	case RoleSavedPlan, RoleEncryptedPlan:
 		return model.SourcePlan
-	case RoleStateAtStart, RoleErrored, RoleEncryptedState:
+	case RoleStateAtStart, RoleVersions, RoleErrored, RoleEncryptedState:
 		return model.SourceState
 	case RoleManifest, RoleSettings, RoleCollection, RoleRecord, RoleSuperseded, RoleUnusable:
 		return ""

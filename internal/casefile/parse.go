@@ -35,6 +35,7 @@ type content struct {
 	undated  *export.Export
 	snapshot *inventory.Snapshot
 	health   *model.Health
+	versions []model.StateVersion
 	record   *record
 }
 
@@ -43,6 +44,10 @@ var errUnrecognised = errors.New("it does not hold what its name says")
 // parseText reads a text as the expected kind, or as what its content, and then its name, say that it is.
 func (c *content) parseText(text string, expected kind, name string) error {
 	likely := cmp.Or(expected, likelyKind(name))
+	if likely == kindVersions {
+		c.kind = likely
+		return c.parseDocument(text)
+	}
 	docs, err := textio.Documents(text)
 	if err != nil {
 		return c.parseOther(text, likely, err)
@@ -90,6 +95,10 @@ func (c *content) parseDocument(doc string) (err error) {
 		c.health, err = parseHealth(doc)
 	case kindRecord:
 		c.record, err = parseRecord(doc)
+	case kindVersions:
+		if json.Unmarshal([]byte(doc), &c.versions) != nil {
+			err = errUnrecognised
+		}
 	case kindCollection:
 		if json.Unmarshal([]byte(doc), &c.collection) != nil {
 			err = errUnrecognised

@@ -18,22 +18,27 @@ import (
 
 // ReadPlan reads one plan, saved or as JSON, and links it to the configuration that a saved one holds.
 func ReadPlan(path string) (*model.Plan, error) {
-	p, err := readPlan(path)
+	data, err := readPath(path)
+	var p *model.Plan
+	if err == nil {
+		p, err = parsePlan(data)
+	}
 	if err != nil {
-		hint := cmp.Or(usererr.Hint(err), "give the file that `plan -out` saved, or the output of `show -json` for it")
-		return nil, usererr.New(hint, "cannot read the plan %s: %w", path, err)
+		return nil, unreadablePlan(path, err)
 	}
 	return p, nil
 }
 
-func readPlan(path string) (*model.Plan, error) {
-	data, err := readPath(path)
-	if err != nil {
-		return nil, err
-	}
+func unreadablePlan(path string, err error) error {
+	hint := cmp.Or(usererr.Hint(err), "give the file that `plan -out` saved, or the output of `show -json` for it")
+	return usererr.New(hint, "cannot read the plan %s: %w", path, err)
+}
+
+func parsePlan(data []byte) (*model.Plan, error) {
 	c := content{kind: kindPlan}
 	if bytes.HasPrefix(data, []byte(zipMagic)) {
-		if err = c.parseSavedPlan(data); err == nil {
+		err := c.parseSavedPlan(data)
+		if err == nil {
 			link(c.planConfig, c.plan)
 		}
 		return c.plan, err

@@ -25,13 +25,14 @@ const (
 	kindActivity
 	kindResources
 	kindHealth
+	kindVersions
 	kindRecord
 )
 
 // role returns the kind's first role.
 func (k kind) role() string {
 	return [...]string{
-		"", RoleContext, RoleCollection, RolePlan, RoleLog, RoleState, RoleLock, RoleActivity, RoleResources, RoleHealth, RoleRecord,
+		"", RoleContext, RoleCollection, RolePlan, RoleLog, RoleState, RoleLock, RoleActivity, RoleResources, RoleHealth, RoleVersions, RoleRecord,
 	}[k]
 }
 

@@ -22,11 +22,27 @@ type record struct {
 	Rehearsal    *model.Rehearsal    `json:"rehearsal,omitempty"`
 	Check        *model.Check        `json:"check,omitempty"`
 	Verification *model.Verification `json:"verification,omitempty"`
+	// Plan is the file that a statement approves, and approved is that file once parsed.
+	Plan     []byte `json:"plan,omitempty"`
+	approved *model.Plan
 }
 
 // AddStatement stores what an operator vouches for.
 func (s *Store) AddStatement(statement model.Statement) error {
 	return s.add("statement", statement.At, record{Statement: &statement})
+}
+
+// AddApproval stores a statement that approves a plan, with a copy of the plan's
+// file, saved or as JSON. The newest one becomes Case.Amended.
+func (s *Store) AddApproval(statement model.Statement, planFile string) error {
+	data, err := readPath(planFile)
+	if err == nil {
+		_, err = parsePlan(data)
+	}
+	if err != nil {
+		return unreadablePlan(planFile, err)
+	}
+	return s.add("statement", statement.At, record{Statement: &statement, Plan: data})
 }
 
 // AddRehearsal stores a rehearsal of the imports. The newest one counts.
@@ -76,16 +92,21 @@ func parseRecord(text string) (*record, error) {
 	switch {
 	case r.Version > FormatVersion:
 		return nil, newerFormat(r.Version)
-	case err != nil || r == record{Version: r.Version}:
+	case err != nil || r.Statement == nil && r.Rehearsal == nil && r.Check == nil && r.Verification == nil:
 		return nil, errors.New("it is not a record that tftriage wrote")
+	case r.Plan != nil:
+		r.approved, err = parsePlan(r.Plan)
 	}
-	return &r, nil
+	return &r, err
 }
 
 func (r *record) addTo(c *model.Case) {
 	switch {
 	case r.Statement != nil:
 		c.Statements = append(c.Statements, *r.Statement)
+		if r.Statement.Kind == model.Approved {
+			c.Amended = r.approved // a withdrawal has no plan
+		}
 	case r.Check != nil:
 		c.Checks = append(c.Checks, *r.Check)
 	case r.Rehearsal != nil:

@@ -99,6 +99,14 @@ func (l *loader) addRest() {
 			l.c.Collection = f.collection
 		}
 	}
+	for _, f := range l.of(kindVersions) {
+		// An older list lacks whatever was written between the two reads of the state.
+		if attempt := l.attempts[model.SourceState]; attempt != nil && f.round < attempt.Number {
+			f.Role = RoleSuperseded
+		} else {
+			f.Role, l.c.Versions = RoleVersions, f.versions
+		}
+	}
 	records := l.current(kindRecord)
 	slices.SortStableFunc(records, func(a, b *file) int { return cmp.Compare(a.Path, b.Path) })
 	for _, f := range records {

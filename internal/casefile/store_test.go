@@ -223,3 +223,34 @@ func TestAVersion1CaseStillOpens(t *testing.T) {
 		t.Errorf("got %+v", c)
 	}
 }
+
+func TestTheNewestApprovalGivesTheAmendedPlan(t *testing.T) {
+	store, _ := collected(t)
+	approval := model.Statement{Kind: model.Approved, By: "ana", At: now, Reason: "reviewed"}
+	if err := store.AddApproval(approval, store.path("round-1/"+StateFile)); err == nil || len(load(t, store.Dir()).Statements) > 0 {
+		t.Errorf("a state was approved as a plan: %v", err)
+	}
+	must(t, store.AddApproval(approval, store.path("round-1/"+ReplanFile)))
+	if c := load(t, store.Dir()); c.Amended == nil || len(c.Amended.Changes) != len(c.Replan.Changes) || !c.Amended.Timestamp.Equal(c.Replan.Timestamp) {
+		t.Errorf("amended plan: %+v, gaps %+v", c.Amended, c.Gaps)
+	}
+	approval.Withdraws = true
+	must(t, store.AddStatement(approval))
+	if c := load(t, store.Dir()); c.Amended != nil {
+		t.Error("a withdrawn approval still counts")
+	}
+}
+
+func TestVersionsLastOnlyAsLongAsTheStateThatWasReadWithThem(t *testing.T) {
+	store, files := collected(t)
+	round := store.NewRound(now)
+	must(t, round.Put(StateFile, "test", strings.NewReader(files[StateFile])))
+	must(t, round.Put(VersionsFile, "test", strings.NewReader(`[{"lineage":"a","serial":3,"at":"2026-01-02T10:00:00Z"}]`)))
+	if c := load(t, store.Dir()); len(c.Versions) != 1 || c.Versions[0].Serial != 3 || len(c.Gaps) > 0 {
+		t.Errorf("versions %+v, gaps %+v", c.Versions, c.Gaps)
+	}
+	must(t, store.NewRound(now).Put(StateFile, "test", strings.NewReader(files[StateFile])))
+	if c := load(t, store.Dir()); c.Versions != nil {
+		t.Errorf("older versions were kept: %+v", c.Versions)
+	}
+}

@@ -39,6 +39,37 @@ type Checkout struct {
 	Selected string `json:"selected_workspace,omitempty"`
 	// Subscription is the one that the provider would use here by default, where that is known.
 	Subscription string `json:"subscription,omitempty"`
+	// Usage is zero in a case that an earlier release collected.
+	Usage Usage `json:"usage,omitzero"`
+}
+
+// Usage says how Terraform is run for the stack, so that a printed command works in a fresh clone.
+// Its paths have forward slashes. The workspace is Checkout.Workspace.
+type Usage struct {
+	// Dir leads from the folder where tftriage was started to the stack's; "" if they are the same.
+	Dir string `json:"dir,omitempty" redact:"id"`
+	// RepoDir leads from the repository's root to the stack's folder; "" if they are the same.
+	RepoDir string `json:"repo_dir,omitempty" redact:"id"`
+	// NeedsInit is true where the folder was never initialised, or was initialised for another state.
+	NeedsInit bool `json:"needs_init,omitempty"`
+	// Reconfigure is true where it was initialised for another state, so that init needs -reconfigure.
+	Reconfigure bool `json:"reconfigure,omitempty"`
+	// BackendConfig holds the arguments for -backend-config: files, relative to the stack's
+	// folder, and the KEY=value settings that are no secret.
+	BackendConfig []string `json:"backend_config,omitempty" redact:"label"`
+	// VarFiles holds the arguments for -var-file, relative to the stack's folder.
+	VarFiles []string `json:"var_files,omitempty" redact:"id"`
+	// Vars names the variables that the run set with -var or TF_VAR_, or that --var sets, and
+	// that this environment does not set. Their values may be secrets, and are not kept here.
+	Vars []string `json:"vars,omitempty" redact:"id"`
+
+	// Remote is the repository's URL, without credentials.
+	Remote        string `json:"remote,omitempty" redact:"label"`
+	DefaultBranch string `json:"default_branch,omitempty" redact:"id"`
+	// Ahead counts HEAD's commits that the run's commit lacks, and Behind the reverse.
+	// Both are zero where the run's commit is not known, or is not in the checkout.
+	Ahead  int `json:"ahead,omitempty"`
+	Behind int `json:"behind,omitempty"`
 }
 
 // Sibling is the state of another workspace.

@@ -22,6 +22,18 @@ type Context struct {
 
 	// Mode holds the flags that the run planned with.
 	Mode Mode `json:"mode,omitzero"`
+	// Folder is the stack's folder, relative to the repository's root, with forward slashes.
+	Folder string `json:"folder,omitempty" redact:"id"`
+	// BackendConfig and VarFiles hold the run's -backend-config and -var-file arguments.
+	// Files are relative to Folder. A setting that could be a secret is left out.
+	BackendConfig []string `json:"backend_config,omitempty" redact:"label"`
+	VarFiles      []string `json:"var_files,omitempty" redact:"id"`
+
+	// RunURL is the run's page in its CI system.
+	RunURL string   `json:"run_url,omitempty" redact:"label"`
+	CI     CISystem `json:"ci,omitempty" redact:"constant"`
+	// ApplyIn says where the recovery will be applied. It is empty where nobody has said.
+	ApplyIn ApplyIn `json:"apply_in,omitempty" redact:"constant"`
 
 	// The rest is known only of a run that was frozen before its apply.
 
@@ -39,3 +51,24 @@ type Context struct {
 	// Origins says where each value came from, by its key above.
 	Origins map[string]string `json:"origins,omitempty"`
 }
+
+// CISystem is a service that runs Terraform.
+type CISystem string
+
+// The services whose runs can be read from a URL.
+const (
+	GitHubActions  CISystem = "github"
+	AzurePipelines CISystem = "azure-pipelines"
+	GitLab         CISystem = "gitlab"
+	HCPTerraform   CISystem = "hcp-terraform"
+)
+
+// ApplyIn is where a team runs `terraform apply`.
+type ApplyIn string
+
+const (
+	// ApplyInCI means that changes go through a pull request and a pipeline.
+	ApplyInCI ApplyIn = "ci"
+	// ApplyHere means that the person who runs tftriage may also apply.
+	ApplyHere ApplyIn = "here"
+)

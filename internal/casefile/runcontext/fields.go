@@ -21,6 +21,8 @@ type field struct {
 	aliases string
 	get     func() string
 	set     func(string) error
+	// list is set for a key with several values. Its get and set join them with line breaks.
+	list *[]string
 }
 
 func (f field) answersTo(name string) bool {
@@ -45,6 +47,16 @@ func fields(c *model.Context) []field {
 		address(c),
 		lower("tool", &c.Tool, "binary"),
 		lower("subscription", &c.Subscription, "subscriptionid armsubscriptionid"),
+		destroy(c),
+		list("targets", &c.Mode.Targets),
+		list("excludes", &c.Mode.Excludes),
+		list("replaces", &c.Mode.Replaces),
+		text("folder", &c.Folder, ""),
+		list("backend_config", &c.BackendConfig),
+		list("var_files", &c.VarFiles),
+		text("run_url", &c.RunURL, ""),
+		lower("ci", (*string)(&c.CI), ""),
+		lower("apply_in", (*string)(&c.ApplyIn), ""),
 		moment("frozen_at_utc", &c.FrozenAt, "frozenat"),
 		text("correlation_id", &c.CorrelationID, "correlationrequestid armcorrelationrequestid"),
 		text("lineage", &c.Lineage, "statelineage expectedlineage"),
@@ -57,7 +69,27 @@ func fields(c *model.Context) []field {
 }
 
 func text(key string, at *string, aliases string) field {
-	return field{key, aliases, func() string { return *at }, func(s string) error { *at = s; return nil }}
+	return field{key: key, aliases: aliases, get: func() string { return *at }, set: func(s string) error { *at = s; return nil }}
+}
+
+func list(key string, at *[]string) field {
+	get := func() string { return strings.Join(*at, "\n") }
+	return field{key: key, list: at, get: get, set: func(s string) error { *at = strings.Split(s, "\n"); return nil }}
+}
+
+func destroy(c *model.Context) field {
+	get := func() string {
+		if c.Mode.Destroy {
+			return "true"
+		}
+		return ""
+	}
+	return field{key: "destroy_mode", get: get, set: func(s string) (err error) {
+		if c.Mode.Destroy, err = strconv.ParseBool(s); err != nil {
+			return errors.New("is neither true nor false")
+		}
+		return nil
+	}}
 }
 
 func lower(key string, at *string, aliases string) field {
@@ -90,7 +122,7 @@ func moment(key string, at *time.Time, aliases string) field {
 		}
 		return at.UTC().Format(time.RFC3339Nano)
 	}
-	return field{key, aliases, get, func(s string) (err error) {
+	return field{key: key, aliases: aliases, get: get, set: func(s string) (err error) {
 		if *at, err = textio.Time(s, textio.UnknownOrder); err != nil {
 			return usererr.New("write the time in UTC, as in 2026-03-14T09:26:53Z", "%w", err)
 		}
@@ -100,7 +132,7 @@ func moment(key string, at *time.Time, aliases string) field {
 
 func address(c *model.Context) field {
 	get := func() string { return string(c.FailedAddress) }
-	return field{"failed_address", "failedresource failedresourceaddress failureaddress resourceaddress", get, func(s string) error {
+	return field{key: "failed_address", aliases: "failedresource failedresourceaddress failureaddress resourceaddress", get: get, set: func(s string) error {
 		parsed, err := model.ParseAddress(s)
 		if err != nil {
 			return usererr.New(`copy it from the error's "with" line, as in module.net.azurerm_subnet.app["web"]`,
@@ -118,7 +150,7 @@ func serial(c *model.Context) field {
 		}
 		return fmt.Sprint(c.Serial)
 	}
-	return field{"serial", "stateserial expectedserial", get, func(s string) (err error) {
+	return field{key: "serial", aliases: "stateserial expectedserial", get: get, set: func(s string) (err error) {
 		if c.Serial, err = strconv.ParseInt(s, 10, 64); err != nil {
 			c.Serial = 0
 			return errors.New("is not a whole number")

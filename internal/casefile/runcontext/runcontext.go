@@ -131,6 +131,10 @@ func assign(known []field, setBy map[string]int, e entry) error {
 		setBy[f.key] = max(setBy[f.key], 0)
 		return nil
 	}
+	if f.list != nil {
+		*f.list, setBy[f.key] = append(*f.list, value), rank
+		return nil
+	}
 	before := f.get()
 	if err := f.set(value); err != nil {
 		return fmt.Errorf("%s on line %d %w", f.key, e.line, err)
@@ -180,18 +184,25 @@ func Marshal(c model.Context) []byte {
 			mapping.Content = append(mapping.Content, scalar(key, 0), value)
 		}
 	}
-	root := &yaml.Node{Kind: yaml.MappingNode}
-	for _, f := range fields(&c) {
-		add(root, f.key, scalar(f.get(), yaml.DoubleQuotedStyle))
+	sequence := func(values []string) *yaml.Node {
+		node := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, value := range values {
+			node.Content = append(node.Content, scalar(value, yaml.DoubleQuotedStyle))
+		}
+		return node
 	}
-	warnings, origins := &yaml.Node{Kind: yaml.SequenceNode}, &yaml.Node{Kind: yaml.MappingNode}
-	for _, warning := range c.Warnings {
-		warnings.Content = append(warnings.Content, scalar(warning, yaml.DoubleQuotedStyle))
+	root, origins := &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.MappingNode}
+	for _, f := range fields(&c) {
+		if f.list != nil {
+			add(root, f.key, sequence(*f.list))
+		} else {
+			add(root, f.key, scalar(f.get(), yaml.DoubleQuotedStyle))
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.Origins)) {
 		add(origins, key, scalar(c.Origins[key], yaml.DoubleQuotedStyle))
 	}
-	add(root, warningsKey, warnings)
+	add(root, warningsKey, sequence(c.Warnings))
 	add(root, originsKey, origins)
 	out, _ := yaml.Marshal(root) // valid strings always encode
 	return out
