@@ -33,6 +33,8 @@ type Block struct {
 	IgnoreChanges       []string `json:"ignore_changes,omitempty"`
 	// Provisioners is true where creating the object also runs a provisioner.
 	Provisioners bool `json:"provisioners,omitempty"`
+	// DestroyProvisioners is true where deleting the object first runs a provisioner.
+	DestroyProvisioners bool `json:"destroy_provisioners,omitempty"`
 }
 
 // Literal is a string in the configuration, with the name that it is assigned to.

@@ -17,19 +17,29 @@ const (
 	ReplaceCreateFirst Action = "create-then-delete"
 	// Forget drops the object from the state and leaves it in Azure.
 	Forget Action = "forget"
+	// ForgetThenCreate creates a new object and leaves the old one in Azure, outside the state.
+	// It is a replace under `lifecycle { destroy = false }`.
+	ForgetThenCreate Action = "forget-then-create"
+	// UnknownAction is one that this version of tftriage does not know. Plan.NotUnderstood names the change.
+	UnknownAction Action = "unknown"
 )
 
 // Replaces reports whether the action is a replace, in either order.
 func (a Action) Replaces() bool { return a == Replace || a == ReplaceCreateFirst }
 
 // Creates reports whether the action makes a new object.
-func (a Action) Creates() bool { return a == Create || a.Replaces() }
+func (a Action) Creates() bool { return a == Create || a == ForgetThenCreate || a.Replaces() }
+
+// Forgets reports whether the action drops an object from the state without deleting it.
+func (a Action) Forgets() bool { return a == Forget || a == ForgetThenCreate }
 
 // Destroys reports whether the action deletes an object.
 func (a Action) Destroys() bool { return a == Delete || a.Replaces() }
 
-// Writes reports whether the action changes anything outside the state.
-func (a Action) Writes() bool { return a == Update || a.Creates() || a.Destroys() }
+// Writes reports whether the action may change anything outside the state.
+func (a Action) Writes() bool {
+	return a == Update || a == UnknownAction || a.Creates() || a.Destroys()
+}
 
 // Plan is a plan, from its JSON, from the saved file, or from both.
 type Plan struct {

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -107,6 +108,16 @@ var ruleByTag = map[string]rule{
 	"digest": digest, "object": objectID, "path": dotted, "attributes": attributes, "freeform": freeForm, "private": private,
 }
 
+// constantTypes lists the named string types that never hold a secret. A field
+// of any other named string type needs a tag, such as `redact:"constant"`.
+var constantTypes = []reflect.Type{
+	reflect.TypeFor[model.Address](), reflect.TypeFor[model.Outcome](), reflect.TypeFor[model.Stage](), reflect.TypeFor[model.Cause](),
+	reflect.TypeFor[model.EventStatus](), reflect.TypeFor[model.Verb](), reflect.TypeFor[model.Via](), reflect.TypeFor[model.Source](),
+	reflect.TypeFor[model.Verdict](), reflect.TypeFor[model.Status](), reflect.TypeFor[model.StepKind](), reflect.TypeFor[model.SignalKind](),
+	reflect.TypeFor[model.Action](), reflect.TypeFor[model.Printed](), reflect.TypeFor[model.ImportResult](), reflect.TypeFor[model.Class](),
+	reflect.TypeFor[model.BreakPoint](), reflect.TypeFor[model.Condition](), reflect.TypeFor[model.Presence](), reflect.TypeFor[model.StatementKind](),
+}
+
 // ruleFor returns a field's rule, and whether somebody decided on it. The
 // fields of other packages' results take theirs from a `redact:"…"` tag.
 func ruleFor(owner reflect.Type, field reflect.StructField) (r rule, decided bool) {
@@ -119,7 +130,8 @@ func ruleFor(owner reflect.Type, field reflect.StructField) (r rule, decided boo
 	switch t := innermost(field.Type); {
 	case t == reflect.TypeFor[model.Value]():
 		return attributes, false
-	case t == reflect.TypeFor[string](), t.Kind() == reflect.Interface, t.Kind() == reflect.Uint8:
+	case slices.Contains(constantTypes, t):
+	case t.Kind() == reflect.String, t.Kind() == reflect.Interface, t.Kind() == reflect.Uint8:
 		return quoted, false
 	}
 	return constant, true

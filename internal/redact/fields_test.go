@@ -19,7 +19,7 @@ func TestEveryFieldOfTheModelHasADecision(t *testing.T) {
 			name := owner.Name() + "." + f.Name
 			fields[name] = true
 			if _, decided := ruleFor(owner, f); !decided {
-				t.Errorf("model.%s can hold a secret: list it under a rule in fields.go", name)
+				t.Errorf("model.%s can hold a secret: give it a tag from ruleByTag, such as `redact:\"constant\"` for an enumeration", name)
 			}
 			visit(innermost(f.Type))
 		}
@@ -29,6 +29,21 @@ func TestEveryFieldOfTheModelHasADecision(t *testing.T) {
 	for name := range ruleByField() {
 		if !fields[name] {
 			t.Errorf("fields.go lists %s, which the model does not have", name)
+		}
+	}
+}
+
+func TestANamedStringIsNoConstantUnlessSomebodySaysSo(t *testing.T) {
+	type word string
+	type result struct {
+		Plain  []word
+		Tagged word `redact:"constant"`
+		Listed model.Verdict
+	}
+	for f := range reflect.TypeFor[result]().Fields() {
+		want := f.Name != "Plain"
+		if r, decided := ruleFor(reflect.TypeFor[result](), f); decided != want || (r == constant) != want {
+			t.Errorf("%s has rule %d, decided %v", f.Name, r, decided)
 		}
 	}
 }

@@ -16,6 +16,7 @@ func (t *Tree) Model() *model.Config {
 		Resources: map[model.Address]model.Block{}, Incomplete: t.incomplete,
 		Files: t.Digests(), ProviderLockHash: t.ProviderLockHash(), Providers: lockedProviders(t.lock),
 		RunsPrograms: t.runsPrograms(), Literals: t.literals(),
+		OverwritesExisting: t.mayEnable(overwritesExisting), RecordsFailedCreates: t.mayEnable(recordsFailedCreates),
 	}
 	kind, settings := t.Backend()
 	c.Backend = model.NewBackend(kind, func(name string) string { return settings[name] })
@@ -32,8 +33,11 @@ func (t *Tree) Model() *model.Config {
 func describe(b block) model.Block {
 	out := model.Block{File: b[0].file, Line: b[0].line}
 	for _, p := range b.nested("provisioner", "type") {
-		when := attribute(p.Body, "when")
-		out.Provisioners = out.Provisioners || when == nil || keyword(when) != "destroy"
+		if when := attribute(p.Body, "when"); when != nil && keyword(when) == "destroy" {
+			out.DestroyProvisioners = true
+		} else {
+			out.Provisioners = true
+		}
 	}
 	for _, lifecycle := range b.nested("lifecycle") {
 		if e := attribute(lifecycle.Body, "prevent_destroy"); e != nil {

@@ -50,6 +50,7 @@ func ParseJSON(text string) (*model.Plan, error) {
 	r.plan.SensitiveVariables, r.plan.Literals = cfg.root.sensitive, cfg.providerLiterals()
 	r.inferMode(cfg)
 	cfg.annotate(r.plan)
+	tidy(r.plan)
 	return r.plan, nil
 }
 
@@ -95,6 +96,16 @@ func (r *jsonReader) document() {
 			r.encrypted = true
 		case "@level":
 			r.stream = true
+		case "action_invocations":
+			for _, call := range c.Value().Members {
+				p.Invocations = append(p.Invocations, invocationFromJSON(call))
+			}
+		case "output_changes", "relevant_attributes", "checks", "condition_results", "provider_schemas",
+			"deferred_changes", "deferred_action_invocations": // these start no work
+		default:
+			if v := c.Value(); v.IsCollection() && !v.IsEmpty() {
+				p.NotUnderstood = append(p.NotUnderstood, unknownField(key))
+			}
 		}
 	}
 }
@@ -168,8 +179,7 @@ func (r *jsonReader) changes() (list []model.Change) {
 			continue
 		}
 		if ch.Address == "" || ch.Action == "" {
-			r.err = usererr.New(showAgain+"; if this is that output, upgrade tftriage",
-				"a change in the plan has no address, or an action that this tftriage does not know")
+			r.err = usererr.New(showAgain, "a change in the plan has no address or no action")
 		}
 		list = jsonwalk.Append(list, ch)
 	}
@@ -229,11 +239,12 @@ func action(a tfjson.Actions) model.Action {
 		return model.ReplaceCreateFirst
 	case a.Forget():
 		return model.Forget
-	case a.Create(), slices.Contains(a, tfjson.ActionCreate) && slices.Contains(a, tfjson.ActionForget):
-		// A create that also forgets deletes nothing. Before holds the forgotten object.
+	case a.Create():
 		return model.Create
+	case len(a) == 2 && slices.Contains(a, tfjson.ActionCreate) && slices.Contains(a, tfjson.ActionForget):
+		return model.ForgetThenCreate
 	}
-	return ""
+	return model.UnknownAction
 }
 
 // unwrapVariables turns {"a": {"value": 1}} into {"a": 1}.

@@ -32,6 +32,11 @@ func Merge(saved, fromJSON *model.Plan) (*model.Plan, error) {
 	if len(merged.DataSources) == 0 {
 		merged.DataSources = saved.DataSources
 	}
+	// An older binary's JSON may leave out what the file holds.
+	if len(saved.Invocations) > len(merged.Invocations) {
+		merged.Invocations = saved.Invocations
+	}
+	merged.NotUnderstood = slices.Compact(slices.Sorted(slices.Values(slices.Concat(saved.NotUnderstood, fromJSON.NotUnderstood))))
 	return &merged, nil
 }
 
@@ -48,6 +53,7 @@ func difference(saved, fromJSON *model.Plan) string {
 		switch stored := unmatched[shown.Slot]; {
 		case stored == nil:
 			return "only the JSON has " + shown.Label()
+		case stored.Action == model.UnknownAction, shown.Action == model.UnknownAction: // NotUnderstood has it
 		case stored.Action != shown.Action:
 			return "they have different actions for " + shown.Label()
 		case stored.Action.Writes() && !sameValue(stored.After, shown.After):

@@ -69,11 +69,11 @@ func wantRefusal(t *testing.T, err error, want string) {
 
 func TestWhatIsNoPlanIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"version":4,"lineage":"secret"}`:                                         "not a plan",
-		`{"@level":"info","@message":"secret"}`:                                    "plan -json",
-		`{"format_version":"2.0","planned_values":{}}`:                             "format version",
-		`{"resource_changes":[{"address":"a.b","change":{"actions":["secret"]}}]}`: "does not know",
-		constructedJSON[:300]:                                                      "not a whole plan",
+		`{"version":4,"lineage":"secret"}`:                         "not a plan",
+		`{"@level":"info","@message":"secret"}`:                    "plan -json",
+		`{"format_version":"2.0","planned_values":{}}`:             "format version",
+		`{"resource_changes":[{"change":{"actions":["secret"]}}]}`: "no address",
+		constructedJSON[:300]:                                      "not a whole plan",
 	} {
 		_, err := plan.ParseJSON(text)
 		wantRefusal(t, err, want)

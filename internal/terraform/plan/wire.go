@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,8 @@ const (
 	planBackend, planToolVersion            = 13, 14
 	planMode, planDrift, planErrored        = 17, 18, 20
 	planTimestamp, planDeferred             = 21, 27
-	planStateStore                          = 29
+	planStateStore, planInvocations         = 29, 30
+	planReplaces                            = 16
 
 	backendType, backendConfig, backendWorkspace = 1, 2, 3
 
@@ -40,9 +42,14 @@ const (
 var (
 	actions = [...]model.Action{
 		0: model.NoOp, 1: model.Create, 3: model.Update, 5: model.Delete, 6: model.Replace,
-		7: model.ReplaceCreateFirst, 8: model.Forget, 9: model.Create, // create, then forget
+		7: model.ReplaceCreateFirst, 8: model.Forget,
+		// Terraform has CREATE_THEN_FORGET, and OpenTofu FORGET_THEN_CREATE. Both leave the old object in Azure.
+		9: model.ForgetThenCreate, 10: model.ForgetThenCreate,
 	}
-	reasons = [...]string{
+	// inertFields start no work of their own: outputs, relevant attributes, checks, function
+	// results, ephemeral variables' names, deferred actions, and the addresses given to -invoke.
+	inertFields = []protowire.Number{4, 15, 19, 22, 28, 31, 32}
+	reasons     = [...]string{
 		1: "replace_because_tainted", 2: "replace_by_request", 3: "replace_because_cannot_update",
 		4: "delete_because_no_resource_config", 5: "delete_because_wrong_repetition",
 		6: "delete_because_count_index", 7: "delete_because_each_key", 8: "delete_because_no_module",
@@ -123,6 +130,10 @@ func (r *wireReader) plan(message []byte, saved *model.SavedPlan) (p *model.Plan
 			p.Partial, saved.Targets = true, append(saved.Targets, string(f.bytes))
 		case planExcludes:
 			p.Partial, saved.Excludes = true, append(saved.Excludes, string(f.bytes))
+		case planReplaces:
+			saved.Replaces = append(saved.Replaces, string(f.bytes))
+		case planInvocations:
+			p.Invocations = append(p.Invocations, r.invocation(f.bytes))
 		case planDeferred:
 			p.Partial = true
 		case planBackend, planStateStore:
@@ -131,10 +142,17 @@ func (r *wireReader) plan(message []byte, saved *model.SavedPlan) (p *model.Plan
 			p.TerraformVersion = string(f.bytes)
 		case planMode:
 			saved.Destroy, p.RefreshOnly = f.number == modeDestroy, f.number == modeRefreshOnly
+			if f.number > modeRefreshOnly {
+				p.NotUnderstood = append(p.NotUnderstood, "the plan's mode")
+			}
 		case planErrored:
 			p.Errored = f.number != 0
 		case planTimestamp:
 			p.Timestamp, _ = time.Parse(time.RFC3339, string(f.bytes)) // unreadable is unknown
+		default:
+			if len(f.bytes) > 0 && !slices.Contains(inertFields, tag) {
+				p.NotUnderstood = append(p.NotUnderstood, fmt.Sprintf("field %d of the saved plan", tag))
+			}
 		}
 	}
 	if version != formatVersion {
@@ -144,6 +162,7 @@ func (r *wireReader) plan(message []byte, saved *model.SavedPlan) (p *model.Plan
 	for _, changes := range [][]model.Change{p.Changes, p.Drift} {
 		slices.SortStableFunc(changes, func(a, b model.Change) int { return strings.Compare(a.Label(), b.Label()) })
 	}
+	tidy(p)
 	return p, variables
 }
 
@@ -222,7 +241,7 @@ func (r *wireReader) appendChange(list []model.Change, message []byte) []model.C
 		ch.MovedFrom = ""
 	}
 	if r.change(change, &ch); ch.Address == "" || ch.Action == "" {
-		r.fail(errors.New("a change has no address, or an action that this tftriage does not know"))
+		r.fail(errors.New("one of its changes has no address or no values"))
 	}
 	return jsonwalk.Append(list, ch)
 }
@@ -247,12 +266,16 @@ func (r *wireReader) change(message []byte, ch *model.Change) {
 			ch.Importing, ch.ImportID = true, string(r.first(f.bytes))
 		}
 	}
-	if code >= uint64(len(actions)) || len(values) == 0 {
+	if code >= uint64(len(actions)) || actions[code] == "" {
+		ch.Action = model.UnknownAction
+		return
+	}
+	if len(values) == 0 {
 		return
 	}
 	ch.Action, ch.Before, ch.After = actions[code], values[0], values[len(values)-1]
 	switch {
-	case ch.Action == model.Create && len(values) == 1:
+	case ch.Action.Creates() && len(values) == 1:
 		ch.Before = "null"
 	case ch.Action == model.Delete, ch.Action == model.Forget:
 		ch.After = "null"

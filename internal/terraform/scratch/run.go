@@ -9,13 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/binary"
 	"tftriage/internal/terraform/source"
 )
 
 // PlanOptions chooses the kind of plan.
-type PlanOptions struct{ RefreshOnly bool }
+type PlanOptions struct {
+	RefreshOnly bool
+	// Mode repeats the run's flags. A refresh-only plan takes only -target and -exclude from it.
+	Mode model.Mode
+}
 
 // Plan returns a plan as `show -json` prints it. SavedPlan costs one command less.
 func (c *Copy) Plan(ctx context.Context, options PlanOptions) (planJSON []byte, err error) {
@@ -41,8 +46,9 @@ func (c *Copy) SavedPlan(ctx context.Context, options PlanOptions) ([]byte, erro
 	args := []string{"plan", "-json", "-input=false", "-lock=false", "-out=" + out}
 	if options.RefreshOnly {
 		args = append(args, "-refresh-only")
+		options.Mode.Destroy, options.Mode.Replaces = false, nil
 	}
-	if _, err := c.run(ctx, args...); err != nil {
+	if _, err := c.run(ctx, append(args, options.Mode.Flags()...)...); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(out)
