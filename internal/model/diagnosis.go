@@ -37,7 +37,20 @@ type Diagnosis struct {
 	Rows []Row `json:"rows"`
 	// Imports is empty unless the verdict is import.
 	Imports []Import `json:"imports"`
-	Steps   []Step   `json:"steps"`
+	// Steps is what to do now. Plan is the whole route, for every object.
+	Steps []Step `json:"steps"`
+	Plan  []Step `json:"plan"`
+	// Findings holds what each rule found, and each obligation that is open.
+	Findings []Finding `json:"findings"`
+	Proof    Proof     `json:"proof"`
+	// Needs holds all the input that only the user can supply, such as a sign-in or a variable.
+	Needs []Gap `json:"needs"`
+	// Progress is "recovered" once verify has passed. The verdict stays that of the incident.
+	Progress Progress `json:"status" redact:"constant"`
+	// AsOf is when the evidence was read; for a folder filled by hand, the newest time in it.
+	AsOf time.Time `json:"as_of,omitzero"`
+	// Used lists the files that the diagnosis rests on, each with its role.
+	Used []File `json:"used_files"`
 
 	Case       string      `json:"case,omitempty"`
 	Context    Context     `json:"context"`
@@ -47,6 +60,15 @@ type Diagnosis struct {
 	// Unrecognised lists the files of the case that were left alone.
 	Unrecognised []string `json:"unrecognised_files,omitempty"`
 }
+
+// Progress is how far an incident has come.
+type Progress string
+
+// The stages of an incident.
+const (
+	Open      Progress = "open"
+	Recovered Progress = "recovered"
+)
 
 // Rejection says why a verdict was not given.
 type Rejection struct {
@@ -94,55 +116,8 @@ type Import struct {
 	ID string  `json:"id"`
 	// Evidence is one line on why the object is this run's.
 	Evidence string `json:"evidence,omitempty"`
-}
-
-// StepKind lets a script tell steps apart.
-type StepKind string
-
-// The kinds of step.
-const (
-	StepSuspend     StepKind = "suspend_pipelines"
-	StepCollect     StepKind = "collect_evidence"
-	StepWait        StepKind = "wait"
-	StepConfirmDead StepKind = "confirm_job_dead"
-	StepConfirmFree StepKind = "confirm_unlocked"
-	StepUnlock      StepKind = "unlock"
-	StepFixCause    StepKind = "fix_cause"
-	StepFixContext  StepKind = "fix_context"
-	StepAsk         StepKind = "ask"
-	StepBackup      StepKind = "back_up_state"
-	StepReview      StepKind = "second_reviewer"
-	StepPushState   StepKind = "push_state"
-	StepRemoveState StepKind = "remove_from_state"
-	StepMoveState   StepKind = "move_in_state"
-	StepRefresh     StepKind = "refresh_state"
-	StepUntaint     StepKind = "untaint"
-	StepRecover     StepKind = "recover_soft_deleted"
-	StepDelete      StepKind = "delete_failed"
-	StepRepair      StepKind = "repair_failed"
-	StepRestoreData StepKind = "restore_data"
-	StepRevert      StepKind = "revert"
-	StepImport      StepKind = "import"
-	StepPlan        StepKind = "plan"
-	StepCheck       StepKind = "check"
-	StepApply       StepKind = "apply"
-	StepVerify      StepKind = "verify"
-	StepRetire      StepKind = "retire_imports"
-	StepDiagnose    StepKind = "diagnose_again"
-	StepShare       StepKind = "share_evidence"
-	StepResume      StepKind = "resume_pipelines"
-)
-
-// Step is one thing for a person to do, in the stack's folder.
-type Step struct {
-	Kind StepKind `json:"kind"`
-	Text string   `json:"text"`
-	// Command is a POSIX shell line, ready to paste; "" for a plain instruction.
-	Command string `json:"command"`
-	// Message is text to paste: to the person who is asked or, where it has several lines, into the configuration.
-	Message string  `json:"message,omitempty"`
-	Address Address `json:"address,omitempty"`
-	Runbook string  `json:"runbook"`
+	// IgnoreChanges names the arguments that the import resets. Without ignore_changes for them, the plan replaces the object.
+	IgnoreChanges []string `json:"ignore_changes,omitempty" redact:"constant"`
 }
 
 // Span is one bar of the timeline.

@@ -2,12 +2,14 @@ package model
 
 import "time"
 
-// Finding is one objection to a plan. Its address is empty where it is about the whole plan.
+// Finding is one objection to a rerun or to a plan. Its address is empty where it is about the whole run or plan.
 type Finding struct {
 	Slot
 	// Rule is a stable name, such as unapproved_action.
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
+	// Need is what a diagnosis's finding asks of the verdict, such as import or wait.
+	Need string `json:"need,omitempty" redact:"constant"`
 }
 
 // Tally counts what a plan does.
