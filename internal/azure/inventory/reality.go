@@ -21,6 +21,8 @@ func Reality(subscription string, snapshots ...*Snapshot) *model.Reality {
 		r.Listings = append(r.Listings, s.Listings...)
 		r.History = append(r.History, s.History...)
 		r.SoftDeleted = append(r.SoftDeleted, s.SoftDeleted...)
+		r.Lookups = append(r.Lookups, s.Lookups...)
+		r.Callers = append(r.Callers, s.Callers...)
 		b.objects = slices.Grow(b.objects, len(s.Objects))
 	}
 	for _, miss := range r.Misses {

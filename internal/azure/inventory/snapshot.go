@@ -25,6 +25,8 @@ type Snapshot struct {
 	Listings    []model.Listing        `json:"listings,omitempty"`
 	History     []model.ResourceChange `json:"history,omitempty"`
 	SoftDeleted []model.SoftDeleted    `json:"soft_deleted,omitempty"`
+	Lookups     []model.Lookup         `json:"lookups,omitempty"`
+	Callers     []model.Caller         `json:"callers,omitempty"`
 }
 
 // Object is an ARM body, as Azure sent it, and how it was obtained.
@@ -50,6 +52,7 @@ func ParseSnapshot(text string) (*Snapshot, error) {
 	var err error
 	lists := map[string]any{
 		SnapshotKey: &s.Version, "misses": &s.Misses, "listings": &s.Listings, "history": &s.History, "soft_deleted": &s.SoftDeleted,
+		"lookups": &s.Lookups, "callers": &s.Callers,
 	}
 	for name, member := range model.Value(text).Members {
 		if into, ok := lists[name]; ok {
