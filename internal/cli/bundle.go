@@ -10,7 +10,6 @@ import (
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
-	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/incident"
 )
 
@@ -128,7 +127,7 @@ func (a *App) bundleOptions(o bundleOptions) (incident.BundleOptions, error) {
 
 func (a *App) recipients(o bundleOptions) ([]age.Recipient, error) {
 	if len(o.recipients) > 0 || !o.full && !o.passphrase {
-		return bundle.Recipients(o.recipients)
+		return incident.Recipients(o.recipients)
 	}
 	if _, typing := terminal(a.In); !typing && a.getenv(passphraseVariable) == "" {
 		return nil, usererr.New("add --recipient with an age or SSH public key, or set "+passphraseVariable,
@@ -146,11 +145,8 @@ func (a *App) recipients(o bundleOptions) ([]age.Recipient, error) {
 }
 
 func (a *App) verifyBundle(path string, o bundleOptions) error {
-	b, err := bundle.Read(path, a.keys())
+	b, err := incident.OpenBundle(path, path, a.keys())
 	if err != nil {
-		return err
-	}
-	if _, err := b.Case(); err != nil {
 		return err
 	}
 	expired := b.Manifest.Expired(a.Now())
@@ -162,14 +158,14 @@ func (a *App) verifyBundle(path string, o bundleOptions) error {
 			Path    string `json:"path"`
 			Intact  bool   `json:"intact"`
 			Expired bool   `json:"expired"`
-			*bundle.Manifest
+			*incident.Manifest
 		}{path, true, expired, b.Manifest})
 	}
 	_, err = fmt.Fprintf(a.Out, "%s is intact: %s\n", text.Line(path), describeBundle(b.Manifest))
 	return err
 }
 
-func describeBundle(m *bundle.Manifest) string {
+func describeBundle(m *incident.Manifest) string {
 	return text.Line(fmt.Sprintf("a %s bundle of %d files, verdict %s. Delete it after %s.",
 		m.Kind, len(m.Files), m.Verdict, m.DeleteAfter.Format(time.DateOnly)))
 }

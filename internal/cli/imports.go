@@ -2,23 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/base/safefile"
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
-	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
-	"tftriage/internal/redact"
 )
 
 type importsOptions struct {
@@ -33,7 +24,7 @@ type importsResult struct {
 	Verdict       model.Verdict           `json:"verdict"`
 	Imports       []model.Import          `json:"imports"`
 	Commands      []string                `json:"commands,omitempty"`
-	LeftOut       []importgen.Omission    `json:"left_out"`
+	LeftOut       []incident.Omission     `json:"left_out"`
 	Rehearsal     []model.RehearsedImport `json:"rehearsal,omitempty"`
 	File          string                  `json:"file,omitempty"`
 }
@@ -71,8 +62,10 @@ and writes only to the case. If it fails, or turns the verdict, no block is give
 
 func (a *App) imports(ctx context.Context, name string, opts importsOptions) error {
 	// A rehearsal takes minutes, so a file that cannot be written is refused before it.
-	if err := canCreate(opts.file); err != nil {
-		return err
+	if opts.file != "" {
+		if err := incident.CanCreate(opts.file); err != nil {
+			return err
+		}
 	}
 	in, remove, err := a.openForImports(name, opts.rehearse)
 	if err != nil {
@@ -86,22 +79,16 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 		}
 	}
 	d := in.Diagnose()
-	d.Imports = slices.DeleteFunc(d.Imports, func(imp model.Import) bool {
-		hidden := strings.Contains(imp.ID, redact.Hidden)
-		if hidden {
-			a.notef("The ID of %s holds a secret: write its block by hand.", imp.To)
-		}
-		return hidden
-	})
-	result.Verdict, result.Imports, result.LeftOut = d.Verdict, d.Imports, importgen.LeftOut(d)
+	imports := in.Imports()
+	result.Verdict, result.Imports, result.LeftOut = d.Verdict, imports.List, imports.LeftOut
 	for _, left := range result.LeftOut {
 		a.notef("Left out: %s: %s", left.Address, left.Reason)
 	}
-	diagnose := "`" + text.Shell("tftriage", "diagnose", in.Case.Name) + "`"
+	diagnose := "`" + text.Shell("tftriage", "diagnose", in.Name()) + "`"
 	var turned error
 	switch {
-	case len(d.Imports) > 0:
-		if err := a.giveImports(d, opts, &result); err != nil {
+	case len(imports.List) > 0:
+		if err := a.giveImports(in, opts, &result); err != nil {
 			return err
 		}
 	case result.Rehearsal != nil && d.Verdict != model.VerdictImport:
@@ -126,26 +113,9 @@ func (a *App) openForImports(name string, rehearse bool) (in *incident.Incident,
 	return in, func() {}, err
 }
 
-func canCreate(file string) error {
-	if file == "" {
-		return nil
-	}
-	if _, err := os.Lstat(file); err == nil {
-		return fileExists(file)
-	}
-	if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
-		return usererr.New("name a file in the stack's folder", "%s is not in a folder that exists", file)
-	}
-	return nil
-}
-
-func fileExists(file string) error {
-	return usererr.New("name another file, or remove that one yourself", "%s exists, and is never overwritten", file)
-}
-
 // rehearse returns nil where there is nothing to rehearse.
 func (a *App) rehearse(ctx context.Context, in *incident.Incident, opts importsOptions) ([]model.RehearsedImport, error) {
-	if len(in.Candidates()) == 0 {
+	if !in.CanRehearse() {
 		return nil, nil
 	}
 	options, err := opts.stack.options(a)
@@ -159,41 +129,41 @@ func (a *App) rehearse(ctx context.Context, in *incident.Incident, opts importsO
 	}
 	if r.Error != "" {
 		hint := "fix that and rehearse again; or leave out --rehearse, and read the plan with care"
-		if !importgen.HasBlocks(in.Case.Context.TerraformVersion) {
+		if in.Imports().NeedsCommands {
 			hint = "Terraform before 1.5 cannot rehearse: use --commands without --rehearse"
 		}
 		return nil, usererr.New(hint, "the rehearsal could not plan, so no import was written: %s", r.Error)
 	}
-	shown := redact.Result(redact.For(in.Case).WithEnv(a.Env), r.Imports)
-	for _, imp := range shown {
-		a.notef("  %s: %s", imp.To, importgen.Outcome(imp))
+	for _, imp := range r.Imports {
+		a.notef("  %s: %s", imp.To, incident.ImportOutcome(imp))
 	}
-	return shown, nil
+	return r.Imports, nil
 }
 
 // giveImports writes the imports to the file or, unless JSON goes there, to standard output.
-func (a *App) giveImports(d *model.Diagnosis, opts importsOptions, result *importsResult) error {
-	text := importgen.Blocks(d.Imports)
+func (a *App) giveImports(in *incident.Incident, opts importsOptions, result *importsResult) error {
+	imports := in.Imports()
+	content := imports.Blocks()
 	if opts.commands {
-		text = importgen.Commands(d.Context.Tool, d.Imports)
-		result.Commands = strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
-	} else if !importgen.HasBlocks(d.Context.TerraformVersion) {
-		a.notef("Terraform %s has no import blocks: use --commands.", d.Context.TerraformVersion)
+		content = imports.Commands()
+		result.Commands = strings.Split(strings.TrimSuffix(string(content), "\n"), "\n")
+	} else if imports.NeedsCommands {
+		a.notef("Terraform %s has no import blocks: use --commands.", in.Diagnose().Context.TerraformVersion)
 	}
 	if opts.file == "" {
 		if opts.json {
 			return nil
 		}
-		_, err := a.Out.Write(text)
+		_, err := a.Out.Write(content)
 		return err
 	}
-	err := safefile.Create(opts.file, 0o644, safefile.Bytes(text))
-	if errors.Is(err, fs.ErrExist) {
-		return fileExists(opts.file)
-	} else if err != nil {
-		return fmt.Errorf("writing %s: %w", opts.file, err)
+	if err := incident.WriteImports(opts.file, content); err != nil {
+		return err
 	}
 	result.File = opts.file
 	a.notef("Wrote %s. Read the next plan before you apply it: an import must not be followed by a replace.", opts.file)
+	if warning := in.OutsideStack(opts.file, opts.stack.Dir); warning != "" && !opts.commands {
+		a.notef("Warning: %s", warning)
+	}
 	return nil
 }

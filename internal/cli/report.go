@@ -9,7 +9,6 @@ import (
 
 	"tftriage/internal/base/safefile"
 	"tftriage/internal/base/usererr"
-	"tftriage/internal/report"
 )
 
 type reportOptions struct {
@@ -50,7 +49,7 @@ func (a *App) report(name string, o reportOptions) error {
 	if err != nil {
 		return err
 	}
-	record := report.NewRecord(in.Case, in.Diagnose())
+	record := in.Record()
 	write, extension := record.Markdown, strings.ToLower(filepath.Ext(o.output))
 	switch {
 	case o.json, extension == ".json" && !o.html:

@@ -96,7 +96,7 @@ func (a *App) session(ctx context.Context, in *incident.Incident) error {
 }
 
 func (a *App) runSession(ctx context.Context, in *incident.Incident, options collect.Options, again bool) (tui.Outcome, error) {
-	service := tui.NewService(in, options, a.Version)
+	service := incident.NewSession(in, options, a.Version)
 	outcome, err := tui.Run(ctx, service, tui.Options{
 		In: a.In, Out: a.Out, Env: a.Env, Now: a.Now, Operator: a.operator(), CollectAgain: again,
 	})

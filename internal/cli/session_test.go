@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/tui"
 )
@@ -47,7 +48,7 @@ func TestRootTellsATypoFromACase(t *testing.T) {
 
 func TestACollectionCutShortNeverLeavesSafeInTheScrollback(t *testing.T) {
 	var out bytes.Buffer
-	printOutcome(&out, tui.Outcome{Interrupted: true, Snapshot: tui.Snapshot{
+	printOutcome(&out, tui.Outcome{Interrupted: true, Snapshot: incident.Snapshot{
 		Path: sessionCase, Diagnosis: &model.Diagnosis{SafeToRerun: true, Headline: "SAFE TO RETRY."},
 	}})
 	if text := out.String(); strings.Contains(text, "SAFE") || !strings.Contains(text, "Resume: tftriage "+sessionCase) {

@@ -6,7 +6,6 @@ import (
 
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/triage"
 )
 
 // Attest stores an operator's statement in the case, and reloads it.
@@ -37,7 +36,7 @@ func (in *Incident) Attest(st model.Statement) error {
 func (in *Incident) subjectOf(st model.Statement) (string, error) {
 	switch st.Kind {
 	case model.JobDead:
-		lock := in.Case.Lock
+		lock := in.evidence.Lock
 		if lock == nil || !lock.Held {
 			return st.Subject, nil
 		}
@@ -46,7 +45,7 @@ func (in *Incident) subjectOf(st model.Statement) (string, error) {
 		}
 		return lock.ID, nil
 	case model.Unlocked:
-		if lock := in.Case.Lock; lock != nil && lock.Held && !st.Withdraws {
+		if lock := in.evidence.Lock; lock != nil && lock.Held && !st.Withdraws {
 			return "", usererr.New("collect again if it has been released; if its job has ended, state job-dead", "the case shows that the lock is held")
 		}
 		if st.Subject != "" {
@@ -68,7 +67,7 @@ func (in *Incident) subjectOf(st model.Statement) (string, error) {
 	if err != nil {
 		return "", usererr.New("copy it from the matrix, in single quotes if it has a key", "%w", err)
 	}
-	if !slices.ContainsFunc(triage.Analyse(in.Case).Rows, func(r model.Row) bool { return r.Address == address }) {
+	if !slices.ContainsFunc(in.analysis().Rows, func(r model.Row) bool { return r.Address == address }) {
 		return "", usererr.New("copy it from the matrix, in single quotes if it has a key", "the case has no resource %s", address)
 	}
 	return string(address), nil

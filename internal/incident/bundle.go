@@ -17,10 +17,8 @@ import (
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/bundle"
-	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/report"
 	"tftriage/internal/triage"
 )
 
@@ -51,8 +49,7 @@ func (in *Incident) WriteBundle(path string, opts BundleOptions) (*BundleResult,
 		opts.Now = time.Now()
 	}
 	now := opts.Now.UTC().Truncate(time.Second)
-	raw := triage.Analyse(in.Case)
-	d := redact.Diagnosis(in.Case, raw)
+	raw, d := in.analysis(), in.Diagnose()
 	result := &BundleResult{Path: path, Differences: []string{}, Manifest: &bundle.Manifest{
 		Kind: bundle.Shareable, ToolVersion: cmp.Or(opts.Version, "unknown"), Verdict: d.Verdict, LeftOut: []bundle.Omission{},
 		CreatedAt: now, DeleteAfter: cmp.Or(opts.DeleteAfter, now.Add(casefile.Retention)),
@@ -67,7 +64,7 @@ func (in *Incident) WriteBundle(path string, opts BundleOptions) (*BundleResult,
 	if err != nil {
 		return nil, err
 	}
-	reports, err := reportFiles(in.Case, withoutDigests(d), now)
+	reports, err := in.reportFiles(now)
 	if err != nil {
 		return nil, err
 	}
@@ -79,9 +76,9 @@ func (in *Incident) fullEvidence(result *BundleResult) ([]bundle.File, error) {
 		return nil, err
 	}
 	if info, err := os.Stat(in.Path); err != nil || !info.IsDir() || bundle.Is(in.Path) {
-		return nil, usererr.New("name the case's folder", "a full bundle is made of a case folder, and %s is none", in.Case.Name)
+		return nil, usererr.New("name the case's folder", "a full bundle is made of a case folder, and %s is none", in.Name())
 	}
-	files, omissions, err := bundle.RawFiles(os.DirFS(in.Path), in.Case)
+	files, omissions, err := bundle.RawFiles(os.DirFS(in.Path), in.evidence)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = usererr.New("check its permissions", "cannot read %s: %w", filepath.Join(in.Path, pathErr.Path), pathErr.Err)
 	}
@@ -90,7 +87,7 @@ func (in *Incident) fullEvidence(result *BundleResult) ([]bundle.File, error) {
 }
 
 func (in *Incident) redactedEvidence(result *BundleResult, raw, d *model.Diagnosis) ([]bundle.File, error) {
-	files, replayed, err := bundle.Evidence(redact.Case(redact.For(in.Case), raw))
+	files, replayed, err := bundle.Evidence(redact.Case(redact.For(in.evidence), raw))
 	if err != nil {
 		return nil, err
 	}
@@ -147,9 +144,10 @@ func withoutDigests(d *model.Diagnosis) *model.Diagnosis {
 }
 
 // reportFiles returns the files of a bundle that are for a reader without the tool.
-func reportFiles(c *model.Case, d *model.Diagnosis, now time.Time) ([]bundle.File, error) {
+func (in *Incident) reportFiles(now time.Time) ([]bundle.File, error) {
 	const source = "the diagnosis of the case"
-	record := report.NewRecord(c, d)
+	record := in.Record()
+	record.Diagnosis = withoutDigests(record.Diagnosis)
 	var page, markdown bytes.Buffer
 	data, err := bundle.JSON(record)
 	if err := errors.Join(err, record.HTML(&page), record.Markdown(&markdown)); err != nil {
@@ -160,8 +158,8 @@ func reportFiles(c *model.Case, d *model.Diagnosis, now time.Time) ([]bundle.Fil
 		bundle.Bytes("report.md", source, now, markdown.Bytes()),
 		bundle.Bytes("report.json", source, now, data),
 	}
-	if len(d.Imports) > 0 {
-		files = append(files, bundle.Bytes("imports.tf", source, now, importgen.Blocks(d.Imports)))
+	if imports := in.Imports(); len(imports.List) > 0 {
+		files = append(files, bundle.Bytes("imports.tf", source, now, imports.Blocks()))
 	}
 	return files, nil
 }

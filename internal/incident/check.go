@@ -12,7 +12,6 @@ import (
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
 	"tftriage/internal/terraform/config"
-	"tftriage/internal/triage"
 	"tftriage/internal/triage/plancheck"
 )
 
@@ -39,9 +38,9 @@ func (in *Incident) Check(o CheckOptions) (*model.Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	check := plancheck.Gate(in.Case, triage.Analyse(in.Case), p, o.TargetReason)
+	check := plancheck.Gate(in.evidence, in.analysis(), p, o.TargetReason)
 	// The masker must know the secrets of this plan too.
-	known := *in.Case
+	known := *in.evidence
 	known.Rehearsal = &model.Rehearsal{Plan: p}
 	check = finish(check, &known, o)
 	return check, in.record(func(store *casefile.Store) error { return store.AddCheck(*check) })
@@ -73,10 +72,10 @@ func finish(check *model.Check, known *model.Case, o CheckOptions) *model.Check 
 // filled is theirs, and a bundle cannot change.
 func (in *Incident) record(add func(*casefile.Store) error) error {
 	if !in.Writable() {
-		return fmt.Errorf("%w: %s is read-only", ErrNotRecorded, in.Case.Name)
+		return fmt.Errorf("%w: %s is read-only", ErrNotRecorded, in.Name())
 	}
 	if _, err := os.Stat(filepath.Join(in.Path, casefile.ManifestFile)); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %s was filled by hand, and is left as it is", ErrNotRecorded, in.Case.Name)
+		return fmt.Errorf("%w: %s was filled by hand, and is left as it is", ErrNotRecorded, in.Name())
 	}
 	store, err := in.store()
 	if err == nil {

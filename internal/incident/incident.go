@@ -1,5 +1,5 @@
-// Package incident is the one flow that the commands and the TUI share: open or
-// collect a case, analyse it, and add to it.
+// Package incident holds every use case: open or collect a case, analyse it, and
+// add to it. It is the front ends' only way to a case, and masks all that it returns.
 package incident
 
 import (
@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
@@ -19,7 +20,15 @@ import (
 type Incident struct {
 	// Path is the case's folder or file; "" for an embedded one.
 	Path string
+	// Case is the raw evidence.
+	//
+	// Deprecated: front ends use the masked results, and this package uses evidence.
 	Case *model.Case
+
+	// evidence holds secrets, so it never leaves this package.
+	evidence *model.Case
+	// analysis is unmasked. Both are worked out once for each reading of the case.
+	analysis, diagnosis func() *model.Diagnosis
 
 	load     func() (*model.Case, error)
 	readOnly bool
@@ -74,21 +83,50 @@ func (in *Incident) Reload() error {
 	if err != nil {
 		return err
 	}
-	in.Case = c
+	analysis := sync.OnceValue(func() *model.Diagnosis { return triage.Analyse(c) })
+	in.Case, in.evidence, in.analysis = c, c, analysis
+	in.diagnosis = sync.OnceValue(func() *model.Diagnosis { return redact.Diagnosis(c, analysis()) })
 	return nil
 }
 
-// Diagnose analyses the case. The result is masked, and fit to show or send.
-func (in *Incident) Diagnose() *model.Diagnosis {
-	return redact.Diagnosis(in.Case, triage.Analyse(in.Case))
+// Diagnose analyses the case. The result is masked, so it is fit to show or send. The caller must not change it.
+func (in *Incident) Diagnose() *model.Diagnosis { return in.diagnosis() }
+
+// Name is what printed commands call the case.
+func (in *Incident) Name() string { return in.evidence.Name }
+
+// Shareable reports whether the case is a shareable bundle, whose values are hashes.
+func (in *Incident) Shareable() bool { return in.evidence.Redacted }
+
+// StackDir returns the folder that the case was collected in, or "" for a case that a person filled.
+func (in *Incident) StackDir() string {
+	if in.evidence.Collection == nil {
+		return ""
+	}
+	return in.evidence.Collection.Checkout.Dir
 }
+
+// Declaration returns the file and line of a resource of the root module. The file is "" where that is not known.
+func (in *Incident) Declaration(address model.Address) (file string, line int) {
+	if in.evidence.Config == nil || in.StackDir() == "" || address.Module() != "" {
+		return "", 0
+	}
+	block := in.evidence.Config.Resources[address.Block()]
+	if block.File == "" {
+		return "", 0
+	}
+	return filepath.Join(in.StackDir(), block.File), block.Line
+}
+
+// MaskText hides whatever looks like a secret in text that belongs to no case.
+func MaskText(text string) string { return redact.For(nil).Text(text) }
 
 // Writable reports whether the case is a folder, which statements and results can join.
 func (in *Incident) Writable() bool { return !in.readOnly }
 
 func (in *Incident) store() (*casefile.Store, error) {
 	if !in.Writable() {
-		return nil, usererr.New("use the case folder that it was made from", "%s is read-only", in.Case.Name)
+		return nil, usererr.New("use the case folder that it was made from", "%s is read-only", in.Name())
 	}
 	return casefile.OpenStore(in.Path)
 }

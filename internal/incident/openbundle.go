@@ -4,21 +4,35 @@ import (
 	"io/fs"
 	"os"
 
+	"filippo.io/age"
+
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/model"
 )
 
+// Keys holds what may open an encrypted bundle.
+type Keys = bundle.Keys
+
+// Manifest says what a bundle holds, and who sent it.
+type Manifest = bundle.Manifest
+
+// IsBundle reports whether path is meant as a bundle, and not as a case folder.
+func IsBundle(path string) bool { return bundle.Is(path) }
+
+// Recipients reads public keys, each given as itself or as a file of keys.
+func Recipients(keys []string) ([]age.Recipient, error) { return bundle.Recipients(keys) }
+
 // Packed is an incident that was opened from a bundle, in memory and read-only.
 type Packed struct {
 	*Incident
-	Manifest *bundle.Manifest
+	Manifest *Manifest
 	raw      fs.FS
 }
 
 // OpenBundle opens the bundle at path, which the user called name.
-func OpenBundle(path, name string, keys bundle.Keys) (*Packed, error) {
+func OpenBundle(path, name string, keys Keys) (*Packed, error) {
 	b, err := bundle.Read(path, keys)
 	if err != nil {
 		return nil, err
@@ -33,11 +47,11 @@ func OpenBundle(path, name string, keys bundle.Keys) (*Packed, error) {
 // NeedRaw returns an error for a shareable bundle, whose values are hashes.
 // what is the command or flag that needs the real ones.
 func (in *Incident) NeedRaw(what string) error {
-	if !in.Case.Redacted {
+	if !in.evidence.Redacted {
 		return nil
 	}
 	return usererr.New("use the case folder, or ask for a full bundle: tftriage bundle CASE --full --recipient KEY -o FILE",
-		"%s needs the raw values, and %s is a shareable bundle without them", what, in.Case.Name)
+		"%s needs the raw values, and %s is a shareable bundle without them", what, in.Name())
 }
 
 // Unpack makes a full bundle a case in a private temporary folder, for work
@@ -52,11 +66,11 @@ func (p *Packed) Unpack(what string) (unpacked *Incident, remove func(), err err
 	}
 	remove = func() { _ = os.RemoveAll(dir) }
 	if err = os.CopyFS(dir, p.raw); err == nil {
-		unpacked, err = open(&Incident{Path: dir}, p.Case.Name, func() (*model.Case, error) { return casefile.Load(dir) })
+		unpacked, err = open(&Incident{Path: dir}, p.Name(), func() (*model.Case, error) { return casefile.Load(dir) })
 	}
 	if err != nil {
 		remove()
-		return nil, nil, usererr.New("point TMPDIR at a folder with room", "unpacking %s: %w", p.Case.Name, err)
+		return nil, nil, usererr.New("point TMPDIR at a folder with room", "unpacking %s: %w", p.Name(), err)
 	}
 	return unpacked, remove, nil
 }

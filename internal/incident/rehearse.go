@@ -21,25 +21,28 @@ import (
 // rehearsalFile is named so as not to replace a file of the stack's own.
 const rehearsalFile = "tftriage-rehearsal.tf"
 
-// Candidates returns the imports to rehearse: those that the case calls for,
-// whatever an earlier rehearsal made of them.
-func (in *Incident) Candidates() []model.Import {
-	c := *in.Case
+// CanRehearse reports whether there is an import to rehearse.
+func (in *Incident) CanRehearse() bool { return len(in.candidates()) > 0 }
+
+// candidates returns the imports that the case calls for, whatever an earlier rehearsal made of them.
+func (in *Incident) candidates() []model.Import {
+	c := *in.evidence
 	c.Rehearsal = nil
 	return triage.Analyse(&c).Imports
 }
 
 // Rehearse plans the imports in a scratch copy on the state snapshot, stores
 // the result in the case, and reloads it. A plan that fails is a result too.
+// The result is masked, and lacks the plan.
 func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now time.Time) (*model.Rehearsal, error) {
 	if err := in.NeedRaw("a rehearsal"); err != nil {
 		return nil, err
 	}
-	imports := in.Candidates()
+	imports := in.candidates()
 	switch {
 	case len(imports) == 0:
 		return nil, usererr.New("follow the steps of `tftriage diagnose`", "the case calls for no import")
-	case in.Case.State == nil:
+	case in.evidence.State == nil:
 		return nil, usererr.New("collect again, or add the state to the case", "a rehearsal needs the state snapshot")
 	}
 	store, err := in.store()
@@ -58,7 +61,7 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	limit := cmp.Or(options.PlanTimeout, collect.DefaultPlanTimeout)
 	planCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	r := model.Rehearsal{At: now.UTC(), State: in.Case.State.Stamp}
+	r := model.Rehearsal{At: now.UTC(), State: in.evidence.State.Stamp}
 	text, err := stack.Plan(planCtx, scratch.PlanOptions{})
 	if err == nil {
 		r.Plan, err = plan.ParseJSON(string(text))
@@ -72,11 +75,12 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 		// The binary never ran, which says nothing about the imports.
 		return nil, err
 	case err != nil:
-		r.Error = redact.For(in.Case).WithEnv(options.Env).Text(err.Error())
+		r.Error = redact.For(in.evidence).WithEnv(options.Env).Text(err.Error())
 	}
 	r.Imports = importgen.Judge(imports, r.Plan)
 	if err := store.AddRehearsal(r); err != nil {
 		return nil, err
 	}
-	return &r, in.Reload()
+	shown := &model.Rehearsal{At: r.At, State: r.State, Imports: r.Imports, Error: r.Error}
+	return redact.Result(redact.For(in.evidence).WithEnv(options.Env), shown), in.Reload()
 }

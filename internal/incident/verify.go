@@ -25,7 +25,7 @@ func (in *Incident) Verify(ctx context.Context, options collect.Options, now tim
 	if err := in.NeedRaw("a verification"); err != nil {
 		return nil, err
 	}
-	d := triage.Analyse(in.Case)
+	d := in.analysis()
 	options, err := in.verifyOptions(ctx, options, d)
 	if err != nil {
 		return nil, err
@@ -47,9 +47,9 @@ func (in *Incident) Verify(ctx context.Context, options collect.Options, now tim
 	if err != nil {
 		return nil, err
 	}
-	result := triage.Verify(in.Case, d, after)
+	result := triage.Verify(in.evidence, d, after)
 	result.At = now.UTC().Truncate(time.Second)
-	for _, known := range []*model.Case{in.Case, after} {
+	for _, known := range []*model.Case{in.evidence, after} {
 		result = redact.Result(redact.For(known).WithEnv(options.Env), result)
 	}
 	return result, in.record(func(store *casefile.Store) error { return store.AddVerification(*result) })
@@ -65,12 +65,12 @@ func (in *Incident) verifyOptions(ctx context.Context, given collect.Options, d 
 		}
 		o = setup.Options
 	}
-	if p := in.Case.Plan; p != nil && p.Saved != nil {
+	if p := in.evidence.Plan; p != nil && p.Saved != nil {
 		run.Workspace = p.Saved.Workspace
 	}
 	o.NoRun, o.Workspace = true, cmp.Or(given.Workspace, run.Workspace, o.Workspace)
-	o.Overrides = model.Context{Tool: in.Case.Context.Tool, TerraformVersion: run.TerraformVersion, Subscription: run.Subscription}
-	o.Addresses, o.AzureIDs = triage.VerifyScope(in.Case, d)
+	o.Overrides = model.Context{Tool: in.evidence.Context.Tool, TerraformVersion: run.TerraformVersion, Subscription: run.Subscription}
+	o.Addresses, o.AzureIDs = triage.VerifyScope(in.evidence, d)
 	if len(given.VarFiles) == 0 {
 		o.Variables = in.recoveryVariables(d, cmp.Or(o.Dir, "."))
 	}
@@ -80,7 +80,7 @@ func (in *Incident) verifyOptions(ctx context.Context, given collect.Options, d 
 // recoveryVariables returns the values that the recovery was planned with, as
 // far as they are known. Only a plan holds those that came from -var.
 func (in *Incident) recoveryVariables(d *model.Diagnosis, dir string) model.Value {
-	for _, check := range slices.Backward(in.Case.Checks) {
+	for _, check := range slices.Backward(in.evidence.Checks) {
 		if !check.Passed {
 			continue
 		}
@@ -93,9 +93,9 @@ func (in *Incident) recoveryVariables(d *model.Diagnosis, dir string) model.Valu
 		}
 		break
 	}
-	p := in.Case.Plan
+	p := in.evidence.Plan
 	if plancheck.Undoing(d) {
-		p = in.Case.Reverse
+		p = in.evidence.Reverse
 	}
 	return cmp.Or(p, &model.Plan{}).Variables
 }

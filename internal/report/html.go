@@ -6,11 +6,11 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"tftriage/internal/base/text"
-	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
 )
 
@@ -33,7 +33,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"line":     func(v any) string { return text.Line(fmt.Sprint(v)) },
 		"lines":    func(s string) string { return text.Lines(shortened(s, 1<<16)) },
 		"words":    func(v any) string { return text.Line(spelled(fmt.Sprint(v))) },
-		"some":     func(lines []string) []string { return firstLines(lines, htmlLines) },
+		"some":     func(lines []string) []string { return FirstLines(lines, htmlLines) },
 		"time":     text.Instant,
 		"value":    shownValue,
 		"config":   ConfigCell,
@@ -73,9 +73,7 @@ func (r *Record) HTML(w io.Writer) error {
 		Facts: r.facts(), Counts: r.classCounts(), Chart: r.chart(), Checks: r.validationItems(),
 	}
 	p.Shown, p.OmittedRows = r.matrix(htmlRows)
-	if len(r.Imports) > 0 {
-		p.Blocks = string(importgen.Blocks(r.Imports))
-	}
+	p.Blocks = strings.Join(r.ImportBlocks, "\n")
 	return htmlTemplate().Execute(w, p)
 }
 

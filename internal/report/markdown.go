@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"tftriage/internal/base/text"
-	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
 )
 
@@ -22,11 +21,6 @@ const (
 	// markdownWidth is where sentences in a code block wrap, since a viewer would scroll them sideways.
 	markdownWidth = 100
 )
-
-// Markdown writes the change record of a case and its masked diagnosis.
-func Markdown(w io.Writer, c *model.Case, d *model.Diagnosis) error {
-	return NewRecord(c, d).Markdown(w)
-}
 
 // Markdown writes the record for a ticket or a pull request.
 func (r *Record) Markdown(w io.Writer) error {
@@ -65,7 +59,7 @@ func (m *markdownRecord) list(lines []string) {
 
 func markdownList(indent string, lines []string) string {
 	var b strings.Builder
-	for _, line := range firstLines(lines, markdownLines) {
+	for _, line := range FirstLines(lines, markdownLines) {
 		b.WriteString(indent + "- " + markdownStart(line) + "\n")
 	}
 	return b.String()
@@ -321,10 +315,10 @@ func (m *markdownRecord) steps() {
 		}
 	}
 	m.omitted(len(m.Steps)-markdownSteps, "steps")
-	if len(m.Imports) > 0 {
+	if len(m.ImportBlocks) > 0 {
 		m.block("### Import blocks")
-		m.block("%s", text.CodeBlock("hcl", string(importgen.Blocks(m.Imports[:min(len(m.Imports), markdownImports)]))))
-		m.omitted(len(m.Imports)-markdownImports, "imports")
+		m.block("%s", text.CodeBlock("hcl", strings.Join(m.ImportBlocks[:min(len(m.ImportBlocks), markdownImports)], "\n")))
+		m.omitted(len(m.ImportBlocks)-markdownImports, "imports")
 	}
 }
 

@@ -3,10 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"time"
 
 	"tftriage/internal/model"
-	"tftriage/internal/redact"
 )
 
 // Record is the change record that a second person reviews: the diagnosis, what
@@ -17,6 +17,8 @@ type Record struct {
 	Redacted   bool       `json:"redacted,omitempty"`
 	Validation Validation `json:"validation"`
 	WayBack    []string   `json:"way_back"`
+	// ImportBlocks holds the HCL of each import that may be written.
+	ImportBlocks []string `json:"-"`
 	// State is the stamp of the snapshot on which the decision was made.
 	State *model.Stamp `json:"state,omitempty"`
 	// CollectedAt is zero for a case that a person filled.
@@ -31,29 +33,8 @@ type Validation struct {
 	Health       []model.Signal      `json:"health"`
 }
 
-// NewRecord puts together the record of a case and its masked diagnosis.
-func NewRecord(c *model.Case, d *model.Diagnosis) *Record {
-	v := Validation{Checks: append([]model.Check{}, c.Checks...), Verification: c.Verification, Health: []model.Signal{}}
-	if c.Rehearsal != nil {
-		rehearsal := *c.Rehearsal
-		rehearsal.Plan = nil
-		v.Rehearsal = &rehearsal
-	}
-	if c.Health != nil {
-		v.Health = append(v.Health, c.Health.Signals...)
-	}
-	r := &Record{Diagnosis: d, Redacted: c.Redacted, Validation: redact.Result(redact.For(c), v), WayBack: wayBack(c, d)}
-	if c.State != nil && c.State.Lineage != "" {
-		r.State = &c.State.Stamp
-	}
-	if c.Collection != nil {
-		r.CollectedAt = c.Collection.StartedAt
-	}
-	return r
-}
-
-// firstLines cuts a list to its first n lines, and one that counts the rest.
-func firstLines(lines []string, n int) []string {
+// FirstLines cuts a list to its first n lines, and one that counts the rest.
+func FirstLines(lines []string, n int) []string {
 	if len(lines) <= n+1 {
 		return lines
 	}
@@ -63,4 +44,11 @@ func firstLines(lines []string, n int) []string {
 // Title names the record.
 func (r *Record) Title() string {
 	return "Change record: " + cmp.Or(r.Context.Incident, "failed apply")
+}
+
+// Markdown writes the change record of a masked diagnosis.
+//
+// Deprecated: use Incident.Record.
+func Markdown(w io.Writer, _ *model.Case, d *model.Diagnosis) error {
+	return (&Record{Diagnosis: d}).Markdown(w)
 }

@@ -90,7 +90,7 @@ func (r *Record) warnings() []string {
 	if r.Provisional {
 		all = append(all, "This verdict is provisional: the plans were not made.")
 	}
-	return firstLines(all, 20)
+	return FirstLines(all, 20)
 }
 
 func (r *Record) retryAnswer() string {

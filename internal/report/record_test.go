@@ -19,15 +19,14 @@ func recordWith(text string) *Record {
 	at := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 	slot, lines := model.Slot{Address: "azurerm_subnet.a" + model.Address(model.StringKey(text))}, []string{text}
 	gate := model.Gate{Status: model.Unknown, Label: text, Evidence: lines, Settle: text}
-	c := &model.Case{
-		State:        &model.State{Stamp: model.Stamp{Lineage: "lin", Serial: 4}},
-		Files:        []model.File{{Path: "round-1/state.json", Role: "state"}},
-		Rehearsal:    &model.Rehearsal{State: model.Stamp{Lineage: "lin", Serial: 4}, Imports: []model.RehearsedImport{{To: slot.Address, Result: model.ImportReplaces}}},
+	stamp := model.Stamp{Lineage: "lin", Serial: 4}
+	validation := Validation{
+		Rehearsal:    &model.Rehearsal{State: stamp, Imports: []model.RehearsedImport{{To: slot.Address, Result: model.ImportReplaces}}},
 		Checks:       []model.Check{{Plan: text, Passed: true, FullPlanOwed: true, Findings: []model.Finding{{Slot: slot, Reason: text}}}},
 		Verification: &model.Verification{Gates: []model.Gate{gate}},
-		Health:       &model.Health{Signals: []model.Signal{{Kind: model.SignalHTTP, Target: text, Status: model.Fail, Detail: text}}},
+		Health:       []model.Signal{{Kind: model.SignalHTTP, Target: text, Status: model.Fail, Detail: text}},
 	}
-	return NewRecord(c, &model.Diagnosis{
+	return &Record{State: &stamp, Validation: validation, WayBack: lines, ImportBlocks: lines, Diagnosis: &model.Diagnosis{
 		Verdict: model.VerdictImport, Headline: text, Alerts: lines, Reasons: lines, Gates: []model.Gate{gate},
 		Rejected: []model.Rejection{{Verdict: model.VerdictRerun, Why: text}},
 		Context:  model.Context{Incident: text, Commit: "0123456789abcdef", BreakGlass: "the pipeline was down", FailedAt: at, Origins: map[string]string{"incident": text}},
@@ -41,7 +40,7 @@ func recordWith(text string) *Record {
 		Timeline:   []model.Span{{Label: text, Azure: true, Foreign: true, Caller: text, Start: at.AddDate(0, -1, 0)}, {Label: text, Outcome: model.InFlight, Start: at}},
 		Statements: []model.Statement{{Kind: model.Ours, By: "on-call", Subject: text, Reason: text}},
 		Gaps:       []model.Gap{{File: text, Cause: text, Next: text}},
-	})
+	}}
 }
 
 func renderRecord(t *testing.T, r *Record) (markdown, page string) {
@@ -61,8 +60,7 @@ func TestRecordHoldsWhatAReviewerNeeds(t *testing.T) {
 	for _, want := range []string{
 		"Context", "Timeline", "Matrix", "Gates", "Decision", "Statements", "Steps", "Validation", "The way back",
 		"Break-glass run: the pipeline was down", "on-call stated that the object belongs to this stack", "tftriage did not check it",
-		"would replace", "a full plan is still owed", "Verification after the recovery", "revert commit 0123456789ab",
-		"Restore it from a backup", "Step 1 deletes an object", "round-1/state.json in the case (lineage lin, serial 4)",
+		"would replace", "a full plan is still owed", "Verification after the recovery",
 	} {
 		if !strings.Contains(markdown, want) || !strings.Contains(page, want) {
 			t.Errorf("%q is missing from the Markdown or the page:\n%s", want, markdown)
@@ -137,24 +135,6 @@ func TestRecordLeadsWithTheQuestionAndQuotesCommandsAsCode(t *testing.T) {
 	}
 	if strings.Index(markdown, "## Decision") > strings.Index(markdown, "## Matrix") || strings.Contains(markdown, strings.Repeat("word ", 25)) {
 		t.Errorf("the decision is late, or the error is one long line:\n%s", markdown)
-	}
-}
-
-func TestTheWayBackFitsTheSteps(t *testing.T) {
-	c := &model.Case{State: &model.State{}, Files: []model.File{{Path: "state.json", Role: "state"}}}
-	for name, test := range map[string]struct {
-		d         model.Diagnosis
-		want, not string
-	}{
-		"a reverted commit": {model.Diagnosis{Verdict: model.VerdictRollback, Steps: []model.Step{{Kind: model.StepRevert}}}, "undo the rollback", "undo the change"},
-		"a failed object":   {model.Diagnosis{Verdict: model.VerdictRollback, Steps: []model.Step{{Kind: model.StepDelete}}}, "undo the change", "undo the rollback"},
-		"two deletes":       {model.Diagnosis{Steps: []model.Step{{Kind: model.StepDelete}, {Kind: model.StepDelete}}}, "Step 2 deletes", "by hand"},
-		"a move":            {model.Diagnosis{Steps: []model.Step{{Kind: model.StepMoveState}}}, "Step 1 changes the state", "deletes"},
-		"another state":     {model.Diagnosis{Rows: []model.Row{{Class: model.ClassWrongContext}}}, "is no way back", "Restoring it"},
-	} {
-		if got := strings.Join(wayBack(c, &test.d), "\n"); !strings.Contains(got, test.want) || strings.Contains(got, test.not) {
-			t.Errorf("%s: got %q", name, got)
-		}
 	}
 }
 

@@ -61,7 +61,7 @@ func (r *Record) validationItems() []validationItem {
 	if v.Verification != nil {
 		verified.Status, verified.Summary = statusOf(v.Verification.Passed), text.Instant(v.Verification.At)
 		for _, g := range v.Verification.Gates {
-			verified.Details = append(verified.Details, string(g.Status)+": "+strings.Join(append([]string{g.Label}, firstLines(g.Evidence, 3)...), ". "))
+			verified.Details = append(verified.Details, string(g.Status)+": "+strings.Join(append([]string{g.Label}, FirstLines(g.Evidence, 3)...), ". "))
 		}
 	}
 	return append(items, verified)
@@ -80,7 +80,7 @@ func (r *Record) rehearsalItem() validationItem {
 	for _, imp := range rehearsal.Imports {
 		line := string(imp.To) + ": " + spelled(imp.Result)
 		if len(imp.Attributes) > 0 {
-			line += " (" + strings.Join(firstLines(imp.Attributes, 10), ", ") + ")"
+			line += " (" + strings.Join(FirstLines(imp.Attributes, 10), ", ") + ")"
 		}
 		if imp.Result == model.ImportReplaces || imp.Result == model.ImportFails || len(imp.Conflicts) > 0 {
 			item.Status = model.Fail

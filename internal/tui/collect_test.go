@@ -11,6 +11,7 @@ import (
 
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
@@ -20,8 +21,8 @@ func TestFreezePicksFilesAndTakesCorrections(t *testing.T) {
 	if err := errors.Join(os.Mkdir(filepath.Dir(plan), 0o700), os.WriteFile(plan, nil, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	service := &fakeService{detect: func(c Corrections) (Setup, error) {
-		setup := Setup{Dir: dir, Context: c.Context, Log: FileChoice{Candidates: []string{log}}}
+	service := &fakeService{detect: func(c incident.Corrections) (incident.Detected, error) {
+		setup := incident.Detected{Dir: dir, Context: c.Context, Log: incident.FileChoice{Candidates: []string{log}}}
 		setup.Log.Paths, setup.Plan.Paths = nonEmpty(c.Log), nonEmpty(c.Plan)
 		if c.Context.Workspace == "" {
 			setup.Context.Workspace, setup.Context.Origins = "default", map[string]string{"workspace": "TF_WORKSPACE"}
@@ -38,8 +39,8 @@ func TestFreezePicksFilesAndTakesCorrections(t *testing.T) {
 }
 
 func TestFreezeExplainsAFolderWithoutAStack(t *testing.T) {
-	service := &fakeService{detect: func(Corrections) (Setup, error) {
-		return Setup{}, usererr.New("go to the stack's folder", "no configuration here")
+	service := &fakeService{detect: func(incident.Corrections) (incident.Detected, error) {
+		return incident.Detected{}, usererr.New("go to the stack's folder", "no configuration here")
 	}}
 	start(t, service, 80, 24).sees("no configuration here", "Next: go to the stack's folder")
 }

@@ -6,13 +6,14 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
 // dataset is a snapshot with everything that a key press must not have to
 // compute. It is built off the drawing goroutine.
 type dataset struct {
-	Snapshot
+	incident.Snapshot
 	// unreadable is why the case could not be read again, if it could not.
 	unreadable string
 
@@ -29,7 +30,7 @@ type dataset struct {
 	chart     chart
 }
 
-func newDataset(snapshot Snapshot) *dataset {
+func newDataset(snapshot incident.Snapshot) *dataset {
 	data := &dataset{Snapshot: snapshot}
 	d := snapshot.Diagnosis
 	if d == nil {
@@ -111,7 +112,7 @@ func (s *session) accept(data *dataset, err error) tea.Cmd {
 		return nil // the end of the collection reads it again
 	case err != nil:
 		// The verdict on screen no longer describes the case, and must not pass for current.
-		data = &dataset{Snapshot: Snapshot{Path: cmp.Or(data.Path, s.data.Path)}, unreadable: explain(err)}
+		data = &dataset{Snapshot: incident.Snapshot{Path: cmp.Or(data.Path, s.data.Path)}, unreadable: explain(err)}
 	}
 	selected := s.matrix.selected()
 	s.data, s.loaded = data, true

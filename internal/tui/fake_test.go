@@ -2,12 +2,12 @@ package tui
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"tftriage/internal/collect"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
@@ -15,7 +15,7 @@ func at(seconds int) time.Time { return time.Date(2026, 4, 12, 14, 0, seconds, 0
 
 // constructed returns a made-up diagnosis with something for every screen. Each
 // piece of text that the evidence could have supplied ends in suffix.
-func constructed(suffix string) Snapshot {
+func constructed(suffix string) incident.Snapshot {
 	t := func(text string) string { return text + suffix }
 	address := func(text string) model.Address { return model.Address(t(text)) }
 	slot := func(text string) model.Slot { return model.Slot{Address: address(text)} }
@@ -60,17 +60,17 @@ func constructed(suffix string) Snapshot {
 		Statements: []model.Statement{{Kind: model.CauseFixed, Subject: t("quota"), By: t("platform"), At: at(300), Reason: t("raised")}},
 		Gaps:       []model.Gap{{Source: model.SourceActivity, File: t("activity-log.json"), Cause: t("403"), Next: t("ask for Reader")}},
 	}
-	return Snapshot{Path: t("/cases/one"), Diagnosis: d, Locked: true, LockID: t("lock-1"), CollectedAt: at(120), Held: map[model.Source]string{model.SourceState: t("serial 4")}}
+	return incident.Snapshot{Path: t("/cases/one"), Diagnosis: d, Locked: true, LockID: t("lock-1"), CollectedAt: at(120), Held: map[model.Source]string{model.SourceState: t("serial 4")}}
 }
 
 // fakeService stands in for an incident where a test has to control time or make a step fail.
 type fakeService struct {
 	mu       sync.Mutex
-	snapshot Snapshot
+	snapshot incident.Snapshot
 	loadErr  error
 	changed  bool
 
-	detect  func(Corrections) (Setup, error)
+	detect  func(incident.Corrections) (incident.Detected, error)
 	collect func(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
 	attest  func(model.Statement) error
 }
@@ -81,7 +81,7 @@ func (f *fakeService) change(edit func()) {
 	edit()
 }
 
-func (f *fakeService) Load() (Snapshot, error) {
+func (f *fakeService) Load() (incident.Snapshot, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.changed = false
@@ -94,11 +94,11 @@ func (f *fakeService) Changed() bool {
 	return f.changed
 }
 
-func (f *fakeService) Detect(_ context.Context, c Corrections) (Setup, error) {
+func (f *fakeService) Detect(_ context.Context, c incident.Corrections) (incident.Detected, error) {
 	if f.detect != nil {
 		return f.detect(c)
 	}
-	return Setup{Log: FileChoice{Paths: []string{"apply.log"}}, Plan: FileChoice{Paths: []string{"tfplan"}}}, nil
+	return incident.Detected{Log: incident.FileChoice{Paths: []string{"apply.log"}}, Plan: incident.FileChoice{Paths: []string{"tfplan"}}}, nil
 }
 
 func (f *fakeService) Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error {
@@ -126,13 +126,9 @@ func (f *fakeService) Rehearse(context.Context) (*model.Rehearsal, error) {
 	return &model.Rehearsal{Imports: []model.RehearsedImport{{To: "azurerm_subnet.app", Result: model.ImportReplaces, Attributes: []string{"name"}}}}, nil
 }
 
-func (f *fakeService) Write(Output, string) error { return nil }
+func (f *fakeService) Write(incident.Output, string) (string, error) { return "", nil }
 
 func (f *fakeService) SaveTicks(ticks []string) error {
 	f.change(func() { f.snapshot.Ticks = ticks })
 	return nil
-}
-
-func (f *fakeService) Runbook(name string, d *model.Diagnosis) (string, error) {
-	return fmt.Sprintf("# Runbook for %s\n\nIt covers `%s`.\n", name, d.Context.Workspace), nil
 }

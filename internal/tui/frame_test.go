@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
@@ -81,7 +82,7 @@ func TestAnyKeyAtAnySizeFitsAndKeepsTheVerdict(t *testing.T) {
 	keys := strings.Fields("1 2 3 3 3 4 5 6 7 enter enter esc tab up down down pgdown space G g / f m z n a u e i w ? c C x backspace")
 	rapid.Check(t, func(rt *rapid.T) {
 		snapshot := constructed(rapid.SampledFrom([]string{"", " 日本語のタグ", strings.Repeat("x", 300)}).Draw(rt, "suffix"))
-		empty := Snapshot{Diagnosis: &model.Diagnosis{Headline: "DO NOT RETRY. Nothing is known."}}
+		empty := incident.Snapshot{Diagnosis: &model.Diagnosis{Headline: "DO NOT RETRY. Nothing is known."}}
 		s := still(t, snapshot, 80, 24)
 		for range 40 {
 			switch rapid.IntRange(0, 9).Draw(rt, "event") {
@@ -120,7 +121,7 @@ func TestWrapLosesNothing(t *testing.T) {
 }
 
 // estate returns a constructed diagnosis of n rows in modules of 100, each with two bars.
-func estate(n int) Snapshot {
+func estate(n int) incident.Snapshot {
 	snapshot := constructed("")
 	d := snapshot.Diagnosis
 	row := d.Rows[0]

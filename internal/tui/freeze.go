@@ -6,6 +6,8 @@ import (
 
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
+
+	"tftriage/internal/incident"
 )
 
 // freezePane shows the run's context, each value with its origin, to confirm or correct.
@@ -13,8 +15,8 @@ type freezePane struct {
 	s *session
 	// The cursor is on the button at 0, and on the fields after it.
 	cursor
-	setup       *Setup
-	corrections Corrections
+	setup       *incident.Detected
+	corrections incident.Corrections
 	detecting   bool
 	// collectNext is true where the operator asked to collect during a detection.
 	collectNext bool
@@ -33,7 +35,7 @@ func (p *freezePane) open() tea.Cmd {
 }
 
 // detect tries some corrections. With guide, the cursor goes on to what is still missing.
-func (p *freezePane) detect(corrections Corrections, guide bool) tea.Cmd {
+func (p *freezePane) detect(corrections incident.Corrections, guide bool) tea.Cmd {
 	s := p.s
 	p.detecting = true
 	return s.tasks.start(func() result {

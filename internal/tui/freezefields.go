@@ -10,6 +10,7 @@ import (
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
@@ -21,8 +22,8 @@ type contextField struct {
 	// note says what the value is for.
 	note string
 	// set is nil for a value that cannot be corrected. An empty text takes a correction back.
-	set  func(c *Corrections, text string) error
-	file *FileChoice
+	set  func(c *incident.Corrections, text string) error
+	file *incident.FileChoice
 }
 
 // fields lists the context: as detected, or as the case has it.
@@ -33,23 +34,24 @@ func (p *freezePane) fields() []contextField {
 		}
 		return nil
 	}
-	file := func(label, note string, choice *FileChoice, place func(*Corrections) *string) contextField {
+	file := func(label, note string, choice *incident.FileChoice, place func(*incident.Corrections) *string) contextField {
 		var names []string
 		for _, path := range choice.Paths {
-			names = append(names, pick(choice.Origin == "the case", filepath.Base(path), p.short(path)))
+			names = append(names, pick(choice.Stored, filepath.Base(path), p.short(path)))
 		}
-		return contextField{label, strings.Join(names, ", "), choice.Origin, note, setString(place), choice}
+		origin := pick(choice.Stored, "the case", pick(choice.Given, "given", "this folder"))
+		return contextField{label, strings.Join(names, ", "), pick(len(names) > 0, origin, ""), note, setString(place), choice}
 	}
 	return slices.Concat([]contextField{
 		file("Apply log", "The failed job's output, as downloaded or pasted into a file. Without it the verdict is never safe.",
-			&p.setup.Log, func(c *Corrections) *string { return &c.Log }),
+			&p.setup.Log, func(c *incident.Corrections) *string { return &c.Log }),
 		file("Approved plan", "The saved plan that the job applied, often a pipeline artifact. Without it the verdict is never safe.",
-			&p.setup.Plan, func(c *Corrections) *string { return &c.Plan }),
+			&p.setup.Plan, func(c *incident.Corrections) *string { return &c.Plan }),
 	}, contextFields(p.setup.Context), []contextField{
 		{label: "Read backend", value: p.setup.Backend, origin: "this folder", note: "Where the state is read from; --backend-config changes it."},
 		{
 			label: "Read workspace", value: p.setup.Workspace, origin: pick(p.corrections.Workspace == "", "this folder", "given"),
-			note: "The workspace whose state is read. It should be the run's.", set: setString(func(c *Corrections) *string { return &c.Workspace }),
+			note: "The workspace whose state is read. It should be the run's.", set: setString(func(c *incident.Corrections) *string { return &c.Workspace }),
 		},
 		{label: "Folder", value: p.setup.Dir, note: "The stack's folder."},
 	})
@@ -58,11 +60,11 @@ func (p *freezePane) fields() []contextField {
 func contextFields(run model.Context) []contextField {
 	content := func(label, key, note string, place func(*model.Context) *string) contextField {
 		return contextField{label: label, value: *place(&run), origin: run.Origins[key], note: note,
-			set: setString(func(c *Corrections) *string { return place(&c.Context) })}
+			set: setString(func(c *incident.Corrections) *string { return place(&c.Context) })}
 	}
 	when := func(label, key, note string, place func(*model.Context) *time.Time) contextField {
 		return contextField{label: label, value: text.Instant(*place(&run)), origin: run.Origins[key], note: note + " Write it as 2026-04-12 14:02:11Z.",
-			set: func(c *Corrections, content string) error { return setTime(place(&c.Context), content) }}
+			set: func(c *incident.Corrections, content string) error { return setTime(place(&c.Context), content) }}
 	}
 	fields := []contextField{
 		content("Workspace", "workspace", "The workspace that the run used.", func(c *model.Context) *string { return &c.Workspace }),
@@ -90,8 +92,8 @@ func contextFields(run model.Context) []contextField {
 	return fields
 }
 
-func setString(place func(*Corrections) *string) func(*Corrections, string) error {
-	return func(c *Corrections, text string) error {
+func setString(place func(*incident.Corrections) *string) func(*incident.Corrections, string) error {
+	return func(c *incident.Corrections, text string) error {
 		*place(c) = text
 		return nil
 	}

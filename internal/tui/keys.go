@@ -5,6 +5,8 @@ import (
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
+
+	"tftriage/internal/incident"
 )
 
 // binding is a key with what it does. The footer and the help are drawn from these.
@@ -88,9 +90,9 @@ func (s *session) globalBindings() []binding {
 		bind("r", "collect again", func() tea.Cmd { return s.collect.start(nil) }),
 		bind("a", "record a statement: what only a person knows", func() tea.Cmd { return s.attest(nil) }),
 		bind("p", "rehearse the imports on a copy of the state", s.rehearse),
-		bind("i", "write the import blocks", func() tea.Cmd { return s.write(ImportBlocks) }),
-		bind("w", "write the change record", func() tea.Cmd { return s.write(ChangeRecord) }),
-		bind("b", "write the evidence bundle", func() tea.Cmd { return s.write(Bundle) }),
+		bind("i", "write the import blocks", func() tea.Cmd { return s.write(incident.ImportBlocks) }),
+		bind("w", "write the change record", func() tea.Cmd { return s.write(incident.ChangeRecord) }),
+		bind("b", "write the evidence bundle", func() tea.Cmd { return s.write(incident.ShareableBundle) }),
 		bind("?", "list the keys", s.help),
 		bind("esc", "go back", s.back),
 		bind("q", "quit; the case keeps everything (also ctrl+c)", func() tea.Cmd { return tea.Quit }),

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
-	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/collect"
 	"tftriage/internal/demo"
 	"tftriage/internal/incident"
@@ -66,7 +64,7 @@ func importCase(t *testing.T) string {
 func openCase(t *testing.T, dir string) (*incident.Incident, Service) {
 	t.Helper()
 	in := must(incident.Open(dir, incident.OpenOptions{}))(t)
-	return in, NewService(in, collect.Options{}, "test")
+	return in, incident.NewSession(in, collect.Options{}, "test")
 }
 
 func TestEveryRecordedIncidentShowsItsDiagnosis(t *testing.T) {
@@ -75,7 +73,7 @@ func TestEveryRecordedIncidentShowsItsDiagnosis(t *testing.T) {
 			t.Parallel()
 			d := in.Diagnose()
 			badge, rest := splitHeadline(d)
-			sc := start(t, NewService(in, collect.Options{}, "test"), 200, 60).sees(badge + " " + rest)
+			sc := start(t, incident.NewSession(in, collect.Options{}, "test"), 200, 60).sees(badge + " " + rest)
 			sc.press("3")
 			for _, row := range d.Rows {
 				sc.sees(row.Label())
@@ -99,7 +97,7 @@ func TestWritingFilesNeverOverwrites(t *testing.T) {
 	}
 	for _, key := range []string{"i", "w", "b"} {
 		sc.press(key, "ctrl+u").write(taken).press("enter").sees("exists, and is never overwritten")
-		sc.press("ctrl+u").write(filepath.Join(out, key)).press("enter").sees("✓ Wrote")
+		sc.press("ctrl+u").write(filepath.Join(out, key)).press("enter").sees("Wrote")
 	}
 	if written := sc.quit("q").Written; len(written) != 3 {
 		t.Errorf("written: %v", written)
@@ -109,8 +107,8 @@ func TestWritingFilesNeverOverwrites(t *testing.T) {
 			t.Errorf("%s lacks %q:\n%s", name, want, text)
 		}
 	}
-	packed := must(incident.OpenBundle(filepath.Join(out, "b"), "b", bundle.Keys{}))(t)
-	start(t, NewService(packed.Incident, collect.Options{}, "test"), 80, 24).sees("Import").press("r").sees("A bundle is read-only")
+	packed := must(incident.OpenBundle(filepath.Join(out, "b"), "b", incident.Keys{}))(t)
+	start(t, incident.NewSession(packed.Incident, collect.Options{}, "test"), 80, 24).sees("Import").press("r").sees("A bundle is read-only")
 }
 
 func TestTicksResumeAndLeaveTheDiagnosisAlone(t *testing.T) {
@@ -138,11 +136,11 @@ func TestAStatementFromAnotherTerminalShows(t *testing.T) {
 }
 
 func TestNoSecretReachesTheScreen(t *testing.T) {
-	in, service := openCase(t, "../cli/testdata/canaries")
+	_, service := openCase(t, "../cli/testdata/canaries")
 	holdsOne := func(text string) bool {
 		return strings.Contains(strings.ToLower(strings.Join(strings.Fields(ansi.Strip(text)), "")), "canary")
 	}
-	if !holdsOne(string(must(json.Marshal(in.Case))(t))) {
+	if !holdsOne(string(must(os.ReadFile("../cli/testdata/canaries/state.json"))(t))) {
 		t.Fatal("the case has no canary to find")
 	}
 	s := newSession(t.Context(), service, testOptions())

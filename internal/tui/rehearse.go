@@ -3,7 +3,7 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"tftriage/internal/catalog/importgen"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
@@ -29,7 +29,7 @@ func (s *session) rehearse() tea.Cmd {
 				s.say("The rehearsal has ended, and the gates show its result.")
 			default:
 				s.openPage(func(width int) []string { return s.rehearsalLines(r, width) },
-					bind("i", "write the import blocks", func() tea.Cmd { return s.write(ImportBlocks) }))
+					bind("i", "write the import blocks", func() tea.Cmd { return s.write(incident.ImportBlocks) }))
 			}
 			return s.load()
 		}
@@ -47,7 +47,7 @@ func (s *session) rehearsalLines(r *model.Rehearsal, width int) []string {
 			model.ImportClean: model.Pass, model.ImportReplaces: model.Fail, model.ImportFails: model.Fail,
 		}[imported.Result]
 		sign, paint := s.th.status(status)
-		out.hang(paint(sign+" "), s.th.plain, string(imported.To)+": "+importgen.Outcome(imported))
+		out.hang(paint(sign+" "), s.th.plain, string(imported.To)+": "+incident.ImportOutcome(imported))
 	}
 	return out.lines
 }

@@ -15,6 +15,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"tftriage/internal/base/environ"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
@@ -32,7 +33,7 @@ type Options struct {
 
 // Outcome is how a session ended.
 type Outcome struct {
-	Snapshot
+	incident.Snapshot
 	// Next is the first step that is not ticked, if any.
 	Next *model.Step
 	// Interrupted is true where a collection was still running.

@@ -11,6 +11,7 @@ import (
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/model"
+	"tftriage/runbooks"
 )
 
 // openRunbook shows one step in full, with its runbook below.
@@ -49,7 +50,7 @@ func (s *session) runbookLines(name string, width int) []string {
 		out.text(s.th.muted, "This step has no runbook.")
 		return out.lines
 	}
-	markdown, err := s.service.Runbook(name, s.data.Diagnosis)
+	markdown, err := runbooks.Render(name, s.data.Diagnosis)
 	if err == nil {
 		out.lines, err = renderMarkdown(markdown, s.th.background, width)
 	}

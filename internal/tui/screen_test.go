@@ -11,6 +11,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/exp/teatest/v2"
+
+	"tftriage/internal/incident"
 )
 
 // TestMain seeds the property tests. Flags on the command line still win.
@@ -153,7 +155,7 @@ func (sc *screen) quit(key string) Outcome {
 }
 
 // still returns a session that no program runs, for a test that needs no task.
-func still(tb testing.TB, snapshot Snapshot, width, height int, env ...string) *session {
+func still(tb testing.TB, snapshot incident.Snapshot, width, height int, env ...string) *session {
 	tb.Helper()
 	s := newSession(context.Background(), &fakeService{snapshot: snapshot}, testOptions(env...))
 	tb.Cleanup(s.tasks.stop)

@@ -19,7 +19,7 @@ func TestEveryScreen(t *testing.T) {
 			for _, screen := range []struct{ key, shows string }{
 				{"1", "▸ Suspend the pipelines."},
 				{"2", "$ terraform plan -out=tfplan"},
-				{"enter", "Runbook for import"},
+				{"enter", "── runbook import"},
 				{"3", "ADDRESS"},
 				{"enter", "Why its class is “created not recorded”"},
 				{"4", "run failed 14:01:00Z ▼"},

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/incident"
 )
 
 // pane is a tab, or something that lies over one.
@@ -82,7 +83,7 @@ type session struct {
 
 func newSession(ctx context.Context, service Service, opts Options) *session {
 	s := &session{
-		service: service, opts: opts, tasks: newTasks(ctx), data: newDataset(Snapshot{}),
+		service: service, opts: opts, tasks: newTasks(ctx), data: newDataset(incident.Snapshot{}),
 		th:      newTheme(guessBackground(opts)),
 		spinner: spinner.New(spinner.WithSpinner(spinner.Line)),
 	}

@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"tftriage/internal/base/text"
+	"tftriage/internal/incident"
 )
 
 // fileList is filled by the tasks that write, which may end after the screen has.
@@ -33,20 +34,20 @@ func (l *fileList) list() []string {
 const stillCollecting = "The verdict may still change. Wait for the collection, or stop it with x on screen 6."
 
 // write asks for a file's name, and writes an output there.
-func (s *session) write(kind Output) tea.Cmd {
+func (s *session) write(kind incident.Output) tea.Cmd {
 	d := s.data.Diagnosis
 	switch {
 	case d == nil:
 		return s.refuse(s.cannotAdd())
 	case s.collect.busy():
 		return s.refuse(stillCollecting)
-	case kind == ImportBlocks && len(d.Imports) == 0:
+	case kind == incident.ImportBlocks && len(d.Imports) == 0:
 		return s.refuse("There is nothing to import: the verdict is " + string(d.Verdict) + ".")
 	}
 	output := [...]struct{ what, name, about string }{
-		ImportBlocks: {"the import blocks", "imports.tf", text.Count(len(d.Imports), "block") + ", for the stack's root module."},
-		ChangeRecord: {"the change record", "change-record.md", "Markdown for a ticket or a pull request, for a second person to review."},
-		Bundle:       {"the evidence bundle", "evidence.tar.gz", "The evidence with its secrets removed, for the person you escalate to."},
+		incident.ImportBlocks:    {"the import blocks", "imports.tf", text.Count(len(d.Imports), "block") + ", for the stack's root module."},
+		incident.ChangeRecord:    {"the change record", "change-record.md", "Markdown for a ticket or a pull request, for a second person to review."},
+		incident.ShareableBundle: {"the evidence bundle", "evidence.tar.gz", "The evidence with its secrets removed, for the person you escalate to."},
 	}[kind]
 	dir, _ := os.Getwd()
 	file := textField("File", output.name, "A file that exists is never overwritten. The current folder is "+dir)
@@ -56,13 +57,13 @@ func (s *session) write(kind Output) tea.Cmd {
 			return f.reject(file, "Name the file to write.")
 		}
 		path := s.absolute(file.value())
-		return f.save(func() error {
-			err := s.service.Write(kind, path)
-			if err == nil {
+		var warning string
+		return f.save(func() (err error) {
+			if warning, err = s.service.Write(kind, path); err == nil {
 				s.written.add(path)
 			}
 			return err
-		}, func() tea.Cmd { return s.say("Wrote " + path) })
+		}, func() tea.Cmd { return pick(warning == "", s.say, s.refuse)(joined(". ", "Wrote "+path, warning)) })
 	}
 	return s.ask(f)
 }

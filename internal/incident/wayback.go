@@ -1,4 +1,4 @@
-package report
+package incident
 
 import (
 	"fmt"
@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"tftriage/internal/casefile"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
-	"tftriage/internal/triage/plancheck"
+	"tftriage/internal/report"
 )
 
 // wayBack says how to undo the decision, and what cannot be undone. It holds
@@ -62,12 +63,12 @@ func stepWays(steps []model.Step) []string {
 			ways = append(ways, fmt.Sprintf("Step %d changes the state by hand. The backup taken before it is its way back.", i+1))
 		}
 	}
-	return firstLines(ways, 5)
+	return report.FirstLines(ways, 5)
 }
 
 func pendingLosses(rows []model.Row) []string {
 	at := addressesOf(rows, func(r *model.Row) bool {
-		return r.Class == model.ClassPending && r.Action.Destroys() && plancheck.HoldsData(r.Address.Type())
+		return r.Class == model.ClassPending && r.Action.Destroys() && restype.Of(r.Address, "").HoldsData
 	})
 	if at == "" {
 		return nil
@@ -124,5 +125,5 @@ func addressesOf(rows []model.Row, match func(*model.Row) bool) string {
 			addresses = append(addresses, rows[i].Label())
 		}
 	}
-	return strings.Join(firstLines(addresses, 5), ", ")
+	return strings.Join(report.FirstLines(addresses, 5), ", ")
 }

@@ -1,7 +1,8 @@
-package tui
+package incident
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -9,10 +10,6 @@ import (
 	"strings"
 
 	"tftriage/internal/base/safefile"
-	"tftriage/internal/base/usererr"
-	"tftriage/internal/catalog/importgen"
-	"tftriage/internal/incident"
-	"tftriage/internal/report"
 )
 
 // sessionFile lies beside the evidence, and is none: no verdict depends on it.
@@ -31,8 +28,9 @@ func readTicks(dir string) []string {
 	return saved.Ticks
 }
 
-func (l *live) SaveTicks(ticks []string) error {
-	return safefile.Replace(filepath.Join(l.in.Path, sessionFile), 0o600, func(w io.Writer) error {
+// SaveTicks stores which steps a person has ticked off.
+func (s *Session) SaveTicks(ticks []string) error {
+	return safefile.Replace(filepath.Join(s.in.Path, sessionFile), 0o600, func(w io.Writer) error {
 		return json.NewEncoder(w).Encode(savedSession{ticks})
 	})
 }
@@ -49,20 +47,32 @@ func folderStamp(dir string) string {
 	return b.String()
 }
 
-func (l *live) Write(kind Output, path string) error {
-	if _, err := os.Lstat(path); err == nil {
-		return usererr.New("give another name", "%s exists, and is never overwritten", path)
+// Output is a file that a session can write.
+type Output int
+
+// The outputs.
+const (
+	ImportBlocks Output = iota
+	ChangeRecord
+	ShareableBundle
+)
+
+// Write creates a file, and never overwrites one. The warning is "" unless the file is of no use where it is.
+func (s *Session) Write(kind Output, path string) (warning string, err error) {
+	if err := CanCreate(path); err != nil {
+		return "", err
 	}
-	d := l.in.Diagnose()
 	switch kind {
 	case ImportBlocks:
-		if len(d.Imports) == 0 {
-			return fmt.Errorf("there is nothing to import any more: the verdict is %s", d.Verdict)
+		imports := s.in.Imports()
+		if len(imports.List) == 0 {
+			return "", errors.New("there is no import block to write")
 		}
-		return safefile.Create(path, 0o644, safefile.Bytes(importgen.Blocks(d.Imports)))
+		return s.in.OutsideStack(path, s.options.Dir), WriteImports(path, imports.Blocks())
 	case ChangeRecord:
-		return safefile.Create(path, 0o600, func(w io.Writer) error { return report.Markdown(w, l.in.Case, d) })
+		return "", safefile.Create(path, 0o600, s.in.Record().Markdown)
+	default:
+		_, err = s.in.WriteBundle(path, BundleOptions{Version: s.version})
+		return "", err
 	}
-	_, err := l.in.WriteBundle(path, incident.BundleOptions{Version: l.version})
-	return err
 }

@@ -1,0 +1,157 @@
+package incident
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"tftriage/internal/casefile"
+	"tftriage/internal/collect"
+	"tftriage/internal/model"
+)
+
+// Session is an incident that a front end keeps open while the case grows.
+// Load, Attest, Write and SaveTicks must be called one at a time. The other
+// methods may run beside any call.
+type Session struct {
+	options collect.Options
+	version string
+
+	// in is used only by the methods that never overlap.
+	in *Incident
+	// fresh is true of an incident that was opened just now, and need not be read again.
+	fresh bool
+
+	// mu guards what follows.
+	mu sync.Mutex
+	// dir is the case's folder, once there is one that can be added to.
+	dir         string
+	loaded      *model.Case
+	stamp       string
+	corrections Corrections
+}
+
+// Snapshot is a case at one moment. Everything in it is masked.
+type Snapshot struct {
+	Path      string
+	Diagnosis *model.Diagnosis
+	// ReadOnly says why nothing can be added to the case. It is "" for a case that can be added to.
+	ReadOnly string
+	// CollectedAt is zero for a case that a person filled by hand.
+	CollectedAt time.Time
+	// Locked is true where the state is locked. A bare lease has no LockID.
+	Locked bool
+	LockID string
+	// Held names the files that the case has of each source.
+	Held map[model.Source]string
+	// Ticks identifies the steps that a person ticked off.
+	Ticks []string
+}
+
+// NewSession returns the session of an open incident or, where in is nil, of
+// the one that a collection with these options will make. A bundle names
+// version as the tool that wrote it.
+func NewSession(in *Incident, options collect.Options, version string) *Session {
+	s := &Session{in: in, fresh: in != nil, options: options, version: version, loaded: &model.Case{}}
+	if in != nil && in.Writable() {
+		s.dir = in.Path
+	}
+	return s
+}
+
+func (s *Session) locked(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+}
+
+// Load reads the case as it is now. Before the first collection the snapshot has no diagnosis.
+func (s *Session) Load() (Snapshot, error) {
+	var dir string
+	var err error
+	s.locked(func() { dir, s.stamp = s.dir, folderStamp(s.dir) })
+	switch {
+	case s.fresh:
+		s.fresh = false
+	case s.in != nil:
+		err = s.in.Reload()
+	case dir == "":
+		return Snapshot{}, nil
+	default:
+		s.in, err = s.open()
+	}
+	if err != nil {
+		return Snapshot{Path: dir}, err
+	}
+	c := s.in.evidence
+	s.locked(func() { s.loaded = c })
+	snapshot := Snapshot{Path: cmp.Or(s.in.Path, c.Name), Diagnosis: s.in.Diagnose(), Held: held(c)}
+	if c.Collection != nil {
+		snapshot.CollectedAt = c.Collection.StartedAt
+	}
+	if c.Lock != nil && c.Lock.Held {
+		snapshot.Locked, snapshot.LockID = true, c.Lock.ID
+	}
+	switch {
+	case s.in.Writable():
+		snapshot.Ticks = readTicks(dir)
+	case s.in.Path == "":
+		snapshot.ReadOnly = "This is a recorded demo, and read-only. Run tftriage in a stack's folder for a case of your own."
+	default:
+		snapshot.ReadOnly = "A bundle is read-only. To add to it, open the case folder that it was made from."
+	}
+	return snapshot, nil
+}
+
+// open reads the case anew. Slow work uses an incident of its own, so that ticks and statements can go on meanwhile.
+func (s *Session) open() (*Incident, error) {
+	var name string
+	s.locked(func() { name = s.dir })
+	// Printed commands are pasted, so the case goes by its bare name where that finds it.
+	if Locate(filepath.Base(name), s.options.Env) == name {
+		name = filepath.Base(name)
+	}
+	return Open(name, OpenOptions{Env: s.options.Env})
+}
+
+// Changed reports whether something was added to the case since Load.
+func (s *Session) Changed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return folderStamp(s.dir) != s.stamp
+}
+
+// Rehearse plans the imports in a scratch copy, and stores the result in the case.
+func (s *Session) Rehearse(ctx context.Context) (*model.Rehearsal, error) {
+	in, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	return in.Rehearse(ctx, s.options, time.Now())
+}
+
+// Attest stores a statement in the case.
+func (s *Session) Attest(st model.Statement) error { return s.in.Attest(st) }
+
+// held names the files that the case has of each source.
+func held(c *model.Case) map[model.Source]string {
+	have := map[model.Source]string{}
+	for _, f := range c.Files {
+		source := model.Source(f.Role)
+		if f.Role == casefile.RoleSavedPlan {
+			source = model.SourcePlan
+		}
+		switch {
+		case source == model.SourceConfig:
+			have[source] = casefile.ConfigDir + "/"
+		case have[source] == "":
+			have[source] = path.Base(f.Path)
+		default:
+			have[source] += ", " + path.Base(f.Path)
+		}
+	}
+	return have
+}

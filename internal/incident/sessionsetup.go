@@ -1,0 +1,95 @@
+package incident
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tftriage/internal/casefile/runcontext"
+	"tftriage/internal/collect"
+	"tftriage/internal/model"
+	"tftriage/internal/redact"
+)
+
+// Detected is what a session's next collection would start from. It is masked.
+type Detected struct {
+	Dir string
+	// Backend and Workspace say which state is read, whatever the run used.
+	Backend, Workspace string
+	Context            model.Context
+	Log, Plan          FileChoice
+	// Notes says what was passed over or assumed.
+	Notes []string
+}
+
+// FileChoice is a file of the run, with the others that could be it.
+type FileChoice struct {
+	Paths []string
+	// Stored is true of files that the case already holds, and Given of those that the user named.
+	Stored, Given bool
+	Candidates    []string
+}
+
+// Corrections is what the user changed of what was detected.
+type Corrections struct {
+	Context              model.Context
+	Log, Plan, Workspace string
+}
+
+func (s *Session) detect(ctx context.Context, c Corrections) (*collect.Setup, error) {
+	options := s.options
+	s.locked(func() { options.CaseDir = cmp.Or(s.dir, options.CaseDir) })
+	options.Overrides = c.Context
+	runcontext.Fill(&options.Overrides, s.options.Overrides, "")
+	options.Overrides.Origins = nil
+	options.Plan, options.Workspace = cmp.Or(c.Plan, options.Plan), cmp.Or(c.Workspace, options.Workspace)
+	if c.Log != "" {
+		options.Logs, options.ReplaceLogs = []string{c.Log}, true
+	}
+	return collect.Detect(ctx, options)
+}
+
+// Detect finds what a collection would read, with the user's corrections on top.
+func (s *Session) Detect(ctx context.Context, c Corrections) (Detected, error) {
+	found, err := s.detect(ctx, c)
+	if err != nil {
+		return Detected{}, err
+	}
+	var known *model.Case
+	s.locked(func() { s.corrections, known = c, s.loaded })
+	masked := redact.Diagnosis(known, &model.Diagnosis{Context: found.Context, Alerts: found.Notes})
+	choice := func(paths, candidates []string, given bool) FileChoice {
+		dir := found.Options.CaseDir
+		stored := len(paths) > 0 && dir != "" && strings.HasPrefix(paths[0], dir+string(filepath.Separator))
+		return FileChoice{Paths: paths, Stored: stored, Given: given, Candidates: candidates}
+	}
+	backend := found.Checkout.Backend
+	return Detected{
+		Dir: found.Options.Dir, Context: masked.Context, Notes: masked.Alerts, Workspace: found.Checkout.Workspace,
+		Backend: strings.Join(nonEmpty(backend.Type, strings.Join(nonEmpty(backend.Account, backend.Container, backend.Key), "/")), ": "),
+		Log:     choice(found.Logs, found.LogCandidates, len(found.Options.Logs) > 0),
+		Plan:    choice(nonEmpty(found.Plan), found.PlanCandidates, found.Options.Plan != ""),
+	}, nil
+}
+
+func nonEmpty(parts ...string) []string {
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+}
+
+// Collect adds a round to the case, with the corrections that Detect last accepted. No sources means all of them.
+func (s *Session) Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error {
+	var corrections Corrections
+	s.locked(func() { corrections = s.corrections })
+	// The folder and the case may have changed since Detect looked at them.
+	setup, err := s.detect(ctx, corrections)
+	if err != nil {
+		return err
+	}
+	_, err = collect.Run(ctx, setup, only, func(p collect.Progress) {
+		s.locked(func() { s.dir = p.CaseDir })
+		notify(p)
+	})
+	return err
+}
