@@ -1,7 +1,6 @@
 package ci_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,14 +28,14 @@ func TestDetect(t *testing.T) {
 }
 
 func TestAnnotationsKeepTextAsText(t *testing.T) {
-	a := ci.Annotation{Level: ci.Error, Text: "50%\n::stop", File: "a,b;c].tf", Line: 3}
+	a := ci.Annotation{Level: ci.Error, Text: "50%\n::stop ##[x", File: "a,b;c].tf", Line: 3}
 	for env, want := range map[string]string{
-		"GITHUB_ACTIONS=true": "::error title=tftriage,file=a%2Cb;c].tf,line=3::50%25%0A::stop\n",
-		"TF_BUILD=True":       "##vso[task.logissue type=error;sourcepath=a,b%3Bc%5D.tf;linenumber=3;]50%AZP25%0A::stop\n",
+		"GITHUB_ACTIONS=true": "::error title=tftriage,file=a%2Cb;c].tf,line=3::50%25%0A:\\u003astop ##\\u005bx\n",
+		"TF_BUILD=True":       "##vso[task.logissue type=error;sourcepath=a,b%3Bc%5D.tf;linenumber=3;]50%AZP25%0A:\\u003astop ##\\u005bx\n",
 		"GITLAB_CI=true":      "",
 	} {
 		var log strings.Builder
-		if ci.Detect(environ.Env{env}).Annotate(&log, a); log.String() != want {
+		if ci.Detect(environ.Env{env}).Annotate(ci.Defuse(&log), a); log.String() != want {
 			t.Errorf("%s: got %q, want %q", env, log.String(), want)
 		}
 	}
@@ -64,22 +63,5 @@ func TestSummaryAndVariables(t *testing.T) {
 	summary, ok := strings.CutPrefix(log.String(), "##vso[task.setvariable variable=A]1\n##vso[task.setvariable variable=TFTRIAGE_VERDICT]wait\n##vso[task.uploadsummary]")
 	if got, _ := os.ReadFile(strings.TrimSpace(summary)); !ok || string(got) != "# Verdict\n" {
 		t.Errorf("Azure DevOps got %q and %q", log.String(), got)
-	}
-}
-
-func TestQuietDefusesCommands(t *testing.T) {
-	job := ci.Detect(environ.Env{"GITHUB_ACTIONS=true"})
-	const hostile = "a ##vso[task.complete] ###[error] fe80::1"
-	var text, encoded strings.Builder
-	fmt.Fprint(job.Quiet(&text, false), hostile+"\n  ::add-mask::x\n")
-	if want := "a # #vso[task.complete] ## #[error] fe80::1\n  : :add-mask::x\n"; text.String() != want {
-		t.Errorf("got %q, want %q", text.String(), want)
-	}
-	var back string
-	if err := json.NewEncoder(job.Quiet(&encoded, true)).Encode(hostile); err != nil {
-		t.Fatal(err)
-	}
-	if err := json.Unmarshal([]byte(encoded.String()), &back); err != nil || back != hostile || strings.Contains(encoded.String(), "##") {
-		t.Errorf("JSON %s gave %q, %v", encoded.String(), back, err)
 	}
 }

@@ -1,15 +1,13 @@
 package ci
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 )
 
-// Level is how grave an annotation is.
+// Level is an annotation's severity.
 type Level string
 
 // The levels.
@@ -37,19 +35,20 @@ var (
 
 // Annotate writes an annotation to the job's log. GitLab has none in its log, and gets nothing.
 func (j Job) Annotate(log io.Writer, a Annotation) {
+	a.Text, a.File = defused(a.Text), defused(a.File)
 	switch {
 	case j.Kind == GitHub:
 		where := ""
 		if a.File != "" {
 			where = fmt.Sprintf(",file=%s,line=%d", githubProperty.Replace(a.File), a.Line)
 		}
-		fmt.Fprintf(log, "::%s title=tftriage%s::%s\n", a.Level, where, githubData.Replace(a.Text))
+		fmt.Fprintf(Raw(log), "::%s title=tftriage%s::%s\n", a.Level, where, githubData.Replace(a.Text))
 	case j.Kind == Azure && a.Level != Notice:
 		where := ""
 		if a.File != "" {
 			where = fmt.Sprintf("sourcepath=%s;linenumber=%d;", azureProperty.Replace(a.File), a.Line)
 		}
-		fmt.Fprintf(log, "##vso[task.logissue type=%s;%s]%s\n", a.Level, where, azureData.Replace(a.Text))
+		fmt.Fprintf(Raw(log), "##vso[task.logissue type=%s;%s]%s\n", a.Level, where, azureData.Replace(a.Text))
 	}
 }
 
@@ -62,7 +61,7 @@ func (j Job) Export(log io.Writer, name, value string) error {
 	case GitHub:
 		return appendTo(j.env.Get("GITHUB_ENV"), name+"="+value+"\n")
 	case Azure:
-		fmt.Fprintf(log, "##vso[task.setvariable variable=%s]%s\n", name, azureData.Replace(value))
+		fmt.Fprintf(Raw(log), "##vso[task.setvariable variable=%s]%s\n", name, azureData.Replace(value))
 	default:
 	}
 	return nil
@@ -82,7 +81,7 @@ const summaryLimit = 900 << 10
 // Summary adds Markdown to the run's page.
 func (j Job) Summary(log io.Writer, markdown string) error {
 	if len(markdown) > summaryLimit {
-		markdown = markdown[:strings.LastIndexByte(markdown[:summaryLimit], '\n')+1] + "\nCut short: `tftriage report` has the rest.\n"
+		markdown = markdown[:strings.LastIndexByte(markdown[:summaryLimit], '\n')+1] + "\nThis summary is too long for the page. Run `tftriage report` for all of it.\n"
 	}
 	switch j.Kind {
 	case GitHub:
@@ -97,7 +96,7 @@ func (j Job) Summary(log io.Writer, markdown string) error {
 		if err := appendTo(f.Name(), markdown); err != nil {
 			return err
 		}
-		fmt.Fprintf(log, "##vso[task.uploadsummary]%s\n", azureData.Replace(f.Name()))
+		fmt.Fprintf(Raw(log), "##vso[task.uploadsummary]%s\n", azureData.Replace(f.Name()))
 	default:
 	}
 	return nil
@@ -116,41 +115,4 @@ func appendTo(path, text string) error {
 		return err
 	}
 	return f.Close()
-}
-
-// Quiet returns a writer through which text from a log or a tag cannot pass for
-// a command to the runner. Each write must hold whole lines. In JSON, the
-// escape leaves every value as it is.
-func (j Job) Quiet(w io.Writer, isJSON bool) io.Writer {
-	if j.Kind != GitHub && j.Kind != Azure {
-		return w
-	}
-	return quiet{w, isJSON}
-}
-
-type quiet struct {
-	w      io.Writer
-	isJSON bool
-}
-
-var (
-	hashCommand  = regexp.MustCompile(`#(#(?i:vso)?\[)`)
-	colonCommand = regexp.MustCompile(`(?m)^(\s*):(:)`)
-)
-
-func (q quiet) Write(text []byte) (int, error) {
-	safe, apart := text, "# $1"
-	if q.isJSON {
-		apart = `\u0023$1`
-	}
-	if bytes.Contains(safe, []byte("##")) {
-		safe = hashCommand.ReplaceAll(safe, []byte(apart))
-	}
-	if bytes.Contains(safe, []byte("::")) {
-		safe = colonCommand.ReplaceAll(safe, []byte("$1: $2"))
-	}
-	if _, err := q.w.Write(safe); err != nil {
-		return 0, err
-	}
-	return len(text), nil
 }

@@ -30,6 +30,9 @@ func (a *App) getenv(key string) string { return environ.Env(a.Env).Get(key) }
 
 // terminal returns the descriptor of a stream that is a terminal.
 func terminal(stream any) (fd int, ok bool) {
+	if w, ok := stream.(io.Writer); ok {
+		stream = ci.Raw(w)
+	}
 	f, ok := stream.(*os.File)
 	if !ok {
 		return 0, false
@@ -61,12 +64,12 @@ func (a *App) width() int {
 	return max(w, 0)
 }
 
-// text returns standard output, for results that hold what others wrote.
-func (a *App) text() io.Writer { return ci.Detect(a.Env).Quiet(a.Out, false) }
+// text returns standard output.
+func (a *App) text() io.Writer { return a.Out }
 
 // printJSON writes a result to standard output.
 func (a *App) printJSON(result any) error {
-	enc := json.NewEncoder(ci.Detect(a.Env).Quiet(a.Out, true))
+	enc := json.NewEncoder(a.Out)
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)
 	return enc.Encode(result)
@@ -74,5 +77,5 @@ func (a *App) printJSON(result any) error {
 
 // notef writes one line of progress or warning to standard error.
 func (a *App) notef(format string, args ...any) {
-	fmt.Fprintln(ci.Detect(a.Env).Quiet(a.Err, false), text.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.Err, text.Line(fmt.Sprintf(format, args...)))
 }

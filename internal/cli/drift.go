@@ -130,8 +130,8 @@ func (a *App) printDrift(r drift.Report, opts driftOptions) error {
 	case opts.json:
 		return a.printJSON(r)
 	case opts.markdown:
-		_, err := fmt.Fprint(a.text(), markdown)
+		_, err := fmt.Fprint(a.Out, markdown)
 		return err
 	}
-	return report.DriftText(a.text(), r, report.Style{Width: a.width(), Colour: a.colour()})
+	return report.DriftText(a.Out, r, report.Style{Width: a.width(), Colour: a.colour()})
 }

@@ -9,6 +9,7 @@ import (
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/ci"
 )
 
 // addCommands groups the commands by the stages of an incident.
@@ -28,6 +29,10 @@ func (a *App) addCommands(root *cobra.Command) {
 
 // Run runs one command line and returns its exit code.
 func (a *App) Run(ctx context.Context, args []string) int {
+	// Output quotes errors, names and tags, which a runner must not take for commands.
+	if ci.Detect(a.Env).Kind != ci.None {
+		a.Out, a.Err = ci.Defuse(a.Out), ci.Defuse(a.Err)
+	}
 	root := newRootCmd(a)
 	a.addKeyFlags(root)
 	root.Version = a.Version
