@@ -27,7 +27,7 @@ type Keys struct {
 	Passphrase func(file string) (string, error)
 }
 
-func (k Keys) decrypt(name string, file io.ReaderAt, size int64) (*io.SectionReader, error) {
+func (k Keys) Decrypt(name string, file io.ReaderAt, size int64) (*io.SectionReader, error) {
 	header, err := age.ExtractHeader(io.NewSectionReader(file, 0, size))
 	if err != nil {
 		return nil, usererr.New(askAgain, "%s is damaged: its encryption header is truncated or changed", name)

@@ -53,7 +53,7 @@ func Read(path string, keys Keys) (*Bundle, error) {
 	}
 	packed := io.NewSectionReader(f, 0, info.Size())
 	if begins(start, ageMagic) {
-		if packed, err = keys.decrypt(path, f, info.Size()); err != nil {
+		if packed, err = keys.Decrypt(path, f, info.Size()); err != nil {
 			return nil, err
 		}
 	}
