@@ -24,21 +24,21 @@ func (a *App) publish(in *incident.Incident, d *model.Diagnosis) {
 	if job.Kind != ci.GitHub && job.Kind != ci.Azure {
 		return
 	}
-	for _, annotation := range a.annotations(in.Case, d) {
+	for _, annotation := range a.annotations(in, d) {
 		annotation.Text = text.Line(annotation.Text)
 		job.Annotate(a.Err, annotation)
 	}
 	var summary strings.Builder
 	err := errors.Join(
-		report.Markdown(&summary, in.Case, d), job.Summary(a.Err, summary.String()),
+		in.Record().Markdown(&summary), job.Summary(a.Err, summary.String()),
 		job.Output(a.Err, "verdict", string(d.Verdict)), job.Output(a.Err, "safe_to_rerun", strconv.FormatBool(d.SafeToRerun)),
 	)
 	if err != nil {
-		a.notef("Warning: the run's page was not written: %v", err)
+		a.notef("Warning: could not write the job's summary: %v", err)
 	}
 }
 
-func (a *App) annotations(c *model.Case, d *model.Diagnosis) []ci.Annotation {
+func (a *App) annotations(in *incident.Incident, d *model.Diagnosis) []ci.Annotation {
 	level := ci.Error
 	if d.SafeToRerun {
 		level = ci.Notice
@@ -47,17 +47,15 @@ func (a *App) annotations(c *model.Case, d *model.Diagnosis) []ci.Annotation {
 	for _, alert := range d.Alerts {
 		all = append(all, ci.Annotation{Level: ci.Warning, Text: alert})
 	}
+	root := cmp.Or(a.getenv("GITHUB_WORKSPACE"), a.getenv("BUILD_SOURCESDIRECTORY"))
 	for _, r := range d.Rows {
 		if len(all) >= mostAnnotations || r.Failure == nil && (r.Class == model.ClassPending || r.Class == model.ClassConverged || report.Quiet(r)) {
 			continue
 		}
 		annotation := ci.Annotation{Level: ci.Warning, Text: r.Label() + ": " + r.Finding}
-		if c.Config != nil && c.Collection != nil && r.Address.Module() == "" {
-			block := c.Config.Resources[r.Address.Block()]
-			root := cmp.Or(a.getenv("GITHUB_WORKSPACE"), a.getenv("BUILD_SOURCESDIRECTORY"))
-			if rel, err := filepath.Rel(root, filepath.Join(c.Collection.Checkout.Dir, block.File)); err == nil && block.File != "" && filepath.IsLocal(rel) {
-				annotation.File, annotation.Line = filepath.ToSlash(rel), block.Line
-			}
+		file, line := in.Declaration(r.Address)
+		if rel, err := filepath.Rel(root, file); err == nil && file != "" && filepath.IsLocal(rel) {
+			annotation.File, annotation.Line = filepath.ToSlash(rel), line
 		}
 		all = append(all, annotation)
 	}

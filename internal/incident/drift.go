@@ -115,5 +115,5 @@ func (scan Scan) collect(ctx context.Context, dir, workspace string) (*model.Cas
 	if err != nil {
 		return nil, err
 	}
-	return in.Case, nil
+	return in.evidence, nil
 }
