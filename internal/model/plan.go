@@ -139,6 +139,12 @@ type Change struct {
 	AfterSensitive  Value `json:"after_sensitive,omitempty"`
 	// ReplacePaths holds the dotted paths that force the replace.
 	ReplacePaths []string `json:"replace_paths,omitempty"`
+	// Unread holds, in a printed plan, the dotted paths of values that change but are missing from
+	// Before and After: sensitive or masked values, heredocs and jsonencode. In a list, null stands in their place.
+	Unread []string `json:"unread,omitempty" redact:"path"`
+	// Abridged holds, in a printed plan, the dotted paths of lists that may hide unchanged members.
+	// Before and After hold only the printed members, so their indexes may not be the real ones.
+	Abridged []string `json:"abridged,omitempty" redact:"path"`
 
 	// Subscription is the one that the resource's provider configuration names, if it does.
 	Subscription string `json:"subscription,omitempty"`

@@ -100,9 +100,11 @@ func TestStatePullRunsOnlyWhereItWritesNothing(t *testing.T) {
 func TestHCPTerraformIsReadThroughItsAPI(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.Method + " " + r.URL.Path + " " + r.Header.Get("Authorization") {
-		case "GET /api/v2/organizations/org/workspaces/app-prod Bearer saved":
+		case "GET /.well-known/terraform.json ":
+			fmt.Fprint(w, `{"modules.v1":"/v1/modules/","tfe.v2":"/tfe/v2/"}`)
+		case "GET /tfe/v2/organizations/org/workspaces/app-prod Bearer saved":
 			fmt.Fprint(w, `{"data":{"id":"ws-1","attributes":{"locked":true},"relationships":{"locked-by":{"data":{"id":"run-7"}}}}}`)
-		case "GET /api/v2/workspaces/ws-1/current-state-version Bearer saved":
+		case "GET /tfe/v2/workspaces/ws-1/current-state-version Bearer saved":
 			fmt.Fprintf(w, `{"data":{"attributes":{"hosted-state-download-url":"https://%s/state"}}}`, r.Host)
 		case "GET /state Bearer saved":
 			fmt.Fprint(w, `{"version":4,"serial":3,"lineage":"l"}`)
@@ -133,5 +135,19 @@ func TestHCPTerraformIsReadThroughItsAPI(t *testing.T) {
 	}
 	if _, err := read("typo"); usererr.Hint(err) == "" {
 		t.Errorf("a workspace that is not found may only be hidden, and is no empty state: %v", err)
+	}
+}
+
+func TestHCPTokenIsFoundWhereEitherToolKeepsIt(t *testing.T) {
+	const host, saved = "tfe.my-org.example", "credentials \"TFE.my-org.example\" {\n  token = \"right\"\n}\n"
+	for _, file := range []string{".terraformrc", ".tofurc", ".terraform.d/work.tfrc", "opentofu/tofurc", "tofu.rc"} {
+		dir := folder(t, map[string]string{file: saved})
+		env := environ.Env{"HOME=" + dir, "XDG_CONFIG_HOME=" + dir, "APPDATA=" + dir}
+		if got, other := backend.HCPToken(env, host), backend.HCPToken(env, "app.example"); got != "right" || other != "" {
+			t.Errorf("%s gave %q, and %q for another host", file, got, other)
+		}
+		if got := backend.HCPToken(env.With("TF_TOKEN_tfe_My__org_example=first"), host); got != "first" {
+			t.Errorf("the variable must win over %s, got %q", file, got)
+		}
 	}
 }

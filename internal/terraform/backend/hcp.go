@@ -6,16 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2"
 
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
-	"tftriage/internal/terraform/source"
 )
 
 // hcpReader reads from HCP Terraform or Terraform Enterprise through its API.
@@ -23,6 +17,8 @@ import (
 type hcpReader struct {
 	host, organization, workspace, token string
 	client                               *http.Client
+	// api is nil until the first read has discovered it.
+	api *url.URL
 }
 
 func openHCP(t Target) (Reader, error) {
@@ -31,7 +27,7 @@ func openHCP(t Target) (Reader, error) {
 		organization: cmp.Or(t.Settings["organization"], t.Env.Get("TF_CLOUD_ORGANIZATION")),
 		workspace:    cmp.Or(t.Settings["workspaces.name"], t.Settings["workspaces.prefix"]+t.Workspace),
 	}
-	h.token = cmp.Or(t.Settings["token"], t.hostToken(h.host))
+	h.token = cmp.Or(t.Settings["token"], HCPToken(t.Env, h.host))
 	if h.organization == "" || h.token == "" {
 		return nil, usererr.New("run `terraform login`, and set TF_CLOUD_ORGANIZATION; or "+byHand, "the organization or the token for %s is not known", h.host)
 	}
@@ -43,32 +39,15 @@ func openHCP(t Target) (Reader, error) {
 	return h, nil
 }
 
-// hostToken looks where Terraform does: TF_TOKEN_host, the CLI's configuration, and what login saved.
-func (t Target) hostToken(host string) string {
-	if token := t.Env.Get("TF_TOKEN_"+strings.NewReplacer(".", "_", "-", "__").Replace(host), "TF_TOKEN_"+strings.ReplaceAll(host, ".", "_")); token != "" {
-		return token
-	}
-	home, appData := t.Env.Get("HOME"), t.Env.Get("APPDATA")
-	for _, file := range []string{
-		t.Env.Get("TF_CLI_CONFIG_FILE"),
-		filepath.Join(home, ".terraformrc"), filepath.Join(home, ".terraform.d", "credentials.tfrc.json"),
-		filepath.Join(appData, "terraform.rc"), filepath.Join(appData, "terraform.d", "credentials.tfrc.json"),
-	} {
-		if _, err := os.Stat(file); err != nil || !filepath.IsAbs(file) {
-			continue
-		}
-		for _, block := range source.Blocks(source.Body(file), hcl.BlockHeaderSchema{Type: "credentials", LabelNames: []string{"host"}}) {
-			if strings.EqualFold(block.Labels[0], host) {
-				return source.Literals(block.Body)["token"]
-			}
-		}
-	}
-	return ""
-}
-
 func (h *hcpReader) Read(ctx context.Context) (Snapshot, error) {
 	snapshot := Snapshot{Origin: h.host + "/" + h.organization + "/" + h.workspace, Lock: lockFree}
-	api := "https://" + h.host + "/api/v2"
+	var err error
+	if h.api == nil {
+		if h.api, err = DiscoverHCP(ctx, h.client, h.host); err != nil {
+			return Snapshot{}, err
+		}
+	}
+	api := h.api.String()
 	data, err := h.get(ctx, api+"/organizations/"+url.PathEscape(h.organization)+"/workspaces/"+url.PathEscape(h.workspace))
 	if err != nil {
 		return Snapshot{}, err
@@ -97,7 +76,7 @@ func (h *hcpReader) get(ctx context.Context, link string) ([]byte, error) {
 	if err != nil || req.URL.Scheme != "https" {
 		return nil, usererr.New(byHand, "%s gave no address for the state", h.host)
 	}
-	if req.URL.Host == h.host {
+	if req.URL.Host == h.host || req.URL.Host == h.api.Host {
 		req.Header.Set("Authorization", "Bearer "+h.token)
 	}
 	resp, err := h.client.Do(req)
