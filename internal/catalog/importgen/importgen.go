@@ -22,7 +22,7 @@ func Blocks(imports []model.Import) []byte {
 			b.WriteByte('\n')
 		}
 		id := hclwrite.TokensForValue(cty.StringVal(imp.ID)).Bytes()
-		fmt.Fprintf(&b, "%simport {\n  to = %s\n  id = %s\n}\n", comment(imp), imp.To, id)
+		fmt.Fprintf(&b, "%simport {\n  to = %s\n  id = %s\n}\n", comment(imp)+ignoreNote(imp), imp.To, id)
 	}
 	return b.Bytes()
 }
