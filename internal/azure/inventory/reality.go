@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/resid/table"
 	"tftriage/internal/model"
 )
 
@@ -31,7 +32,9 @@ func Reality(subscription string, snapshots ...*Snapshot) *model.Reality {
 	for _, s := range snapshots {
 		for _, given := range s.Objects {
 			o := readObject(given.Body, given.Via)
-			o.ID = cmp.Or(o.ID, given.ID)
+			if !strings.HasPrefix(o.ID, "/") {
+				o.ID = cmp.Or(given.ID, o.ID)
+			}
 			b.add(o)
 		}
 	}
@@ -45,7 +48,7 @@ func Reality(subscription string, snapshots ...*Snapshot) *model.Reality {
 	r.Resources = make([]model.Resource, len(b.objects))
 	for i, o := range b.objects {
 		if r.Resources[i] = o.Resource; o.Type == "" {
-			r.Resources[i].Type = typeOf(o.ID)
+			r.Resources[i].Type = table.TypeOf(o.ID)
 		}
 	}
 	r.Misses, r.Listings = b.standing(r.Misses, subscription), slices.Compact(r.Listings)

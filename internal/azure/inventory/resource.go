@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tftriage/internal/base/textio"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -56,12 +57,12 @@ func (o *object) readProperties(properties model.Value) {
 		switch key {
 		case "provisioningState":
 			o.ProvisioningState = cmp.Or(member.Text(), o.ProvisioningState)
-		case "creationTime", "creationDate", "createdOn", "createdAt", "createdAtUtc", "createdDate", "createdTime", "timeCreated":
-			o.CreatedAt = earliest(o.CreatedAt, moment(member))
 		case "createdBy":
 			o.CreatedBy = member.Text()
 		default:
-			if member.IsArray() && strings.Contains(string(member), `"id"`) {
+			if restype.IsCreationTime(key) {
+				o.CreatedAt = earliest(o.CreatedAt, moment(member))
+			} else if member.IsArray() && strings.Contains(string(member), `"id"`) {
 				o.lists = append(o.lists, member)
 			}
 		}
@@ -103,21 +104,4 @@ func earliest(a, b time.Time) time.Time {
 		return b
 	}
 	return a
-}
-
-// typeOf returns the type that an ID spells out.
-func typeOf(id string) string {
-	segments := strings.Split(strings.Trim(id, "/"), "/")
-	kind := "Microsoft.Resources"
-	for i := 0; i+1 < len(segments); i += 2 {
-		switch {
-		case strings.EqualFold(segments[i], "providers"):
-			kind = segments[i+1]
-		case i == 2 && strings.EqualFold(segments[i], "resourceGroups"):
-			kind = "Microsoft.Resources/resourceGroups"
-		default:
-			kind += "/" + segments[i]
-		}
-	}
-	return kind
 }

@@ -2,6 +2,7 @@ package restype
 
 import (
 	_ "embed"
+	"iter"
 	"strings"
 	"sync"
 )
@@ -10,31 +11,31 @@ import (
 var (
 	//go:embed terraform.txt
 	terraformTable string
+	//go:embed provider.txt
+	providerTable string
 	//go:embed azure.txt
 	azureTable string
 )
 
 // terraformFacts is keyed by Terraform's type, and azureFacts by Azure's type in lower case.
 var (
-	terraformFacts = sync.OnceValue(func() map[string]facts { return parseFacts(terraformTable) })
+	terraformFacts = sync.OnceValue(func() map[string]facts { return parseFacts(terraformTable + providerTable) })
 	azureFacts     = sync.OnceValue(func() map[string]facts { return parseFacts(azureTable) })
 )
 
 // facts is what the tables say of one type.
 type facts struct {
-	place                                   Place
-	data, oneCall, script, byValue          bool
-	children, unreadable, mirrors, identity []string
+	place                                    Place
+	data, oneCall, script, byValue, protects bool
+	children, unreadable, mirrors, identity  []string
+	guards, ready, busy                      []string
+	stateField                               string
 }
 
 // parseFacts reads lines of a type and its fields. A type may have several lines.
 func parseFacts(text string) map[string]facts {
 	all := map[string]facts{}
-	for line := range strings.Lines(text) {
-		fields := strings.Fields(line)
-		if len(fields) == 0 || line[0] == '#' {
-			continue
-		}
+	for fields := range rows(text) {
 		name := strings.ToLower(fields[0])
 		f := all[name]
 		for _, field := range fields[1:] {
@@ -45,9 +46,20 @@ func parseFacts(text string) map[string]facts {
 	return all
 }
 
+// rows yields the words of each line that is neither empty nor a comment.
+func rows(text string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		for line := range strings.Lines(text) {
+			if fields := strings.Fields(line); len(fields) > 0 && line[0] != '#' && !yield(fields) {
+				return
+			}
+		}
+	}
+}
+
 func (f *facts) set(field string) {
 	name, value, _ := strings.Cut(field, "=")
-	list := strings.Split(value, ",")
+	list := strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
 	switch name {
 	case "stateonly":
 		f.place = StateOnly
@@ -61,6 +73,14 @@ func (f *facts) set(field string) {
 		f.script = true
 	case "byvalue":
 		f.byValue = true
+	case "protects":
+		f.protects, f.guards = true, list
+	case "state":
+		f.stateField = value
+	case "ready":
+		f.ready = list
+	case "busy":
+		f.busy = list
 	case "children":
 		f.children = append(f.children, list...)
 	case "unreadable":

@@ -6,6 +6,7 @@ package restype
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -41,12 +42,27 @@ type Info struct {
 	ImportsByValue bool
 	// Children holds the paths, below the object's ID, that list what a delete would take with it.
 	Children []string
+	// Protects is true of a lock, a backup or a replica. Guards holds the arguments that name what it protects.
+	Protects bool
+	Guards   []string
 
 	unreadable, mirrors, identity []string
 }
 
-// Unreadable reports whether a refresh cannot read the attribute back from Azure, as with a password.
-func (i *Info) Unreadable(attribute string) bool { return slices.Contains(i.unreadable, attribute) }
+// Unreadable reports whether a refresh may leave the attribute as the state had it,
+// whatever Azure holds, as with a password. The attribute is a name or a dotted
+// path, such as os_profile.0.admin_password. A block counts if any part of it does.
+func (i *Info) Unreadable(attribute string) bool {
+	if len(i.unreadable) == 0 {
+		return false
+	}
+	path := listIndex.ReplaceAllString(attribute, "") + "."
+	return slices.ContainsFunc(i.unreadable, func(listed string) bool {
+		return strings.HasPrefix(path, listed+".") || strings.HasPrefix(listed, path)
+	})
+}
+
+var listIndex = regexp.MustCompile(`\.\d+\b|\[\d+\]`)
 
 // ListsChildren reports whether the attribute mirrors objects that other addresses may manage.
 func (i *Info) ListsChildren(attribute string) bool {
@@ -86,11 +102,32 @@ func build(k key) *Info {
 		}
 	}
 	info.add(own)
-	if provider == "azurerm" || k.terraformType == "azapi_resource" {
-		info.add(azureFacts()[k.armType])
+	switch shared, listed := azureFacts()[k.armType]; {
+	case provider == "azurerm":
+		info.add(shared)
+	case k.terraformType == "azapi_resource":
+		info.add(shared)
+		info.Known = listed || managedTypes()[k.armType]
 	}
 	return info
 }
+
+// managedTypes holds the Azure types that azurerm manages, for all of which azure.txt has been filled in.
+var managedTypes = sync.OnceValue(func() map[string]bool {
+	types := map[string]bool{}
+	for row := range table.All() {
+		types[strings.ToLower(row.AzureType())] = true
+	}
+	delete(types, "")
+	return types
+})
+
+// IsSafeguard reports whether an argument of this name protects data while it is true.
+func IsSafeguard(argument string) bool { return slices.Contains(safeguards, argument) }
+
+var safeguards = strings.Fields(`
+	purge_protection_enabled soft_delete_enabled versioning_enabled geo_redundant_backup_enabled
+	geo_backup_enabled cross_region_restore_enabled rdb_backup_enabled aof_backup_enabled`)
 
 var placeOf = map[string]Place{
 	"azurerm": InARM, "azapi": InARM, "azuread": Directory, "msgraph": Directory,
@@ -102,6 +139,8 @@ func (i *Info) add(f facts) {
 	i.OneCall = i.OneCall || f.oneCall
 	i.RunsScript = i.RunsScript || f.script
 	i.ImportsByValue = i.ImportsByValue || f.byValue
+	i.Protects = i.Protects || f.protects
+	i.Guards = append(i.Guards, f.guards...)
 	i.Children = append(i.Children, f.children...)
 	i.unreadable = append(i.unreadable, f.unreadable...)
 	i.mirrors = append(i.mirrors, f.mirrors...)

@@ -18,6 +18,9 @@ func (r *Row) AzureType() string {
 		}
 		return "*", nil
 	})
+	if !strings.HasPrefix(id, "/") {
+		return "" // it begins with an ID whose type is not fixed
+	}
 	return TypeOf(id)
 }
 
