@@ -38,6 +38,20 @@ type ApplyLog struct {
 	// Omitted counts the operations and errors that a log too large for the
 	// reader's memory lost. Such a log never counts as Ended.
 	Omitted int `json:"omitted,omitempty"`
+
+	// Settings holds variables' values, which may be secrets, so it is never stored.
+	Settings RunSettings `json:"-" redact:"private"`
+	// Applies is set where the log holds several applies that are not retries of one
+	// another, such as dev's and prod's. The log itself then has no plan, mode or settings.
+	Applies []*ApplyLog `json:"-" redact:"private"`
+}
+
+// Each returns the log's applies in order, each with its own retries.
+func (l *ApplyLog) Each() []*ApplyLog {
+	if len(l.Applies) == 0 {
+		return []*ApplyLog{l}
+	}
+	return l.Applies
 }
 
 // Outcome is how an operation or a write ended.

@@ -16,6 +16,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
@@ -80,7 +81,7 @@ func holdsDocument(text string) bool {
 }
 
 // Join returns several logs as consecutive attempts, in the order given. A log
-// in which no apply starts adds nothing.
+// in which no apply starts adds only its plan, if the first apply prints none and keeps to it.
 func Join(logs ...*model.ApplyLog) *model.ApplyLog {
 	var all *model.ApplyLog
 	for _, l := range logs {
@@ -91,9 +92,13 @@ func Join(logs ...*model.ApplyLog) *model.ApplyLog {
 			all = &model.ApplyLog{}
 		}
 		all.Tool, all.Version = cmp.Or(l.Tool, all.Tool), cmp.Or(l.Version, all.Version)
+		if len(all.Operations) == 0 {
+			joinStart(all, l)
+		}
 		if l.Attempts == 0 {
 			continue
 		}
+		all.Invocations = append(all.Invocations, l.Invocations...)
 		for _, o := range l.Operations {
 			o.Attempt += all.Attempts
 			all.Operations = append(all.Operations, o)
@@ -110,6 +115,16 @@ func Join(logs ...*model.ApplyLog) *model.ApplyLog {
 		all.Ended, all.Succeeded = l.Ended && all.Omitted == 0, l.Succeeded
 	}
 	return all
+}
+
+// joinStart takes the plan, the mode and the settings from the next log, while no operation has started.
+func joinStart(all, next *model.ApplyLog) {
+	if all.Plan != nil && next.Plan == nil && len(next.Refreshed)+len(next.Applies) == 0 &&
+		!slices.ContainsFunc(next.Operations, lacksOperation(all.Plan)) {
+		all.Settings = withPlanned(next.Settings, all.Settings)
+		return
+	}
+	all.Plan, all.Mode, all.Refreshed, all.Settings = next.Plan, next.Mode, next.Refreshed, next.Settings
 }
 
 // limited fails once its budget of bytes is spent, where io.LimitReader would end in silence.

@@ -81,7 +81,7 @@ func TestRuns(t *testing.T) {
 			[]string{"1" + failedA, "1 azurerm_subnet.b create completed", "1" + conflictA, "attempts 1, ended true"}},
 		{"units without prefixes", startA + "azurerm_subnet.b: Creating...\n" + doneA + applied + "azurerm_subnet.c: Creating...\n" +
 			"azurerm_subnet.b: Still creating... [10s elapsed]\nazurerm_subnet.c: Creation complete after 1s\n" + applied,
-			[]string{"1 azurerm_subnet.a create completed", "1 azurerm_subnet.b create in_flight", "2 azurerm_subnet.c create completed", "attempts 2, ended false"}},
+			[]string{"1 azurerm_subnet.a create completed", "1 azurerm_subnet.b create in_flight", "1 azurerm_subnet.c create completed", "attempts 1, ended false"}},
 		{"a deposed object", startA + doneA + "azurerm_subnet.a (deposed object 1a2b3c4d): Destroying... [id=/s/old]\n\n" + refusedDelete("old", "x"),
 			[]string{"1 azurerm_subnet.a create completed", "1 azurerm_subnet.a (deposed object 1a2b3c4d) delete failed /s/old",
 				"1 azurerm_subnet.a (deposed object 1a2b3c4d): in_use/refused InUseSubnetCannotBeDeleted", "attempts 1, ended true"}},

@@ -7,14 +7,20 @@ import (
 	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/applylog/commands"
 )
 
 // attempt is one run of apply in one unit.
 type attempt struct {
-	ops      []*operation
-	errors   []*diagnostic
-	imported []doneImport
-	markers  []marker
+	ops         []*operation
+	errors      []*diagnostic
+	imported    []doneImport
+	markers     []marker
+	invocations []model.Invocation
+	// line is where it starts. preview is nil where the log lacks its plan.
+	line    int
+	command *commands.Command
+	preview *preview
 	// started and byKey index ops and errors while the attempt is the current one.
 	started map[uint64]bool
 	byKey   map[uint64]*diagnostic
@@ -24,6 +30,8 @@ type attempt struct {
 	announced, planned bool
 	// complete: it printed "Apply complete!". failed: it printed Terraform's errors.
 	complete, failed bool
+	// destroyed: it printed "Destroy complete!".
+	destroyed bool
 	// mixed: it went on beside the next, as the units of one log do.
 	mixed bool
 }
@@ -40,7 +48,8 @@ func (u *unit) newAttempt() *attempt {
 	if last := u.current(); last != nil {
 		last.started, last.byKey = nil, nil
 	}
-	a := &attempt{announced: u.announced, start: cmp.Or(u.expectedAt, u.p.stepStart)}
+	a := &attempt{announced: u.announced, start: cmp.Or(u.expectedAt, u.p.stepStart), line: u.p.number, command: u.job.Applying()}
+	a.preview = u.claimPreview(a.command)
 	u.expecting, u.announced, u.planned, u.expectedAt = false, false, false, time.Time{}
 	u.attempts = append(u.attempts, a)
 	u.p.memory.used += attemptSize

@@ -7,7 +7,17 @@ import (
 )
 
 // budget bounds what is kept of a log, in estimated bytes.
-type budget struct{ limit, used, omitted int }
+type budget struct {
+	limit, used, omitted int
+	// context counts the plans, refreshes and commands, which have a share of their own.
+	context int
+}
+
+// spendOnContext reports whether there is still room for plans, refreshes and commands.
+func (p *parser) spendOnContext(bytes int) bool {
+	p.memory.context += bytes
+	return p.memory.context <= p.memory.limit/4
+}
 
 // The fixed cost of each record, with its share of the indexes. An error's
 // includes what it grows to once it is taken apart and explained.

@@ -22,37 +22,55 @@ type settled struct {
 // finish puts the log together.
 func (p *parser) finish() (*model.ApplyLog, error) {
 	p.flushLine()
-	byUnit := make([][]settled, len(p.units))
-	active, operations := 0, 0
-	for i, u := range p.units {
+	for _, u := range p.units {
 		u.flush()
-		byUnit[i] = u.settle()
-		for _, s := range byUnit[i] {
-			operations += len(s.ops)
+	}
+	var applies []*oneApply
+	for _, u := range p.units {
+		attempts := u.settle()
+		for _, s := range attempts {
 			p.terraform = p.terraform || slices.ContainsFunc(s.errors, (*diagnostic).isTerraforms) ||
 				slices.ContainsFunc(s.failures, func(f model.Failure) bool { return f.Cause != model.CauseInterrupted })
 		}
-		if len(byUnit[i]) > 0 {
-			active++
-		}
+		applies = append(applies, u.applies(attempts)...)
 	}
-	if !p.terraform && (p.tool == "" || active == 0) {
+	if !p.terraform && (p.tool == "" || len(applies) == 0) {
 		return nil, ErrNotALog
 	}
-
-	log := &model.ApplyLog{Tool: p.tool, Version: p.version, Omitted: p.memory.omitted}
-	log.Operations = slices.Grow(log.Operations, operations)
-	log.Ended, log.Succeeded = active > 0 && log.Omitted == 0, active > 0
-	for i, u := range p.units {
-		name := ""
-		if active > 1 {
-			name = strings.Trim(u.name.job+" "+u.name.dir, " ")
+	log := p.logOf(applies...)
+	if len(applies) > 1 {
+		slices.SortStableFunc(applies, func(a, b *oneApply) int { return cmp.Compare(a.attempts[0].line, b.attempts[0].line) })
+		for _, ap := range applies {
+			log.Applies = append(log.Applies, p.logOf(ap))
 		}
-		u.report(log, byUnit[i], name)
+	}
+	return log, nil
+}
+
+func (p *parser) logOf(applies ...*oneApply) *model.ApplyLog {
+	log := &model.ApplyLog{Tool: p.tool, Version: p.version, Omitted: p.memory.omitted}
+	log.Ended, log.Succeeded = len(applies) > 0 && log.Omitted == 0, len(applies) > 0
+	operations := 0
+	for _, ap := range applies {
+		for _, s := range ap.attempts {
+			operations += len(s.ops)
+		}
+	}
+	log.Operations = slices.Grow(log.Operations, operations)
+	switch len(applies) {
+	case 0:
+		p.describePlanJob(log)
+	case 1:
+		applies[0].report(log, "")
+		applies[0].describe(log)
+	default:
+		for _, ap := range applies {
+			ap.report(log, ap.name)
+		}
 	}
 	slices.SortStableFunc(log.Operations, func(a, b model.Operation) int { return cmp.Compare(a.Line, b.Line) })
 	slices.SortStableFunc(log.Failures, func(a, b model.Failure) int { return cmp.Compare(a.Line, b.Line) })
-	return log, nil
+	return log
 }
 
 // settle returns the unit's attempts, without those that hold only other tools' errors.
@@ -64,7 +82,7 @@ func (u *unit) settle() []settled {
 	for _, a := range u.attempts {
 		s := a.settle()
 		strays = s.strays
-		if len(a.ops)+len(a.imported)+len(s.failures) > 0 || a.complete || a.announced {
+		if len(a.ops)+len(a.imported)+len(a.invocations)+len(s.failures) > 0 || a.complete || a.announced {
 			all = append(all, s)
 		}
 		for _, d := range a.errors {
@@ -78,7 +96,7 @@ func (u *unit) settle() []settled {
 	}
 	// An apply that was announced and printed nothing more may have done anything.
 	if u.announced && len(all) > 0 {
-		return append(all, settled{attempt: &attempt{}})
+		return append(all, settled{attempt: &attempt{line: u.p.number, command: u.job.Applying()}})
 	}
 	if len(all) == 0 && len(strays) > 0 && u.p.terraform && len(u.p.units) == 1 {
 		all = append(all, settled{attempt: u.current()})
@@ -89,10 +107,12 @@ func (u *unit) settle() []settled {
 	return all
 }
 
-func (u *unit) report(log *model.ApplyLog, attempts []settled, name string) {
+func (ap *oneApply) report(log *model.ApplyLog, name string) {
+	attempts := ap.attempts
 	log.Imported = append(log.Imported, lastImports(attempts)...)
 	for i, s := range attempts {
-		number := u.forgotten + i + 1
+		number := ap.forgotten + i + 1
+		log.Invocations = append(log.Invocations, s.invocations...)
 		for _, o := range s.ops {
 			o.Attempt, o.Unit = number, name
 			log.Operations = append(log.Operations, o.Operation)
@@ -154,6 +174,7 @@ func (a *attempt) settle() settled {
 		}
 		s.ended = s.ended && (o.Outcome == model.Completed || o.explained)
 	}
+	s.ended = s.ended && !slices.ContainsFunc(a.invocations, func(i model.Invocation) bool { return i.Outcome == model.InFlight })
 	for _, d := range markers {
 		s.addMarker(d)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"tftriage/internal/terraform/applylog/printed"
 )
 
 const jsonStart = `{"@`
@@ -72,6 +74,16 @@ func (u *unit) event(l line, whole bool) {
 		message = strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(message)
 	}
 	l.stamp = cmp.Or(get(`\@timestamp`), l.stamp)
+	kind := get("type")
+	u.takePlanJSON(l, kind)
+	u.noteAfterPlan(message)
+	if strings.HasPrefix(kind, "action_") {
+		// The message lacks the trigger in some releases, and the event in all.
+		verb, _, _ := strings.Cut(message, ": ")
+		call := verb + ": " + get("hook.action.addr") + " (triggered by " + get("hook.lifecycle.resource.addr") + ")"
+		u.takeAction(l, call, printed.Event(get("hook.lifecycle.trigger_event")))
+		return
+	}
 	parsed := parseProgress(message)
 	if parsed.kind > addressOnly {
 		u.record(l, parsed)
@@ -82,7 +94,7 @@ func (u *unit) event(l line, whole bool) {
 		return
 	}
 	m := findMarker(strings.TrimSpace(message))
-	if get("type") == "version" {
+	if kind == "version" {
 		m = lockTaken
 	}
 	if m != noMarker {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+
+	"tftriage/internal/terraform/applylog/commands"
 )
 
 // maxUnits bounds the units of one log. The rest share the last one.
@@ -24,6 +26,9 @@ type parser struct {
 
 	units  []*unit
 	byName map[unitName]*unit
+	jobs   map[string]*commands.Job
+	// previews holds every unit's, since one job can apply another's plan.
+	previews []*preview
 	// unit takes the lines that name none.
 	unit *unit
 	// bare is the unit whose last line was a prefix alone.
@@ -47,6 +52,7 @@ func (rd Reader) newParser() *parser {
 	p := &parser{
 		left:    cmp.Or(rd.maxSize, MaxSize),
 		byName:  map[unitName]*unit{},
+		jobs:    map[string]*commands.Job{},
 		printed: map[uint64]bool{},
 		memory:  budget{limit: cmp.Or(rd.Memory, defaultMemory)},
 	}
@@ -147,7 +153,11 @@ func (p *parser) mark(m marker, l line) {
 		p.noteTool(l.text)
 		u.expect(l, false)
 		u.planned = u.planned || m == planning
+		if m == planning {
+			u.notePlanning(l)
+		}
 	case applyCommand, retrying:
+		u.endPreview()
 		p.markCommand(l)
 	case applyComplete:
 		p.terraform = true
@@ -157,6 +167,8 @@ func (p *parser) mark(m marker, l line) {
 	case project:
 		_, dir, _ := strings.Cut(l.text, "dir: `")
 		p.enter(u.name.job, strings.NewReplacer("` workspace: `default`", "", "` workspace: `", " ", "`", "").Replace(dir))
+		folder, workspace, _ := strings.Cut(strings.Clone(dir), "` workspace: `")
+		p.unit.folder, p.unit.workspace = strings.Trim(folder, "`"), strings.Trim(workspace, "`")
 		p.unit.expect(l, false)
 	case recap:
 		p.recap = true

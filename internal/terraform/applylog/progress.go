@@ -17,6 +17,7 @@ const (
 	// cutVerb is a line that stops inside its verb.
 	cutVerb
 	reading
+	refreshing
 	importing
 	started
 	running
@@ -47,7 +48,7 @@ var verbs = [...]struct {
 	{"Creationcomplete", finished, model.Create}, {"Modificationscomplete", finished, model.Update}, {"Destructioncomplete", finished, model.Delete},
 	{"Creationerrored", errored, model.Create}, {"Modificationserrored", errored, model.Update}, {"Destructionerrored", errored, model.Delete},
 	{"Importcomplete", imported, ""}, {"Provisioningwith", provisioning, ""},
-	{"Refreshingstate", reading, ""}, {"Reading", reading, ""}, {"Readcomplete", reading, ""}, {"Stillreading", reading, ""},
+	{"Refreshingstate", refreshing, ""}, {"Reading", reading, ""}, {"Readcomplete", reading, ""}, {"Stillreading", reading, ""},
 	{"Preparingimport", importing, ""}, {"Importing", importing, ""},
 }
 

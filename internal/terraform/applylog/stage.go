@@ -57,7 +57,7 @@ func (r *report) stageByCause() (stage model.Stage, decided bool) {
 		return "", true
 	case r.cause == model.CauseInconsistentResult:
 		return model.Accepted, true
-	case r.op != nil && r.op.Action == model.Create && (r.op.provisioned || isProvisioner(r.text)):
+	case r.op != nil && r.op.Action == model.Create && (r.op.Provisioned || isProvisioner(r.text)):
 		return model.Accepted, true
 	case isProvisioner(r.text):
 		return "", true

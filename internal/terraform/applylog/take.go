@@ -14,8 +14,13 @@ func (u *unit) take(l line) {
 }
 
 func (u *unit) takeText(l line, text string) {
-	if u.skipsPlannedText(l.text, text) || u.skipsPowerShell(text) || u.takeJSON(l, text) || u.takeProgress(l, text) {
+	if u.takePlan(l) || u.skipsPlannedText(l.text, text) || u.skipsPowerShell(text) || u.takeJSON(l, text) ||
+		u.takeProgress(l, text) || u.takeAction(l, text, "") {
 		return
+	}
+	u.noteAfterPlan(text)
+	if u.block == nil || u.block.bar == "" || strings.HasPrefix(text, "##[") {
+		u.takeCommand(l.text)
 	}
 	if m := findMarker(text); m != noMarker && !u.block.quotes(m, text) {
 		l.text = text
@@ -91,5 +96,15 @@ func (u *unit) flushProgress() {
 	if l := u.begun; l.text != "" {
 		u.begun = line{}
 		u.record(l, u.begunAs)
+	}
+}
+
+// takeCommand hands the job a line that may show a command. Each command is kept with its attempt, so it counts against the memory.
+func (u *unit) takeCommand(text string) {
+	if strings.Contains(text, "terra") || strings.Contains(text, "tofu") || strings.Contains(text, "TF_") {
+		u.p.spendOnContext(len(text))
+	}
+	if u.p.spendOnContext(0) {
+		u.job.Take(text)
 	}
 }

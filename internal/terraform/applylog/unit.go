@@ -7,12 +7,19 @@ import (
 	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/applylog/commands"
 )
 
 // unit is one stream of Terraform's output: the whole log, a job or a Terragrunt unit.
 type unit struct {
 	p    *parser
 	name unitName
+	// folder and workspace are what Terragrunt or Atlantis says of the unit.
+	folder, workspace string
+	job               *commands.Job
+	// preview is the latest. sawVersion: -json output has begun, and no plan of it yet.
+	preview    *preview
+	sawVersion bool
 
 	// What is begun and not yet whole: a progress line, a JSON line, an error.
 	begun   line
@@ -45,14 +52,15 @@ type operation struct {
 	model.Operation
 	attempt *attempt
 	// joined: the address was put together from several lines.
-	joined bool
-	// provisioned: a provisioner ran, so the create itself was done.
-	provisioned bool
-	explained   bool
+	joined    bool
+	explained bool
 }
 
 func newUnit(p *parser, name unitName) *unit {
-	return &unit{p: p, name: name, open: map[string][]*operation{}}
+	if p.jobs[name.job] == nil {
+		p.jobs[name.job] = &commands.Job{}
+	}
+	return &unit{p: p, name: name, folder: name.dir, job: p.jobs[name.job], open: map[string][]*operation{}}
 }
 
 func (u *unit) flush() {
@@ -78,15 +86,18 @@ func (u *unit) record(l line, pr progress) {
 	}
 	u.p.terraform = true
 	pr.Address = canonical(pr.Address)
-	if u.block != nil && (u.block.bar == "" || pr.kind == started || pr.kind == reading || pr.kind == importing) {
+	if u.block != nil && (u.block.bar == "" || pr.kind == started || pr.kind == reading || pr.kind == refreshing || pr.kind == importing) {
 		u.closeBlock(false)
 	}
 	if pr.Address.IsData() {
 		return
 	}
 	switch pr.kind {
-	case reading, importing:
+	case reading, refreshing, importing:
 		u.beginImport(pr)
+		if pr.kind == refreshing {
+			u.noteRefresh(l, pr)
+		}
 		// Terraform does not refresh in the middle of an apply. Imports come in either phase.
 		if a := u.current(); a == nil || a.isOver() {
 			u.planned = true
@@ -102,7 +113,7 @@ func (u *unit) record(l line, pr progress) {
 		}
 	case provisioning:
 		if o := u.find(pr, l.joined); o != nil {
-			o.provisioned = true
+			o.Provisioned = true
 		}
 	default:
 		u.advance(u.find(pr, l.joined), l, pr)
@@ -216,7 +227,7 @@ func (u *unit) complete(l line) {
 	if a == nil || u.expecting || a.failed {
 		a = u.newAttempt()
 	}
-	a.complete = true
+	a.complete, a.destroyed = true, strings.HasPrefix(l.text, "Destroy")
 	a.saw(parseStamp(l.stamp))
 	u.p.spend(0)
 }
