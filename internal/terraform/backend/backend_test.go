@@ -151,3 +151,35 @@ func TestHCPTokenIsFoundWhereEitherToolKeepsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHTTPBackendIsReadWithOneGET(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch user, password, _ := r.BasicAuth(); {
+		case r.Method != http.MethodGet || user+password != "cipass":
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.URL.Path == "/prod":
+			fmt.Fprint(w, "state")
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	defer server.Close()
+	read := func(path, password string) (string, error) {
+		config := backend.Config{Type: "http", Settings: map[string]string{"address": server.URL + path, "username": "ci"}}
+		reader, err := backend.Open(t.Context(), backend.Target{Config: config, Env: environ.Env{"TF_HTTP_PASSWORD=" + password}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer reader.Close()
+		snapshot, err := reader.Read(t.Context())
+		return string(snapshot.State), err
+	}
+	for path, want := range map[string]string{"/prod": "state", "/new": ""} {
+		if got, err := read(path, "pass"); got != want || err != nil {
+			t.Errorf("%s gave %q, %v", path, got, err)
+		}
+	}
+	if _, err := read("/prod", "wrong"); usererr.Hint(err) == "" {
+		t.Errorf("a refusal is no empty state: %v", err)
+	}
+}

@@ -96,13 +96,20 @@ func recorded(path string) (Config, error) {
 		return Config{}, usererr.New("move that file away, and give the backend's settings with --backend-config", "reading the backend's settings in %s: %w", path, err)
 	}
 	record := model.Value(text)
-	c := Config{Type: record.At("backend.type").Text(), Settings: map[string]string{}, Origin: "the folder's last init", Record: record}
-	for key, leaf := range record.At("backend.config").Leaves {
+	c := NewConfig(record.At("backend.type").Text(), record.At("backend.config"))
+	c.Origin, c.Record = "the folder's last init", record
+	return c, nil
+}
+
+// NewConfig returns a backend whose arguments are given as a JSON object.
+func NewConfig(backendType string, arguments model.Value) Config {
+	c := Config{Type: backendType, Settings: map[string]string{}}
+	for key, leaf := range arguments.Leaves {
 		if leaf.Text() != "" {
-			c.Settings[key] = leaf.Text()
+			c.Settings[strings.Replace(key, "workspaces.0.", "workspaces.", 1)] = leaf.Text()
 		}
 	}
-	return c, nil
+	return c
 }
 
 func declared(dir string) Config {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,8 +35,11 @@ func ReadFile(path string) (Snapshot, error) {
 		return Snapshot{}, usererr.New("check the path and its permissions", "reading the state: %w", err)
 	}
 	defer f.Close()
-	data, err := readLimited(f)
-	return Snapshot{State: data, Origin: path}, err
+	data, err := textio.ReadAll(f, stateLimit)
+	if err != nil {
+		return Snapshot{}, fmt.Errorf("reading the state in %s: %w", path, err)
+	}
+	return Snapshot{State: data, Origin: path}, nil
 }
 
 func (l localReader) Read(context.Context) (Snapshot, error) {

@@ -83,6 +83,9 @@ func Open(ctx context.Context, t Target) (Reader, error) {
 	case "cloud", "remote":
 		return openHCP(t)
 	}
+	if t.Type == "http" && t.Record == "" {
+		return openHTTP(t)
+	}
 	return openPull(ctx, t)
 }
 

@@ -6,12 +6,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"tftriage/internal/base/environ"
+	"tftriage/internal/base/janitor"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 )
@@ -33,6 +32,11 @@ type Binary struct {
 func Find(env environ.Env, programs ...string) (*Binary, error) {
 	for _, program := range programs {
 		if path, err := env.LookPath(program); err == nil {
+			// The setup-terraform and setup-opentofu actions rename the program to NAME-bin,
+			// and put a wrapper in its place that copies all output into the job's outputs.
+			if unwrapped, err := env.LookPath(strings.TrimSuffix(path, ".exe") + "-bin"); err == nil {
+				path = unwrapped
+			}
 			return &Binary{Path: path, env: controlled(env)}, nil
 		}
 	}
@@ -41,9 +45,10 @@ func Find(env environ.Env, programs ...string) (*Binary, error) {
 }
 
 // controlled drops what would add arguments, choose another workspace or data
-// folder, or write a log beside the user's own.
+// folder, write a log beside the user's own, or hand output to the CI job.
 func controlled(env environ.Env) environ.Env {
 	return env.Without("TF_CLI_ARGS", "TF_WORKSPACE=", "TF_DATA_DIR=", "TF_LOG", "TF_TEMP_LOG_PATH=", "PWD=").
+		Without("GITHUB_OUTPUT=", "GITHUB_ENV=", "GITHUB_PATH=", "GITHUB_STATE=", "GITHUB_STEP_SUMMARY=", "GITLAB_ENV=", "BUILDKITE_ENV_FILE=").
 		With("TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1", "GIT_TERMINAL_PROMPT=0")
 }
 
@@ -81,10 +86,6 @@ func (b *Binary) Run(ctx context.Context, dir string, args ...string) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	if runtime.GOOS != "windows" {
-		// An interrupt lets it stop its providers, which a kill would leave running.
-		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	name := b.Tool()
@@ -94,7 +95,7 @@ func (b *Binary) Run(ctx context.Context, dir string, args ...string) ([]byte, e
 		}
 		name += " " + word
 	}
-	if err := cmd.Run(); ctx.Err() != nil {
+	if err := janitor.Run(cmd); ctx.Err() != nil {
 		return nil, fmt.Errorf("%s: %w", name, context.Cause(ctx))
 	} else if err != nil {
 		return nil, newError(name, err, stdout.Bytes(), stderr.Bytes())

@@ -54,3 +54,19 @@ func TestAnErrorSaysWhatAndWhereButQuotesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputNeverReachesTheCIJob(t *testing.T) {
+	dir := t.TempDir()
+	for name, script := range map[string]string{"terraform": "echo wrapper", "terraform-bin": `echo "real$GITHUB_OUTPUT$GITHUB_ENV$GITHUB_STEP_SUMMARY"`} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b, err := binary.Find(environ.Env{"PATH=" + dir, "GITHUB_OUTPUT=a", "GITHUB_ENV=b", "GITHUB_STEP_SUMMARY=c"}, binary.Terraform)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if out, err := b.Run(t.Context(), dir, "plan"); string(out) != "real\n" {
+		t.Errorf("got %q, %v", out, err)
+	}
+}

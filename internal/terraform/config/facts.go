@@ -138,6 +138,8 @@ func programsIn(d *decl) (found []string) {
 		found = append(found, blockKey(d))
 	case d.kind == "data" && len(d.labels) == 2 && actsWhenRead(d.labels[0], d.body):
 		found = append(found, blockKey(d))
+	case d.kind == "resource" && len(d.labels) == 2 && slices.Contains(actWhenRefreshed, d.labels[0]):
+		found = append(found, blockKey(d))
 	case d.kind == "check":
 		for _, b := range nested(d.body(), "data", "type", "name") {
 			if actsWhenRead(b.Labels[0], func() hcl.Body { return b.Body }) {
@@ -160,10 +162,16 @@ func programsIn(d *decl) (found []string) {
 	return found
 }
 
-// actsWhenRead reports whether reading a data source runs a program or sends more than a GET.
+// actWhenRefreshed holds the resource types whose refresh runs the user's script or request, or starts a cluster.
+var actWhenRefreshed = []string{"shell_script", "terracurl_request", "databricks_mount", "databricks_sql_permissions"}
+
+// actsWhenRead reports whether reading a data source runs a program or a query, makes a credential, or sends more than a GET.
 func actsWhenRead(kind string, body func() hcl.Body) bool {
 	switch kind {
-	case "external", "azapi_resource_action", "aws_lambda_invocation", "shell_script", "toolbox_external", "terracurl_request", "command":
+	case "external", "azapi_resource_action", "aws_lambda_invocation", "shell_script", "toolbox_external", "terracurl_request", "command",
+		"ansible_vault", "graphql_query", "mssql_query", "postgresql_query", "sql_query",
+		"vault_azure_access_credentials", "vault_aws_access_credentials",
+		"github_actions_registration_token", "github_actions_organization_registration_token":
 		return true
 	case "http":
 		method := attribute(body(), "method")

@@ -1,19 +1,20 @@
-// Package gitinfo reads a checkout through git, without touching its index or
-// the network.
+// Package gitinfo reads a checkout through git. It never writes to the checkout or its repository.
 package gitinfo
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
+	"os"
 	"strconv"
 	"strings"
 
 	"tftriage/internal/base/environ"
 	"tftriage/internal/base/usererr"
 )
+
+// ErrOtherOwner is the cause when git will not read a checkout, as in a container job that runs as root.
+var ErrOtherOwner = errors.New("git refuses to read this checkout, because it belongs to another user")
 
 // Repo is a folder inside a git checkout.
 type Repo struct {
@@ -30,7 +31,7 @@ type Repo struct {
 // repository or no commit.
 func Open(ctx context.Context, dir string, env environ.Env) (*Repo, error) {
 	// Without GIT_OPTIONAL_LOCKS=0, git status rewrites the index.
-	r := &Repo{dir: dir, env: env.With("GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_LITERAL_PATHSPECS=1", "GIT_TERMINAL_PROMPT=0")}
+	r := &Repo{dir: dir, env: env.Without(LocationVariables...).With("GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_LITERAL_PATHSPECS=1", "GIT_TERMINAL_PROMPT=0")}
 	out, err := r.git(ctx, "rev-parse", "--show-toplevel", "--show-prefix", "HEAD")
 	if err != nil {
 		return nil, err
@@ -43,23 +44,38 @@ func Open(ctx context.Context, dir string, env environ.Env) (*Repo, error) {
 	return r, nil
 }
 
-func (r *Repo) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
-	return r.env.Command(ctx, r.dir, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
+	out, err := r.run(ctx, "", args...)
+	return strings.TrimSuffix(out, "\n"), err
 }
 
-func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
-	cmd, err := r.command(ctx, args...)
+// list runs a command whose output is separated by zero bytes.
+func (r *Repo) list(ctx context.Context, input string, args ...string) ([]string, error) {
+	out, err := r.run(ctx, input, args...)
+	if out == "" {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), err
+}
+
+func (r *Repo) run(ctx context.Context, input string, args ...string) (string, error) {
+	cmd, err := r.env.Command(ctx, r.dir, "git", append([]string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
 	if err != nil {
 		return "", err
 	}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	var stderr strings.Builder
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	out, err := cmd.Output()
-	if err != nil {
-		first, _, _ := strings.Cut(stderr.String(), "\n")
-		return "", fmt.Errorf("git %s: %s (%w)", args[0], first, err)
+	if err == nil {
+		return string(out), nil
 	}
-	return strings.TrimSuffix(string(out), "\n"), nil
+	// In any language, git's refusal ends with the command that lifts it.
+	if _, dir, refused := strings.Cut(stderr.String(), "git config --global --add safe.directory "); refused {
+		dir, _, _ = strings.Cut(dir, "\n")
+		return "", usererr.New("if you trust it, run `git config --global --add safe.directory "+dir+"`, then try again", "%w", ErrOtherOwner)
+	}
+	first, _, _ := strings.Cut(stderr.String(), "\n")
+	return "", fmt.Errorf("git %s: %s (%w)", args[0], first, err)
 }
 
 // Resolve returns the commit that a revision names.
@@ -80,18 +96,27 @@ type Change struct {
 }
 
 // Changes lists what differs from HEAD under the paths, which are relative to the folder.
+// It misses an unstaged edit of a file with a filter, such as Git LFS's: only the filter could compare it.
 func (r *Repo) Changes(ctx context.Context, paths ...string) ([]Change, error) {
-	out, err := r.git(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"}, paths...)...)
-	if err != nil {
-		return nil, err
-	}
-	var changes []Change
-	for entry := range strings.SplitSeq(out, "\x00") {
-		if len(entry) > 3 {
-			changes = append(changes, Change{Path: entry[3:], Untracked: entry[0] == '?'})
+	plain, hasFilters := r.withoutFilters(ctx)
+	lines, err := plain.list(ctx, "", append([]string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"}, paths...)...)
+	var edited []string
+	for _, line := range lines {
+		if name, ok := strings.CutPrefix(line, " M "); ok {
+			edited = append(edited, name)
 		}
 	}
-	return changes, nil
+	var unknown map[string]bool
+	if err == nil && hasFilters && len(edited) > 0 {
+		unknown, err = r.filtered(ctx, edited)
+	}
+	var changes []Change
+	for _, line := range lines {
+		if len(line) > 3 && !unknown[line[3:]] {
+			changes = append(changes, Change{Path: line[3:], Untracked: line[0] == '?'})
+		}
+	}
+	return changes, err
 }
 
 // Upstream says how HEAD stands to the branch that it tracks, as last fetched.
@@ -133,6 +158,5 @@ func (r *Repo) Previous(ctx context.Context, commit string, paths ...string) str
 
 // Ignored lists what git ignores under the folder, relative to it. An ignored folder ends in a slash.
 func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
-	out, err := r.git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return r.list(ctx, "", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 }

@@ -2,8 +2,10 @@ package scratch
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -22,26 +24,50 @@ const (
 	providerFile = ownPrefix + "providers.tf"
 )
 
-// disarm switches off resource-provider registration, which is a write, in
-// every provider block of every module.
+// disarm stops the writes that a plan would make, in every module: it switches off
+// resource-provider registration, and points each terraform_remote_state at this process.
 func (c *Copy) disarm() error {
 	locked := map[string]string{}
 	for address, version := range source.Locked(c.dir) {
 		locked[filepath.Base(address)] = version
 	}
-	for _, module := range source.Modules(c.dir, c.dataDir()) {
+	// The two lists differ where an override file changes a module's source.
+	modules := slices.AppendSeq(source.Modules(c.dir, c.dataDir()), maps.Values(source.Installed(c.dataDir())))
+	done := map[string]bool{}
+	for _, module := range modules {
 		dir := module.Path(c.dir)
+		if done[dir] {
+			continue
+		}
+		done[dir] = true
 		if rel, err := filepath.Rel(c.root, dir); err != nil || !filepath.IsLocal(rel) {
 			return usererr.New("give the module a source that begins with ./ or ../", "module %s lies outside the scratch copy", module.Key)
 		}
-		if err := disarmModule(dir, locked, module.Key == ""); err != nil {
+		if err := c.disarmModule(dir, locked, module.Key == ""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func disarmModule(dir string, locked map[string]string, root bool) error {
+func (c *Copy) disarmModule(dir string, locked map[string]string, root bool) error {
+	providers, err := providerOverrides(dir, locked, root)
+	if err != nil {
+		return err
+	}
+	remotes, err := c.remoteStateOverrides(dir)
+	if err != nil || len(providers)+len(remotes) == 0 {
+		return err
+	}
+	for _, file := range source.Files(dir) {
+		if name := filepath.Base(file); name > overrideFile && source.IsOverride(name) {
+			return usererr.New("rename the file", "%s would override the settings that keep a plan from writing", name)
+		}
+	}
+	return os.WriteFile(filepath.Join(dir, overrideFile), append(providers, remotes...), 0o600)
+}
+
+func providerOverrides(dir string, locked map[string]string, root bool) ([]byte, error) {
 	types := source.ProviderTypes(dir)
 	overrides := hclwrite.NewEmptyFile()
 	implicitAzAPI := root && locked["azapi"] != ""
@@ -64,13 +90,10 @@ func disarmModule(dir string, locked map[string]string, root bool) error {
 	if implicitAzAPI {
 		text := "provider \"azapi\" {\n  skip_provider_registration = true\n}\n"
 		if err := os.WriteFile(filepath.Join(dir, providerFile), []byte(text), 0o600); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if len(overrides.Body().Blocks()) == 0 {
-		return nil
-	}
-	return os.WriteFile(filepath.Join(dir, overrideFile), overrides.Bytes(), 0o600)
+	return overrides.Bytes(), nil
 }
 
 // isProxy reports whether a module's provider block only stands for one that its caller passes.
@@ -122,5 +145,5 @@ func refuse(programs []string) error {
 		return nil
 	}
 	return usererr.New("if they change nothing, collect again with --allow-exec",
-		"this configuration runs programs or actions before any apply: %s", strings.Join(programs, ", "))
+		"no plan was made, because planning this configuration would run a program or send a request that may write: %s", strings.Join(programs, ", "))
 }

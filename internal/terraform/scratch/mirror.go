@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"tftriage/internal/base/environ"
+	"tftriage/internal/base/janitor"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/config"
@@ -33,9 +34,12 @@ const (
 // refer to. It copies, and never links, since a plan may write beside a module.
 type copier struct {
 	root, stack string
-	// repo is nil where the files are taken as they are now.
-	repo   *gitinfo.Repo
-	commit string
+	// repo and tree are nil where the files are taken as they are now.
+	repo *gitinfo.Repo
+	tree *gitinfo.Tree
+
+	// versioned holds the paths that were looked for in the commit.
+	versioned []string
 
 	wanted  []string
 	fetched map[string]bool
@@ -51,23 +55,19 @@ func mirror(ctx context.Context, spec Spec) (*Copy, error) {
 	if err != nil {
 		return nil, usererr.New("name the stack's folder with --dir", "copying the stack: %w", err)
 	}
-	m := &copier{stack: spec.Dir, wanted: append([]string{spec.Dir}, spec.VarFiles...), fetched: map[string]bool{}}
-	if spec.Commit != "" {
-		if m.repo, err = gitinfo.Open(ctx, spec.Dir, spec.Env); err != nil {
-			return nil, usererr.New("run this in a git checkout of the stack", "copying the commit %s: %w", spec.Commit, err)
-		}
-		if m.commit, err = m.repo.Resolve(ctx, spec.Commit); err != nil {
-			return nil, err
-		}
-	}
-	if m.root, err = os.MkdirTemp(environ.Env(spec.Env).Get("TMPDIR"), rootPrefix); err == nil {
-		m.root, err = filepath.Abs(m.root)
-	}
+	root, remove, err := janitor.TempDir(environ.Env(spec.Env).Get("TMPDIR"), rootPrefix)
 	if err != nil {
 		return nil, usererr.New("point TMPDIR at a folder that you can write to", "making the scratch copy: %w", err)
 	}
-	c := &Copy{spec: spec, root: m.root, dir: mirrored(m.root, spec.Dir)}
-	if err := m.fill(ctx, backend.DataDir(spec.Dir, spec.Env)); err != nil {
+	m := &copier{root: root, stack: spec.Dir, wanted: append([]string{spec.Dir}, spec.VarFiles...), fetched: map[string]bool{}}
+	c := &Copy{spec: spec, root: root, dir: mirrored(root, spec.Dir), remove: remove, copied: m}
+	if spec.Commit != "" {
+		err = m.openCommit(ctx, spec)
+	}
+	if err == nil {
+		err = m.fill(ctx, backend.DataDir(spec.Dir, spec.Env))
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("copying the stack: %w", err), c.Close())
 	}
 	return c, nil
@@ -93,13 +93,6 @@ func (m *copier) fill(ctx context.Context, dataDir string) error {
 	return m.addModules(ctx, dataDir)
 }
 
-func (m *copier) atCommit() string {
-	if m.commit == "" {
-		return ""
-	}
-	return " at commit " + m.commit[:12]
-}
-
 func (m *copier) fetch(ctx context.Context, path string) error {
 	for p := path; p != filepath.Dir(p); p = filepath.Dir(p) {
 		if m.fetched[p] {
@@ -111,33 +104,6 @@ func (m *copier) fetch(ctx context.Context, path string) error {
 		return err
 	}
 	return m.fromDisk(ctx, path, path, 0)
-}
-
-// fromCommit copies what the commit has at from, to the mirror of to.
-func (m *copier) fromCommit(ctx context.Context, from, to string, depth int) (found bool, err error) {
-	if m.repo == nil || depth > linkDepth {
-		return false, nil
-	}
-	rel, err := filepath.Rel(m.repo.Top, from)
-	if err != nil || !filepath.IsLocal(rel) {
-		return false, nil
-	}
-	files, err := m.repo.Files(ctx, m.commit, filepath.ToSlash(rel))
-	if err != nil {
-		return false, err
-	}
-	return len(files) > 0, m.repo.Read(ctx, files, func(f gitinfo.File, content io.Reader) error {
-		origin := filepath.Join(m.repo.Top, filepath.FromSlash(f.Path))
-		target := to + strings.TrimPrefix(origin, from)
-		if f.Mode&fs.ModeSymlink == 0 {
-			return m.write(target, f.Mode, content)
-		}
-		link, err := io.ReadAll(content)
-		if err == nil {
-			_, err = m.fromCommit(ctx, source.Within(filepath.Dir(origin), string(link)), target, depth+1)
-		}
-		return err
-	})
 }
 
 // fromDisk copies a file or a folder, following links. What is not there is left for the binary to miss.
@@ -239,28 +205,6 @@ func (m *copier) follow(path string) error {
 func (m *copier) worthCopying(path string) bool {
 	rel, err := filepath.Rel(path, m.stack)
 	return err == nil && (!filepath.IsLocal(rel) || len(source.Files(path)) > 0)
-}
-
-// addUnversioned adds to a commit what a run had beside it: the lock file, and
-// the variable files and generated files that git ignores.
-func (m *copier) addUnversioned(ctx context.Context) error {
-	if m.repo == nil {
-		return nil
-	}
-	ignored, err := m.repo.Ignored(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range append(ignored, config.LockFile) {
-		path := filepath.Join(m.stack, name)
-		if _, err := os.Stat(mirrored(m.root, path)); err == nil || !source.IsConfig(name) && !source.IsVariables(name) && name != config.LockFile {
-			continue
-		}
-		if err := m.fromDisk(ctx, path, path, 0); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // addModules copies the modules that init downloaded, and lists them with the

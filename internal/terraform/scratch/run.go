@@ -49,7 +49,7 @@ func (c *Copy) SavedPlan(ctx context.Context, options PlanOptions) ([]byte, erro
 		options.Mode.Destroy, options.Mode.Replaces = false, nil
 	}
 	if _, err := c.run(ctx, append(args, options.Mode.Flags()...)...); err != nil {
-		return nil, err
+		return nil, c.remote.explain(err)
 	}
 	return os.ReadFile(out)
 }
@@ -109,18 +109,27 @@ func (c *Copy) tempFile(data []byte) (string, error) {
 // run runs a command that needs the providers. It initialises the copy only if
 // what the checkout lends will not do.
 func (c *Copy) run(ctx context.Context, args ...string) ([]byte, error) {
-	if !c.needsInit {
-		out, err := c.bin.Run(ctx, c.dir, args...)
-		failed, ok := errors.AsType[*binary.Error](err)
-		if !ok || !failed.Mentions("terraform init", "tofu init", "Required plugins are not installed", "Module not installed") {
-			return out, err
+	out, needsInit, err := c.try(ctx, args)
+	if needsInit {
+		c.initLock.Lock()
+		if !c.initDone {
+			c.initDone, c.initErr = true, c.init(ctx)
 		}
+		c.initLock.Unlock()
+		out, _, err = c.try(ctx, args)
 	}
-	c.initOnce.Do(func() { c.initErr = c.init(ctx) })
-	if c.initErr != nil {
-		return nil, c.initErr
+	return out, err
+}
+
+func (c *Copy) try(ctx context.Context, args []string) (out []byte, needsInit bool, err error) {
+	c.initLock.RLock()
+	defer c.initLock.RUnlock()
+	if c.initErr != nil || c.needsInit && !c.initDone {
+		return nil, !c.initDone, c.initErr
 	}
-	return c.bin.Run(ctx, c.dir, args...)
+	out, err = c.bin.Run(ctx, c.dir, args...)
+	failed, ok := errors.AsType[*binary.Error](err)
+	return out, ok && !c.initDone && failed.Mentions("terraform init", "tofu init", "Required plugins are not installed", "Module not installed"), err
 }
 
 func (c *Copy) checkoutProviders() string {

@@ -1,6 +1,7 @@
 // Package scratch runs the binary in a private copy of a stack, on a snapshot
-// of its state. The copy has no backend block, so nothing that runs there can
-// reach the real state or its lock, and its providers register nothing.
+// of its state. The copy has no backend block, and gets other stacks' states
+// from this process, so a plan there never reaches a real backend. Its providers
+// register nothing. docs/read-only.md lists the limits.
 package scratch
 
 import (
@@ -19,6 +20,7 @@ import (
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/binary"
+	"tftriage/internal/terraform/gitinfo"
 	"tftriage/internal/terraform/source"
 )
 
@@ -27,7 +29,9 @@ type Spec struct {
 	// Dir is the folder that the binary would run in.
 	Dir string
 	// Commit is the commit to copy; "" is the files as they are now.
-	Commit    string
+	Commit string
+	// Fetch allows a commit that the checkout lacks to be downloaded from origin, into the copy alone.
+	Fetch     bool
 	Workspace string
 	// State is the snapshot; empty for none. With OpenTofu's encryption, a plain
 	// snapshot gives a copy that encrypts nothing, and so needs no key.
@@ -50,13 +54,18 @@ type Copy struct {
 	spec Spec
 	// root holds the mirror of the file system, and dir is the stack within it.
 	root, dir string
+	copied    *copier
+	remove    func() error
 	bin       *binary.Binary
-	// programs names what a plan would run without leave.
+	remote    remoteStates
+	// programs names what a plan would run, if that was not allowed.
 	programs []string
 	// needsInit is true where the checkout has no providers to lend.
 	needsInit bool
-	initOnce  sync.Once
-	initErr   error
+	// initLock keeps a plan from running while init adds modules that are not yet disarmed.
+	initLock sync.RWMutex
+	initDone bool
+	initErr  error
 }
 
 // New copies a stack.
@@ -69,7 +78,11 @@ func New(ctx context.Context, spec Spec) (*Copy, error) {
 	if spec.Binary != "" {
 		programs = []string{spec.Binary}
 	}
-	bin, err := binary.Find(environ.Env(spec.Env).Without("ARM_SKIP_PROVIDER_REGISTRATION=", "ARM_CORRELATION_REQUEST_ID="), programs...)
+	env := environ.Env(spec.Env).Without("ARM_SKIP_PROVIDER_REGISTRATION=", "ARM_CORRELATION_REQUEST_ID=").Without(gitinfo.LocationVariables...)
+	if spec.Record == "" {
+		env = env.Without("TF_HTTP_") // these would also apply to the remote states that this process serves
+	}
+	bin, err := binary.Find(env, programs...)
 	if err != nil {
 		return nil, err
 	}
@@ -139,4 +152,7 @@ func (c *Copy) WriteFile(name string, data []byte) error {
 }
 
 // Close removes the copy, which holds the state and the variables in clear.
-func (c *Copy) Close() error { return os.RemoveAll(c.root) }
+func (c *Copy) Close() error {
+	c.remote.close()
+	return c.remove()
+}

@@ -243,3 +243,18 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramThatInitBringsStopsEveryPlan(t *testing.T) {
+	c := newCheckout(t, map[string]string{"stack/main.tf": `module "m" { source = "example/m/azurerm" }`})
+	must(t, os.WriteFile(c.spec.Binary, []byte(`#!/bin/sh
+if [ "$1" = init ]; then
+  mkdir -p .terraform/modules/m; echo 'data "external" "x" {}' >.terraform/modules/m/main.tf
+  echo '{"Modules":[{"Key":"m","Source":"example/m/azurerm","Dir":".terraform/modules/m"}]}' >.terraform/modules/modules.json
+elif [ ! -d .terraform/modules/m ]; then echo 'Error: Module not installed' >&2; exit 1; fi`), 0o700))
+	copied := c.copy()
+	for range 2 {
+		if _, err := copied.SavedPlan(t.Context(), scratch.PlanOptions{}); !strings.Contains(usererr.Hint(err), "--allow-exec") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

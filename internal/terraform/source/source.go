@@ -26,6 +26,13 @@ func IsConfig(name string) bool {
 	return (ext == ".tf" || ext == ".tofu") && !strings.HasPrefix(name, ".")
 }
 
+// IsOverride reports whether a configuration file's name is that of an override file.
+func IsOverride(name string) bool {
+	name = strings.TrimSuffix(filepath.Base(name), ".json")
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	return stem == "override" || strings.HasSuffix(stem, "_override")
+}
+
 // IsVariables reports whether a file's name is that of a variable file.
 func IsVariables(name string) bool {
 	return filepath.Ext(strings.TrimSuffix(name, ".json")) == ".tfvars"
@@ -36,10 +43,9 @@ func Files(dir string) []string {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has none
 	var primary, overrides []string
 	for _, entry := range entries {
-		stem, _, _ := strings.Cut(entry.Name(), ".")
 		switch path := filepath.Join(dir, entry.Name()); {
 		case entry.IsDir() || !IsConfig(path):
-		case stem == "override" || strings.HasSuffix(stem, "_override"):
+		case IsOverride(path):
 			overrides = append(overrides, path)
 		default:
 			primary = append(primary, path)
