@@ -62,7 +62,7 @@ func (l *loader) claimConfig() string {
 	root := configRoot(added)
 	for _, f := range l.files {
 		// A failed run leaves these two in the stack's folder.
-		leftBehind := path.Base(f.Path) == ErroredFile || usualKind(f.Path) == kindPlan
+		leftBehind := path.Base(unwrapped(f.Path)) == ErroredFile || usualKind(f.Path) == kindPlan
 		if f.entry == nil && !f.skip && (isConfigFile(f.Path) || root != "" && strings.HasPrefix(f.Path, root+"/") && !leftBehind) {
 			if f.skip = true; len(collected) > 0 {
 				f.Role = RoleSuperseded

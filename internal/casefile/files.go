@@ -23,9 +23,14 @@ const (
 // maxFiles keeps a folder that is no case, such as a home folder, from being read whole.
 const maxFiles = 20_000
 
+var (
+	errTooLarge   = errors.New("it is larger than the limit")
+	errNotRegular = errors.New("it is not a regular file")
+)
+
 func tooLarge(limit int64) error {
 	return usererr.New("check that this is the right file; for an export or a log, save only the part about this run",
-		"it is larger than the limit of %d GiB", limit>>30)
+		"%w of %d GiB", errTooLarge, limit>>30)
 }
 
 // open opens a regular file within the limit. It looks first, since opening a pipe can block.
@@ -35,7 +40,7 @@ func open(fsys fs.FS, name string, limit int64) (fs.File, int64, error) {
 	case err != nil:
 		return nil, 0, withoutPath(err)
 	case !info.Mode().IsRegular():
-		return nil, 0, errors.New("it is not a regular file")
+		return nil, 0, errNotRegular
 	case info.Size() > limit:
 		return nil, 0, tooLarge(limit)
 	}

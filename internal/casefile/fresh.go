@@ -60,6 +60,9 @@ func (r *RoundEntry) attempted() []model.Source {
 	for _, gap := range r.Failures {
 		sources = append(sources, gap.Source)
 	}
+	if slices.Contains(sources, model.SourceReality) {
+		sources = append(sources, model.SourceLookup)
+	}
 	return sources
 }
 

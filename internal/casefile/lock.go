@@ -1,6 +1,7 @@
 package casefile
 
 import (
+	"cmp"
 	"encoding/base64"
 	"regexp"
 	"strings"
@@ -14,12 +15,14 @@ import (
 // parseLock reads Terraform's lock info, or the state blob as `az storage blob show` prints it.
 func parseLock(doc string) (*model.Lock, error) {
 	blob := model.Value(doc)
-	switch blob.Get("properties", "lease", "status").Normal() {
+	// The second of each pair is from the --query that the printed steps use.
+	lease, metadata := cmp.Or(blob.Get("properties", "lease"), blob.Get("lease")), cmp.Or(blob.Get("metadata"), blob.Get("lock"))
+	switch lease.Get("status").Normal() {
 	case "unlocked":
 		// Metadata without a lease is a leftover.
 		return &model.Lock{}, nil
 	case "locked":
-		for key, value := range blob.Get("metadata").Members {
+		for key, value := range metadata.Members {
 			if info, err := base64.StdEncoding.DecodeString(value.Text()); err == nil && strings.EqualFold(key, "terraformlockid") {
 				if lock, err := state.ParseLock(string(info)); err == nil && lock.Held {
 					return lock, nil

@@ -13,7 +13,7 @@ import (
 func (l *loader) saidRole(f *file) string {
 	stem := func(name string) string {
 		base := strings.ToLower(path.Base(strings.ReplaceAll(name, `\`, "/")))
-		return strings.TrimSuffix(base, ".json")
+		return strings.TrimSuffix(unwrapped(base), ".json")
 	}
 	switch {
 	case f.Role == RoleSavedPlan:

@@ -1,10 +1,8 @@
 package casefile
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/applylog"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/plan"
 )
@@ -36,7 +35,7 @@ func unreadablePlan(path string, err error) error {
 
 func parsePlan(data []byte) (*model.Plan, error) {
 	c := content{kind: kindPlan}
-	if bytes.HasPrefix(data, []byte(zipMagic)) {
+	if applylog.IsZip(data) {
 		err := c.parseSavedPlan(data)
 		if err == nil {
 			link(c.planConfig, c.plan)
@@ -53,17 +52,14 @@ func parsePlan(data []byte) (*model.Plan, error) {
 // readPath reads a file that the user named, which may be a pipe such as <(terraform show -json tfplan).
 func readPath(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
-		return readFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		return readUnpacked(os.DirFS(filepath.Dir(path)), filepath.Base(path))
 	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, withoutPath(err)
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxDocument+1))
-	if len(data) > MaxDocument {
-		return nil, tooLarge(MaxDocument)
-	}
+	data, err := textio.ReadAll(f, MaxDocument)
 	return data, withoutPath(err)
 }
 
@@ -73,7 +69,7 @@ func RawState(dir string, c *model.Case) ([]byte, error) {
 	if !ok {
 		return nil, usererr.New("collect again, or add the output of `terraform state pull` as "+StateFile, "the case has no state")
 	}
-	data, err := readFile(os.DirFS(dir), name)
+	data, err := readUnpacked(os.DirFS(dir), name)
 	if err == nil && c.State.Missing {
 		return []byte{}, nil
 	}
@@ -109,7 +105,7 @@ func ConfigFS(dir string, c *model.Case) (fs.FS, error) {
 	if !ok {
 		return nil, usererr.New("copy the stack's files into "+ConfigDir+"/ in the case", "the case has no usable configuration")
 	}
-	data, err := readFile(os.DirFS(dir), name)
+	data, err := readUnpacked(os.DirFS(dir), name)
 	var saved content
 	if err == nil {
 		err = saved.parseSavedPlan(data)

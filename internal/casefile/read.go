@@ -16,14 +16,12 @@ import (
 	"tftriage/internal/azure/export"
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/model"
 	"tftriage/internal/terraform/applylog"
 )
 
-const (
-	// headSize is how much of a file is read to tell what it is.
-	headSize = 64 << 10
-	zipMagic = "PK\x03\x04"
-)
+// headSize is how much of a file is read to tell what it is.
+const headSize = 64 << 10
 
 var errChanged = errors.New("it has changed since it was stored")
 
@@ -60,11 +58,11 @@ func (l *loader) readListed(f *file) error {
 		}
 		return f.verify(sum)
 	}
-	head, _, err := l.head(f.Path)
+	s, err := readStart(l.fsys, f.Path)
 	if err != nil {
 		return err
 	}
-	if f.kind == kindLog && !bytes.HasPrefix(head, []byte(zipMagic)) {
+	if f.kind == kindLog && !applylog.IsZip(s.head) {
 		return l.streamLog(f)
 	}
 	return l.readWhole(f, f.kind)
@@ -80,20 +78,38 @@ func (f *file) verify(sum string) error {
 
 // readAdded recognises a file that a person added. One that is no evidence gives no error.
 func (l *loader) readAdded(f *file) error {
-	likely := likelyKind(f.Path)
-	head, size, err := l.head(f.Path)
-	if err != nil {
-		f.kind = likely
+	s, err := readStart(l.fsys, f.Path)
+	switch likely := likelyKind(f.Path); {
+	case err != nil:
+		if f.kind = likely; couldNotOpen(err) {
+			return err
+		}
 		return unlessUnknown(likely, err)
+	case s.unrelated(f.Path):
+		return nil
+	case !s.isSavedPlan() && (s.holds(kindLog) || !applylog.IsZip(s.head) && s.holds(kindUnknown)):
+		return usererr.New("unpack it into the case, and move the archive out", "it is an archive with evidence in it")
 	}
-	text := textio.Decode(head)
+	err = l.recognise(f, s)
+	if f.kind == kindUnknown && hasExt(textio.UnpackedName(f.Path), sealedExts) {
+		f.kind = likelyKind(f.Path)
+		return unlessUnknown(f.kind, ErrSealed)
+	}
+	return err
+}
+
+func (l *loader) recognise(f *file, s start) error {
+	likely, name, size := likelyKind(f.Path), unwrapped(f.Path), s.size
+	text := textio.Decode(s.head)
 	marked := markedKind(text)
 	switch {
-	case bytes.HasPrefix(head, []byte(zipMagic)):
-	case isBinary(text), hasExt(f.Path, ".md .html .sh .ps1 .py"):
-		f.kind = usualKind(f.Path)
-		return unlessUnknown(f.kind, usererr.New("if it is compressed or encrypted, unpack it; else save it again", "it is not text"))
-	case marked == kindUnknown && likely != kindLock && (applylog.Sniff(head) || likely == kindLog || size > headSize && hasExt(f.Path, ".txt .out")):
+	case applylog.IsZip(s.head):
+	case hasExt(name, ".md .html .sh .ps1 .py"):
+		return nil
+	case isBinary(text):
+		f.kind = likely
+		return unlessUnknown(f.kind, ErrSealed)
+	case marked == kindUnknown && likely != kindLock && (applylog.Sniff(s.head) || likely == kindLog || len(s.head) == headSize && hasExt(name, ".txt .out")):
 		if err := l.streamLog(f); f.kind == kindLog {
 			return err
 		}
@@ -107,7 +123,7 @@ func (l *loader) readAdded(f *file) error {
 		f.kind = cmp.Or(marked, likely)
 		return unlessUnknown(f.kind, tooLarge(MaxDocument))
 	}
-	err = l.readWhole(f, kindUnknown)
+	err := l.readWhole(f, kindUnknown)
 	if err != nil && f.kind == kindUnknown {
 		f.kind = cmp.Or(marked, likely)
 		if errors.Is(err, errUnrecognised) || f.kind == kindLog {
@@ -136,17 +152,6 @@ func mayHoldData(head string) bool {
 	return !errors.Is(notJSON, textio.ErrNotJSON) || !errors.Is(noTable, export.ErrNoTable)
 }
 
-func (l *loader) head(name string) (head []byte, size int64, err error) {
-	r, size, err := open(l.fsys, name, MaxLog)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer r.Close()
-	head = make([]byte, min(size, headSize))
-	_, err = io.ReadFull(r, head)
-	return head, size, withoutPath(err)
-}
-
 // needsDigest reports whether a file's digest will be compared with anything.
 func (l *loader) needsDigest() bool { return l.manifest != nil && len(l.manifest.Rounds) > 0 }
 
@@ -162,8 +167,14 @@ func (l *loader) streamLog(f *file) error {
 	if f.entry != nil {
 		source = io.TeeReader(r, hash)
 	}
-	log, err := applylog.Read(source)
-	if promised || err == nil && (len(log.Operations) > 0 || len(log.Failures) > 0 || log.Succeeded) {
+	var log *model.ApplyLog
+	plain, err := textio.Unpack(source, MaxLog)
+	if err == nil {
+		log, err = applylog.Read(plain)
+	}
+	// A log that breaks off with an error is not the same as a file that is no log.
+	broken := err != nil && !errors.Is(err, applylog.ErrNotALog) && likelyKind(f.Path) == kindLog && unwrapped(f.Path) != f.Path
+	if promised || broken || err == nil && (len(log.Operations) > 0 || len(log.Failures) > 0 || log.Succeeded) {
 		f.kind, f.log = kindLog, log
 	}
 	if f.entry != nil {
@@ -179,14 +190,16 @@ func (l *loader) readWhole(f *file, expected kind) error {
 	if err != nil {
 		return err
 	}
-	zipped := bytes.HasPrefix(data, []byte(zipMagic))
 	// A saved plan's digest is compared with the frozen one.
-	if f.entry != nil || l.needsDigest() || zipped {
+	if f.entry != nil || l.needsDigest() || applylog.IsZip(data) {
 		if err := f.verify(digest(data)); err != nil {
 			return err
 		}
 	}
-	if zipped {
+	if data, err = unpack(data); err != nil {
+		return err
+	}
+	if applylog.IsZip(data) {
 		return f.parseZip(data, cmp.Or(expected, usualKind(f.Path)))
 	}
 	return f.parseText(textio.Decode(data), expected, f.Path)

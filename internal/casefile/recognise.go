@@ -69,7 +69,7 @@ func hasExt(name, exts string) bool {
 
 // usualKind returns the kind that a file must hold to bear its name.
 func usualKind(name string) kind {
-	switch base := strings.ToLower(path.Base(name)); {
+	switch base := strings.ToLower(path.Base(unwrapped(name))); {
 	case base == "state-before.json", hasExt(base, ".tfstate"):
 		return kindState
 	case base == "context.yml", base == "context.json":
@@ -87,7 +87,9 @@ func usualKind(name string) kind {
 
 // likelyKind returns the kind that a file's name suggests.
 func likelyKind(name string) kind {
-	data := hasExt(name, ".json .jsonl .csv .tsv")
+	wrapped := unwrapped(name) != name
+	name = unwrapped(name)
+	data := hasExt(name, ".json .jsonl .csv .tsv") || wrapped && path.Ext(name) == ""
 	switch {
 	case usualKind(name) != kindUnknown:
 		return usualKind(name)
@@ -95,7 +97,7 @@ func likelyKind(name string) kind {
 		return kindLock
 	case named(name, "context") && hasExt(name, ".yaml .yml .json .txt .env"):
 		return kindContext
-	case hasExt(name, ".log"):
+	case hasExt(name, ".log"), wrapped && data && named(name, "log logs") && !named(name, "activity"):
 		return kindLog
 	case !data:
 		return kindUnknown
@@ -103,7 +105,7 @@ func likelyKind(name string) kind {
 		return kindActivity
 	case named(name, "plan tfplan replan refresh"):
 		return kindPlan
-	case named(name, "state tfstate"):
+	case named(name, "state tfstate errored"):
 		return kindState
 	case named(name, "resources inventory graph"):
 		return kindResources
@@ -156,7 +158,7 @@ func documentKind(doc string) kind {
 			return kindResources
 		case "signals":
 			return kindHealth
-		case "leased":
+		case "leased", "lease":
 			return kindLock
 		case "ID":
 			lockID = true

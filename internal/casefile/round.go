@@ -53,6 +53,10 @@ func addedByPeople(fsys fs.FS) []string {
 		if name == ManifestFile || inRound(name) || strings.HasPrefix(name, recordsDir+"/") {
 			continue
 		}
+		// Only evidence about the present goes out of date, which a log is not.
+		if s, err := readStart(fsys, name); err != nil || s.unrelated(name) || s.size > hugeFile && likelyKind(name) == kindLog {
+			continue
+		}
 		if sum, err := digestFile(fsys, name); err == nil {
 			sums = append(sums, foundAs(name, sum))
 		}

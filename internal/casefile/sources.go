@@ -64,7 +64,8 @@ func (l *loader) addActivity() {
 // its events may no longer show and its name does. It returns that status.
 func applyNamedStatus(f *file) model.EventStatus {
 	// "failed" can be about the run, as in failed-apply-activity.json, so the word must come last.
-	words := wordPattern().FindAllString(strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path)), -1)
+	name := path.Base(unwrapped(f.Path))
+	words := wordPattern().FindAllString(strings.TrimSuffix(name, path.Ext(name)), -1)
 	if len(words) > 1 && named(words[len(words)-1], "writes events") {
 		words = words[:len(words)-1]
 	}

@@ -44,7 +44,7 @@ func stateRoleByName(name string) string {
 
 // saysCurrent ranks how plainly a file claims to be the state after the failure.
 func saysCurrent(f *file) int {
-	switch base := strings.ToLower(path.Base(f.Path)); {
+	switch base := strings.ToLower(path.Base(unwrapped(f.Path))); {
 	case f.collected():
 		return 3
 	case base == StateFile, base == "terraform.tfstate":

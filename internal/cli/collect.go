@@ -11,7 +11,6 @@ import (
 	"tftriage/internal/collect"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
-	"tftriage/internal/redact"
 )
 
 func newCollectCmd(a *App) *cobra.Command {
@@ -70,17 +69,13 @@ func (a *App) collectAgain(ctx context.Context, name string, options collect.Opt
 }
 
 func (a *App) printCollected(in *incident.Incident, asJSON bool) error {
-	masker, gaps := redact.For(in.Case), []model.Gap{}
-	for _, gap := range in.Case.Gaps {
-		gap.Cause = masker.Text(gap.Cause)
-		gaps = append(gaps, gap)
-	}
+	gaps := append([]model.Gap{}, in.Diagnose().Gaps...)
 	if asJSON {
 		return a.printJSON(struct {
 			Case string      `json:"case"`
 			Path string      `json:"path"`
 			Gaps []model.Gap `json:"gaps"`
-		}{in.Case.Name, in.Path, gaps})
+		}{in.Name(), in.Path, gaps})
 	}
 	said := map[string]bool{"": true}
 	for _, gap := range gaps {
@@ -90,6 +85,6 @@ func (a *App) printCollected(in *incident.Incident, asJSON bool) error {
 		}
 	}
 	fmt.Fprintln(a.Out, text.Line(in.Path))
-	a.notef("Next: %s", text.Shell("tftriage", "diagnose", in.Case.Name))
+	a.notef("Next: %s", text.Shell("tftriage", "diagnose", in.Name()))
 	return nil
 }

@@ -120,15 +120,7 @@ func timeFlag(name, text string) (time.Time, error) {
 
 // collect fills a case, or adds a round to Options.CaseDir, and prints each source as it ends.
 func (a *App) collect(ctx context.Context, options collect.Options) (*incident.Incident, error) {
-	setup, err := collect.Detect(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	a.notef("Collecting from %s (read-only)", setup.Options.Dir)
-	for _, note := range setup.Notes {
-		a.notef("Note: %s", note)
-	}
-	return incident.Collect(ctx, setup, nil, a.printProgress)
+	return incident.Gather(ctx, options, func(line string) { a.notef("%s", line) }, a.printProgress)
 }
 
 func (a *App) printProgress(p collect.Progress) {

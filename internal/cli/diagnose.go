@@ -84,8 +84,8 @@ func (a *App) printVerdict(in *incident.Incident, out output) error {
 	if err := a.printDiagnosis(d, out); err != nil {
 		return err
 	}
-	if in.Case.Redacted && !out.json {
-		a.notef("%s is a shareable bundle. To rehearse, check, verify or attest, ask its sender for the case or a full bundle.", in.Case.Name)
+	if in.Shareable() && !out.json {
+		a.notef("%s is a shareable bundle. To rehearse, check, verify or attest, ask its sender for the case or a full bundle.", in.Name())
 	}
 	a.publish(in, d)
 	return exitOf(d)

@@ -13,7 +13,6 @@ import (
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
-	"tftriage/internal/casefile/bundle"
 	"tftriage/internal/incident"
 )
 
@@ -31,9 +30,9 @@ func (a *App) addKeyFlags(root *cobra.Command) {
 		})
 }
 
-func (a *App) keys() bundle.Keys {
+func (a *App) keys() incident.Keys {
 	files := slices.DeleteFunc(filepath.SplitList(a.getenv(keyFileVariable)), func(file string) bool { return file == "" })
-	return bundle.Keys{IdentityFiles: files, Passphrase: func(file string) (string, error) {
+	return incident.Keys{IdentityFiles: files, Passphrase: func(file string) (string, error) {
 		return a.passphrase("Passphrase for "+file, file)
 	}}
 }
@@ -95,7 +94,7 @@ func (a *App) openRaw(name, what string) (in *incident.Incident, remove func(), 
 // openBundle returns nil if name is no bundle.
 func (a *App) openBundle(name string) (*incident.Packed, error) {
 	path := incident.Locate(name, a.Env)
-	if !bundle.Is(path) {
+	if !incident.IsBundle(path) {
 		return nil, nil
 	}
 	packed, err := incident.OpenBundle(path, name, a.keys())

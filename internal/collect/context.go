@@ -36,6 +36,9 @@ func (s *Setup) findContext() error {
 	var was model.Context
 	if s.stored != nil {
 		was, s.earlier = s.stored.Context, slices.Clone(s.stored.Earlier)
+		if was.Origins["commit"] == model.OriginCheckout {
+			was.Commit = ""
+		}
 	}
 	if n := len(contexts); n > 0 && (contexts[n-1].FrozenAt.IsZero() || !contexts[n-1].FrozenAt.Before(was.FrozenAt)) {
 		if !was.FrozenAt.IsZero() && was.FrozenAt.Before(contexts[n-1].FrozenAt) {

@@ -95,7 +95,7 @@ func (s *Setup) assumeFromCheckout() {
 	}
 	s.offer(model.Context{Tool: tool}, origin)
 	s.offer(model.Context{Workspace: s.Options.Workspace}, "--workspace")
-	s.offer(model.Context{Subscription: s.Checkout.Subscription}, "the provider's settings here")
+	s.offer(model.Context{Subscription: s.Checkout.Subscription}, model.OriginProvider)
 	if s.searches() {
 		s.offer(model.Context{PipelineRun: s.env.Get("GITHUB_RUN_ID", "BUILD_BUILDID", "CI_PIPELINE_ID")}, "this pipeline's variables")
 	}

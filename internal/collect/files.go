@@ -31,7 +31,7 @@ func (r *round) storeInputs(ctx context.Context) {
 		r.storeLogs()
 	}
 	if r.Context.Subscription == "" && r.asked(model.SourceReality) {
-		r.offer(model.Context{Subscription: r.provider.Subscription(ctx)}, "az's selected subscription")
+		r.offer(model.Context{Subscription: r.provider.Subscription(ctx)}, model.OriginAzureCLI)
 	}
 	r.update(func() {
 		r.known.Context, r.known.Earlier, r.known.Plan, r.known.Log = r.Context, r.earlier, r.approved, r.log

@@ -19,7 +19,7 @@ import (
 // readGit compares the folder with its commit, and settles which commit is planned.
 func (s *Setup) readGit(ctx context.Context) {
 	repo, err := gitinfo.Open(ctx, s.Options.Dir, s.env)
-	if err != nil {
+	if s.gitErr = err; err != nil {
 		return
 	}
 	s.repo, s.Checkout.Commit = repo, repo.Head
@@ -36,8 +36,9 @@ func (s *Setup) readGit(ctx context.Context) {
 	case !ranAsIs && len(s.Checkout.Dirty) > 0 && s.ranFrom(ctx, repo.Head):
 		s.commit = repo.Head
 	}
-	if ranAsIs || s.commit != "" {
-		s.offer(model.Context{Commit: repo.Head}, "the checkout")
+	// After a failed run, main may have moved on, so HEAD says nothing about the run's commit.
+	if s.Options.NoRun && ranAsIs {
+		s.offer(model.Context{Commit: repo.Head}, model.OriginCheckout)
 	}
 	if s.commit == "" && len(s.Checkout.Dirty) > 0 {
 		s.Checkout.PreviousCommit = repo.Head // the change itself was never committed

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -189,19 +188,6 @@ func (r *round) sofar() *model.Case {
 // fail records a gap for each source.
 func (r *round) fail(err error, sources ...model.Source) {
 	r.report(Failed, r.gap(err, sources...), sources...)
-}
-
-// gap records that sources are missing or incomplete, and returns the cause as it may be shown.
-func (r *round) gap(err error, sources ...model.Source) string {
-	next := cmp.Or(usererr.Hint(err), "collect again")
-	if errors.Is(err, context.Canceled) {
-		err = errors.New("collecting was interrupted")
-	}
-	cause := r.mask(r.sofar(), err.Error())
-	for _, source := range sources {
-		r.keep(r.store.Fail(model.Gap{Source: source, Cause: cause, Next: next}))
-	}
-	return cause
 }
 
 // mask hides the secrets of the evidence in a program's error, and also those of

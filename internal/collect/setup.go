@@ -55,6 +55,7 @@ type Setup struct {
 	bin        *binary.Binary
 	binErr     error
 	repo       *gitinfo.Repo
+	gitErr     error
 	// commit is the commit to plan; "" for the files as they are.
 	commit string
 
@@ -94,6 +95,12 @@ func detect(ctx context.Context, options Options) (*Setup, error) {
 	s.assumeFromCheckout()
 	return s, ctx.Err()
 }
+
+// WorkDir returns the folder that the binary runs in: the stack's, or a Terragrunt unit's cache.
+func (s *Setup) WorkDir() string { return s.workDir }
+
+// GitErr says why the folder could not be read as a git checkout, or is nil.
+func (s *Setup) GitErr() error { return s.gitErr }
 
 // settle makes every path absolute, and finds the folder that the binary runs in.
 func (s *Setup) settle() error {

@@ -9,6 +9,19 @@ import (
 	"tftriage/internal/terraform/scratch"
 )
 
+// Gather finds what there is of the run, says so in masked lines, and collects it.
+func Gather(ctx context.Context, options collect.Options, say func(line string), notify func(collect.Progress)) (*Incident, error) {
+	setup, err := collect.Detect(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	say("Collecting from " + setup.Options.Dir + " (read-only)")
+	for _, note := range setup.Notes {
+		say("Note: " + note)
+	}
+	return Collect(ctx, setup, nil, notify)
+}
+
 // Collect fills a new case, or adds a round to the setup's, and opens it. With
 // only, it collects just those sources. notify may be nil.
 func Collect(ctx context.Context, setup *collect.Setup, only []model.Source, notify func(collect.Progress)) (*Incident, error) {

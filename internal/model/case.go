@@ -101,6 +101,8 @@ type Gap struct {
 	Input bool `json:"input,omitempty"`
 	// Command supplies what is missing. It is a list of words, so that each shell can quote it.
 	Command []string `json:"command,omitempty" redact:"command"`
+	// Variables names the input variables that have no value, where that is what is missing.
+	Variables []string `json:"variables,omitempty" redact:"id"`
 	// Damaged marks a file that is there but unreadable, or that the manifest
 	// lists and is missing or changed. Such a case is never safe to rerun.
 	Damaged bool `json:"damaged,omitempty"`

@@ -16,6 +16,8 @@ type Collection struct {
 	ActivityAsOf time.Time `json:"activity_as_of,omitzero"`
 	// StateAtEnd is the state's stamp, read again after everything else.
 	StateAtEnd *Stamp `json:"state_at_end,omitempty"`
+	// BackendUsesKey is true where the azurerm backend signs with an access key or a SAS token, not with Entra ID.
+	BackendUsesKey bool `json:"backend_uses_key,omitempty"`
 	// Siblings are the other workspaces' states under the same key.
 	Siblings []Sibling `json:"siblings,omitempty"`
 }
@@ -39,6 +41,9 @@ type Checkout struct {
 	Selected string `json:"selected_workspace,omitempty"`
 	// Subscription is the one that the provider would use here by default, where that is known.
 	Subscription string `json:"subscription,omitempty"`
+	// RevertPaths lists the stack's files that differ from PreviousCommit, relative to the
+	// repository's root. It is filled only with the reverse plan.
+	RevertPaths []string `json:"revert_paths,omitempty" redact:"id"`
 	// Usage is zero in a case that an earlier release collected.
 	Usage Usage `json:"usage,omitzero"`
 }

@@ -52,6 +52,20 @@ type Context struct {
 	Origins map[string]string `json:"origins,omitempty"`
 }
 
+// The origins that mark a value as a guess about the run.
+const (
+	// OriginProvider and OriginAzureCLI give the subscription of whoever ran tftriage.
+	OriginProvider = "the provider's settings here"
+	OriginAzureCLI = "az's selected subscription"
+	// OriginCheckout gives the commit that was checked out. Only earlier releases stored it in a case.
+	OriginCheckout = "the checkout"
+)
+
+// SubscriptionGuessed reports whether Subscription is only the default of whoever ran tftriage.
+func (c *Context) SubscriptionGuessed() bool {
+	return c.Origins["subscription"] == OriginProvider || c.Origins["subscription"] == OriginAzureCLI
+}
+
 // CISystem is a service that runs Terraform.
 type CISystem string
 
