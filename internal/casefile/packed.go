@@ -85,6 +85,8 @@ func readStart(fsys fs.FS, name string) (start, error) {
 	}
 	if !applylog.IsZip(s.head) {
 		s.members = tarMembers(io.LimitReader(io.MultiReader(bytes.NewReader(s.head), r), hugeFile))
+	} else if len(s.members) == 1 && (size < hugeFile || promising) {
+		s.members = nil // they were the wrapper's
 	}
 	return s, nil
 }
@@ -93,7 +95,9 @@ func zipMembers(f fs.File, size int64) (names []string) {
 	if at, ok := f.(io.ReaderAt); ok {
 		if archive, _ := zip.NewReader(at, size); archive != nil { // most files are no zip
 			for _, entry := range archive.File {
-				names = append(names, entry.Name)
+				if !entry.FileInfo().IsDir() && !neverInput(entry.Name) {
+					names = append(names, entry.Name)
+				}
 			}
 		}
 	}
