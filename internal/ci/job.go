@@ -1,5 +1,5 @@
-// Package ci reads the variables of GitHub Actions, Azure DevOps and
-// GitLab, and speaks to each in its own format.
+// Package ci works with GitHub Actions, Azure Pipelines and GitLab: it reads a job's
+// variables, and writes annotations and summaries in each system's format.
 package ci
 
 import (
@@ -29,6 +29,8 @@ type Job struct {
 	Commit string
 	// Attempt counts from 1; it is 0 where the system does not say.
 	Attempt int
+	// Temp is a folder outside the checkout that the job's later steps see too, where the system has one.
+	Temp string
 
 	env environ.Env
 }
@@ -56,11 +58,14 @@ func Detect(env environ.Env) Job {
 	case environ.IsTrue(env.Get("GITHUB_ACTIONS")):
 		job.Kind, job.Commit, job.Attempt = GitHub, env.Get("GITHUB_SHA"), number("GITHUB_RUN_ATTEMPT")
 		job.Run = cmp.Or(link("", "GITHUB_SERVER_URL", "/", "GITHUB_REPOSITORY", "/actions/runs/", "GITHUB_RUN_ID"), env.Get("GITHUB_RUN_ID"))
+		job.Temp = env.Get("RUNNER_TEMP")
 	case environ.IsTrue(env.Get("TF_BUILD")):
 		job.Kind, job.Commit, job.Attempt = Azure, env.Get("BUILD_SOURCEVERSION"), max(number("SYSTEM_JOBATTEMPT"), number("SYSTEM_STAGEATTEMPT"))
 		job.Run = cmp.Or(link("", "SYSTEM_COLLECTIONURI", "", "SYSTEM_TEAMPROJECTID", "/_build/results?buildId=", "BUILD_BUILDID"), env.Get("BUILD_BUILDID"))
+		job.Temp = env.Get("AGENT_TEMPDIRECTORY")
 	case environ.IsTrue(env.Get("GITLAB_CI")):
 		job.Kind, job.Commit, job.Run = GitLab, env.Get("CI_COMMIT_SHA"), env.Get("CI_JOB_URL", "CI_PIPELINE_ID")
+		job.Temp = link("", "CI_PROJECT_DIR", ".tmp") // the runner's own; after_script may not see any other
 	case environ.IsTrue(env.Get("CI")) || env.Get("JENKINS_URL", "ATLANTIS_TERRAFORM_VERSION", "TEAMCITY_VERSION") != "":
 		job.Kind, job.Run = Other, env.Get("BUILD_URL", "PULL_URL")
 	}

@@ -88,7 +88,7 @@ func (j Job) Summary(log io.Writer, markdown string) error {
 		return appendTo(j.env.Get("GITHUB_STEP_SUMMARY"), markdown)
 	case Azure:
 		// The agent reads the file after the step, and empties its temporary folder after the job.
-		f, err := os.CreateTemp(j.env.Get("AGENT_TEMPDIRECTORY"), "tftriage-*.md")
+		f, err := os.CreateTemp(j.Temp, "tftriage-*.md")
 		if err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ type Hook struct{ url *url.URL }
 func ParseHook(text string) (*Hook, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return nil, usererr.New("give its whole address, starting with https://", "the webhook is not a URL")
+		return nil, usererr.New("give the webhook's full address, starting with https://", "the webhook is not a URL")
 	}
 	return &Hook{u}, nil
 }
@@ -34,7 +34,7 @@ func (h *Hook) Post(ctx context.Context, env environ.Env, text, status string) e
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
 		}
-		return usererr.New("check the webhook's URL; the report itself is whole", "posting to the webhook at %s: %w", h.url.Host, err)
+		return usererr.New("check the webhook's URL; the report that was printed is complete", "posting to the webhook at %s: %w", h.url.Host, err)
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func (h *Hook) post(ctx context.Context, env environ.Env, message map[string]str
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered %d", response.StatusCode)
+		return fmt.Errorf("the server answered with status %d", response.StatusCode)
 	}
 	return nil
 }

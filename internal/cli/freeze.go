@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -10,83 +9,83 @@ import (
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/ci"
-	"tftriage/internal/incident/freeze"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 )
 
 type freezeOptions struct {
 	*collectFlags
-	output, breakGlass string
-	strict, json       bool
+	incident.Strictness
+	output string
+	json   bool
 }
 
 func newFreezeCmd(a *App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "freeze --plan FILE",
-		Short: "Record the context just before an apply, so that a failure needs no guessing",
-		Long: `Record the commit, the state's lineage and serial, and the hashes of the plan, the
-variables and the provider lock, and issue a correlation ID for the provider. With that ID
-on its writes, Azure's log shows exactly what this run made.
+		Use:   "freeze [--plan FILE]",
+		Short: "Record the commit, the state and a correlation ID just before an apply",
+		Long: `Record what an apply is about to use, so that a later diagnosis does not have to guess:
+the commit, the state's lineage and serial, and hashes of the plan, the variable files and
+the provider lock file. "tftriage run" does this for you. Use freeze where you cannot put
+tftriage in front of the apply, as with a pipeline's Terraform task.
 
-It prints two variables, which the apply must have. In GitHub Actions and Azure DevOps it also
-sets them for the job's later steps. It warns of an apply from a workstation, a dirty tree, a
-commit that is unpushed or behind, version skew and a stale plan; --strict fails on those.`,
+freeze prints two variables, which the apply must have. One is a new correlation ID, with
+which the Activity Log shows exactly what this apply wrote. In GitHub Actions and Azure
+Pipelines, freeze also sets both for the job's later steps.
+
+freeze warns if the apply runs on a workstation, the checkout has uncommitted or unpushed
+changes, the Terraform versions differ, or the plan is stale. --strict fails on a warning.`,
 		Example: `  vars=$(tftriage freeze --plan tfplan --strict) && eval "$vars" && terraform apply tfplan
+  vars=$(tftriage freeze --var-file prod.tfvars) && eval "$vars"
   tftriage freeze --plan tfplan --strict --break-glass 'INC-412: the pipeline is down'`,
 		Args: cobra.NoArgs,
 	}
 	opts := freezeOptions{collectFlags: addStackFlags(cmd)}
 	flags := cmd.Flags()
-	flags.StringVar(&opts.Plan, "plan", "", "the saved plan's `file`, which is about to be applied (required)")
+	flags.StringVar(&opts.Plan, "plan", "", "the saved plan `file` that is about to be applied, if there is one")
 	flags.StringVarP(&opts.output, "output", "o", "", "a new `file` for the context (default: in your state directory)")
 	flags.StringVar(&opts.Overrides.Incident, "incident", "", "the `name` of the change or its ticket")
-	flags.BoolVar(&opts.strict, "strict", false, "fail on any warning")
-	flags.StringVar(&opts.breakGlass, "break-glass", "", "go on despite warnings; the `reason` shows in every later report")
 	flags.BoolVar(&opts.json, "json", false, "print the context and the variables as JSON")
+	addStrictFlags(cmd, &opts.Strictness)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if opts.breakGlass = strings.TrimSpace(opts.breakGlass); opts.breakGlass == "" && flags.Changed("break-glass") {
-			return usererr.New("say why the apply must go ahead", "--break-glass needs a reason")
+		options := opts.Options
+		options.Env = a.Env
+		frozen, path, err := incident.Freeze(cmd.Context(), options, opts.Strictness, opts.output, a.Now(), a.warn)
+		if err != nil {
+			return err
 		}
-		return a.freeze(cmd.Context(), opts)
+		a.notef("Frozen in %s", path)
+		return a.exportFrozen(frozen, path, opts.json)
 	}
 	return cmd
 }
 
-func (a *App) freeze(ctx context.Context, opts freezeOptions) error {
-	if opts.Plan == "" {
-		return usererr.New("name the saved plan with --plan", "freeze needs the plan that is about to be applied")
+// addStrictFlags adds the flags that say whether a warning stops the apply.
+func addStrictFlags(cmd *cobra.Command, s *incident.Strictness) {
+	cmd.Flags().BoolVar(&s.Strict, "strict", false, "fail before the apply if there is any warning")
+	cmd.Flags().StringVar(&s.BreakGlass, "break-glass", "", "go on despite warnings; the `reason` shows in every later report")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if s.BreakGlass = strings.TrimSpace(s.BreakGlass); s.BreakGlass == "" && cmd.Flags().Changed("break-glass") {
+			return usererr.New("say why the apply must go ahead", "--break-glass needs a reason")
+		}
+		return nil
 	}
-	options := opts.Options
-	options.Env = a.Env
-	frozen, err := freeze.Take(ctx, options, a.Now())
-	if err != nil {
-		return err
-	}
-	frozen.BreakGlass = opts.breakGlass
-	job := ci.Detect(a.Env)
-	for _, warning := range frozen.Warnings {
-		a.notef("Warning: %s.", warning)
-		job.Annotate(a.Err, ci.Annotation{Level: ci.Warning, Text: warning})
-	}
-	if opts.strict && len(frozen.Warnings) > 0 && frozen.BreakGlass == "" {
-		return usererr.New("mend that, or go on with --break-glass REASON", "the apply must not start: %s", strings.Join(frozen.Warnings, "; "))
-	}
-	path, err := freeze.Save(frozen, opts.output, a.Env, opts.Dir)
-	if err != nil {
-		return err
-	}
-	a.notef("Frozen in %s", path)
-	return a.exportFrozen(job, frozen, path, opts.json)
 }
 
-func (a *App) exportFrozen(job ci.Job, frozen model.Context, path string, asJSON bool) error {
+// warn prints a warning, and shows it on the page of a pipeline's run.
+func (a *App) warn(warning string) {
+	a.notef("Warning: %s.", warning)
+	ci.Detect(a.Env).Annotate(a.Err, ci.Annotation{Level: ci.Warning, Text: text.Line(warning)})
+}
+
+func (a *App) exportFrozen(frozen model.Context, path string, asJSON bool) error {
 	variables := map[string]string{}
 	for _, v := range [][2]string{{"ARM_CORRELATION_REQUEST_ID", frozen.CorrelationID}, {"TFTRIAGE_CONTEXT", path}} {
 		if v[1] == "" {
 			continue
 		}
 		variables[v[0]] = v[1]
-		if err := job.Export(a.Err, v[0], v[1]); err != nil {
+		if err := ci.Detect(a.Env).Export(a.Err, v[0], v[1]); err != nil {
 			return fmt.Errorf("setting %s for the later steps: %w", v[0], err)
 		}
 		if !asJSON {

@@ -24,7 +24,7 @@ func (a *App) addCommands(root *cobra.Command) {
 	group("Find out what happened:", newDiagnoseCmd(a), newExplainCmd(a), newCollectCmd(a), newAttestCmd(a))
 	group("Recover:", newImportsCmd(a), newCheckCmd(a), newVerifyCmd(a), newRunbookCmd(a))
 	group("Hand over:", newReportCmd(a), newBundleCmd(a))
-	group("Before an incident:", newDemoCmd(a), newDoctorCmd(a), newFreezeCmd(a), newDriftCmd(a))
+	group("Before an incident:", newDemoCmd(a), newDoctorCmd(a), newRunCmd(a), newFreezeCmd(a), newDriftCmd(a))
 }
 
 // Run runs one command line and returns its exit code.

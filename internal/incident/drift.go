@@ -3,11 +3,12 @@ package incident
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
+	"tftriage/internal/base/environ"
+	"tftriage/internal/base/janitor"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
@@ -90,11 +91,11 @@ func (scan Scan) examine(ctx context.Context, dir, workspace string) (drift.Stac
 
 // collect gathers a stack's evidence in a case that is gone afterwards: a schedule would pile up states.
 func (scan Scan) collect(ctx context.Context, dir, workspace string) (*model.Case, error) {
-	caseDir, err := os.MkdirTemp("", "tftriage-drift-")
+	caseDir, remove, err := janitor.TempDir(environ.Env(scan.Options.Env).Get("TMPDIR"), "tftriage-drift-")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(caseDir)
+	defer func() { _ = remove() }()
 	options := scan.Options
 	options.Dir, options.Workspace, options.CaseDir, options.NoRun, options.VarFiles = dir, workspace, caseDir, true, nil
 	if slices.ContainsFunc(scan.Options.VarFiles, func(file string) bool { return strings.Contains(file, "{workspace}") }) && workspace == "" {

@@ -2,6 +2,7 @@ package freeze
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"os"
@@ -14,13 +15,14 @@ import (
 	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/gitinfo"
 )
 
 const (
-	// sameChange is how long before a run an attempt at the same commit still counts as that run's.
-	sameChange = 24 * time.Hour
-	// keepFor is how long the frozen contexts of a stack stay in the state directory.
-	keepFor = 30 * 24 * time.Hour
+	// SameChange is how long before a run an attempt at the same commit still counts as that run's.
+	SameChange = 24 * time.Hour
+	// KeepFor is how long the frozen contexts of a stack stay in the state directory.
+	KeepFor = 30 * 24 * time.Hour
 )
 
 // folder returns where a stack's frozen contexts are kept, or "" if the environment names no home.
@@ -38,7 +40,7 @@ func folder(env []string, dir string) string {
 }
 
 // Save writes a frozen context to path or, with none, to the user's state
-// directory, where Find looks. It returns the absolute path, and never overwrites.
+// directory, where Locate looks. It returns the absolute path, and never overwrites.
 func Save(c model.Context, path string, env []string, dir string) (string, error) {
 	if path == "" {
 		root := folder(env, dir)
@@ -49,7 +51,7 @@ func Save(c model.Context, path string, env []string, dir string) (string, error
 			return "", usererr.New("name a file with -o", "cannot keep the frozen context: %w", err)
 		}
 		for _, old := range stored(root) {
-			if c.FrozenAt.Sub(old.FrozenAt) > keepFor {
+			if c.FrozenAt.Sub(old.FrozenAt) > KeepFor {
 				_ = os.Remove(old.path) // it is tried again next time
 			}
 		}
@@ -57,7 +59,7 @@ func Save(c model.Context, path string, env []string, dir string) (string, error
 		path = filepath.Join(root, c.FrozenAt.Format("20060102T150405Z-")+hex.EncodeToString(id[:4])+".yaml")
 	}
 	if err := safefile.Create(path, 0o600, safefile.Bytes(runcontext.Marshal(c))); err != nil {
-		return "", usererr.New("name a new file with -o: each attempt keeps its own context", "cannot write the frozen context: %w", err)
+		return "", usererr.New("give -o a file that does not exist yet: each attempt needs its own", "cannot write the frozen context: %w", err)
 	}
 	return filepath.Abs(path)
 }
@@ -84,11 +86,11 @@ func stored(root string) []kept {
 	return all
 }
 
-// Find returns the files of the context that was frozen for a plan, after those
-// of earlier attempts at the same commit. With no plan named, the one that the
-// context names is looked for in the stack's folder. Only the plan's hash ties
-// a context to a run, so an old one is never taken for today's.
-func Find(env []string, dir, plan string) []string {
+// Locate returns the files of the context that was frozen for a run, after those of earlier
+// attempts at the same commit. With no plan named, the one that the context names is looked
+// for in the stack's folder. The plan's hash ties a context to a run, so that an old one is
+// never taken for today's. A context without a plan counts only while it is the newest, and Recent.
+func Locate(ctx context.Context, env []string, dir, plan string, now time.Time) []string {
 	all := stored(folder(env, dir))
 	hashes := map[string]string{}
 	for i, last := range slices.Backward(all) {
@@ -96,16 +98,34 @@ func Find(env []string, dir, plan string) []string {
 		if _, ok := hashes[path]; !ok {
 			hashes[path], _ = hashFile(path) // no plan matches no context
 		}
-		if hashes[path] == "" || hashes[path] != last.PlanHash {
+		found := last.PlanHash != "" && hashes[path] == last.PlanHash
+		if last.PlanHash == "" && i == len(all)-1 {
+			found = Recent(ctx, env, dir, last.Context, now)
+		}
+		if !found {
 			continue
 		}
 		var files []string
 		for _, c := range all[:i] {
-			if c.Commit != "" && c.Commit == last.Commit && c.Workspace == last.Workspace && c.Lineage == last.Lineage && last.FrozenAt.Sub(c.FrozenAt) < sameChange {
+			if c.Commit != "" && c.Commit == last.Commit && c.Workspace == last.Workspace && c.Lineage == last.Lineage && last.FrozenAt.Sub(c.FrozenAt) < SameChange {
 				files = append(files, c.path)
 			}
 		}
 		return append(files, last.path)
 	}
 	return nil
+}
+
+// Recent reports whether a context was frozen in the last day, for the folder and the commit that are checked out in dir.
+func Recent(ctx context.Context, env []string, dir string, c model.Context, now time.Time) bool {
+	if now.Sub(c.FrozenAt) >= SameChange {
+		return false
+	}
+	repo, err := gitinfo.Open(ctx, cmp.Or(dir, "."), env)
+	return err != nil || repo.Head == c.Commit && repo.Prefix == c.Folder
+}
+
+// Find is Locate for the present.
+func Find(env []string, dir, plan string) []string {
+	return Locate(context.Background(), env, dir, plan, time.Now())
 }

@@ -1,11 +1,13 @@
 package freeze
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/hashicorp/go-version"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/ci"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/gitinfo"
@@ -16,12 +18,14 @@ type situation struct {
 	job      ci.Job
 	here     model.Checkout
 	upstream gitinfo.Upstream
+	// gitErr says why git could not read the checkout.
+	gitErr error
 	// plan is nil where it could not be read, and state likewise, with stateErr saying why.
 	plan     *model.Plan
 	state    *model.State
 	stateErr string
 
-	locked, planOfOtherCode, noCorrelation bool
+	hasPlan, locked, planOfOtherCode, noCorrelation bool
 }
 
 type warnings []string
@@ -37,10 +41,14 @@ func (s *situation) warnings() []string {
 	var w warnings
 	workstation, here, up := s.job.Kind == ci.None, s.here, s.upstream
 	w.when(workstation, "the apply runs on a workstation, not in a pipeline")
-	w.when(here.Commit == "" && s.job.Commit == "", "the stack is in no git commit")
-	w.when(len(here.Dirty) > 0, "the tree is dirty: %s", strings.Join(here.Dirty[:min(len(here.Dirty), 5)], ", "))
+	if errors.Is(s.gitErr, gitinfo.ErrOtherOwner) {
+		w.when(true, "the checkout was not checked for uncommitted or unpushed changes: %v; %s", s.gitErr, usererr.Hint(s.gitErr))
+	} else {
+		w.when(here.Commit == "" && s.job.Commit == "", "the stack is not in a git repository, so no commit is recorded")
+	}
+	w.when(len(here.Dirty) > 0, "the checkout has uncommitted changes (dirty: %s)", strings.Join(here.Dirty[:min(len(here.Dirty), 5)], ", "))
 	// A pipeline's checkout is often shallow and detached, and came from the remote anyway.
-	w.when(workstation && here.Commit != "" && up.Name == "", "the commit is unpushed: the checkout has no upstream")
+	w.when(workstation && here.Commit != "" && up.Name == "", "the commit may be unpushed: its branch has no upstream")
 	w.when(up.Ahead > 0, "the commit is unpushed or unmerged: it is %d ahead of %s", up.Ahead, up.Name)
 	w.when(up.Behind > 0, "the commit is %d behind %s", up.Behind, up.Name)
 	w.when(s.locked, "the state is locked by another run")
@@ -68,24 +76,27 @@ func (s *situation) versionSkew(w *warnings) {
 
 func (s *situation) staleness(w *warnings) {
 	if s.state == nil {
-		w.when(true, "the state could not be read, so the plan may be stale: %s", s.stateErr)
+		w.when(true, "the state could not be read, so its serial is not recorded: %s", s.stateErr)
+		return
+	}
+	if !s.hasPlan {
 		return
 	}
 	if s.plan == nil || s.plan.Saved == nil {
-		w.when(true, "the plan is JSON or encrypted, so it cannot be shown to fit the state")
+		w.when(true, "the plan is JSON or encrypted, so tftriage cannot check that it was made from the current state")
 		return
 	}
 	saved := s.plan.Saved
 	switch {
 	case saved.Workspace != "" && saved.Workspace != s.here.Workspace:
-		w.when(true, "the plan was made for workspace %s, and this folder has %s", saved.Workspace, s.here.Workspace)
+		w.when(true, "the plan was made for workspace %s, but this folder has %s selected", saved.Workspace, s.here.Workspace)
 	case saved.Lineage != "" && saved.Lineage != s.state.Lineage:
-		w.when(true, "the plan was made on another state, with lineage %s", saved.Lineage)
+		w.when(true, "the plan was made on another state (lineage %s)", saved.Lineage)
 	case saved.Serial != s.state.Serial:
 		w.when(saved.Lineage != "" || len(s.state.Objects) > 0, "the plan is stale: it was made at serial %d, and the state is at %d", saved.Serial, s.state.Serial)
 	}
 	w.when(s.planOfOtherCode, "the plan is stale: the configuration has changed since it was made")
 	w.when(saved.ProviderLockHash != "" && s.here.ProviderLockHash != "" && saved.ProviderLockHash != s.here.ProviderLockHash,
 		"version skew: the provider lock file has changed since the plan was made")
-	w.when(s.plan.Errored, "the plan ended in an error")
+	w.when(s.plan.Errored, "Terraform reported an error while it made the plan")
 }
