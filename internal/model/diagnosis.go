@@ -23,6 +23,8 @@ type Diagnosis struct {
 	Verdict       Verdict `json:"verdict"`
 	SafeToRerun   bool    `json:"safe_to_rerun"`
 	Headline      string  `json:"headline"`
+	// Answer is the words in capitals that the headline begins with, such as DO NOT RETRY.
+	Answer string `json:"answer" redact:"constant"`
 	// Provisional is true before the plans are in. Such a diagnosis is never safe.
 	Provisional bool `json:"provisional"`
 	// Alerts must be read before anything is done: lost data, a break-glass run.
@@ -54,6 +56,7 @@ type Diagnosis struct {
 
 	Case       string      `json:"case,omitempty"`
 	Context    Context     `json:"context"`
+	Usage      Usage       `json:"usage,omitzero"`
 	Timeline   []Span      `json:"timeline"`
 	Statements []Statement `json:"statements"`
 	Gaps       []Gap       `json:"gaps"`

@@ -28,6 +28,11 @@ type Check struct {
 	FormatVersion int       `json:"format_version"`
 	At            time.Time `json:"at"`
 	Plan          string    `json:"plan"`
+	By            string    `json:"by,omitempty" redact:"label"`
+	// Live is true where the lock, the state and the touched objects were read again.
+	Live bool `json:"live,omitempty"`
+	// Statements holds those that the recovery's branch carried.
+	Statements []Statement `json:"statements,omitempty"`
 	// Verdict is the decision that the plan was held to; "" with no case.
 	Verdict  Verdict `json:"verdict,omitempty"`
 	Passed   bool    `json:"passed"`
@@ -44,6 +49,9 @@ type Check struct {
 	TargetReason string `json:"target_reason,omitempty"`
 	// Kept holds what the plan drops from the state on purpose, and leaves in Azure.
 	Kept []Address `json:"kept,omitempty"`
+
+	// Writes holds the addresses that the plan creates, updates or replaces.
+	Writes []Address `json:"writes,omitempty"`
 
 	// Blocks is HCL to add to the root module: moved and removed blocks.
 	Blocks string   `json:"blocks,omitempty" redact:"command"`
@@ -62,6 +70,9 @@ type Commit struct {
 type Verification struct {
 	FormatVersion int       `json:"format_version"`
 	At            time.Time `json:"at"`
+	By            string    `json:"by,omitempty" redact:"label"`
+	// Writes holds Azure's writes since the failure.
+	Writes []Span `json:"writes,omitempty"`
 	// Passed is true only where every gate passes.
 	Passed   bool   `json:"passed"`
 	Headline string `json:"headline" redact:"prose"`

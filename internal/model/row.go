@@ -76,6 +76,8 @@ type Row struct {
 	// Finding is the class in a few words; Evidence is why the row has it.
 	Finding  string   `json:"finding"`
 	Evidence []string `json:"evidence"`
+	// Brief is Finding without its detail in brackets.
+	Brief string `json:"brief" redact:"prose"`
 
 	Declared Presence `json:"declared"`
 	// Action is the approved plan's; "" where that is not known.

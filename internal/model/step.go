@@ -52,6 +52,8 @@ type Step struct {
 	Message string  `json:"message,omitempty"`
 	Address Address `json:"address,omitempty"`
 	Runbook string  `json:"runbook"`
+	// Question is the yes-or-no question that the step asks, if it asks one.
+	Question string `json:"question,omitempty" redact:"prose"`
 	// Because names the rules whose findings call for the step.
 	Because []string `json:"because,omitempty" redact:"constant"`
 	// Objects holds every address that the step is about.
