@@ -154,11 +154,7 @@ func (r Runner) collect(ctx context.Context, apply Apply, attempts []attempt.Att
 	if err != nil {
 		return nil, err
 	}
-	setup, err := collect.Detect(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	return Collect(ctx, setup, nil, r.Progress)
+	return Gather(ctx, options, r.Note, r.Progress)
 }
 
 // withAttempts gives a collection every attempt's context and journal, and the last one's plan.

@@ -69,6 +69,7 @@ func NewJournal(path string, args []string) (_ *Journal, err error) {
 	if j.file, err = create(path); err != nil {
 		return nil, err
 	}
+	markInUse(j.file)
 	j.out = bufio.NewWriter(j.file)
 	j.line(time.Now(), ownTag, "+ "+text.Line(text.Shell(args...)))
 	return j, errors.Join(j.openInputs(), j.out.Flush())
@@ -164,6 +165,9 @@ func Running(path string) bool { return inUse(path + suffixes[stdout]) }
 // Complete adds to the journal at path what its command wrote after the supervisor was killed.
 // Those lines get the time of their stream's last write. It may be called any number of times.
 func Complete(path string) error {
+	if inUse(path) {
+		return nil // the supervisor is alive, and still writes the journal
+	}
 	running := Running(path)
 	j := &Journal{path: path}
 	defer j.Close()

@@ -95,7 +95,7 @@ func exitCode(state *os.ProcessState) int {
 	return state.ExitCode()
 }
 
-// markInUse locks an output file. The command inherits the lock, and holds it until it ends.
+// markInUse locks a file until every process that has it open, by inheritance too, has ended.
 func markInUse(f *os.File) { _ = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }
 
 func inUse(path string) bool {

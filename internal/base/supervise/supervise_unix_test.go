@@ -151,6 +151,7 @@ const header = "00O + apply 'a b'"
 
 func TestPassesOnInputOutputAndExitCode(t *testing.T) {
 	j := startJob(t, nil)
+	check(t, Complete(j.path("journal"))) // a later step may start while the supervisor still runs
 	if code := j.end(); code != 3 || j.read("stdout") != "started\nread yes\n" || j.read("stderr") != "Error: no line break" {
 		t.Errorf("got exit code %d, output %q and %q", code, j.read("stdout"), j.read("stderr"))
 	}

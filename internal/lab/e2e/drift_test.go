@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"tftriage/internal/ci"
 	"tftriage/internal/lab/rig"
 	"tftriage/internal/lab/standin"
 	"tftriage/internal/triage/drift"
@@ -76,7 +77,7 @@ func TestDrift(t *testing.T) {
 
 	// The scheduled workflow, with a gh that only says what it was asked.
 	must(t, os.WriteFile(s.Outside("bin/gh"), []byte("#!/bin/sh\n[ \"$2\" = list ] || { echo \"gh $*\"; cat \"$6\"; }\n"), 0o700))
-	r := newRunner(s, 1, false)
+	r := newRunner(s, ci.GitHub, 1)
 	r.workflow("drift.yml")
 	if log := r.log.String(); r.failed || !strings.Contains(log, "gh issue create --title Drift in .") || !strings.Contains(log, "| `azurerm_network_security_group.edited` |") {
 		t.Errorf("the workflow opened no issue:\n%s", log)

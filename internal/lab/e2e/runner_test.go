@@ -10,12 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
 
+	"tftriage/internal/ci"
 	"tftriage/internal/lab/rig"
 	"tftriage/internal/lab/standin"
 )
@@ -23,7 +25,7 @@ import (
 // pipelineStep is a step of a GitHub workflow or action, or of an Azure Pipelines template.
 type pipelineStep struct {
 	Name, ID, Run, Bash, Uses, Task, If, Condition string
-	Env                                            map[string]string
+	Env, With, Inputs                              map[string]string
 }
 
 type pipelineFile struct {
@@ -32,6 +34,13 @@ type pipelineFile struct {
 	Jobs  map[string]struct {
 		Env   map[string]string
 		Steps []pipelineStep
+	}
+	// Apply is GitLab's job.
+	Apply struct {
+		Variables   map[string]string
+		Script      []string
+		AfterScript []string `yaml:"after_script"`
+		Cache       struct{ Paths []string }
 	}
 }
 
@@ -50,42 +59,50 @@ func readPipeline(t testing.TB, name string) (file pipelineFile) {
 	return file
 }
 
-// runner stands in for one attempt on a hosted runner. It runs the shell steps
-// as they are written; of the hosted actions it imitates only keeping a folder between attempts.
+// runner stands in for one attempt on a hosted runner. It runs the shell steps as they
+// are written. Of the hosted actions, it imitates only those that keep a folder between attempts.
 type runner struct {
 	*stack
+	system ci.Kind
 	temp   string
 	env    []string
 	values map[string]string
 	failed bool
 	log    strings.Builder
+	// during is given the step that applies, while it runs.
+	during func(step *rig.Process, pid int)
 }
 
-func newRunner(s *stack, attempt int, azure bool) *runner {
+const jobPassphrase = "carried in secret"
+
+func newRunner(s *stack, system ci.Kind, attempt int) *runner {
 	s.t.Helper()
 	n := strconv.Itoa(attempt)
-	r := &runner{stack: s, temp: s.Outside("temp-" + n)}
+	r := &runner{stack: s, system: system, temp: s.Outside("temp-" + n)}
 	must(s.t, os.MkdirAll(r.temp, 0o700))
-	action := examples(s.t, ".github/actions/tftriage")
 	r.values = map[string]string{
 		"runner.temp": r.temp, "Agent.TempDirectory": r.temp, "inputs.name": "stack", "parameters.name": "stack",
-		"inputs.tool": "terraform", "parameters.tool": "terraform", "inputs.break-glass": "", "parameters.breakGlass": "",
-		"inputs.passphrase": "carried in secret", "TFTRIAGE_PASSPHRASE": "carried in secret",
-		"parameters.script": action + "/step.sh", "parameters.serviceConnectionId": "", "System.AccessToken": "",
+		"inputs.tool": s.Tool, "parameters.tool": s.Tool, "inputs.break-glass": "", "parameters.breakGlass": "",
+		"secrets.TFTRIAGE_PASSPHRASE": jobPassphrase, "TFTRIAGE_PASSPHRASE": jobPassphrase,
+		"parameters.serviceConnectionId": "", "System.AccessToken": "",
 		"vars.AZURE_CLIENT_ID": standin.Pipeline.ClientID(), "vars.AZURE_READER_CLIENT_ID": standin.Responder.ClientID(),
 		"vars.AZURE_TENANT_ID": standin.Tenant, "vars.AZURE_SUBSCRIPTION_ID": standin.Subscription,
 		"matrix.stack": ".", "secrets.DRIFT_WEBHOOK": "", "github.token": "unused",
 	}
 	// With no client secret, every sign-in is by OIDC.
 	r.env = []string{"ARM_CLIENT_SECRET="}
-	if azure {
+	switch system {
+	case ci.Azure:
 		r.env = append(r.env, "TF_BUILD=True", "SYSTEM_JOBATTEMPT="+n, "AGENT_TEMPDIRECTORY="+r.temp, "BUILD_SOURCESDIRECTORY="+s.Dir, "ARM_OIDC_TOKEN="+standin.OIDCToken)
-		return r
-	}
-	r.env = append(r.env, "GITHUB_ACTIONS=true", "GITHUB_RUN_ID=7", "GITHUB_RUN_ATTEMPT="+n, "GITHUB_WORKSPACE="+s.Dir, "GITHUB_ACTION_PATH="+action, "RUNNER_TEMP="+r.temp,
-		"ACTIONS_ID_TOKEN_REQUEST_URL="+s.Lab.OIDCRequestURL(), "ACTIONS_ID_TOKEN_REQUEST_TOKEN=request-token")
-	for _, name := range []string{"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STEP_SUMMARY"} {
-		r.env = append(r.env, name+"="+filepath.Join(r.temp, name))
+	case ci.GitLab:
+		r.env = append(r.env, "GITLAB_CI=true", "CI_JOB_URL=https://gitlab.example.com/infra/-/jobs/"+n, "CI_PROJECT_DIR="+s.Dir,
+			"ARM_OIDC_TOKEN="+standin.OIDCToken, "TFTRIAGE_PASSPHRASE="+jobPassphrase)
+	default:
+		r.env = append(r.env, "GITHUB_ACTIONS=true", "GITHUB_RUN_ID=7", "GITHUB_RUN_ATTEMPT="+n, "GITHUB_WORKSPACE="+s.Dir, "RUNNER_TEMP="+r.temp,
+			"ACTIONS_ID_TOKEN_REQUEST_URL="+s.Lab.OIDCRequestURL(), "ACTIONS_ID_TOKEN_REQUEST_TOKEN=request-token")
+		for _, name := range []string{"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STEP_SUMMARY"} {
+			r.env = append(r.env, name+"="+filepath.Join(r.temp, name))
+		}
 	}
 	return r
 }
@@ -112,48 +129,103 @@ func (r *runner) file(name string) string {
 	return string(data)
 }
 
-// workflow runs a GitHub workflow's one job, installing tftriage from an archive of the built one.
-func (r *runner) workflow(name string) {
+// kept returns the files of one name that the attempts so far have kept, joined.
+func (r *runner) kept(name string) (all string) {
+	files, _ := filepath.Glob(r.Outside("kept/*/" + name))
+	for _, file := range files {
+		data, _ := os.ReadFile(file)
+		all += string(data)
+	}
+	return all
+}
+
+// apply runs the system's example job, and leaves the checkout as a new runner would find it.
+func (r *runner) apply() *runner {
+	r.t.Helper()
+	switch r.system {
+	case ci.Azure:
+		r.steps(readPipeline(r.t, "azure-pipelines/apply-with-triage.yml").Steps)
+	case ci.GitLab:
+		job := readPipeline(r.t, "gitlab/apply.gitlab-ci.yml").Apply
+		cache := map[string]string{"path": r.Path(job.Cache.Paths[0])}
+		r.env = append(r.env, r.expand(job.Variables)...)
+		r.steps([]pipelineStep{
+			{Uses: "cache/restore", With: cache},
+			// The runner's shell has work left after the script, so it stays the parent.
+			{Name: "script", Run: strings.Join(job.Script, "\n") + "\nexit 0"},
+			{Name: "after_script", Run: strings.Join(job.AfterScript, "\n"), If: "always()"},
+			{Uses: "cache/save", With: cache, If: "always()"},
+		})
+		must(r.t, os.RemoveAll(cache["path"]))
+	default:
+		r.workflow("apply.yml")
+	}
+	must(r.t, r.Shell("rm -f tfplan errored.tfstate").Err())
+	return r
+}
+
+// workflow runs a GitHub workflow's jobs of the given names, or its only one. It installs the built tftriage from an archive.
+func (r *runner) workflow(name string, jobs ...string) {
 	r.t.Helper()
 	archive := filepath.Join(r.temp, "release.tar.gz")
-	must(r.t, r.Shell(fmt.Sprintf("tar -c -C %q tftriage | gzip -1 > %q", filepath.Dir(r.Product), archive)).Err())
+	// The archive holds a script, since compressing the program would take seconds.
+	must(r.t, os.WriteFile(filepath.Join(r.temp, "tftriage"), fmt.Appendf(nil, "#!/bin/sh\nexec %q \"$@\"\n", r.Product), 0o700))
+	must(r.t, r.Shell(fmt.Sprintf("tar -czf %q -C %q tftriage", archive, r.temp)).Err())
 	data, err := os.ReadFile(archive)
 	must(r.t, err)
 	r.values["vars.TFTRIAGE_URL"], r.values["vars.TFTRIAGE_SHA256"] = "file://"+archive, fmt.Sprintf("%x", sha256.Sum256(data))
-	for job := range maps.Values(readPipeline(r.t, ".github/workflows/"+name).Jobs) {
-		r.env = append(r.env, r.expand(job.Env)...)
-		r.steps(job.Steps)
+	all := readPipeline(r.t, ".github/workflows/"+name).Jobs
+	if len(jobs) == 0 {
+		jobs = slices.Collect(maps.Keys(all))
+	}
+	for _, job := range jobs {
+		r.env = append(r.env, r.expand(all[job].Env)...)
+		r.steps(all[job].Steps)
 	}
 }
 
 func (r *runner) steps(steps []pipelineStep) {
 	r.t.Helper()
-	kept := r.Outside("kept")
 	for _, step := range steps {
 		condition := step.If + step.Condition
-		if strings.Contains(condition, "cancel") != r.failed || strings.Contains(condition, "outputs.status == '2'") && !strings.Contains(r.file("GITHUB_OUTPUT"), "status=2") {
+		if condition != "always()" && strings.Contains(condition, "cancel") != r.failed ||
+			strings.Contains(condition, "outputs.status == '2'") && !strings.Contains(r.file("GITHUB_OUTPUT"), "status=2") {
 			continue
+		}
+		folder := func() string {
+			return strings.TrimPrefix(r.expand(map[string]string{"": step.With["path"] + step.Inputs["targetPath"]})[0], "=")
 		}
 		switch script := cmp.Or(step.Run, step.Bash); {
 		case script != "":
-			cmd := r.Command(standin.Pipeline, "bash", "-e", "-c", `PATH=$(cat "$GITHUB_PATH" 2>/dev/null || echo /none):$PATH; `+script)
-			cmd.Env = append(append(cmd.Env, r.env...), r.expand(step.Env)...)
-			result := r.Launch(cmd).Wait()
-			fmt.Fprintf(&r.log, "--- %s: exit %d\n%s", step.Name, result.Exit, result.Output)
-			r.failed = r.failed || result.Exit != 0
-			r.env = append(r.env, strings.Fields(r.file("GITHUB_ENV"))...)
+			r.shell(step, script)
 		case strings.HasPrefix(step.Uses, "./"):
+			for _, input := range r.expand(step.With) {
+				name, value, _ := strings.Cut(input, "=")
+				r.values["inputs."+name] = value
+			}
 			r.steps(readPipeline(r.t, step.Uses+"/action.yml").Runs.Steps)
-		case strings.Contains(step.Uses, "cache/restore"):
-			must(r.t, r.Shell(fmt.Sprintf("mkdir -p %[2]q && { [ ! -d %[1]q ] || cp -r %[1]q/. %[2]q; }", kept, r.temp+"/tftriage/stack/carry")).Err())
-		case strings.HasPrefix(step.Task, "DownloadPipelineArtifact"):
-			must(r.t, r.Shell(fmt.Sprintf("[ ! -d %[1]q ] || cp -r %[1]q %[2]q", kept, r.temp+"/tftriage-earlier")).Err())
+		case strings.Contains(step.Uses, "cache/restore"), strings.HasPrefix(step.Task, "DownloadPipelineArtifact"):
+			r.copyFolder(r.Outside("kept"), folder())
+		case strings.Contains(step.Uses, "cache/save"), strings.HasPrefix(step.Task, "PublishPipelineArtifact"):
+			r.copyFolder(folder(), r.Outside("kept"))
 		}
 	}
 }
 
-// finish keeps what a failed attempt carries, and leaves the checkout as a new runner would find it.
-func (r *runner) finish() {
+func (r *runner) shell(step pipelineStep, script string) {
+	cmd := r.Command(standin.Pipeline, "bash", "-e", "-c", `PATH=$(cat "$GITHUB_PATH" 2>/dev/null || echo /none):$PATH; `+script)
+	cmd.Env = append(append(cmd.Env, r.env...), r.expand(step.Env)...)
+	process := r.Launch(cmd)
+	if r.during != nil && strings.Contains(script, " apply ") {
+		r.during(process, cmd.Process.Pid)
+	}
+	result := process.Wait()
+	fmt.Fprintf(&r.log, "--- %s: exit %d\n%s", step.Name, result.Exit, result.Output)
+	r.failed = r.failed || result.Exit != 0
+	r.env = append(r.env, strings.Fields(r.file("GITHUB_ENV"))...)
+}
+
+func (r *runner) copyFolder(from, to string) {
 	r.t.Helper()
-	must(r.t, r.Shell(fmt.Sprintf("mkdir -p %[2]q && cp -r %[1]q/. %[2]q && rm -f tfplan", r.temp+"/tftriage/stack/carry", r.Outside("kept"))).Err())
+	must(r.t, r.Shell(fmt.Sprintf("[ ! -d %[1]q ] || { mkdir -p %[2]q && cp -r %[1]q/. %[2]q; }", from, to)).Err())
 }

@@ -6,7 +6,7 @@ on:
   workflow_dispatch:
     inputs:
       break-glass:
-        description: A reason to apply despite the warnings of freeze
+        description: A reason to apply despite tftriage's warnings
         default: ""
 
 permissions:
@@ -35,17 +35,11 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_version: 1.15.5
-          terraform_wrapper: false
-      - name: Install tftriage
-        env:
-          URL: ${{ vars.TFTRIAGE_URL }}
-          SHA256: ${{ vars.TFTRIAGE_SHA256 }}
-        run: |
-          mkdir -p "$RUNNER_TEMP/bin" && cd "$RUNNER_TEMP/bin"
-          curl -fsSL -o tftriage.tar.gz "$URL"
-          echo "$SHA256  tftriage.tar.gz" | sha256sum --check
-          tar -xzf tftriage.tar.gz tftriage
-          pwd >> "$GITHUB_PATH"
+          terraform_wrapper: false # the wrapper script does not survive a cancel
+      - uses: ./.github/actions/install-tftriage
+        with:
+          url: ${{ vars.TFTRIAGE_URL }}
+          sha256: ${{ vars.TFTRIAGE_SHA256 }}
       - name: Init
         run: terraform init -input=false
       - uses: ./.github/actions/tftriage

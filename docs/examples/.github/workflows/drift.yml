@@ -30,16 +30,10 @@ jobs:
         with:
           terraform_version: 1.15.5
           terraform_wrapper: false
-      - name: Install tftriage
-        env:
-          URL: ${{ vars.TFTRIAGE_URL }}
-          SHA256: ${{ vars.TFTRIAGE_SHA256 }}
-        run: |
-          mkdir -p "$RUNNER_TEMP/bin" && cd "$RUNNER_TEMP/bin"
-          curl -fsSL -o tftriage.tar.gz "$URL"
-          echo "$SHA256  tftriage.tar.gz" | sha256sum --check
-          tar -xzf tftriage.tar.gz tftriage
-          pwd >> "$GITHUB_PATH"
+      - uses: ./.github/actions/install-tftriage
+        with:
+          url: ${{ vars.TFTRIAGE_URL }}
+          sha256: ${{ vars.TFTRIAGE_SHA256 }}
       - name: Init
         run: terraform -chdir="$STACK" init -input=false
       - name: Look for drift

@@ -1,89 +1,84 @@
 name: Apply with triage
 description: >-
-  Plan and apply an initialised Terraform stack. A failed apply is diagnosed in the job's summary,
-  and a retried job is stopped unless the rerun is safe. tftriage and Terraform must be on PATH.
+  Plan and apply an initialised Terraform stack. A cancelled apply saves its state and releases its
+  lock, a failed one is diagnosed in the job's summary, and a retry runs only if it is safe.
+  tftriage and Terraform must be on PATH.
 
 inputs:
   working-directory:
     description: The stack's folder.
     default: .
   passphrase:
-    description: A secret that encrypts the plan and the log while they wait for the next attempt.
+    description: A secret that encrypts the plan, the journal and any errored.tfstate.
     required: true
   name:
-    description: Tells apart the stacks of one workflow run.
+    description: A name for the stack, if one workflow run applies several.
     default: stack
   tool:
     description: terraform, tofu or terragrunt.
     default: terraform
   break-glass:
-    description: A reason to apply despite the warnings of freeze. It shows in every later report.
+    description: A reason to apply despite tftriage's warnings. It shows in every later report.
     default: ""
 
 outputs:
   verdict:
     description: After a failed apply, one of rerun, import, rollback, escalate and wait.
-    value: ${{ steps.triage.outputs.verdict }}
+    value: ${{ steps.finish.outputs.verdict || steps.apply.outputs.verdict }}
 
 runs:
   using: composite
   steps:
-    - name: Fetch the earlier attempt's evidence
+    # A cache, because "Re-run all jobs" hides the artifacts of earlier attempts.
+    - name: Restore the evidence of earlier attempts
       if: github.run_attempt != '1'
       uses: actions/cache/restore@v4
       with:
-        path: ${{ runner.temp }}/tftriage/${{ inputs.name }}/carry
+        path: ${{ runner.temp }}/evidence/${{ inputs.name }}
         key: tftriage-${{ inputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: tftriage-${{ inputs.name }}-${{ github.run_id }}-
-
-    - name: Guard the retry
-      shell: bash
-      working-directory: ${{ inputs.working-directory }}
-      env:
-        TRIAGE_DIR: ${{ runner.temp }}/tftriage/${{ inputs.name }}
-        TRIAGE_PASSPHRASE: ${{ inputs.passphrase }}
-      run: bash "$GITHUB_ACTION_PATH/step.sh" guard
 
     - name: Plan
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        TRIAGE_TOOL: ${{ inputs.tool }}
+        TOOL: ${{ inputs.tool }}
       run: |
-        "$TRIAGE_TOOL" plan -input=false -out=tfplan
+        "$TOOL" plan -input=false -out=tfplan
 
-    - name: Freeze and apply
+    # Without exec, the signals of a cancel would stop at bash.
+    - name: Apply
+      id: apply
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        TRIAGE_DIR: ${{ runner.temp }}/tftriage/${{ inputs.name }}
-        TRIAGE_PASSPHRASE: ${{ inputs.passphrase }}
-        TRIAGE_TOOL: ${{ inputs.tool }}
-        TRIAGE_BREAK_GLASS: ${{ inputs.break-glass }}
-      run: bash "$GITHUB_ACTION_PATH/step.sh" apply
+        TOOL: ${{ inputs.tool }}
+        EVIDENCE: ${{ runner.temp }}/evidence/${{ inputs.name }}
+        BREAK_GLASS: ${{ inputs.break-glass }}
+        TFTRIAGE_PASSPHRASE: ${{ inputs.passphrase }}
+      run: |
+        exec tftriage run --strict --evidence "$EVIDENCE" ${BREAK_GLASS:+--break-glass "$BREAK_GLASS"} -- "$TOOL" apply -input=false tfplan
 
-    - name: Triage
-      id: triage
-      if: failure() || cancelled()
+    - name: Diagnose a cancelled apply
+      id: finish
+      if: always()
       shell: bash
-      working-directory: ${{ inputs.working-directory }}
       env:
-        TRIAGE_DIR: ${{ runner.temp }}/tftriage/${{ inputs.name }}
-        TRIAGE_PASSPHRASE: ${{ inputs.passphrase }}
-      run: bash "$GITHUB_ACTION_PATH/step.sh" triage
+        TFTRIAGE_PASSPHRASE: ${{ inputs.passphrase }}
+      run: tftriage run --finish
 
     - name: Keep the evidence for the next attempt
-      if: failure() || cancelled()
+      if: always()
       uses: actions/cache/save@v4
       with:
-        path: ${{ runner.temp }}/tftriage/${{ inputs.name }}/carry
+        path: ${{ runner.temp }}/evidence/${{ inputs.name }}
         key: tftriage-${{ inputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}
 
-    - name: Attach the bundle
+    - name: Attach the evidence
       if: failure() || cancelled()
       uses: actions/upload-artifact@v4
       with:
         name: tftriage-${{ inputs.name }}-${{ github.run_attempt }}
-        path: ${{ runner.temp }}/tftriage/${{ inputs.name }}/share
+        path: ${{ runner.temp }}/evidence/${{ inputs.name }}
         if-no-files-found: ignore
         retention-days: 14
