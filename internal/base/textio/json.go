@@ -3,6 +3,7 @@ package textio
 import (
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"sync"
@@ -13,7 +14,7 @@ import (
 // MaxDepth is how deeply JSON may nest.
 const MaxDepth = 500
 
-// Reasons why a text gives no JSON document. Test for them with errors.Is.
+// The reasons why a text gives no JSON document. Test for them with errors.Is.
 var (
 	ErrEmpty   = errors.New("it is empty")
 	ErrNotJSON = errors.New("it holds no JSON")
@@ -54,6 +55,9 @@ func Documents(text string) ([]string, error) {
 	if err == nil || errors.Is(err, ErrTooDeep) {
 		return docs, err
 	}
+	if strings.Contains(strings.TrimRight(text[:min(len(text), 8)], blank), "\x00") {
+		return nil, usererr.New("save it as UTF-8", "%w that can be read: it may be UTF-32, or UTF-16 with no byte-order mark", ErrNotJSON)
+	}
 	if plain := decoration().ReplaceAllString(text[:min(len(text), 1<<16)], ""); len(plain) == min(len(text), 1<<16) {
 		return nil, err
 	}
@@ -78,7 +82,7 @@ func split(text string) ([]string, error) {
 		switch {
 		case opensDocument(rest):
 			end, err := scan(rest)
-			if err != nil && !repaired && isAny(rest, end, "]}") {
+			if err != nil && !repaired && strings.IndexAny(strings.TrimLeft(rest[end:], ","+blank), "]}") == 0 {
 				rest, repaired = withoutTrailingCommas(rest), true
 				end, err = scan(rest)
 			}
@@ -88,7 +92,7 @@ func split(text string) ([]string, error) {
 			docs, rest = append(docs, rest[:end]), rest[end:]
 		case continuesDocument(rest):
 			// Skipping this line could pass off a fragment as the whole.
-			return nil, describe(errSyntax, text[:at])
+			return nil, describe(nil, text[:at])
 		default:
 			rest = rest[lineEnd(rest):]
 		}
@@ -99,18 +103,17 @@ func split(text string) ([]string, error) {
 	return docs, nil
 }
 
+// stringOrTrailingComma matches strings too, so that a comma inside one is passed over.
+var stringOrTrailingComma = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|,\s*[]}]`) })
+
 // withoutTrailingCommas blanks the comma that an edit by hand leaves after the last member.
 func withoutTrailingCommas(s string) string {
-	out := []byte(s)
-	for i := 0; i < len(s); i++ {
-		if s[i] == '"' {
-			end, _ := scanString(s, i)
-			i = end - 1
-		} else if s[i] == ',' && isAny(s, skipSpace(s, i+1), "]}") {
-			out[i] = ' '
+	return stringOrTrailingComma().ReplaceAllStringFunc(s, func(match string) string {
+		if match[0] == ',' {
+			return " " + match[1:]
 		}
-	}
-	return string(out)
+		return match
+	})
 }
 
 func lineEnd(s string) int {
@@ -143,7 +146,7 @@ func describe(err error, before string) error {
 	switch {
 	case errors.Is(err, ErrTooDeep):
 		return usererr.New("check that this is the right file: neither Terraform nor Azure writes such JSON", "%w", err)
-	case errors.Is(err, errCut):
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		return usererr.New(saveAgain, "its JSON is cut short")
 	}
 	return usererr.New(saveAgain, "its JSON is not valid at line %d, column %d",

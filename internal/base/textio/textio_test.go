@@ -23,11 +23,12 @@ func TestEveryEncodingGivesTheSameText(t *testing.T) {
 		"UTF-8":    unicode.UTF8,
 		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
 		"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		"UTF-32LE": utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM),
-		"UTF-32BE": utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
 	} {
 		for _, want := range []string{"null", "[]", "╷\n│ Error: Zürich 🌍\r\n" + strings.Repeat("a line\n", 2000)} {
 			for _, mark := range []string{"", bom} {
+				if mark == "" && name != "UTF-8" {
+					continue
+				}
 				data, _ := enc.NewEncoder().String(mark + want)
 				if got := Decode([]byte(data)); got != want {
 					t.Errorf("%s, mark %q: Decode gave %.20q", name, mark, got)
@@ -41,9 +42,28 @@ func TestEveryEncodingGivesTheSameText(t *testing.T) {
 	}
 }
 
-func TestDecodeReadsWindows1252(t *testing.T) {
-	if got := Decode([]byte("Z\xfcrich \x80 and Köln")); got != "Zürich € and Köln" {
-		t.Errorf("got %q", got)
+func TestDecodeReadsWhatAzWritesOnWindows(t *testing.T) {
+	ascii := strings.Repeat("plain text\r\n", 500)
+	for data, want := range map[string]string{
+		ascii + "Z\xfcrich \x80\r\n":    ascii + "Zürich €\r\n",
+		"│ Zürich, cut short: \xe2\x94": "│ Zürich, cut short: \ufffd",
+		"│ Zürich " + ascii + "\xff.":   "│ Zürich " + ascii + "\ufffd.",
+	} {
+		if got := Decode([]byte(data)); got != want {
+			t.Errorf("got %q, want %q", strings.ReplaceAll(got, ascii, "…"), strings.ReplaceAll(want, ascii, "…"))
+		}
+	}
+}
+
+func TestEncodingsThatNoToolWritesAreRefusedClearly(t *testing.T) {
+	for _, enc := range []encoding.Encoding{
+		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+	} {
+		data, _ := enc.NewEncoder().Bytes([]byte(doc))
+		if _, err := JSON(data); usererr.Hint(err) != "save it as UTF-8" {
+			t.Errorf("%v: got %v", enc, err)
+		}
 	}
 }
 
