@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -146,6 +147,8 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 		return declared
 	case generatesSecrets(address), a.userNamed(t.path):
 		return unlisted
+	case address == "" && restype.IsStateWord(t.raw), restype.IsCreationTime(key) && isTime(text):
+		return allowed
 	case p.principal && isGUID(text):
 		return public
 	case (key == "location" || key == "kind") && isWordlike(text), address != "" && a.namesObject(address, t.path[0]):

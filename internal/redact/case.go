@@ -14,11 +14,18 @@ import (
 func Case(m *Masker, d *model.Diagnosis) *model.Case {
 	r := &redactor{hasher: newHasher(), standings: map[string]standing{}, keys: map[string]bool{}, texts: newBatch()}
 	r.values, r.names = map[string]string{}, map[model.Value]model.Value{}
-	r.census = census{matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey, seen: map[reading]bool{}}
+	r.census = census{masker: m, matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey, seen: map[reading]bool{}}
 	c := r.resolveLinks(m.c)
 	r.read(c)
 	r.environment(m.env)
 	r.readDiffs(d)
+	for _, imported := range d.Imports {
+		if m.showsRandom(imported.To, imported.ID) {
+			for setting := range strings.SplitSeq(imported.ID, ",") {
+				r.record(setting, public)
+			}
+		}
+	}
 
 	walk(&walker{text: r.texts.gather}, c)
 	r.texts.run(m, nil)

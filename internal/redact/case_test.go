@@ -136,7 +136,7 @@ func TestDiagnosisKeepsItsOwnWordsAndCommands(t *testing.T) {
 		Steps: []model.Step{{Command: "terraform force-unlock 1 && tftriage imports c -o imports.tf"}},
 	}
 	got := Diagnosis(c, d)
-	if got.Headline != d.Headline || got.Steps[0] != d.Steps[0] {
+	if got.Headline != d.Headline || got.Steps[0].Command != d.Steps[0].Command {
 		t.Errorf("damaged: %q, %q", got.Headline, got.Steps[0].Command)
 	}
 	if got.Reasons[0] != "Missing: the probe said (hidden)." || d.Gaps[0].Cause != cause {

@@ -13,6 +13,7 @@ import (
 // A census reads a case and gives each of its values a standing.
 type census struct {
 	allowList
+	masker *Masker
 	// matters is a quick test that passes every value whose standing is needed.
 	matters func(value string) bool
 	record  func(value string, s standing)
@@ -75,6 +76,12 @@ func (c *census) enter(pointer any) any {
 		}
 	case *model.Literal:
 		c.literal(v)
+	case *model.Setting:
+		c.literal(&model.Literal{Name: v.Name, Text: v.Value})
+	case *model.Import:
+		if c.masker.hidesImport(v) {
+			return &model.Import{} // it must not vouch for its own ID
+		}
 	}
 	return nil
 }
@@ -93,7 +100,7 @@ func (c *census) field(r rule, s string) {
 	case objectID:
 		switch {
 		case c.azureID(s):
-		case isDataPlaneID(s):
+		case isDataPlaneID(s), c.masker.showsRandom(c.walker.address, s):
 			c.note(s, public)
 		case isPlainID(c.walker.address, s):
 			c.note(s, allowed)

@@ -116,6 +116,7 @@ var constantTypes = []reflect.Type{
 	reflect.TypeFor[model.Verdict](), reflect.TypeFor[model.Status](), reflect.TypeFor[model.StepKind](), reflect.TypeFor[model.SignalKind](),
 	reflect.TypeFor[model.Action](), reflect.TypeFor[model.Printed](), reflect.TypeFor[model.ImportResult](), reflect.TypeFor[model.Class](),
 	reflect.TypeFor[model.BreakPoint](), reflect.TypeFor[model.Condition](), reflect.TypeFor[model.Presence](), reflect.TypeFor[model.StatementKind](),
+	reflect.TypeFor[model.LookupKind](),
 }
 
 // ruleFor returns a field's rule, and whether somebody decided on it. The

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"tftriage/internal/model"
 )
@@ -12,14 +13,18 @@ import (
 type Masker struct {
 	c   *model.Case
 	env []string
+	// randoms gives the IDs of the random values that are part of a public name.
+	randoms func() map[string]bool
 }
 
 // For returns a Masker for the secrets of c, which may be nil, and of the process's environment.
-func For(c *model.Case) *Masker { return &Masker{c: c, env: os.Environ()} }
+func For(c *model.Case) *Masker {
+	return &Masker{c: c, env: os.Environ(), randoms: sync.OnceValue(func() map[string]bool { return publicRandoms(c) })}
+}
 
 // WithEnv returns a Masker that also knows the secrets among the KEY=value entries.
 func (m *Masker) WithEnv(env []string) *Masker {
-	return &Masker{c: m.c, env: slices.Concat(m.env, env)}
+	return &Masker{c: m.c, env: slices.Concat(m.env, env), randoms: m.randoms}
 }
 
 // Text masks text that others wrote, such as a provider's error: known secrets
@@ -72,7 +77,7 @@ func (b *batch) run(m *Masker, result any) {
 			grams.add(b.known.buffer)
 		}
 	}
-	c := census{matters: grams.mayHold, record: b.known.record}
+	c := census{masker: m, matters: grams.mayHold, record: b.known.record}
 	c.read(m.c)
 	c.read(result)
 	c.environment(m.env)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"math/rand/v2"
 	"net/url"
 	"strings"
 	"testing"
@@ -166,5 +167,32 @@ func TestAShortValueIsRemovedIfItIsNoWord(t *testing.T) {
 	m := For(caseWith(object{"note": "x7k2", "other": "plum"}))
 	if got, want := m.Text("x7k2 is no plum, nor x7k2b"), "(hidden) is no plum, nor x7k2b"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestErrorCodesAndQuotasAreKeptAndRandomTokensAreNot(t *testing.T) {
+	for _, code := range []string{
+		"K8sVersionNotSupported", "IPv4BasicSkuPublicIpCountLimitReached", "IPv6StandardSkuPublicIpCountLimitReached", "P2SVpnGatewayInUse",
+		"Ipv6AddressesNotSupportedOnV1Sku", "standardDCASv5Family", "StandardNCADSA100v4Family", "standardDSv3Family", groupID + "/apis/a1b2c3d4e5;rev=1/operations/x9y8z7w6v5",
+	} {
+		if text := "failed with " + code + ": see the portal"; For(nil).Text(text) != text {
+			t.Errorf("%s is hidden", code)
+		}
+	}
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		token := make([]byte, 20)
+		for i := range token {
+			token[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		if readsAsCode(string(token)) {
+			t.Errorf("%s passes for an error code", token)
+		}
+	}
+	for _, password := range []string{"MySuperSecret2024Pass", "WinterIsComing1Now2"} {
+		if readsAsCode(password) {
+			t.Errorf("%s passes for an error code", password)
+		}
 	}
 }

@@ -10,9 +10,10 @@ import (
 // The patterns are the second line of defence, for a secret that the case holds
 // nowhere but in the text itself.
 var patterns = sync.OnceValue(func() (p struct {
-	secrets                           []*regexp.Regexp
-	provisioner, token, ids, harmless *regexp.Regexp
-	url, urlPart, word, notPassword   *regexp.Regexp
+	secrets                            []*regexp.Regexp
+	provisioner, token, ids, harmless  *regexp.Regexp
+	url, urlPart, word, notPassword    *regexp.Regexp
+	capitalised, errorWord, longNumber *regexp.Regexp
 },
 ) {
 	// The first group of each is the secret.
@@ -33,13 +34,16 @@ var patterns = sync.OnceValue(func() (p struct {
 	p.word = regexp.MustCompile(`[\w!@#$*^.-]{7,}[\w!@#$*^]`)
 	// A mail address, an azapi type and a character class mix the same characters.
 	p.notPassword = regexp.MustCompile(`@[\w-]+\.[A-Za-z]{2}|@\d{4}-\d\d-|a-z|0-9`)
+	p.capitalised = regexp.MustCompile(`[A-Z][a-z]{0,3}[aeiouy][a-z]+|[AEIOU][a-z]{2,}|Sku`)
+	p.errorWord = regexp.MustCompile(`Not[A-Z]|InUse|Invalid|Error|Fail|Limit|Quota|Exceed|Missing|Requi|Conflict|Exists|Denied|Cannot|Must|Timeout|TimedOut|Unsupported|Unavailable|Disabled|Duplicate|Mismatch|Overlap|Only|Deprecated`)
+	p.longNumber = regexp.MustCompile(`\d{3}`)
 	p.url = regexp.MustCompile(`://[^\s"'<>\\]*[^\s"'<>\\.,:;)]`)
 	// A parameter's name and value, or a part of the path. A host is neither.
 	p.urlPart = regexp.MustCompile(`[?&]([^=&?]+)=([^&#]+)|\b/([^/?&#]+)`)
-	p.ids = regexp.MustCompile(`(?i:/subscriptions/|/providers/Microsoft\.)[^\s"'?&=,;<>\\]+` +
+	p.ids = regexp.MustCompile(`(?i:/subscriptions/|/providers/Microsoft\.)(?:[^\s"'?&=,;<>\\]|;rev=)+` +
 		`|\b(?:module\.[\w-]+(?:\[[^\]\n]*\])?\.)*(?:data\.)?[a-z][a-z0-9]*_\w+\.[A-Za-z_][\w-]*(?:\[[^\]\n]*\])?` +
 		`|https://[\w-]+\.(?:vault|managedhsm|blob|file|queue|table|dfs|azconfig)\.[^\s"'?&=,;<>\\]+`)
-	p.harmless = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b` +
+	p.harmless = regexp.MustCompile(`(?i)(?:\b|%22)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|%22|%7[bd]` +
 		`|\b\d{4}-?\d\d-?\d\dT[\d:.]+Z?|://[\w.:-]+|\b[a-z0-9.-]+\.(?:net|com|io|cn|us)\b` +
 		`|(?:name|group|account|commit|object|serial|version|workspace)\\?"?:? +\\?["']?[\w.()-]+` +
 		`|(?:^|[\s"'(=])(?:[a-z]:\\|~?/|\.\.?/)[\w.-]+[/\\][\w./\\-]*|[\w./-]+\.(?:tf|tfstate|tfvars|json|jsonl|log|go|gz|yaml)\b`)
@@ -110,7 +114,7 @@ func guesses(text string) (provisioner, opaque []span) {
 	}
 	blanked := string(rest)
 	for _, s := range matches(patterns().token, blanked) {
-		if token := blanked[s.start:s.end]; len(token) >= 10 && isOpaque(token) && !strings.HasPrefix(token, "AADSTS") {
+		if token := blanked[s.start:s.end]; len(token) >= 10 && isOpaque(token) && !readsAsCode(token) && !strings.HasPrefix(token, "AADSTS") {
 			opaque = append(opaque, s)
 		}
 	}

@@ -17,7 +17,7 @@ func Diagnosis(c *model.Case, d *model.Diagnosis) *model.Diagnosis { return Resu
 // others wrote, unless its field is tagged `redact:"id"` (kept),
 // `redact:"prose"` (tftriage's own sentence) or `redact:"command"`.
 func Result[T any](m *Masker, result T) T {
-	s := &screen{batch: newBatch()}
+	s := &screen{batch: newBatch(), masker: m}
 	s.walker = walker{text: s.text, enter: s.enter, dropPrivate: true}
 	walk(&s.walker, result)
 	s.run(m, result)
@@ -29,6 +29,7 @@ func Result[T any](m *Masker, result T) T {
 type screen struct {
 	*batch
 	allowList
+	masker *Masker
 	walker walker
 	ready  bool
 }
@@ -43,6 +44,9 @@ func (s *screen) text(r rule, text string) string {
 	case identifier:
 		return withoutCredentials(text)
 	case objectID:
+		if s.masker.showsRandom(s.walker.address, text) {
+			break
+		}
 		if !isAzureID(text) && !isDataPlaneID(text) && (!isPlainID(s.walker.address, text) || !s.shows(text)) {
 			return Hidden
 		}
@@ -81,6 +85,11 @@ func (s *screen) path(dotted string) string {
 }
 
 func (s *screen) enter(pointer any) any {
+	if imported, ok := pointer.(*model.Import); ok && s.masker.hidesImport(imported) {
+		masked := *imported
+		masked.ID = Hidden
+		return &masked
+	}
 	diff, ok := pointer.(*model.PropertyDiff)
 	if !ok {
 		return nil

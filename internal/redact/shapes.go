@@ -2,8 +2,12 @@ package redact
 
 import (
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"tftriage/internal/base/textio"
 )
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
@@ -44,7 +48,18 @@ func hasNoQuery(s, own string) bool {
 		rest, ok := strings.CutPrefix(s[i:], own)
 		return ok && hasNoQuery(s[:i], "") && madeOf(rest+"-", isAlnum, "-_.")
 	}
-	return strings.IndexByte(s, '=') < 0 && strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '"') < 0
+	return strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '"') < 0 && (strings.IndexByte(s, '=') < 0 || !strings.Contains(equalsInID().ReplaceAllString(s, ""), "="))
+}
+
+// equalsInID matches where an ID has an equals sign of its own: an API's revision, a table
+// entity's keys, and a folder of partitioned data such as /year=2026.
+var equalsInID = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`;rev=[\w.-]+|(?:\(Partition|, ?Row)Key='|/(?i:y(?:ear)?|m(?:onth)?|d(?:ay|ate|t)?|h(?:our)?|region|country|env|source|version)=`)
+})
+
+func isTime(s string) bool {
+	_, err := textio.Time(s, textio.MonthFirst)
+	return err == nil
 }
 
 // isDataPlaneID reports whether s is the URL by which a vault, a storage
@@ -94,6 +109,19 @@ func isOpaque(s string) bool {
 		}
 	}
 	return false
+}
+
+// readsAsCode reports whether a token that isOpaque is really an error code, such as
+// K8sVersionNotSupported, or the name of a quota, such as standardDCASv5Family.
+func readsAsCode(token string) bool {
+	if !madeOf(token, isAlnum, "") || isDigit(token[len(token)-1]) {
+		return false
+	}
+	if strings.HasSuffix(token, "Family") {
+		return true
+	}
+	words := patterns().capitalised.FindAllString(token, -1)
+	return patterns().errorWord.MatchString(token) && len(strings.Join(words, ""))*3 >= len(token)*2 && !patterns().longNumber.MatchString(token)
 }
 
 // isMixed reports whether s holds both letters and digits, as no word and no number does.
