@@ -151,6 +151,7 @@ func TestWhatTheReaderNeedsIsKept(t *testing.T) {
 		`checking for presence of existing Secret "db-password" (Key Vault "https://kv.vault.azure.net/secrets/a/0f1e2d3c4b5a69788796a5b4c3d2e1f0")`,
 		"SkuNotAvailable: Standard_NC24ads_A100_v4, RequestDisallowedByPolicy, request 0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0",
 		"12: admin_password = var.password",
+		"ask at https://aka.ms/ProdportalCRP/#blade/Parameters/%7B%22subscriptionId%22:%22" + subscription + "%22,%22name%22:%22standardDCASv5Family%22%7D by the link",
 		"the password is too short; the token was rejected; reading connection_string: unexpected status 403",
 		`"admin_password" must have 12 characters, got 8`,
 		"azurerm_key_vault_secret wants status 200, got a timeout",

@@ -73,12 +73,17 @@ func urlSecrets(text string) []span {
 			at := func(group int) span { return span{url.start + m[2*group], url.start + m[2*group+1]} }
 			if m[2] >= 0 && !isPlainParameter(at(1).of(text), at(2).of(text)) {
 				found = append(found, at(2))
-			} else if m[2] < 0 && len(at(3).of(text)) >= 16 && isOpaque(at(3).of(text)) && !isGUID(at(3).of(text)) {
+			} else if m[2] < 0 && isRandomSegment(at(3).of(text)) {
 				found = append(found, at(3))
 			}
 		}
 	}
 	return found
+}
+
+// isRandomSegment spares the JSON in a link to the portal, such as the one that asks for more quota.
+func isRandomSegment(segment string) bool {
+	return len(segment) >= 16 && isOpaque(segment) && !isGUID(segment) && !strings.Contains(segment, "%22")
 }
 
 func isPlainParameter(name, value string) bool {
