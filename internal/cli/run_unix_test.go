@@ -26,6 +26,7 @@ case " $* " in
 *) exit 1 ;;
 esac
 echo "##vso[task.setvariable variable=own]$* id=$ARM_CORRELATION_REQUEST_ID"
+[ -z "$LOCKED" ] || { printf '\nError: Error acquiring the state lock\n\nError message: state blob is already locked\n' >&2; exit 1; }
 echo 'azurerm_resource_group.a: Creating...'
 [ -z "$UNSAVED" ] || echo '{"version":4,"serial":2,"lineage":"l","outputs":{"a":{"value":"s3cret-value","type":"string"}}}' > "$STACK/errored.tfstate"
 [ -z "$HANG" ] || { trap 'echo Interrupt received.; exit 1' INT; : > "$HANG"; while :; do /bin/sleep 0.05; done; }
@@ -179,6 +180,8 @@ func TestRunOnlySavesAfterACancel(t *testing.T) {
 
 func TestRunGuardsARetry(t *testing.T) {
 	p := newPipeline(t)
+	// An attempt that started no operation is diagnosed, and leaves nothing to guard against.
+	p.want(p.apply("LOCKED=yes"), 1, false, "safe to share")
 	p.want(p.apply("EXIT=1"), 1, true, "")
 	stopped := func(r ran) {
 		t.Helper()
@@ -193,7 +196,7 @@ func TestRunGuardsARetry(t *testing.T) {
 	stopped(p.apply(newJob("second"), "GITHUB_RUN_ATTEMPT=2", "--key-file="+p.path("key")))
 	p.want(p.apply(newJob("no key")), 1, false, "cannot tell whether a retry is safe")
 	journals, _ := filepath.Glob(p.path("evidence/*/journal.log.age"))
-	p.check(os.Remove(journals[0]))
+	p.check(os.Remove(journals[1]))
 	p.want(p.apply(newJob("no journal"), "--key-file="+p.path("key")), 1, false, "was not saved")
 
 	p.want(p.apply("GITHUB_SHA=fixed"), 0, true, "")

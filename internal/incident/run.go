@@ -198,7 +198,7 @@ func (r Runner) begin(apply Apply, frozen freeze.Frozen, command *supervise.Comm
 	return a, err
 }
 
-// discard removes an attempt whose command never started, so that no guard takes it for a failure.
+// discard removes an attempt that never began to apply, so that no guard takes it for a failure.
 func (Runner) discard(apply Apply, a attempt.Attempt) {
 	if a.Dir == "" {
 		return
@@ -211,7 +211,18 @@ func (Runner) discard(apply Apply, a attempt.Attempt) {
 
 // end saves the attempt, and diagnoses a failure unless the runner is about to kill this process.
 func (r Runner) end(ctx context.Context, apply Apply, a attempt.Attempt, result supervise.Result) {
-	if err := errors.Join(result.JournalErr, a.SetExitCode(result.ExitCode), r.save(apply, a)); err != nil {
+	err, declined := errors.Join(result.JournalErr, a.SetExitCode(result.ExitCode)), false
+	// A script may hide Terraform's output, and a killed command may have had more to say.
+	if _, line := apply.options(r.Env); err == nil && line.Applies && result.ExitCode > 0 && result.ExitCode < 128 {
+		if log, readErr := readApplyLog(a.Path(attempt.Journal)); readErr == nil && startedNothing(log) {
+			err, declined = os.WriteFile(a.Path(attempt.NothingStarted), nil, 0o600), len(log.Failures) == 0
+		}
+	}
+	if declined {
+		r.discard(apply, a)
+		return
+	}
+	if err := errors.Join(err, r.save(apply, a)); err != nil {
 		r.Warn(r.describe("not all of this apply's evidence was saved", err))
 	}
 	switch {

@@ -11,11 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/base/safefile"
 	"tftriage/internal/base/supervise"
 	"tftriage/internal/casefile/attempt"
 	"tftriage/internal/ci"
-	"tftriage/internal/collect"
 	"tftriage/internal/terraform/binary"
 )
 
@@ -100,7 +98,7 @@ func (r Runner) keepErrored(apply Apply, a attempt.Attempt) error {
 			}
 			name := attempt.Errored
 			if unit, _, _ := strings.Cut(strings.TrimSuffix(path, name), ".terragrunt-cache/"); line.AllUnits {
-				name = strings.ReplaceAll(unit, "/", ".") + name
+				name = attempt.OfUnit(unit, name)
 			}
 			errs = append(errs, a.Keep(name, filepath.Join(root, path)))
 			if apply.Evidence == "" && ci.Detect(r.Env).Kind != ci.None {
@@ -110,66 +108,4 @@ func (r Runner) keepErrored(apply Apply, a attempt.Attempt) error {
 		})
 	}
 	return errors.Join(errs...)
-}
-
-// diagnose collects a case for an attempt and those before it, shows it, and publishes its summary and bundle.
-func (r Runner) diagnose(ctx context.Context, apply Apply, a attempt.Attempt) error {
-	all, err := attempt.List(filepath.Dir(a.Dir))
-	if err != nil {
-		return err
-	}
-	in, err := r.collect(ctx, apply, leadingTo(a, all), "case-")
-	if err != nil {
-		return err
-	}
-	r.Show(in)
-	_ = os.Remove(a.Path(attempt.Bundle)) // of a diagnosis that was cut short
-	_, bundleErr := in.WriteBundle(a.Path(attempt.Bundle), BundleOptions{Now: r.Now(), Version: r.Version})
-	// The summary also marks the attempt as diagnosed.
-	err = errors.Join(bundleErr, safefile.Replace(a.Path(attempt.Summary), 0o600, in.Record().Markdown))
-	folder := a.Dir
-	if apply.Evidence != "" {
-		folder, err = filepath.Join(apply.Evidence, a.Name()), errors.Join(err, a.Publish(apply.Evidence, nil))
-	}
-	if err == nil {
-		r.Note(fmt.Sprintf("Wrote %s and %s to %s. Both are safe to share.", attempt.Summary, attempt.Bundle, folder))
-	}
-	return err
-}
-
-// leadingTo returns the failed attempts at the same apply that end with last.
-func leadingTo(last attempt.Attempt, all []attempt.Attempt) []attempt.Attempt {
-	return sinceLastSuccess(slices.DeleteFunc(slices.Clone(all), func(a attempt.Attempt) bool {
-		return a.Name() > last.Name() || !sameApply(a.Context, last.Context)
-	}))
-}
-
-// collect makes a case from private attempts. In a job it is kept in the job's folder, since it holds secrets.
-func (r Runner) collect(ctx context.Context, apply Apply, attempts []attempt.Attempt, prefix string) (*Incident, error) {
-	options, _ := apply.options(r.Env)
-	options, err := withAttempts(options, attempts)
-	if err == nil && ci.Detect(r.Env).Temp != "" {
-		options.CaseDir, err = os.MkdirTemp(attempts[len(attempts)-1].Dir, prefix)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return Gather(ctx, options, r.Note, r.Progress)
-}
-
-// withAttempts gives a collection every attempt's context and journal, and the last one's plan.
-func withAttempts(o collect.Options, attempts []attempt.Attempt) (collect.Options, error) {
-	for _, a := range attempts {
-		if o.ContextFile != "" {
-			o.EarlierContexts = append(o.EarlierContexts, o.ContextFile)
-		}
-		o.ContextFile, o.Plan = a.Path(attempt.Context), a.File(attempt.Plan)
-		if journal := a.File(attempt.Journal); journal != "" {
-			o.Logs = append(o.Logs, journal)
-			if err := supervise.Complete(journal); err != nil {
-				return o, err
-			}
-		}
-	}
-	return o, nil
 }

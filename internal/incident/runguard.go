@@ -15,7 +15,6 @@ import (
 	"tftriage/internal/collect"
 	"tftriage/internal/incident/freeze"
 	"tftriage/internal/model"
-	"tftriage/internal/terraform/applylog"
 )
 
 const guardHint = "recover by the diagnosis of the earlier attempt, then start a new pipeline run; on a workstation, run the command without tftriage"
@@ -72,7 +71,7 @@ func (r Runner) diagnoseEarlier(ctx context.Context, apply Apply, failed []attem
 			return nil, fmt.Errorf("the command of the attempt %s is still running", a.Name())
 		}
 	}
-	return r.collect(ctx, apply, failed, "guard-")
+	return r.collect(ctx, apply, "", failed)
 }
 
 // earlierAttempts returns the attempts at the same apply, both private and published, oldest first.
@@ -95,14 +94,15 @@ func sameApply(a, b model.Context) bool {
 		!differ(a.Workspace, b.Workspace) && !differ(a.BackendKey, b.BackendKey) && !differ(a.Lineage, b.Lineage)
 }
 
-// sinceLastSuccess drops the attempts that a later apply of the whole stack has settled.
+// sinceLastSuccess returns the attempts that may have left something behind, and that no later
+// apply of the whole stack has settled.
 func sinceLastSuccess(attempts []attempt.Attempt) (failed []attempt.Attempt) {
 	for _, a := range attempts {
 		switch {
-		case !slices.ContainsFunc(attempts, func(b attempt.Attempt) bool { return b.Name() == a.Name() && b.Succeeded() }):
-			failed = append(failed, a)
-		case !a.Context.Mode.Partial():
+		case a.Succeeded() && !a.Context.Mode.Partial():
 			failed = nil
+		case !a.Succeeded() && a.File(attempt.NothingStarted) == "":
+			failed = append(failed, a)
 		}
 	}
 	return failed
@@ -120,15 +120,10 @@ func HasFailedApply(ctx context.Context, options collect.Options) bool {
 		logs = setup.Logs
 	}
 	return slices.ContainsFunc(logs, func(path string) bool {
-		f, err := os.Open(path)
+		log, err := readApplyLog(path)
 		if errors.Is(err, os.ErrNotExist) {
-			f, err = os.Open(filepath.Join(options.Dir, path))
+			log, err = readApplyLog(filepath.Join(options.Dir, path))
 		}
-		if err != nil {
-			return !errors.Is(err, os.ErrNotExist)
-		}
-		defer f.Close()
-		log, err := applylog.Read(f)
-		return err != nil || !log.Succeeded
+		return !errors.Is(err, os.ErrNotExist) && (err != nil || !log.Succeeded)
 	})
 }

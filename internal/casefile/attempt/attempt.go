@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -28,13 +29,22 @@ const (
 	Context = "context.yaml"
 	// ExitCode is missing where the command's end was not seen.
 	ExitCode = "exit-code"
-	Journal  = "journal.log"
-	Plan     = "tfplan"
-	// Errored has the unit's name in front where Terragrunt ran several.
+	// NothingStarted is an empty file. It marks a command that ended before its first operation.
+	NothingStarted = "nothing-started"
+	Journal        = "journal.log"
+	Plan           = "tfplan"
+	Summary        = "summary.md"
+
+	// Where Terragrunt ran several units, these two have a unit's name in front: see OfUnit.
+
 	Errored = "errored.tfstate"
 	Bundle  = "bundle.tar.gz"
-	Summary = "summary.md"
 )
+
+// OfUnit returns the name of a file that belongs to one unit, given the unit's relative path.
+func OfUnit(unit, name string) string {
+	return strings.TrimLeft(strings.ReplaceAll(path.Join(filepath.ToSlash(unit), name), "/", "."), ".")
+}
 
 const nameLayout = "20060102T150405.000Z"
 
@@ -56,16 +66,16 @@ func Create(root string, c model.Context, now time.Time) (Attempt, error) {
 // List returns the attempts at any depth under the roots, oldest first. A root that does not exist has none.
 func List(roots ...string) ([]Attempt, error) {
 	var all []Attempt
-	visit := func(path string, entry fs.DirEntry, err error) error {
+	visit := func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		if _, err := time.Parse(nameLayout, entry.Name()); err != nil || !entry.IsDir() {
 			return nil
 		}
-		a := Attempt{Dir: path}
+		a := Attempt{Dir: dir}
 		data, err := os.ReadFile(a.Path(Context))
-		if left, _ := os.ReadDir(path); err != nil && !slices.ContainsFunc(left, isEvidence) {
+		if left, _ := os.ReadDir(dir); err != nil && !slices.ContainsFunc(left, isEvidence) {
 			return fs.SkipDir // the context is written first, so this apply never began
 		}
 		if err == nil {

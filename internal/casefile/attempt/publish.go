@@ -19,14 +19,18 @@ import (
 
 const encryptedSuffix = ".age"
 
-// secretFiles returns the names of the attempt's files that hold secrets, and that are stored
-// with the suffix. An unsaved state comes first, since a cancelled job may be killed midway.
-func (a Attempt) secretFiles(suffix string) []string {
-	names, _ := fs.Glob(os.DirFS(a.Dir), "*"+Errored+suffix) // the pattern is valid
+// ending returns the names of the attempt's files that end in name and suffix, without the suffix.
+func (a Attempt) ending(name, suffix string) []string {
+	names, _ := fs.Glob(os.DirFS(a.Dir), "*"+name+suffix) // the pattern is valid
 	for i := range names {
 		names[i] = strings.TrimSuffix(names[i], suffix)
 	}
-	return append(names, Journal, Plan)
+	return names
+}
+
+// secretFiles lists an unsaved state first, since a cancelled job may be killed midway.
+func (a Attempt) secretFiles(suffix string) []string {
+	return append(a.ending(Errored, suffix), Journal, Plan)
 }
 
 // Keep copies a file into the attempt.
@@ -49,7 +53,7 @@ func (a Attempt) Publish(root string, to []age.Recipient) error {
 			errs = append(errs, copyFile(a.Path(name), public.Path(name+suffix), convert))
 		}
 	}
-	for _, name := range []string{ExitCode, Bundle, Summary} {
+	for _, name := range append(a.ending(Bundle, ""), ExitCode, NothingStarted, Summary) {
 		update(name, "", io.Copy)
 	}
 	if len(to) > 0 && !a.Succeeded() {
@@ -95,7 +99,7 @@ func Restore(attempts []Attempt, root string, keys bundle.Keys) ([]Attempt, erro
 		if err := os.MkdirAll(private.Dir, 0o700); err != nil {
 			return restored, err
 		}
-		for _, name := range []string{Context, ExitCode} {
+		for _, name := range []string{Context, ExitCode, NothingStarted} {
 			if private.File(name) == "" && a.File(name) != "" {
 				first = cmp.Or(first, private.Keep(name, a.Path(name)))
 			}
