@@ -7,21 +7,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"tftriage/internal/base/usererr"
-	"tftriage/internal/incident/explain"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
-	"tftriage/internal/redact"
+	"tftriage/internal/report"
 )
 
 func newExplainCmd(a *App) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "explain LOG",
-		Short: "Say what an apply log alone shows, with no credentials",
-		Long: `Say what completed, what was in flight, what failed and why, and whether Azure may
-hold something that the state lacks. A log alone never clears a rerun: diagnose does that.
+		Short: "Explain a failed apply from its log alone, with no credentials",
+		Long: `Explain what failed and why, what completed, what was still running, and whether Azure
+may hold something that the state lacks. A log alone cannot prove that a rerun is safe.
+For that, run diagnose.
 
-LOG is a file, the zip archive of a run's logs, or - for standard input. Give it as
-it is: colour, timestamps, wrapped lines and a pipeline's prefixes do no harm.`,
+LOG is a file (gzip is fine), the zip archive of a run's logs, that archive unpacked into
+a folder, or - for standard input. Colour codes, timestamps, wrapped lines and a
+pipeline's prefixes do no harm.`,
 		Example: `  tftriage explain apply.log
   gh run view --log-failed | tftriage explain -
   tftriage explain logs_1234.zip --json`,
@@ -41,31 +43,26 @@ func (a *App) explain(path string, asJSON bool) error {
 	// The reader bounds what is live. This keeps the garbage from doubling it.
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(52 << 20))
 
-	log, err := a.readLog(path)
+	result, err := a.explanation(path)
 	if err != nil {
 		return err
 	}
-	opts := explain.Options{Mask: redact.For(nil).Text}
-	if path != "-" {
-		opts.Path = path
-	}
-	result := explain.Log(log, opts)
 	if asJSON {
 		return a.printJSON(result)
 	}
-	return explain.Text(a.Out, result, explain.Style{Width: a.width(), Colour: a.colour()})
+	return report.Explanation(a.Out, result, report.Style{Width: a.width(), Colour: a.colour()})
 }
 
-func (a *App) readLog(path string) (*model.ApplyLog, error) {
+func (a *App) explanation(path string) (*model.Explanation, error) {
 	if path != "-" {
-		return explain.ReadFile(path)
+		return incident.Explain(path, path)
 	}
 	if _, ok := terminal(a.In); ok {
 		a.notef("Paste the log, then press Ctrl-D on an empty line (on Windows, Ctrl-Z and Enter).")
 	}
-	log, err := explain.Read(a.In)
+	result, err := incident.ExplainStream(a.In)
 	if err != nil {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}
-	return log, nil
+	return result, nil
 }

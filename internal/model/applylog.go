@@ -145,6 +145,11 @@ const (
 	CauseStateLocked        Cause = "state_locked"
 	CauseStateNotSaved      Cause = "state_not_saved"
 	CauseStalePlan          Cause = "stale_plan"
+	CauseSignInFailed       Cause = "sign_in_failed"
+	CauseNetwork            Cause = "network"
+	CauseInvalidConfig      Cause = "invalid_config"
+	CauseServiceFault       Cause = "service_fault"
+	CauseProvisionerFailed  Cause = "provisioner_failed"
 )
 
 // OfResource reports whether the cause lies with one resource, and not with the run as a whole.

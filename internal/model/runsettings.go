@@ -19,6 +19,8 @@ type Setting struct {
 	// Value may be a secret.
 	Value string `json:"-" redact:"private"`
 	File  string `redact:"id"`
+	// Env is true for TF_VAR_*, which terraform.tfvars overrides.
+	Env bool
 	// Missing is true where the log hides the value or the file's name, as with *** or $VARIABLE.
 	Missing bool
 }

@@ -1,13 +1,8 @@
 // Package cause names why an apply failed, and says what to do about it.
-// Everything that it knows of a cause is one entry of the table in table.go.
+// Everything that it knows of a cause is one entry in the table_*.go files.
 package cause
 
-import (
-	"cmp"
-	"fmt"
-
-	"tftriage/internal/model"
-)
+import "tftriage/internal/model"
 
 // Info describes a cause to the person on call.
 type Info struct {
@@ -19,7 +14,7 @@ type Info struct {
 	Fix string
 	// Runbook names the runbook for this kind of failure.
 	Runbook string
-	// ClearsItself is true where a later run does not meet the same error.
+	// ClearsItself is true where a later run does not usually meet the same error. Temporary decides for one error.
 	ClearsItself bool
 }
 
@@ -35,41 +30,6 @@ func All() []model.Cause {
 		}
 	}
 	return all
-}
-
-// Fix returns one instruction for a failure. It names the policy, permission,
-// quota or lock where the error does.
-func Fix(f model.Failure) string {
-	if f.Cause == model.CauseNotFound && f.Stage == model.Accepted {
-		return "Look at the object in Azure first: if it is healthy, untaint or import it, and change nothing else. If not, correct what the error names."
-	}
-	e := entryOf(f.Cause)
-	if fix := e.variantFor(f).fix; fix != "" || f.Subject == "" || e.fixSubject == "" {
-		return cmp.Or(fix, e.Fix)
-	}
-	return fmt.Sprintf(e.fixSubject, f.Subject)
-}
-
-// Trap returns the mistake that a failure invites.
-func Trap(f model.Failure) string {
-	e := entryOf(f.Cause)
-	trap := cmp.Or(e.variantFor(f).trap, e.Trap)
-	if f.Stage == model.Accepted && e.Runbook == "refused" && f.Cause != model.CauseNotFound {
-		return "The error came after Azure took the write, so a new object may exist: tainted, for a rerun to destroy, or outside the state. " + trap
-	}
-	return trap
-}
-
-func (e *entry) variantFor(f model.Failure) variant {
-	if len(e.variants) > 0 {
-		text := Fold(f.AzureCode + f.Message)
-		for _, v := range e.variants {
-			if holdsAny(text, v.signs) {
-				return v
-			}
-		}
-	}
-	return variant{}
 }
 
 // Subject finds what is in the way in an error's unwrapped text: the policy,

@@ -28,7 +28,7 @@ func TestFromAzure(t *testing.T) {
 		{"SubscriptionRequestsThrottled", "", model.CauseThrottled},
 		{"InvalidResourceReference", "", model.CauseNotFound},
 		{"InvalidParameter", "", model.CauseInvalidRequest},
-		{"InternalServerError", "An error occurred.", model.CauseUnknown},
+		{"InternalServerError", "An error occurred.", model.CauseServiceFault},
 		{"SoftDeletedVaultDoesNotExist", "A soft deleted vault with the given name does not exist.", model.CauseNotFound},
 		{"InvalidRequestContent", "Could not find member 'x' on object of type 'y'.", model.CauseInvalidRequest},
 		{"BadRequest", "The rate limit of a rule must be positive.", model.CauseInvalidRequest},
@@ -84,7 +84,7 @@ func TestWordsThatCountOnlyInAConflict(t *testing.T) {
 		if got := Match(Signs{Text: text, Status: 409}); got != want {
 			t.Errorf("a 409 with %q is %s, want %s", text, got, want)
 		}
-		if got := Match(Signs{Text: text, Status: 503}); got != model.CauseUnknown {
+		if got := Match(Signs{Text: text, Status: 503}); got != model.CauseServiceFault {
 			t.Errorf("a 503 with %q is %s", text, got)
 		}
 	}
@@ -100,7 +100,7 @@ func TestAdviceFitsTheError(t *testing.T) {
 		{model.Failure{Cause: model.CauseInconsistentResult, Message: "Provider produced inconsistent final plan"}, "new plan", "Now absent"},
 		{model.Failure{Cause: model.CauseForbidden, Message: "Client address is not authorized"}, "firewall", "missing permission"},
 		{model.Failure{Cause: model.CauseNotFound, Stage: model.Accepted}, "untaint", "missing dependency"},
-		{model.Failure{Cause: model.CauseInvalidRequest, Message: "ID was missing the `subnets` element"}, "letter case", "failed update"},
+		{model.Failure{Cause: model.CauseInvalidConfig, Message: "ID was missing the `subnets` element"}, "letter case", "failed update"},
 		{model.Failure{Cause: model.CauseForbidden, Stage: model.Accepted}, "tainted", "firewall"},
 		{model.Failure{Cause: model.CauseForbidden, Stage: model.Refused}, "missing permission", "tainted"},
 		{model.Failure{Cause: model.CauseInvalidRequest, AzureCode: "MissingSubscriptionRegistration"}, "Register", "Correct the value"},
@@ -141,7 +141,7 @@ func TestFixNamesWhatIsInTheWay(t *testing.T) {
 		{model.CauseQuota, "exceeding approved Total Regional Cores quota. More", "Total Regional Cores"},
 		{model.CauseScopeLocked, "following scope(s) are locked: '/subscriptions/s/resourceGroups/g'.", "on /subscriptions/s/resourceGroups/g "},
 		{model.CauseInUse, "Subnet a is in use by /subscriptions/s/x/nic1 and cannot be deleted.", "/subscriptions/s/x/nic1 first"},
-		{model.CauseStateLocked, "Lock Info: ID: 12ab-34 Path: x", "lock 12ab-34,"},
+		{model.CauseStateLocked, "Lock Info: ID: 12ab-34 Path: x", "lock 12ab-34."},
 		{model.CauseQuota, "no name here", "Ask for more quota, or"},
 	}
 	for _, tt := range tests {

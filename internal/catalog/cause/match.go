@@ -22,12 +22,16 @@ type entry struct {
 
 	// The signs, strongest first.
 
+	// titles start an error that Azure did not answer.
+	titles []string
 	// says holds Terraform's or the provider's own words.
 	says []string
 	// codes holds Azure error codes that settle the cause; * stands for any letters.
 	codes []string
 	// phrases are looked for in the whole error, Azure's message included.
 	phrases []string
+	// unanswered are phrases that count only in an error with no code and no status.
+	unanswered []string
 	// vague holds codes that many causes share, and statuses holds HTTP statuses.
 	vague    []string
 	statuses []int
@@ -38,16 +42,12 @@ type entry struct {
 	variants []variant
 }
 
-// variant replaces the trap, the fix or both for an error that holds one of its signs.
-type variant struct {
-	signs     []string
-	trap, fix string
-}
-
+// table lists the causes. Where two match with signs of the same strength, the earlier wins.
 var table = sync.OnceValue(func() []entry {
-	entries := slices.Concat(runCauses(), azureCauses(), lateCauses())
+	entries := slices.Concat(terraformCauses(), accessCauses(), nameCauses(), limitCauses(), []entry{inUseCause(), forbiddenCause()},
+		operationCauses(), []entry{notFoundCause(), invalidRequestCause(), configCause(), unknownCause()})
 	for _, e := range entries {
-		lists := [][]string{e.says, e.codes, e.phrases, e.vague, e.conflicts}
+		lists := [][]string{e.titles, e.says, e.codes, e.phrases, e.unanswered, e.vague, e.conflicts}
 		for _, v := range e.variants {
 			lists = append(lists, v.signs)
 		}
@@ -96,21 +96,33 @@ type Signs struct {
 	Status int
 	// OperationFailed is true where Azure took the request and later reported that it failed.
 	OperationFailed bool
+	// OfArgument is true where the error is known to be a check of one place in the configuration.
+	OfArgument bool
 }
 
 // Match names the cause of an error. A code outranks a phrase, because a
 // message can quote anything, such as the output of the user's own script.
 func Match(s Signs) model.Cause {
 	own, text := Fold(s.Own), Fold(s.Text)
+	unanswered := len(s.Codes) == 0 && s.Status == 0 && !s.OperationFailed
+	if c, ok := find(func(e *entry) bool { return unanswered && startsWithAny(own, e.titles) }); ok {
+		return c
+	}
 	if c, ok := find(func(e *entry) bool { return holdsAny(own, e.says) }); ok {
 		return c
+	}
+	if s.OfArgument && unanswered {
+		return model.CauseInvalidConfig
 	}
 	if c, ok := byCode(s.Codes, func(e *entry) []string { return e.codes }); ok {
 		return c
 	}
-	c, ok := find(func(e *entry) bool { return holdsAny(text, e.phrases) })
+	c, ok := find(func(e *entry) bool { return holdsAny(text, e.phrases) || unanswered && holdsAny(text, e.unanswered) })
 	if s.OperationFailed && (!ok || slices.Contains(saidOfFailedOperations, c)) {
 		return model.CauseProvisioningFailed
+	}
+	if s.Status >= 500 && (c == model.CauseNotFound || c == model.CauseInvalidRequest) {
+		return model.CauseServiceFault
 	}
 	// A refusal often says that the caller, its role or its policy "was not found".
 	if s.Status == 403 && c == model.CauseNotFound {
@@ -128,7 +140,9 @@ func Match(s Signs) model.Cause {
 
 // saidOfFailedOperations are the causes whose phrases, in the result of an
 // operation, tell of what went wrong inside Azure and not of the request.
-var saidOfFailedOperations = []model.Cause{model.CauseInvalidRequest, model.CauseTimeout, model.CauseInterrupted, model.CauseNotFound}
+var saidOfFailedOperations = []model.Cause{
+	model.CauseInvalidRequest, model.CauseTimeout, model.CauseInterrupted, model.CauseNotFound, model.CauseSignInFailed, model.CauseServiceFault,
+}
 
 // matchWeakly tries the signs that several causes share.
 func matchWeakly(s Signs, text string) model.Cause {
@@ -140,13 +154,17 @@ func matchWeakly(s Signs, text string) model.Cause {
 	if c, ok := byCode(s.Codes, func(e *entry) []string { return e.vague }); ok {
 		return c
 	}
-	c, _ := find(func(e *entry) bool { return slices.Contains(e.statuses, s.Status) })
+	c, ok := find(func(e *entry) bool { return slices.Contains(e.statuses, s.Status) })
+	// Azure names a rule that the request breaks with a code of its own. "Conflict" names none.
+	if !ok && s.Status == 409 && slices.ContainsFunc(s.Codes, func(code string) bool { return code != "Conflict" && code != "409" }) {
+		return model.CauseInvalidRequest
+	}
 	return c
 }
 
 // FromAzure names the cause of an error that Azure recorded, as in the Activity Log.
 func FromAzure(code, message string) model.Cause {
-	return Match(Signs{Codes: []string{code}, Text: message})
+	return Match(Signs{Codes: []string{code}, Text: HideScriptOutput(message)})
 }
 
 func find(matches func(*entry) bool) (model.Cause, bool) {
@@ -180,4 +198,14 @@ func byCode(codes []string, known func(*entry) []string) (model.Cause, bool) {
 
 func holdsAny(text string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
+}
+
+func startsWithAny(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(text, p) })
+}
+
+// HasTitle reports whether an error's own words start with a title that the table knows, as Terraform's own checks do.
+func HasTitle(own string) bool {
+	_, ok := find(func(e *entry) bool { return startsWithAny(Fold(own), e.titles) })
+	return ok
 }

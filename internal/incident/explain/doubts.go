@@ -3,8 +3,12 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/cause"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -25,6 +29,11 @@ func (b *builder) listDoubts() {
 	}
 	if more > 0 {
 		b.Doubts = append(b.Doubts, fmt.Sprintf("The same goes for %s.", text.Count(more, "more resource")))
+	}
+	for _, call := range b.log.Invocations {
+		if call.Outcome != model.Completed && !b.log.Succeeded && len(b.Doubts) <= maxDoubts {
+			b.Doubts = append(b.Doubts, call.Action+": the action did not complete, and may have done a part of its work.")
+		}
 	}
 	for i := range b.log.Failures {
 		if doubt := b.runDoubt(&b.log.Failures[i]); doubt != "" && !slices.Contains(b.Doubts, doubt) {
@@ -56,11 +65,46 @@ func (h *history) doubt() string {
 		case f.Cause == model.CauseAlreadyExists:
 			return "it exists in Azure, outside the state."
 		case f.Stage == "":
-			return "the error does not show whether Azure took the request."
+			return "the error does not show whether Azure accepted the request."
+		case f.Stage == model.Refused:
+			if doubt := h.doubtOfRefusal(f); doubt != "" {
+				return doubt
+			}
 		}
 	}
 	if slices.ContainsFunc(h.ops, func(o *model.Operation) bool { return o.Outcome == model.InFlight && o.Attempt >= settled }) {
-		return "it was in flight, and Azure carries on without Terraform."
+		return "its operation was still running, and Azure carries on without Terraform."
+	}
+	return ""
+}
+
+// doubtOfRefusal says why a refused create may still have made its object. The log's reader
+// calls an error a refusal only where its words fit the first write of the create.
+func (h *history) doubtOfRefusal(f *model.Failure) string {
+	// A first write is refused at once. This allows for the provider's look-up before it, and its retries.
+	const firstWriteWithin = time.Minute
+	var op *model.Operation
+	for _, o := range h.ops {
+		if o.Attempt == f.Attempt && o.Slot == f.Slot && o.Outcome == model.Failed {
+			op = o
+		}
+	}
+	words := strings.TrimPrefix(cause.Fold(f.Message[:min(len(f.Message), 40)]), "error")
+	creating := strings.HasPrefix(words, "creating") || strings.HasPrefix(words, "failedtocreate")
+	if op != nil && op.Action != model.Create || op == nil && !creating {
+		return ""
+	}
+	// A progress line shows that the create ran for long enough to lose a reply and try again.
+	if creating && op != nil && op.Elapsed > 0 && cause.MayMeetOwnWrite(*f) {
+		return "the provider repeats a write whose reply was lost, so the operation that was in the way may be its own first request."
+	}
+	// Only the first write can find that the name is not free.
+	kind := restype.Of(f.Address, "")
+	if kind.OneCall || f.Cause == model.CauseNameTaken || f.Cause == model.CauseSoftDeleted {
+		return ""
+	}
+	if !kind.Known || cause.Of(f.Cause).ClearsItself || op != nil && op.Elapsed >= firstWriteWithin {
+		return "creating this type takes several calls, and the one that Azure refused may not have been the first."
 	}
 	return ""
 }
@@ -75,7 +119,7 @@ func (b *builder) runDoubt(f *model.Failure) string {
 	case f.Cause == model.CauseAlreadyExists:
 		return "An object exists in Azure, outside the state."
 	case f.Cause.OfResource() && (f.Stage == "" || f.Stage == model.Accepted):
-		return "An error that names no resource does not show that its request was refused."
+		return "One error names no resource, and does not show whether Azure accepted its request."
 	}
 	return ""
 }
@@ -87,14 +131,14 @@ func (b *builder) endDoubt() string {
 	case log.Omitted > 0:
 		return fmt.Sprintf("The log is too large to keep whole: %d of its operations and errors are left out.", log.Omitted)
 	case log.Attempts == 0:
-		return "The log holds no apply. It may be the wrong step's, or cut off."
+		return "The log holds no apply. It may be from another step, or cut short."
 	case killed && len(log.Operations) == 0:
 		// The log reaches the job's end, and Terraform prints each operation before it starts it.
 		return ""
 	case !log.Ended:
-		return "The log does not reach Terraform's own end. More may have started, and what completed may not have been saved."
+		return "The log stops before Terraform finished. More operations may have started, and the state may lack those that completed."
 	case log.Unfinished > 0 && !log.Succeeded && len(log.Operations) > 0:
-		return "An earlier attempt did not reach Terraform's own end, so what it completed may not have been saved."
+		return "An earlier attempt stopped before Terraform finished, so the state may lack what that attempt completed."
 	}
 	return ""
 }

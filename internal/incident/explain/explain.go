@@ -5,59 +5,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
-
-// Explanation is the result. Each address is in one of its three lists, by its last attempt.
-type Explanation struct {
-	FormatVersion int             `json:"format_version"`
-	Headline      string          `json:"headline"`
-	Completed     []model.Address `json:"completed"`
-	InFlight      []model.Address `json:"in_flight"`
-	Failed        []Failure       `json:"failed"`
-	// MayHaveWritten is true where the log cannot rule out that Azure holds a
-	// change that the state lacks. Doubts says why.
-	MayHaveWritten bool     `json:"may_have_written"`
-	Doubts         []string `json:"doubts"`
-	// Earlier holds the errors at addresses that a later attempt tried again.
-	Earlier []Failure `json:"earlier_failures"`
-	// Destroyed holds the addresses whose replacement deleted the old object and did not finish the new.
-	Destroyed []model.Address `json:"destroyed_not_replaced"`
-	Next      []Step          `json:"next"`
-
-	Tool     string    `json:"tool,omitempty"`
-	Attempts int       `json:"attempts"`
-	Ended    bool      `json:"ended"`
-	Start    time.Time `json:"start,omitzero"`
-	End      time.Time `json:"end,omitzero"`
-	Omitted  int       `json:"omitted,omitempty"`
-
-	// running holds the last operation of each address in InFlight.
-	running []*model.Operation
-	// deleted holds the addresses whose last operation removed their object.
-	deleted map[model.Address]bool
-}
-
-// Failure is one error. Address is nil for an error of the whole run.
-type Failure struct {
-	Address   *model.Address `json:"address"`
-	Cause     model.Cause    `json:"cause"`
-	AzureCode *string        `json:"azure_code"`
-	ID        *string        `json:"id"`
-	Stage     model.Stage    `json:"stage,omitempty"`
-	Deposed   string         `json:"deposed,omitempty"`
-	Unit      string         `json:"unit,omitempty"`
-	Holder    *model.Lock    `json:"holder,omitempty"`
-	Attempt   int            `json:"attempt"`
-	Line      int            `json:"line"`
-	Title     string         `json:"title"`
-	Message   string         `json:"message"`
-	Trap      string         `json:"trap"`
-	Fix       string         `json:"fix"`
-}
 
 // Options says how to word an explanation.
 type Options struct {
@@ -83,21 +34,19 @@ type place struct {
 }
 
 type builder struct {
-	*Explanation
+	*model.Explanation
 	log     *model.ApplyLog
 	opts    Options
 	order   []place
 	history map[place]*history
-	// fixes holds each piece of advice as it is masked, which is slow, since most errors share theirs.
-	fixes map[string]string
 }
 
 // Log explains a log.
-func Log(log *model.ApplyLog, opts Options) *Explanation {
-	b := &builder{log: log, opts: opts, history: map[place]*history{}, fixes: map[string]string{}, Explanation: &Explanation{
+func Log(log *model.ApplyLog, opts Options) *model.Explanation {
+	b := &builder{log: log, opts: opts, history: map[place]*history{}, Explanation: &model.Explanation{
 		FormatVersion: model.FormatVersion,
 		Completed:     []model.Address{}, InFlight: []model.Address{}, Destroyed: []model.Address{},
-		Failed: []Failure{}, Earlier: []Failure{}, Doubts: []string{}, deleted: map[model.Address]bool{},
+		Failed: []model.ExplainedFailure{}, Earlier: []model.ExplainedFailure{}, Doubts: []string{}, Deleted: map[model.Address]bool{},
 		Tool: log.Tool, Attempts: log.Attempts, Ended: log.Ended, Start: log.Start, End: log.End, Omitted: log.Omitted,
 	}}
 	for i := range log.Operations {
@@ -117,6 +66,7 @@ func Log(log *model.ApplyLog, opts Options) *Explanation {
 			h.imported = true
 		}
 	}
+	b.Applies = len(log.Applies)
 	b.listFailures()
 	b.listTheRest()
 	b.listDoubts()
@@ -186,7 +136,7 @@ func (b *builder) listTheRest() {
 		i := slices.IndexFunc(h.ops, func(o *model.Operation) bool { return o.Attempt == h.last && o.Outcome == model.InFlight })
 		if i >= 0 && !h.imported && !listed[p.address] {
 			listed[p.address] = true
-			b.InFlight, b.running = append(b.InFlight, p.address), append(b.running, h.ops[i])
+			b.InFlight, b.Running = append(b.InFlight, p.address), append(b.Running, h.ops[i])
 		}
 	}
 	complete := func(address model.Address) {
@@ -198,7 +148,7 @@ func (b *builder) listTheRest() {
 	for _, p := range b.order {
 		complete(p.address)
 		if b.history[p].endsDeleted() {
-			b.deleted[p.address] = true
+			b.Deleted[p.address] = true
 		}
 	}
 	for _, address := range b.log.Imported {
@@ -228,20 +178,19 @@ func (h *history) lostItsObject() bool {
 	return lost
 }
 
-func (b *builder) describe(f *model.Failure, h *history) Failure {
+func (b *builder) describe(f *model.Failure, h *history) model.ExplainedFailure {
 	info := cause.Of(f.Cause)
 	id := f.ID
 	if id == "" && h != nil {
 		id = h.earlierID(f)
 	}
-	fix := cause.Fix(*f)
-	if b.fixes[fix] == "" {
-		b.fixes[fix] = b.opts.Mask(fix)
-	}
-	return Failure{
+	// The advice quotes names from the message, so it is made from the masked one.
+	masked := *f
+	masked.Message, masked.Subject = b.opts.Mask(f.Message), b.opts.Mask(f.Subject)
+	return model.ExplainedFailure{
 		Address: orNil(f.Address), Cause: f.Cause, AzureCode: orNil(f.AzureCode), ID: orNil(b.opts.Mask(id)),
 		Stage: f.Stage, Deposed: f.Deposed, Unit: f.Unit, Holder: b.masked(f.Holder), Attempt: f.Attempt, Line: f.Line,
-		Title: info.Title, Message: b.opts.Mask(f.Message), Trap: cause.Trap(*f), Fix: b.fixes[fix],
+		Title: info.Title, Message: masked.Message, AzureMessage: cause.Quote(masked.Message), Trap: cause.Trap(masked), Fix: cause.Fix(masked),
 	}
 }
 
@@ -287,14 +236,17 @@ func (b *builder) headline() string {
 	case b.MayHaveWritten:
 		return "DO NOT RETRY YET. Azure may hold a change that the state lacks."
 	case len(b.Failed) == 0:
-		return "The apply completed: this log shows no failure. It cannot show that the service works."
+		return "The apply completed, and this log shows no failure. A log cannot show that the service works."
 	}
-	what := "FIX THE CAUSE FIRST."
-	if !slices.ContainsFunc(b.Failed, func(f Failure) bool { return !cause.Of(f.Cause).ClearsItself }) {
-		what = "CHECK BEFORE YOU RETRY."
+	const noneLost = " The log shows no change in Azure that the state lacks."
+	const check = " Run diagnose to confirm that before you rerun."
+	switch {
+	case b.log.Succeeded:
+		return "The last attempt completed, after earlier errors." + noneLost
+	case !slices.ContainsFunc(b.log.Failures, func(f model.Failure) bool { return !cause.Temporary(f) }):
+		return "CHECK BEFORE YOU RETRY. The error is temporary." + noneLost + check
+	case slices.ContainsFunc(b.log.Failures, func(f model.Failure) bool { return f.Stage != model.NotSent }):
+		return "FIX THE CAUSE FIRST." + noneLost + check
 	}
-	if b.log.Succeeded {
-		what = "The last attempt completed, after earlier errors."
-	}
-	return what + " The log shows no write that the state lacks, but only diagnose can clear a rerun."
+	return "FIX THE CAUSE FIRST. The step that failed sent nothing to Azure." + noneLost
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/model"
+	"tftriage/internal/report"
 	"tftriage/internal/terraform/applylog"
 )
 
@@ -33,7 +35,7 @@ func lockedBy(operation string) string {
 		"\n  Who: ci@example.com\n  Version: 1.9.0\n  Created: 2030-01-02 03:04:05.6 +0000 UTC\n  Info:\n\n"
 }
 
-func explained(t *testing.T, text string) *Explanation {
+func explained(t *testing.T, text string) *model.Explanation {
 	t.Helper()
 	log, err := Read(strings.NewReader(text))
 	if err != nil {
@@ -86,10 +88,10 @@ func TestLists(t *testing.T) {
 	}
 }
 
-func textOf(t *testing.T, e *Explanation) string {
+func textOf(t *testing.T, e *model.Explanation) string {
 	t.Helper()
 	var b strings.Builder
-	if err := Text(&b, e, Style{}); err != nil {
+	if err := report.Explanation(&b, e, report.Style{}); err != nil {
 		t.Fatal(err)
 	}
 	return b.String()
@@ -99,7 +101,7 @@ func TestText(t *testing.T) {
 	text := textOf(t, explained(t, destroy+start+failing("web", refused)))
 	for _, want := range []string{
 		"DESTROYED, and the replacement is not finished (1)\n  azurerm_subnet.a\n",
-		"The identity lacks a permission (AuthorizationFailed).", "AuthorizationFailed: ***", `\x07`,
+		"The identity lacks a permission (AuthorizationFailed).", "Azure   ***", `\x07`,
 		"tftriage diagnose --log 'my apply.log'\n", "tftriage runbook data-loss",
 	} {
 		if !strings.Contains(text, want) {
@@ -145,7 +147,7 @@ func TestBadInputNamesTheFileAndTheNextStep(t *testing.T) {
 		t.Fatal(err)
 	}
 	for pair := range slices.Chunk([]string{
-		"empty", "empty", "notes", "no output", "packed", "gzip", "cut.zip", "archive", "huge", "2 GiB", "missing", "does not exist", ".", "folder",
+		"empty", "empty", "notes", "no output", "packed", "", "cut.zip", "archive", "huge", "2 GiB", "missing", "does not exist", ".", "folder",
 	}, 2) {
 		path := filepath.Join(dir, pair[0])
 		_, err := ReadFile(path)

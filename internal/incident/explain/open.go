@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 
+	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/applylog"
@@ -20,7 +21,7 @@ const keep = 28 << 20
 // maxPipedZip bounds an archive on standard input, which has to be held in memory.
 const maxPipedZip = 32 << 20
 
-// ReadFile reads a log, or a zip archive of logs.
+// ReadFile reads a log, a zip archive of logs, or the folder that such an archive was unpacked into.
 func ReadFile(path string) (*model.ApplyLog, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -42,7 +43,7 @@ func readFile(f *os.File) (*model.ApplyLog, error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return nil, usererr.New("name the log inside it; `tftriage diagnose` reads a whole case", "it is a folder, not a log")
+		return readFolder(os.DirFS(f.Name()))
 	case info.Size() > applylog.MaxSize:
 		return nil, applylog.ErrTooLarge
 	}
@@ -53,15 +54,32 @@ func readFile(f *os.File) (*model.ApplyLog, error) {
 	return Read(f)
 }
 
-// Read reads a log, or a zip archive of logs, from a stream.
+func readFolder(folder fs.FS) (*model.ApplyLog, error) {
+	log, err := applylog.Reader{Memory: keep}.ReadFolder(folder)
+	if errors.Is(err, applylog.ErrNotALog) {
+		return nil, usererr.New("name the log itself; `tftriage diagnose` reads a whole case", "no .log, .txt or .jsonl file in this folder holds Terraform's output")
+	}
+	return log, err
+}
+
+// Read reads a log or a zip archive of logs from a stream, which may be compressed with gzip.
 func Read(r io.Reader) (*model.ApplyLog, error) {
+	const tarMagicAt = 257
 	in := bufio.NewReader(r)
-	head, _ := in.Peek(4)
-	switch {
+	if head, _ := in.Peek(4); textio.IsPacked(head) && !applylog.IsZip(head) {
+		unpacked, err := textio.Unpack(in, applylog.MaxSize)
+		if err != nil {
+			return nil, err
+		}
+		in = bufio.NewReader(unpacked)
+	}
+	switch head, err := in.Peek(tarMagicAt + len("ustar")); {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
 	case len(head) == 0:
 		return nil, usererr.New("download the job's raw log again", "it is empty")
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		return nil, usererr.New("for a log, run `gzip -dc FILE | tftriage explain -`; for a bundle, `tftriage diagnose FILE`", "it is compressed with gzip")
+	case err == nil && bytes.HasSuffix(head, []byte("ustar")):
+		return nil, usererr.New("unpack it and give the log; for a bundle, run `tftriage diagnose FILE`", "it is a tar archive")
 	case !applylog.IsZip(head):
 		return applylog.Reader{Memory: keep}.Read(in)
 	}

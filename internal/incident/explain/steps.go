@@ -11,21 +11,15 @@ import (
 	"tftriage/runbooks"
 )
 
-// Step is one thing to do next. None of the commands writes anything.
-type Step struct {
-	Text    string `json:"text"`
-	Command string `json:"command"`
-}
-
-func (b *builder) steps() []Step {
-	var steps []Step
-	if slices.ContainsFunc(b.Failed, func(f Failure) bool { return f.Cause == model.CauseStateNotSaved }) {
-		steps = append(steps, Step{Text: "Copy errored.tfstate off the runner now, before another job wipes it."})
+func (b *builder) steps() []model.NextStep {
+	var steps []model.NextStep
+	if slices.ContainsFunc(b.Failed, func(f model.ExplainedFailure) bool { return f.Cause == model.CauseStateNotSaved }) {
+		steps = append(steps, model.NextStep{Text: "Copy errored.tfstate off the runner now, before another job deletes it."})
 	}
 	if b.MayHaveWritten {
-		steps = append(steps, Step{Text: "Suspend automatic retries and the other pipelines on this state."})
+		steps = append(steps, model.NextStep{Text: "Pause automatic retries, and any other pipeline that uses this state."})
 	}
-	diagnose := Step{
+	diagnose := model.NextStep{
 		Text:    "Run diagnose in the stack's folder. It compares the log with the state and Azure, and changes nothing:",
 		Command: text.Shell("tftriage", "diagnose", "--log", cmp.Or(b.opts.Path, "apply.log")),
 	}
@@ -34,10 +28,10 @@ func (b *builder) steps() []Step {
 	}
 	steps = append(steps, diagnose)
 	if id := b.doubtfulID(); id != "" {
-		steps = append(steps, Step{"Without the checkout, ask Azure for the object itself:", text.Shell("az", "resource", "show", "--ids", id)})
+		steps = append(steps, model.NextStep{Text: "If you have no checkout, look at the object in Azure:", Command: text.Shell("az", "resource", "show", "--ids", id)})
 	}
 	for _, name := range b.runbooks() {
-		steps = append(steps, Step{`Read "` + runbooks.Title(name) + `":`, text.Shell("tftriage", "runbook", name)})
+		steps = append(steps, model.NextStep{Text: `Read "` + runbooks.Title(name) + `":`, Command: text.Shell("tftriage", "runbook", name)})
 	}
 	return steps
 }
@@ -61,11 +55,11 @@ func (b *builder) runbooks() []string {
 	for _, f := range b.Failed {
 		name := cause.Of(f.Cause).Runbook
 		switch {
-		case f.Stage == model.Accepted && (name == "refused" || name == "rerun"):
+		case f.Stage == model.Accepted && (name == "refused" || name == "rerun" || name == "before-azure-call"):
 			name = "created-not-recorded"
-		case f.Stage == model.NotSent && name == "created-not-recorded":
+		case f.Stage == model.NotSent && (name == "created-not-recorded" || name == "missing-evidence"):
 			name = "before-azure-call"
-		case f.Stage == model.Refused && name == "created-not-recorded":
+		case f.Stage == model.Refused && (name == "created-not-recorded" || name == "missing-evidence"):
 			name = "refused"
 		}
 		if !slices.Contains(names, name) {

@@ -6,17 +6,17 @@
 //	lines   physical lines, without colour, glued where a terminal broke them
 //	prefix  what a pipeline or Terragrunt put in front: time, job, unit
 //	parser  progress lines, error blocks and markers, into each unit's attempts
-//	finish  each error's resource, cause and stage
+//	finish  each error's resource, cause and stage; the attempts, sorted into applies
+//
+// Package printed reads the plan, and package commands the command lines.
 //
 // The input is streamed, and what is kept of it is bounded.
 package applylog
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
-	"slices"
 
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
@@ -78,53 +78,6 @@ func holdsDocument(text string) bool {
 		}
 	}
 	return false
-}
-
-// Join returns several logs as consecutive attempts, in the order given. A log
-// in which no apply starts adds only its plan, if the first apply prints none and keeps to it.
-func Join(logs ...*model.ApplyLog) *model.ApplyLog {
-	var all *model.ApplyLog
-	for _, l := range logs {
-		if l == nil {
-			continue
-		}
-		if all == nil {
-			all = &model.ApplyLog{}
-		}
-		all.Tool, all.Version = cmp.Or(l.Tool, all.Tool), cmp.Or(l.Version, all.Version)
-		if len(all.Operations) == 0 {
-			joinStart(all, l)
-		}
-		if l.Attempts == 0 {
-			continue
-		}
-		all.Invocations = append(all.Invocations, l.Invocations...)
-		for _, o := range l.Operations {
-			o.Attempt += all.Attempts
-			all.Operations = append(all.Operations, o)
-		}
-		for _, f := range l.Failures {
-			f.Attempt += all.Attempts
-			all.Failures = append(all.Failures, f)
-		}
-		widen(all, l.Start, l.End)
-		all.Imported = append(all.Imported, l.Imported...)
-		all.Attempts += l.Attempts
-		all.Unfinished += l.Unfinished
-		all.Omitted += l.Omitted
-		all.Ended, all.Succeeded = l.Ended && all.Omitted == 0, l.Succeeded
-	}
-	return all
-}
-
-// joinStart takes the plan, the mode and the settings from the next log, while no operation has started.
-func joinStart(all, next *model.ApplyLog) {
-	if all.Plan != nil && next.Plan == nil && len(next.Refreshed)+len(next.Applies) == 0 &&
-		!slices.ContainsFunc(next.Operations, lacksOperation(all.Plan)) {
-		all.Settings = withPlanned(next.Settings, all.Settings)
-		return
-	}
-	all.Plan, all.Mode, all.Refreshed, all.Settings = next.Plan, next.Mode, next.Refreshed, next.Settings
 }
 
 // limited fails once its budget of bytes is spent, where io.LimitReader would end in silence.

@@ -97,7 +97,7 @@ func TestRuns(t *testing.T) {
 			[]string{"1 azurerm_subnet.a delete failed /s/a", "1 azurerm_subnet.a: in_use/refused InUseSubnetCannotBeDeleted", "attempts 1, ended true"}},
 		{"a provisioner", startA + "azurerm_subnet.a: Provisioning with 'local-exec'...\nazurerm_subnet.a (local-exec): x_y.z: Creating...\n" +
 			"╷\n│ Error: local-exec provisioner error\n│ \n│   with azurerm_subnet.a,\n│   on main.tf line 1:\n│    1: provisioner {\n│ \n│ Error running command: Output:\n│ \n│ Error: Saved plan is stale\n╵\n",
-			[]string{"1" + failedA, "1 azurerm_subnet.a: unknown/accepted", "attempts 1, ended true"}},
+			[]string{"1" + failedA, "1 azurerm_subnet.a: provisioner_failed/accepted", "attempts 1, ended true"}},
 		{"a dropped call, with no interrupt", startA + "\n" + dropped,
 			[]string{"1" + failedA, "1 azurerm_subnet.a: provider_crash/", "attempts 1, ended true"}},
 		{"a dropped call, after an interrupt", startA + "Interrupt received.\n\n" + dropped,
@@ -214,8 +214,8 @@ func TestFailedImports(t *testing.T) {
 		absent  = "\nError: Cannot import non-existent remote object\n\nWhile attempting to import an existing object to \"azurerm_subnet.b\", none was there.\n\n"
 	)
 	for text, want := range map[string]string{
-		blocks + badID:  "azurerm_subnet.a invalid_request/not_sent /s/A",
-		command + badID: "azurerm_subnet.a invalid_request/not_sent /s/A",
+		blocks + badID:  "azurerm_subnet.a invalid_config/not_sent /s/A",
+		command + badID: "azurerm_subnet.a invalid_config/not_sent /s/A",
 		blocks + absent: "azurerm_subnet.b not_found/not_sent /s/B",
 	} {
 		f := read(t, text).Failures[0]

@@ -49,6 +49,9 @@ func attribute(reports []*report, ops []*operation) []*report {
 
 // needsOperation reports whether the error may be an operation's.
 func (r *report) needsOperation() bool {
+	if r.cause == model.CauseInvalidConfig && (r.checksConfig() || r.address == "" && cause.HasTitle(r.words)) {
+		return false
+	}
 	if r.address != "" || r.block != "" {
 		return !r.address.IsData()
 	}

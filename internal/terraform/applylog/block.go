@@ -68,6 +68,10 @@ func (u *unit) takeErrorLine(l line) {
 		u.boxOpen = u.boxOpen || bar == "╷" || bar == "│"
 		return
 	}
+	if b.bar == "" && bar == "│" && l.number <= b.first.number+1 {
+		// The box was copied from the word "Error" on.
+		b.bar = "│"
+	}
 	if b.lostBlankBefore(l.text) {
 		b.add(line{})
 	}

@@ -16,8 +16,10 @@ type diagnostic struct {
 	block string
 	// sourced: it points into the configuration. framed: it came in a box or as JSON.
 	sourced, framed bool
-	cut, joined     bool
-	marker          marker
+	// atArgument: it points to one argument, not to a whole block. ofProvider: to a provider's block.
+	atArgument, ofProvider bool
+	cut, joined            bool
+	marker                 marker
 	// planned: it ended a plan, so nothing was sent for it.
 	planned bool
 	// ofImport: it ended the import of importID.
@@ -63,6 +65,8 @@ func (d *diagnostic) isProviders() bool {
 	return false
 }
 
+var argumentSnippet = lazyPattern(`:\d+:[\w-]+=`)
+
 // parseSource reads `with ADDRESS, on FILE line N, in resource "TYPE" "NAME":`.
 func (d *diagnostic) parseSource(source string) {
 	source = source[:min(len(source), maxSource)]
@@ -76,7 +80,10 @@ func (d *diagnostic) parseSource(source string) {
 			}
 		}
 	}
-	if _, labels, ok := strings.Cut(squeeze(source), `inresource"`); ok {
+	tight := squeeze(source)
+	d.ofProvider = strings.HasPrefix(tight, "withprovider[") || strings.Contains(tight, `inprovider"`)
+	d.atArgument = strings.Contains(tight, "=") && argumentSnippet().MatchString(tight)
+	if _, labels, ok := strings.Cut(tight, `inresource"`); ok {
 		if labels, _, ok = strings.Cut(labels, `":`); ok || strings.HasSuffix(labels, `"`) {
 			d.block = strings.Replace(strings.TrimSuffix(labels, `"`), `""`, ".", 1)
 		}

@@ -147,10 +147,18 @@ func (a *attempt) settle() settled {
 	s := settled{attempt: a}
 	var reports []*report
 	var markers []*diagnostic
+	inScript := false
 	for _, d := range a.errors {
 		if d.marker != noMarker {
 			markers = append(markers, d)
-		} else if r := newReport(d); d.isTerraforms() || r.isRunLevel() {
+			continue
+		}
+		r := newReport(d)
+		// Without a box, a line of a script's output that starts with "Error:" looks like a new error.
+		if r.afterScript = inScript && !d.framed && !d.sourced; !r.afterScript {
+			inScript = !d.framed && cause.HidesScriptOutput(d.text)
+		}
+		if d.isTerraforms() || r.isRunLevel() {
 			reports = append(reports, r)
 		} else {
 			s.strays = append(s.strays, r.failure())

@@ -52,7 +52,12 @@ func faults() []fault {
 		destroy(refused(model.CauseInUse, 400, "InUseSubnetCannotBeDeleted", "Subnet snet-web is in use by "+routesID+" and cannot be deleted.")),
 		{cause: model.CauseAuthExpired, stage: model.Accepted, status: 401, code: "ExpiredAuthenticationToken", message: "The access token expiry UTC time is earlier than current UTC time."},
 		{cause: model.CauseProvisioningFailed, stage: model.Accepted, code: "InternalServerError", message: "An error occurred. Error: context deadline exceeded"},
-		{cause: model.CauseUnknown, status: 503, code: "ServiceUnavailable", message: "Try again later."},
+		{cause: model.CauseServiceFault, status: 503, code: "ServiceUnavailable", message: "Try again later."},
+		refused(model.CauseUnknown, 409, "Conflict", "No."),
+		{cause: model.CauseNetwork, summary: `creating Subnet (Subnet Name: "snet-web"): performing CreateOrUpdate: Put "https://arm.example.com/x": connection reset by peer`},
+		{cause: model.CauseSignInFailed, stage: model.NotSent, summary: `checking for presence of existing Subnet (Subnet Name: "snet-web"): running Azure CLI: Please run 'az login'.`},
+		{cause: model.CauseInvalidConfig, stage: model.NotSent, summary: "`delegation` can only be set when `address_prefixes` is set"},
+		{cause: model.CauseProvisionerFailed, stage: model.Accepted, summary: "remote-exec provisioner error", detail: "timeout - last error: dial tcp 192.0.2.1:22: i/o timeout"},
 		{cause: model.CauseAlreadyExists, stage: model.NotSent, summary: `A resource with the ID "` + subnetID +
 			`" already exists - to be managed via Terraform this resource needs to be imported into the State.`},
 		{cause: model.CauseTimeout, stage: model.Accepted, summary: `waiting for creation of Subnet (Name "snet-web" / Resource Group "rg-shop"): ` +

@@ -114,7 +114,7 @@ func (u *unit) jsonError(l line, summary string, whole bool) {
 		}
 	}
 	d.text = strings.Clone(strings.Join(paragraphs, "\n"))
-	source := "in " + fields.Get("snippet.context").Str
+	source := "in " + fields.Get("snippet.context").Str + ":1:" + fields.Get("snippet.code").Str
 	if address := fields.Get("address").Str; address != "" {
 		source = "with " + address + ", " + source
 	}

@@ -84,6 +84,7 @@ func (p *parser) window(text string) {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	text = unpad(text)
+	p.learnPrefixes(text)
 	p.wrap = detectWrap(text, p.wrap)
 	for s := range strings.Lines(text) {
 		p.number++

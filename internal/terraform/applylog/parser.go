@@ -21,6 +21,8 @@ type parser struct {
 	number int
 	wrap   wrap
 	held   line
+	// shapes holds the prefixes that this log was found to have, shortest first.
+	shapes []string
 	// muted: the lines are a wrapper's copy of the output. recap: its copy of the errors.
 	muted, recap bool
 
@@ -81,7 +83,7 @@ func (p *parser) logical(l line) {
 		return
 	}
 	text := norm.NFC.String(strings.ReplaceAll(stripColour(l.text), "\u00a0", " "))
-	pre := cutPrefixes(text)
+	pre := p.cutLearned(cutPrefixes(text))
 	if p.skips(pre) {
 		return
 	}

@@ -25,9 +25,13 @@ type report struct {
 	cause  model.Cause
 	// guessed: the error is one of several alike, so what it names may be a sibling's.
 	guessed bool
+	// afterScript: the error may be a part of the script output before it.
+	afterScript bool
 }
 
 func newReport(d *diagnostic) *report {
+	// A script's output says nothing of the cause, and must not be kept.
+	d.text = cause.HideScriptOutput(d.text)
 	r := &report{diagnostic: d, folded: cause.Fold(d.text), own: cause.Fold(d.lead())}
 	for _, start := range [...]string{`message="`, `message:"`, `"message":`, "witherror:", "withodataerror:", "withresponse:", "--------"} {
 		r.own, _, _ = strings.Cut(r.own, start)
@@ -38,17 +42,33 @@ func newReport(d *diagnostic) *report {
 		}
 	}
 	if isProvisioner(d.text) {
-		// The rest is the output of the user's own script.
-		r.cause = model.CauseUnknown
+		r.cause = model.CauseProvisionerFailed
 		return r
 	}
 	tight := squeeze(d.text)
 	r.codes, r.status = azureCodes(tight, r.folded), httpStatus(r.folded)
-	r.cause = cause.Match(cause.Signs{Own: r.words, Text: r.folded, Codes: r.codes, Status: r.impliedStatus(), OperationFailed: r.operationFailed()})
+	r.cause = cause.Match(cause.Signs{
+		Own: r.words, Text: r.folded, Codes: r.codes, Status: r.impliedStatus(), OperationFailed: r.operationFailed(), OfArgument: r.checksConfig(),
+	})
+	if r.cause == model.CauseUnknown && r.ofProvider {
+		r.cause = model.CauseInvalidConfig
+	}
 	if d.address == "" {
 		d.address = addressInText(d.text)
 	}
 	return r
+}
+
+// checksConfig recognises the checks that come before an operation starts. They point to an
+// argument, or to no resource at all. Other providers than Azure's point to an argument in any error.
+func (r *report) checksConfig() bool {
+	if r.op != nil || r.ofProvider || !r.sourced || r.cut {
+		return false
+	}
+	if r.address == "" {
+		return r.atArgument || r.block == "" && !r.startsWith("retrieving", "reading", "making")
+	}
+	return r.atArgument && r.address.InAzure()
 }
 
 var (
@@ -92,19 +112,20 @@ func (r *report) isRunLevel() bool {
 	case model.CauseStateLocked, model.CauseStateNotSaved, model.CauseStalePlan:
 		return true
 	}
-	return r.says("plugincrashed") || r.startsWith("executionhalted", "operationcanceled") || r.isOfSetUp()
+	return r.cause == model.CauseInvalidConfig && r.address == "" && r.block == "" && !r.isProviders() && cause.HasTitle(r.words) ||
+		r.says("plugincrashed") || r.startsWith("executionhalted", "operationcanceled") || r.isOfSetUp()
 }
 
 // isOfSetUp recognises the errors of loading the state, the plan or a provider, which come before any write.
 func (r *report) isOfSetUp() bool {
-	return r.address == "" && r.startsWith("buildingaccount", "buildingazurermclient", "unabletobuildauthorizer", "failedtogetexistingworkspaces",
+	return r.ofProvider || r.address == "" && r.startsWith("failedtowriteplanfile", "buildingaccount", "buildingazurermclient", "unabletobuildauthorizer", "failedtogetexistingworkspaces",
 		"loadingstate", "errorloadingstate", "failedtoload", "theplanfiledescribes", "cannotapplyincompleteplan")
 }
 
 // isCut reports whether the error lacks its end. Without a box, only its wording can show that.
 func (r *report) isCut() bool {
 	switch {
-	case r.cut || r.framed:
+	case r.cut || r.framed || cause.HidesScriptOutput(r.text):
 		return r.cut
 	case r.startsWith("failedto", "providerproduced", "plugindidnot") && len(r.text) <= shortSummary && !strings.Contains(r.text, "\n"):
 		// These titles come with a detail.
@@ -129,6 +150,9 @@ func (r *report) saysNothing() bool {
 
 func (r *report) failure() model.Failure {
 	message := strings.ReplaceAll(r.text, softBreak, " ")
+	if r.afterScript {
+		message = cause.ScriptNote
+	}
 	f := model.Failure{Cause: r.cause, Stage: r.stage(), At: r.at, Line: r.line}
 	f.Subject = cause.Subject(r.cause, message)
 	f.Message = strings.ToValidUTF8(message, "")

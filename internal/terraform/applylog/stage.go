@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/catalog/cause"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -27,6 +29,8 @@ func (r *report) stageByText() model.Stage {
 	case r.says("presenceof", "checkingforexisting", "checkingifexisting", "checkingforanexisting", "checkingforthepresence", "existenceof"),
 		r.says("nameavailab", "availabilitycheck"):
 		return model.NotSent
+	case r.retriedItsWrite():
+		return ""
 	case r.wasPolling():
 		return model.Accepted
 	case r.missedItsParent():
@@ -37,6 +41,34 @@ func (r *report) stageByText() model.Stage {
 	if stage, decided := r.stageOfLaterStep(); decided {
 		return stage
 	}
+	stage := r.stageOfRequest()
+	if stage != model.Accepted && r.mayFollowAWrite(stage) {
+		return ""
+	}
+	return stage
+}
+
+// mayFollowAWrite reports whether the error may be of a later call of a create that takes several.
+func (r *report) mayFollowAWrite(stage model.Stage) bool {
+	kind := r.address
+	if kind == "" {
+		kind = model.Address(r.block)
+	}
+	if kind == "" || r.op != nil && r.op.Action != model.Create || r.op == nil && r.startsWith("deleting", "failedtodelete") {
+		return false
+	}
+	if r.cause == model.CauseInvalidConfig {
+		// A provider also parses IDs in the read that follows its write.
+		return r.says("parsing", "wasmissingthe") || !restype.Of(kind, "").OneCall
+	}
+	// The provider's checks of a name come before its first write.
+	if stage == model.NotSent && (r.cause == model.CauseNameTaken || r.cause == model.CauseSoftDeleted) {
+		return false
+	}
+	return !restype.Of(kind, "").OneCall && !r.namesTheMainWrite(kind.Type())
+}
+
+func (r *report) stageOfRequest() model.Stage {
 	if r.signInFailed() {
 		// Without the provider's word for the step, a long operation may have been polling.
 		if r.says("performing", "preparingrequest", "building") && !r.isAzapi() || r.op == nil || r.op.Elapsed < 10*time.Second && !r.isAzapi() {
@@ -63,8 +95,12 @@ func (r *report) stageByCause() (stage model.Stage, decided bool) {
 		return "", true
 	case r.cause == model.CauseAlreadyExists && len(r.codes) == 0 && r.status == 0:
 		return model.NotSent, true
-	case r.op == nil && r.address == "" && r.block == "" && r.sourced && !r.cut, r.isOfSetUp():
+	case r.op == nil && r.address == "" && r.block == "" && r.sourced && !r.cut, r.isOfSetUp(),
+		r.cause == model.CauseInvalidConfig && (r.checksConfig() || cause.HasTitle(r.words)):
 		// It is an error of the configuration, or of setting the provider up.
+		return model.NotSent, true
+	case r.startsWith("kubernetesclusterunreachable", "couldnotdownloadchart", "cannotre-useaname", "cannotreuseaname"),
+		r.says("defaultauth:"), r.cause == model.CauseNetwork && strings.Contains(r.own, `"http://localhost/`):
 		return model.NotSent, true
 	}
 	return "", false
@@ -83,6 +119,11 @@ func (r *report) missedItsParent() bool {
 	kind := r.address.Type()
 	return r.op != nil && r.op.Action == model.Create && r.cause == model.CauseNotFound && r.status == 0 && len(r.codes) == 0 &&
 		!r.speaksOf(kind) && (r.speaksOfParent(kind) || r.startsWith("unabletolocate"))
+}
+
+// retriedItsWrite recognises a provider that repeats a refused write itself, and calls that waiting.
+func (r *report) retriedItsWrite() bool {
+	return r.status == 400 && r.startsWith("waitingfor") && r.says("tobecreated") && !r.says("polling")
 }
 
 func (r *report) wasPolling() bool {
@@ -118,7 +159,7 @@ func (r *report) operationFailed() bool {
 }
 
 func (r *report) signInFailed() bool {
-	return slices.ContainsFunc(r.codes, func(code string) bool { return strings.HasPrefix(code, "AADSTS") }) ||
+	return r.cause == model.CauseSignInFailed || slices.ContainsFunc(r.codes, func(code string) bool { return strings.HasPrefix(code, "AADSTS") }) ||
 		r.says("authorizingrequest", "refreshthetoken", "acquireaccesstoken", "credentialstoken", "credentialauthenticationfailed", "runningazurecli")
 }
 
@@ -157,7 +198,7 @@ func (r *report) stageOfAnswer() model.Stage {
 		return ""
 	}
 	switch r.cause {
-	case model.CauseNameTaken, model.CauseSoftDeleted, model.CauseInUse, model.CauseInvalidRequest:
+	case model.CauseNameTaken, model.CauseSoftDeleted, model.CauseInUse, model.CauseInvalidConfig:
 		// With no answer from Azure in it, the error is the provider's own check.
 		return model.NotSent
 	}

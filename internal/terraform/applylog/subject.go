@@ -1,6 +1,7 @@
 package applylog
 
 import (
+	"slices"
 	"strings"
 
 	"tftriage/internal/model"
@@ -39,11 +40,7 @@ func (r *report) speaksOfParent(kind string) bool {
 
 // isPartOfOwn reports whether the subject is a part of the resource, as in "Backup Settings for Web App".
 func (r *report) isPartOfOwn() bool {
-	subject := strings.ToLower(strings.ReplaceAll(r.lead(), softBreak, " "))
-	subject, _, _ = strings.Cut(subject, " with ")
-	if end := strings.IndexAny(subject, "\"(:\n"); end >= 0 {
-		subject = subject[:end]
-	}
+	subject, _, _ := strings.Cut(r.spacedSubject(), " with ")
 	at := max(strings.LastIndex(subject, " for "), strings.LastIndex(subject, " to "))
 	// "Failed to create Subnet" has no part in it.
 	if at < 0 || strings.HasSuffix(subject[:at], "failed") || strings.HasSuffix(subject[:at], "unable") {
@@ -63,9 +60,40 @@ func (r *report) stageOfLaterStep() (stage model.Stage, decided bool) {
 		return "", false
 	}
 	part := r.isPartOfOwn()
-	adjusts := r.startsWith("setting", "enabling", "disabling", "configuring")
-	if r.says("aftercreating") || (adjusts || r.startsWith("updating")) && (part || strings.Contains(r.subject(), "`")) {
+	adjusts := r.startsWith("setting", "enabling", "disabling", "configuring", "whileenabling", "whilesetting")
+	if r.says("aftercreating") || (adjusts || r.startsWith("updating", "update")) && (part || strings.Contains(r.subject(), "`")) {
 		return model.Accepted, true
 	}
 	return "", part || adjusts && !r.speaksOf(r.address.Type()) || r.startsWith("deleting", "couldnotpatch", "failedtopatch")
+}
+
+// namesTheMainWrite reports whether the words are "creating" and the object's own kind, with no part of it named.
+func (r *report) namesTheMainWrite(kind string) bool {
+	verbs := []string{"creating/updating", "creating", "failedtocreate/update", "failedtocreate", "couldnotcreate", "cannotcreate", "setting"}
+	subject := strings.TrimPrefix(r.subject(), "error")
+	at := slices.IndexFunc(verbs, func(verb string) bool { return strings.HasPrefix(subject, verb) })
+	if at < 0 || r.says("performingupdate", "#update", "performingpatch") {
+		return false
+	}
+	subject = subject[len(verbs[at]):]
+	if subject == "" || subject[0] == '/' {
+		return verbs[at] != "setting"
+	}
+	words := strings.Fields(r.spacedSubject())
+	if len(words) < 2 || slices.Contains(words, "for") || slices.Contains(words, "of") {
+		return false
+	}
+	// The provider calls most objects by the last part of their Azure type, which may be a word as general as these.
+	last := words[len(words)-1]
+	return strings.Contains(strings.ReplaceAll(kind, "_", ""), last) ||
+		slices.Contains([]string{"service", "account", "server", "workspace", "component", "namespace", "site", "vault", "providers"}, last)
+}
+
+// spacedSubject is subject in lower case, with its spaces.
+func (r *report) spacedSubject() string {
+	subject := strings.ToLower(strings.ReplaceAll(r.lead(), softBreak, " "))
+	if end := strings.IndexAny(subject, "\"(:\n"); end >= 0 {
+		return subject[:end]
+	}
+	return subject
 }

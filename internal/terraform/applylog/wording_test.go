@@ -24,7 +24,7 @@ func TestWordings(t *testing.T) {
 			"forbidden/refused Authorization_RequestDenied"},
 		{"azurerm_linux_web_app", `the Site Name "a" failed the availability check: Hostname 'a' already exists.`, "name_taken/not_sent "},
 		{"azurerm_subnet", unsent + `Code="SomethingNew" Message="No."`, "invalid_request/refused SomethingNew"},
-		{"azurerm_subnet", unsent + `Code="InternalServerError" Message="No."`, "unknown/ InternalServerError"},
+		{"azurerm_subnet", unsent + `Code="InternalServerError" Message="No."`, "service_fault/ InternalServerError"},
 		{"azurerm_subnet", `Code="InternalExecutionError" Message="No."`, "provisioning_failed/accepted InternalExecutionError"},
 		{"azurerm_subnet", collided + `Code="Conflict" Message="Please retry later."`, "conflict/refused Conflict"},
 		{"azurerm_subnet", collided + `Code="Conflict" Message="No."`, "unknown/refused Conflict"},

@@ -14,7 +14,7 @@ func (a arguments) command(env map[string]word) *Command {
 	c := &Command{Verb: a.verb, Mode: model.Mode{Destroy: a.verb == "destroy"}}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
-			c.Settings.Variables = append(c.Settings.Variables, model.Setting{Name: variable, Value: env[name].known(), Missing: env[name].missing})
+			c.Settings.Variables = append(c.Settings.Variables, model.Setting{Name: variable, Value: env[name].known(), Env: true, Missing: env[name].missing})
 		}
 	}
 	c.Settings.Variables = append(c.Settings.Variables, a.settings("var", "var-file")...)
