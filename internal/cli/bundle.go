@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -14,34 +15,35 @@ import (
 )
 
 type bundleOptions struct {
-	output, deleteAfter            string
-	recipients                     []string
-	full, passphrase, verify, json bool
+	output, deleteAfter, sender, note string
+	recipients                        []string
+	full, passphrase, verify, json    bool
 }
 
 func newBundleCmd(a *App) *cobra.Command {
 	var o bundleOptions
 	cmd := &cobra.Command{
 		Use:   "bundle CASE -o FILE",
-		Short: "Export the evidence as one file that is safe to attach, and opens like a case",
-		Long: `Export the evidence as one .tar.gz for whoever you escalate to. It holds the
-change record, a page for a browser, the import blocks, and the evidence with
-every value that the analysis does not need replaced by a keyed hash. diagnose,
-imports, report and the terminal session open it with no Azure and no Terraform.
+		Short: "Pack a case into one file, to escalate it or hand it over",
+		Long: `Pack a case into one .tar.gz that is safe to attach to a ticket. It holds the change record,
+a page for a browser, the import blocks and the evidence. Every value that the diagnosis
+does not need is replaced by a hash. Addresses, Azure IDs, resource names and the callers'
+names stay readable.
 
-Addresses, Azure IDs, resource names and the callers' names stay readable.
+Whoever gets it can open it like a case, with neither Azure nor Terraform. To carry on with
+the recovery, they run "tftriage collect FILE" in their own checkout.
 
 --full keeps the raw evidence, secrets included, and is always encrypted with
 age: to the keys that --recipient names, or else with a passphrase, which is
 read from $` + passphraseVariable + ` or the terminal.`,
-		Example: `  tftriage bundle inc-0412 -o inc-0412.tar.gz
+		Example: `  tftriage bundle inc-0412 -o inc-0412.tar.gz --note 'The lock is released. The import is still to do.'
   tftriage bundle inc-0412 --full --recipient reviewer.pub -o inc-0412.tar.gz.age
   tftriage bundle --verify inc-0412.tar.gz
   tftriage diagnose inc-0412.tar.gz.age --key-file ~/.ssh/id_ed25519`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case len(args) != 1:
-				return usererr.New("tftriage bundle CASE -o FILE, or tftriage bundle --verify FILE", "bundle takes one case or file")
+				return usererr.New("tftriage bundle CASE -o FILE, or tftriage bundle --verify FILE", "bundle needs exactly one case or file")
 			case o.verify:
 				return a.verifyBundle(args[0], o)
 			}
@@ -54,7 +56,9 @@ read from $` + passphraseVariable + ` or the terminal.`,
 	f.StringArrayVarP(&o.recipients, "recipient", "r", nil, "encrypt to this age or SSH public `key`, or file of keys; may be repeated")
 	f.BoolVarP(&o.passphrase, "passphrase", "p", false, "encrypt with a passphrase")
 	f.StringVar(&o.deleteAfter, "delete-after", "", "the `date` after which it should be deleted, as 2030-01-31 (default in 30 days)")
-	f.BoolVar(&o.verify, "verify", false, "check a bundle against its manifest, and warn past its date")
+	f.StringVar(&o.note, "note", "", "`text` for whoever gets the bundle, such as what is done and what is left")
+	f.StringVar(&o.sender, "by", "", "your `name`, as the sender (default: your login)")
+	f.BoolVar(&o.verify, "verify", false, "check that a bundle is intact, and warn if it should have been deleted")
 	f.BoolVar(&o.json, "json", false, "print the result as JSON")
 	cmd.MarkFlagsMutuallyExclusive("recipient", "passphrase")
 	cmd.MarkFlagsMutuallyExclusive("verify", "output")
@@ -78,7 +82,7 @@ func (a *App) writeBundle(name string, o bundleOptions) error {
 		return err
 	}
 	if n := len(result.Differences); n > 0 {
-		a.notef("WARNING: the verdict and the imports are the same, but %d rows replay differently. Trust report.html in the bundle.", n)
+		a.notef("Warning: the bundle gives the same verdict and imports as the case, but describes %d resources differently. Its report.html has the case's own description.", n)
 		for _, difference := range result.Differences[:min(n, 10)] {
 			a.notef("  %s", difference)
 		}
@@ -93,7 +97,7 @@ func (a *App) writeBundle(name string, o bundleOptions) error {
 		if o.passphrase || len(o.recipients) > 0 {
 			fmt.Fprint(a.Out, "It is encrypted. ")
 		}
-		fmt.Fprintln(a.Out, "Values are hashed. Addresses, Azure IDs, names, callers and masked errors are readable.")
+		fmt.Fprintln(a.Out, "Attribute values are hashed. Addresses, Azure IDs, names, callers and masked errors are readable.")
 	}
 	fmt.Fprintln(a.Out, "To open it:", text.Line(text.Shell(append([]string{"tftriage", "diagnose", o.output}, keyHint(o)...)...)))
 	return nil
@@ -108,7 +112,7 @@ func keyHint(o bundleOptions) []string {
 
 // bundleOptions checks the flags before any work is done, or a passphrase asked for.
 func (a *App) bundleOptions(o bundleOptions) (incident.BundleOptions, error) {
-	opts := incident.BundleOptions{Full: o.full, Now: a.Now(), Version: a.Version}
+	opts := incident.BundleOptions{Full: o.full, Now: a.Now(), Version: a.Version, Sender: cmp.Or(o.sender, a.operator()), Note: o.note}
 	if o.output == "" || o.output == "-" {
 		return opts, usererr.New("add -o FILE, such as -o incident.tar.gz", "bundle needs the name of a file to write")
 	}
@@ -118,8 +122,8 @@ func (a *App) bundleOptions(o bundleOptions) (incident.BundleOptions, error) {
 	if o.deleteAfter != "" {
 		day, err := time.Parse(time.DateOnly, o.deleteAfter)
 		if opts.DeleteAfter = day.Add(24*time.Hour - time.Second); err != nil || opts.DeleteAfter.Before(opts.Now) {
-			return opts, usererr.New("give a day from today on, such as "+opts.Now.AddDate(0, 0, 7).Format(time.DateOnly),
-				"--delete-after %s is not a date to come", o.deleteAfter)
+			return opts, usererr.New("give a date such as "+opts.Now.AddDate(0, 0, 7).Format(time.DateOnly),
+				"--delete-after %s is not a date from today on", o.deleteAfter)
 		}
 	}
 	return opts, nil

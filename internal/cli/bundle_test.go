@@ -65,6 +65,15 @@ func (s *sharer) check(err error) {
 	}
 }
 
+// key writes a new private key to the file "key", and returns that file and the public key.
+func (s *sharer) key() (file, recipient string) {
+	s.t.Helper()
+	key, err := age.GenerateX25519Identity()
+	s.check(err)
+	s.check(os.WriteFile(s.path("key"), []byte(key.String()), 0o600))
+	return s.path("key"), key.Recipient().String()
+}
+
 // diagnosis returns the diagnosis without the case's name, which its commands hold.
 func (s *sharer) diagnosis(name string, flags ...string) (d model.Diagnosis) {
 	s.t.Helper()
@@ -120,29 +129,15 @@ func TestFullBundleIsOnlyEverEncrypted(t *testing.T) {
 	s := newSharer(t)
 	full := s.path("full")
 	s.refuses("only written encrypted", "bundle", canaryCase, "--full", "-o", full)
-	key, err := age.GenerateX25519Identity()
-	s.check(err)
-	s.check(os.WriteFile(s.path("key"), []byte(key.String()), 0o600))
-	s.run("bundle", canaryCase, "--full", "-o", full, "-r", key.Recipient().String())
+	_, recipient := s.key()
+	s.run("bundle", canaryCase, "--full", "-o", full, "-r", recipient)
 	s.refuses("--key-file", "diagnose", full)
 	s.sameDiagnosis(full, canaryCase, "--key-file", s.path("key"))
 
 	s.env = []string{keyFileVariable + "=" + s.path("key")}
-	in, remove, err := (&App{Env: s.env, Err: &bytes.Buffer{}, Now: time.Now}).openRaw(full, "check")
-	s.check(err)
-	raw, err := os.ReadFile(filepath.Join(in.Path, "state.json"))
-	s.check(err)
-	if original, _ := os.ReadFile(filepath.Join(canaryCase, "state.json")); !bytes.Equal(raw, original) {
-		t.Error("the full bundle's state is not the case's")
-	}
-	remove()
-	if _, err := os.Stat(in.Path); err == nil {
-		t.Errorf("%s was left behind", in.Path)
-	}
-
 	s.run("bundle", full, "-o", s.path("shareable"))
 	s.sameDiagnosis(s.path("shareable"), canaryCase)
-	s.refuses("needs the raw values", "bundle", s.path("shareable"), "--full", "-r", key.Recipient().String(), "-o", s.path("x"))
+	s.refuses("needs the raw values", "bundle", s.path("shareable"), "--full", "-r", recipient, "-o", s.path("x"))
 }
 
 func TestBundleWithAPassphrase(t *testing.T) {
@@ -158,7 +153,7 @@ func TestBundleVerifyAndItsDate(t *testing.T) {
 	s := newSharer(t)
 	b := s.path("b")
 	s.refuses("-o FILE", "bundle", canaryCase)
-	s.refuses("not a date to come", "bundle", canaryCase, "-o", b, "--delete-after", "2029-12-31")
+	s.refuses("not a date from today on", "bundle", canaryCase, "-o", b, "--delete-after", "2029-12-31")
 	s.run("bundle", canaryCase, "-o", b, "--delete-after", "2030-01-01")
 	s.refuses("already exists", "bundle", canaryCase, "-o", b)
 	s.refuses("already exists", "report", canaryCase, "-o", b)

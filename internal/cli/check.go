@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,70 +15,89 @@ import (
 	"tftriage/internal/report"
 )
 
+type checkOptions struct {
+	incident.CheckOptions
+	output
+	stack *collectFlags
+	live  bool
+}
+
 func newCheckCmd(a *App) *cobra.Command {
-	var options incident.CheckOptions
-	var out output
 	cmd := &cobra.Command{
 		Use:   "check [CASE] --plan PLAN",
-		Short: "Gate a recovery plan against the decision, or review any plan for its risks",
-		Long: `With a case, pass a plan only if it holds what the decision expects: what remains of the
-approved plan and the recommended imports or, for a rollback, the undoing of the change.
-It blocks on creating what exists, destroying a healthy or unrelated object, an action or
-a value that was not approved, an import that is then replaced, another lineage,
-workspace or backend, an old serial, an errored plan, and -target.
+		Short: "Check a plan before you apply it",
+		Long: `With a case, check that a recovery plan does only what the diagnosis expects. That is the
+rest of the approved plan and the recommended imports or, for a rollback, undoing the change.
+A plan is blocked if, for example, it creates an object that exists, destroys a healthy
+one, sets a value that nobody approved, or was made on another state.
 
-With no case, review any plan for lost data, removed locks and backups, a delete and a
-create that should be a moved block, and prevent_destroy, and propose safer stages.
+With no case, review any plan for lost data, removed locks and backups, and a delete and a
+create that should be a moved block. A risky plan gets a safer order of changes.
 
-PLAN is the file that plan -out saved, or the output of show -json for it. Only the saved
-plan shows the lineage, serial and workspace. Neither Terraform nor Azure is needed.
+--live also reads the lock, the state and the plan's objects in Azure as they are now. It
+finds a name that is taken or soft-deleted, a management lock, an object that is busy or
+Failed, and a change made since the plan. Without --live, check needs neither Azure nor
+Terraform, and does not assume that any step was done.
+
+PLAN is the file that "plan -out" saved, or the output of "show -json" for it. Prefer the
+saved file, since only it shows which state and workspace the plan was made on.
 
 Exit codes: 0 passes, 13 blocked or risky, 1 tftriage could not do its job.`,
-		Example: `  terraform plan -out=recovery.tfplan && tftriage check CASE --plan recovery.tfplan
+		Example: `  tftriage check CASE --plan recovery.tfplan --live
   tftriage check CASE --plan part.tfplan --allow-target "the rest cannot be planned yet"
-  tftriage check --plan tfplan --json
+  tftriage check --plan tfplan --live    # before any apply
   tofu show -json encrypted.tfplan | tftriage check CASE --plan /dev/stdin`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options.Now, options.TargetReason = a.Now(), strings.TrimSpace(options.TargetReason)
-			switch targeted := cmd.Flags().Changed("allow-target"); {
-			case options.Plan == "":
-				return usererr.New("make one with `terraform plan -out=recovery.tfplan`, and name it with --plan", "there is no plan to check")
-			case targeted && (options.TargetReason == "" || len(args) == 0):
-				return usererr.New("write: tftriage check CASE --plan PLAN --allow-target \"WHY\"", "--allow-target needs a case and a reason")
-			case options.Dir != "" && len(args) > 0:
-				return usererr.New("leave out --dir, or the case", "--dir is for the review of a plan with no case")
-			}
-			return a.check(args, options, out)
-		},
 	}
+	o := checkOptions{stack: addStackFlags(cmd)}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Plan, "plan", "", "the plan's `file`: the saved plan, or its JSON")
-	flags.StringVar(&options.TargetReason, "allow-target", "", "let a -target plan pass as an exception, for this `reason`; a full plan is then owing")
-	flags.StringVar(&options.Dir, "dir", "", "with no case, also honour prevent_destroy in this `folder`, such as a checkout of the main branch")
-	flags.BoolVar(&out.json, "json", false, "print the result as JSON")
-	flags.BoolVarP(&out.verbose, "verbose", "v", false, "list every finding")
-	_ = cmd.MarkFlagDirname("dir") // the flag exists
+	flags.StringVar(&o.Plan, "plan", "", "the plan's `file`: the saved plan, or its JSON")
+	flags.BoolVar(&o.live, "live", false, "also read the lock, the state and Azure as they are now")
+	flags.StringVar(&o.TargetReason, "allow-target", "", "let a -target plan pass as an exception, for this `reason`; a full plan must follow")
+	flags.Lookup("dir").Usage = "the stack's `folder` (default: the current one); with no case, its prevent_destroy settings count too"
+	flags.BoolVar(&o.json, "json", false, "print the result as JSON")
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list every finding")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o.TargetReason = strings.TrimSpace(o.TargetReason)
+		unused := slices.DeleteFunc(o.stack.given(), func(name string) bool { return o.live || name == "dir" && len(args) == 0 })
+		switch {
+		case o.Plan == "":
+			return usererr.New("make one with `terraform plan -out=recovery.tfplan`, and name it with --plan", "there is no plan to check")
+		case flags.Changed("allow-target") && (o.TargetReason == "" || len(args) == 0):
+			return usererr.New("write: tftriage check CASE --plan PLAN --allow-target \"WHY\"", "--allow-target needs a case and a reason")
+		case len(unused) > 0:
+			return usererr.New("add --live, or leave out --"+unused[0], "--%s has no effect here, because only --live reads the stack", unused[0])
+		}
+		return a.check(cmd.Context(), args, o)
+	}
 	return cmd
 }
 
-func (a *App) check(args []string, options incident.CheckOptions, out output) error {
+func (a *App) check(ctx context.Context, args []string, o checkOptions) error {
+	o.Now, o.By, o.Dir = a.Now(), a.operator(), o.stack.Dir
+	if o.live {
+		options, err := o.stack.options(a)
+		if err != nil {
+			return err
+		}
+		o.Live = &incident.Live{Options: options, Notify: a.printProgress}
+	}
 	run := incident.Review
 	if len(args) > 0 {
-		in, err := a.open(args[0])
+		in, err := a.openOwn(args[0], o.stack.Dir, false)
 		if err != nil {
 			return err
 		}
 		run = in.Check
 	}
-	result, err := run(options)
+	result, err := run(ctx, o.CheckOptions)
 	if err := a.unlessUnrecorded(err); err != nil {
 		return err
 	}
-	return printGated(a, out, result, result.Passed, report.CheckText)
+	return printGated(a, o.output, result, result.Passed, report.CheckText)
 }
 
-// unlessUnrecorded turns the failure to store a result into a note: the result stands.
+// unlessUnrecorded turns the failure to store a result into a note, since the result is still valid.
 func (a *App) unlessUnrecorded(err error) error {
 	if errors.Is(err, incident.ErrNotRecorded) {
 		a.notef("Note: %s", err)
@@ -90,7 +111,7 @@ func printGated[T model.Check | model.Verification](a *App, out output, result *
 	if out.json {
 		err = a.printJSON(result)
 	} else {
-		err = text(a.Out, result, report.Style{Width: a.width(), Colour: a.colour(), Verbose: out.verbose})
+		err = text(a.Out, result, a.style(out.verbose))
 	}
 	if err == nil && !passed {
 		return exitBlocked

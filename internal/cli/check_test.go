@@ -81,9 +81,10 @@ func TestCheckAndVerifyRefuseBadInput(t *testing.T) {
 		"no plan to check":     {"check", dir},
 		"a case and a reason":  {"check", dir, "--plan", plan, "--allow-target", " "},
 		"cannot read the plan": {"check", "--plan", recordedPlans + "/state.json"},
+		"add --live":           {"check", dir, "--plan", plan, "--workspace", "prod"},
 		"no .tf files":         {"check", "--plan", plan, "--dir", s.dir},
-		"checking a plan":      {"check", bundle, "--plan", plan},
-		"a verification":       {"verify", bundle},
+		"check needs the raw":  {"check", bundle, "--plan", plan},
+		"verify needs the raw": {"verify", bundle},
 	} {
 		if stdout, stderr, exit := s.try(args...); exit != 1 || stdout != "" || !strings.Contains(stderr, want) || !strings.Contains(stderr, "Next: ") {
 			t.Errorf("%v: exit %d, want 1 and %q:\n%s%s", args, exit, want, stdout, stderr)

@@ -34,19 +34,19 @@ func newImportsCmd(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "imports CASE",
 		Short: "Write import blocks for what the failed run created and the state lacks",
-		Long: `Print an import block for each object that the failed run created and the state does
-not know, under a comment with its evidence. The blocks belong in the root module.
-Objects that are not shown to be this run's are left out, and named on standard error.
+		Long: `Print an import block for each object that the failed run created and the state lacks. A
+comment above each block gives the evidence. The blocks belong in the stack's root module.
+An object that may belong to someone else gets no block, and is named on standard error.
 
---rehearse first plans the imports in a scratch copy on the state snapshot, and says
-of each whether it is clean, would be updated or would be replaced. It takes no lock
-and writes only to the case. If it fails, or turns the verdict, no block is given.`,
+--rehearse first plans the imports in a scratch copy, on the case's copy of the state. It
+says for each object whether Terraform would leave it alone, update it or replace it. It takes
+no lock. If the plan fails, or shows that importing would do harm, no block is written.`,
 		Example: `  tftriage imports CASE --rehearse -o imports.tf
   tftriage imports CASE --commands    # for Terraform before 1.5
   tftriage imports evidence.tar.gz --json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return usererr.New("run `tftriage diagnose` first: it prints this command with the case's name", "imports takes one case")
+				return usererr.New("run `tftriage diagnose` first: it prints this command with the case's name", "imports needs exactly one case")
 			}
 			return nil
 		},
@@ -55,7 +55,7 @@ and writes only to the case. If it fails, or turns the verdict, no block is give
 	cmd.Flags().StringVarP(&opts.file, "output", "o", "", "write to this `file`, which must not exist")
 	cmd.Flags().BoolVar(&opts.commands, "commands", false, "give shell commands in place of blocks")
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print the result as JSON")
-	cmd.Flags().BoolVar(&opts.rehearse, "rehearse", false, "plan the imports first, with the real binary")
+	cmd.Flags().BoolVar(&opts.rehearse, "rehearse", false, "first plan the imports with Terraform, in a scratch copy")
 	opts.stack = addStackFlags(cmd)
 	return cmd
 }
@@ -67,11 +67,14 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 			return err
 		}
 	}
-	in, remove, err := a.openForImports(name, opts.rehearse)
+	open := a.open
+	if opts.rehearse {
+		open = func(name string) (*incident.Incident, error) { return a.openOwn(name, opts.stack.Dir, false) }
+	}
+	in, err := open(name)
 	if err != nil {
 		return err
 	}
-	defer remove()
 	result := importsResult{FormatVersion: model.FormatVersion}
 	if opts.rehearse {
 		if result.Rehearsal, err = a.rehearse(ctx, in, opts); err != nil {
@@ -92,9 +95,9 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 			return err
 		}
 	case result.Rehearsal != nil && d.Verdict != model.VerdictImport:
-		turned = usererr.New("do not import; follow the steps of "+diagnose, "the rehearsal turned the verdict to %s, so no import was written. %s", d.Verdict, d.Headline)
+		turned = usererr.New("do not import; follow the steps of "+diagnose, "the rehearsal changed the verdict to %s, so no import was written. %s", d.Verdict, d.Headline)
 	default:
-		a.notef("Nothing to import: the verdict is %s. %s", d.Verdict, d.Headline)
+		a.notef("There is no import to write. The verdict is %s: %s", d.Verdict, d.Headline)
 		a.notef("Next: follow the steps of %s", diagnose)
 	}
 	if opts.json {
@@ -103,14 +106,6 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 		}
 	}
 	return turned
-}
-
-func (a *App) openForImports(name string, rehearse bool) (in *incident.Incident, remove func(), err error) {
-	if rehearse {
-		return a.openRaw(name, "--rehearse")
-	}
-	in, err = a.open(name)
-	return in, func() {}, err
 }
 
 // rehearse returns nil where there is nothing to rehearse.
@@ -122,7 +117,7 @@ func (a *App) rehearse(ctx context.Context, in *incident.Incident, opts importsO
 	if err != nil {
 		return nil, err
 	}
-	a.notef("Rehearsing in a scratch copy, on the state snapshot (read-only)")
+	a.notef("Rehearsing the imports in a scratch copy (read-only)")
 	r, err := in.Rehearse(ctx, options, a.Now())
 	if err != nil {
 		return nil, err
@@ -161,7 +156,7 @@ func (a *App) giveImports(in *incident.Incident, opts importsOptions, result *im
 		return err
 	}
 	result.File = opts.file
-	a.notef("Wrote %s. Read the next plan before you apply it: an import must not be followed by a replace.", opts.file)
+	a.notef("Wrote %s. Check the next plan before you apply it: it must not replace what it imports.", opts.file)
 	if warning := in.OutsideStack(opts.file, opts.stack.Dir); warning != "" && !opts.commands {
 		a.notef("Warning: %s", warning)
 	}

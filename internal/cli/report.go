@@ -20,19 +20,21 @@ func newReportCmd(a *App) *cobra.Command {
 	var o reportOptions
 	cmd := &cobra.Command{
 		Use:   "report CASE",
-		Short: "Write the change record for a second person to review",
-		Long: `Write the change record, in Markdown for a ticket or a pull request: the decision
-and why not the others, the statements, the gates, the matrix, the timeline, the
-steps, the validation so far, the way back, and the context.
+		Short: "Write the change record for a reviewer, or the record of a closed incident",
+		Long: `Write the change record in Markdown, for a ticket or a pull request. It gives the verdict
+and its reasons, the steps, the proof, each resource's state, the timeline, the checks so
+far, and how to undo the recovery.
 
-CASE is a case folder or a bundle. Secrets are masked. Run it again after check
-and verify, whose results join the record.`,
+Once "tftriage verify" has passed, it is the incident's record. It then starts with what
+broke, what was done, by whom and when.
+
+CASE is a case or a bundle. Secrets are masked.`,
 		Example: `  tftriage report inc-0412 -o change-record.md
   tftriage report inc-0412 -o inc-0412.html
   tftriage report inc-0412 | gh pr comment --body-file -`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return usererr.New("tftriage report CASE; `tftriage collect` makes a case", "report takes one case folder or bundle")
+				return usererr.New("run `tftriage report CASE`; `tftriage diagnose` makes a case", "report needs exactly one case or bundle")
 			}
 			return a.report(args[0], o)
 		},

@@ -11,6 +11,7 @@ import (
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/ci"
 	"tftriage/internal/collect"
 	"tftriage/internal/incident"
 	"tftriage/internal/tui"
@@ -79,7 +80,7 @@ func (a *App) rootSession(cmd *cobra.Command, args []string, flags *collectFlags
 			return err
 		}
 	}
-	outcome, err := a.runSession(cmd.Context(), in, options, in != nil && len(flags.given()) > 0)
+	outcome, err := a.runSession(cmd.Context(), in, options, len(flags.given()) > 0)
 	switch {
 	case err != nil:
 		return err
@@ -95,10 +96,11 @@ func (a *App) session(ctx context.Context, in *incident.Incident) error {
 	return err
 }
 
-func (a *App) runSession(ctx context.Context, in *incident.Incident, options collect.Options, again bool) (tui.Outcome, error) {
+func (a *App) runSession(ctx context.Context, in *incident.Incident, options collect.Options, flagsGiven bool) (tui.Outcome, error) {
 	service := incident.NewSession(in, options, a.Version)
 	outcome, err := tui.Run(ctx, service, tui.Options{
-		In: a.In, Out: a.Out, Env: a.Env, Now: a.Now, Operator: a.operator(), CollectAgain: again,
+		In: a.In, Out: ci.Raw(a.Out), Env: a.Env, Now: a.Now, Operator: a.operator(), CollectAgain: flagsGiven,
+		LookInterval: incident.LookInterval, OfferCases: !flagsGiven,
 	})
 	if err == nil || outcome.Path != "" {
 		printOutcome(a.Out, outcome)

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/incident"
 	"tftriage/internal/report"
 )
 
@@ -10,14 +11,17 @@ func newVerifyCmd(a *App) *cobra.Command {
 	var out output
 	cmd := &cobra.Command{
 		Use:   "verify CASE",
-		Short: "After the recovery, verify that config, state and Azure agree again",
-		Long: `Read the state and Azure again, plan the checkout in a scratch copy, and run the probes.
-It passes only if the lineage is the same, the serial has advanced, no lock is held, the
-addresses and IDs are as decided, the run left no orphan in Azure, a fresh full plan has
-nothing to do, and the probes pass. What cannot be shown does not pass.
+		Short: "After the apply, confirm that the stack has recovered",
+		Long: `Read the state and Azure again, plan your checkout in a scratch copy, and run the probes.
+The stack has recovered if all of these can be shown:
 
-It only reads. The result joins the case, and the diagnosis stays as it was. The folder,
-the probes and the other settings are those that the case was collected with.
+  - The state is the same one, its serial has advanced, and nobody holds its lock.
+  - Each address has the object that the diagnosis expects.
+  - The run left nothing in Azure that the state lacks.
+  - A fresh plan has nothing to do, and the probes pass.
+
+verify only reads. It uses the folder, probes and other settings that the case was collected
+with. Once it passes, the case says RECOVERED, and "tftriage report" writes the incident's record.
 
 Exit codes: 0 verified, 13 not verified, 1 tftriage could not do its job.`,
 		Example: `  tftriage verify CASE
@@ -29,8 +33,9 @@ Exit codes: 0 verified, 13 not verified, 1 tftriage could not do its job.`,
 	flags.StringArrayVar(&stack.Probes, "probe", nil, "try a service: `[ADDRESS=]URL`, where the URL is http(s)://… or tcp://host:port; repeatable")
 	flags.StringArrayVar(&stack.Metrics, "metric", nil, "count a resource as failing while `ADDRESS=NAME>LIMIT` (or <LIMIT) holds; repeatable")
 	flags.BoolVar(&out.json, "json", false, "print the result as JSON")
+	flags.BoolVarP(&out.verbose, "verbose", "v", false, "list all the evidence")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		in, err := a.open(args[0])
+		in, err := a.openOwn(args[0], stack.Dir, false)
 		if err != nil {
 			return err
 		}
@@ -38,7 +43,7 @@ Exit codes: 0 verified, 13 not verified, 1 tftriage could not do its job.`,
 		if err != nil {
 			return err
 		}
-		result, err := in.Verify(cmd.Context(), options, a.Now(), a.printProgress)
+		result, err := in.Verify(cmd.Context(), incident.Live{Options: options, Notify: a.printProgress}, a.operator(), a.Now())
 		if err := a.unlessUnrecorded(err); err != nil {
 			return err
 		}

@@ -30,6 +30,8 @@ type BundleOptions struct {
 	// Now and Version go into the manifest.
 	Now     time.Time
 	Version string
+	// Sender and Note are for whoever gets the bundle.
+	Sender, Note string
 	// DeleteAfter defaults to casefile.Retention from now.
 	DeleteAfter time.Time
 }
@@ -52,6 +54,7 @@ func (in *Incident) WriteBundle(path string, opts BundleOptions) (*BundleResult,
 	raw, d := in.analysis(), in.Diagnose()
 	result := &BundleResult{Path: path, Differences: []string{}, Manifest: &bundle.Manifest{
 		Kind: bundle.Shareable, ToolVersion: cmp.Or(opts.Version, "unknown"), Verdict: d.Verdict, LeftOut: []bundle.Omission{},
+		Handover:  in.handover(opts.Sender, opts.Note),
 		CreatedAt: now, DeleteAfter: cmp.Or(opts.DeleteAfter, now.Add(casefile.Retention)),
 	}}
 	var files []bundle.File
@@ -64,7 +67,7 @@ func (in *Incident) WriteBundle(path string, opts BundleOptions) (*BundleResult,
 	if err != nil {
 		return nil, err
 	}
-	reports, err := in.reportFiles(now)
+	reports, err := in.reportFiles(result.Manifest)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +79,7 @@ func (in *Incident) fullEvidence(result *BundleResult) ([]bundle.File, error) {
 		return nil, err
 	}
 	if info, err := os.Stat(in.Path); err != nil || !info.IsDir() || bundle.Is(in.Path) {
-		return nil, usererr.New("name the case's folder", "a full bundle is made of a case folder, and %s is none", in.Name())
+		return nil, usererr.New("name the case's folder", "a full bundle is made from a case folder, and %s is not one", in.Name())
 	}
 	files, omissions, err := bundle.RawFiles(os.DirFS(in.Path), in.evidence)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -144,10 +147,10 @@ func withoutDigests(d *model.Diagnosis) *model.Diagnosis {
 }
 
 // reportFiles returns the files of a bundle that are for a reader without the tool.
-func (in *Incident) reportFiles(now time.Time) ([]bundle.File, error) {
+func (in *Incident) reportFiles(m *Manifest) ([]bundle.File, error) {
 	const source = "the diagnosis of the case"
-	record := in.Record()
-	record.Diagnosis = withoutDigests(record.Diagnosis)
+	record, now := in.Record(), m.CreatedAt
+	record.Diagnosis, record.Handover = withoutDigests(record.Diagnosis), &m.Handover
 	var page, markdown bytes.Buffer
 	data, err := bundle.JSON(record)
 	if err := errors.Join(err, record.HTML(&page), record.Markdown(&markdown)); err != nil {

@@ -1,16 +1,20 @@
 package incident
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
+	"tftriage/internal/base/janitor"
+	"tftriage/internal/base/safefile"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/model"
-	"tftriage/internal/redact"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/triage/plancheck"
 )
@@ -23,32 +27,43 @@ type CheckOptions struct {
 	TargetReason string
 	// Dir is the folder whose configuration a review reads prevent_destroy from; "" for none.
 	Dir string
+	// Live is nil for a check that reads nothing but the plan and the case.
+	Live *Live
+	// By names the person who checks.
+	By  string
 	Now time.Time
 }
 
-// ErrNotRecorded comes with a result that stands, but did not join the case.
+// ErrNotRecorded comes with a result that is valid, but could not be added to the case.
 var ErrNotRecorded = errors.New("the result is not stored")
 
-// Check gates a recovery plan against the decision, and adds the result, masked, to the case.
-func (in *Incident) Check(o CheckOptions) (*model.Check, error) {
-	if err := in.NeedRaw("checking a plan"); err != nil {
+// Check tests a recovery plan against the diagnosis, and adds the masked result to the case.
+func (in *Incident) Check(ctx context.Context, o CheckOptions) (*model.Check, error) {
+	if err := in.NeedRaw("check"); err != nil {
 		return nil, err
 	}
-	p, err := casefile.ReadPlan(o.Plan)
+	if o.Live != nil {
+		live, err := in.aim(ctx, *o.Live)
+		if err != nil {
+			return nil, err
+		}
+		o.Live = &live
+	}
+	p, now, err := o.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	check := plancheck.Gate(in.evidence, in.analysis(), p, o.TargetReason)
-	// The masker must know the secrets of this plan too.
-	known := *in.evidence
-	known.Rehearsal = &model.Rehearsal{Plan: p}
-	check = finish(check, &known, o)
+	check := o.finish(in.gate(now, p, o.TargetReason), p, in.evidence, now)
 	return check, in.record(func(store *casefile.Store) error { return store.AddCheck(*check) })
 }
 
+func (in *Incident) gate(_ *model.Case, p *model.Plan, targetReason string) *model.Check {
+	return plancheck.Gate(in.evidence, in.analysis(), p, targetReason)
+}
+
 // Review looks for the risks in a plan that belongs to no incident. The result is masked.
-func Review(o CheckOptions) (*model.Check, error) {
-	p, err := casefile.ReadPlan(o.Plan)
+func Review(ctx context.Context, o CheckOptions) (*model.Check, error) {
+	p, now, err := o.read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,12 +75,69 @@ func Review(o CheckOptions) (*model.Check, error) {
 		}
 		known.Config = tree.Model()
 	}
-	return finish(plancheck.Review(p, known.Config), known, o), nil
+	return o.finish(plancheck.Review(p, known.Config), p, known, now), nil
 }
 
-func finish(check *model.Check, known *model.Case, o CheckOptions) *model.Check {
-	check.At, check.Plan = o.Now.UTC().Truncate(time.Second), o.Plan
-	return redact.Result(redact.For(known), check)
+// read returns the plan and, for a live check, the lock, the state and the plan's objects as they are now.
+func (o CheckOptions) read(ctx context.Context) (p *model.Plan, now *model.Case, err error) {
+	if o.Live == nil {
+		p, err = casefile.ReadPlan(o.Plan)
+		return p, nil, err
+	}
+	file, remove, err := rereadable(o.Plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer remove()
+	if p, err = casefile.ReadPlan(file); err != nil {
+		return nil, nil, err
+	}
+	live := *o.Live
+	live.Options.Plan = file
+	now, err = live.collect(ctx, stateAndAzure)
+	return p, now, err
+}
+
+// rereadable returns path itself or, for a pipe such as /dev/stdin, a private copy of its content.
+func rereadable(path string) (file string, remove func(), err error) {
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
+		return path, func() {}, nil // whoever reads it says what is wrong
+	}
+	pipe, err := os.Open(path)
+	if err != nil {
+		return "", nil, usererr.New("check its permissions", "cannot read the plan: %w", err)
+	}
+	defer pipe.Close()
+	dir, removeDir, err := janitor.TempDir("", "tftriage-plan-")
+	if err != nil {
+		return "", nil, err
+	}
+	file, remove = filepath.Join(dir, "plan"), func() { _ = removeDir() }
+	err = safefile.Create(file, 0o600, func(w io.Writer) error {
+		_, err := io.Copy(w, io.LimitReader(pipe, casefile.MaxDocument+1))
+		return err
+	})
+	if err != nil {
+		remove()
+		return "", nil, usererr.New("point TMPDIR at a folder with room", "cannot keep a copy of %s: %w", path, err)
+	}
+	return file, remove, nil
+}
+
+// finish signs a check, and hides the secrets of the plan and of the cases in it. now may be nil.
+func (o CheckOptions) finish(check *model.Check, p *model.Plan, c, now *model.Case) *model.Check {
+	check.At, check.Plan, check.By, check.Live = o.Now.UTC().Truncate(time.Second), o.Plan, o.By, now != nil
+	if now != nil {
+		check = maskedFor(check, o.Live.Options.Env, now)
+	}
+	return maskedFor(check, nil, withPlan(c, p))
+}
+
+// withPlan returns a copy of c from which a masker learns the secrets of p too.
+func withPlan(c *model.Case, p *model.Plan) *model.Case {
+	known := *c
+	known.Rehearsal = &model.Rehearsal{Plan: p}
+	return &known
 }
 
 // record adds a result to a case that tftriage keeps. A folder that a person

@@ -3,6 +3,7 @@
 package incident
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
+	"tftriage/internal/collect"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
 	"tftriage/internal/triage"
@@ -20,10 +22,6 @@ import (
 type Incident struct {
 	// Path is the case's folder or file; "" for an embedded one.
 	Path string
-	// Case is the raw evidence.
-	//
-	// Deprecated: front ends use the masked results, and this package uses evidence.
-	Case *model.Case
 
 	// evidence holds secrets, so it never leaves this package.
 	evidence *model.Case
@@ -84,7 +82,7 @@ func (in *Incident) Reload() error {
 		return err
 	}
 	analysis := sync.OnceValue(func() *model.Diagnosis { return triage.Analyse(c) })
-	in.Case, in.evidence, in.analysis = c, c, analysis
+	in.evidence, in.analysis = c, analysis
 	in.diagnosis = sync.OnceValue(func() *model.Diagnosis { return redact.Diagnosis(c, analysis()) })
 	return nil
 }
@@ -98,10 +96,14 @@ func (in *Incident) Name() string { return in.evidence.Name }
 // Shareable reports whether the case is a shareable bundle, whose values are hashes.
 func (in *Incident) Shareable() bool { return in.evidence.Redacted }
 
-// StackDir returns the folder that the case was collected in, or "" for a case that a person filled.
+// StackDir returns the stack's folder, or "" for a case that a person filled.
 func (in *Incident) StackDir() string {
 	if in.evidence.Collection == nil {
 		return ""
+	}
+	// A case that came from a bundle was collected in someone else's folder, and remembers the user's own.
+	if settings, err := collect.Remembered(in.Path); in.Writable() && err == nil {
+		return cmp.Or(settings.Dir, ".")
 	}
 	return in.evidence.Collection.Checkout.Dir
 }
@@ -126,7 +128,7 @@ func (in *Incident) Writable() bool { return !in.readOnly }
 
 func (in *Incident) store() (*casefile.Store, error) {
 	if !in.Writable() {
-		return nil, usererr.New("use the case folder that it was made from", "%s is read-only", in.Name())
+		return nil, usererr.New(in.carryOn(), "%s is read-only", in.Name())
 	}
 	return casefile.OpenStore(in.Path)
 }

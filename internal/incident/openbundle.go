@@ -6,6 +6,7 @@ import (
 
 	"filippo.io/age"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/bundle"
@@ -47,11 +48,19 @@ func OpenBundle(path, name string, keys Keys) (*Packed, error) {
 // NeedRaw returns an error for a shareable bundle, whose values are hashes.
 // what is the command or flag that needs the real ones.
 func (in *Incident) NeedRaw(what string) error {
-	if !in.evidence.Redacted {
+	if !in.Shareable() {
 		return nil
 	}
-	return usererr.New("use the case folder, or ask for a full bundle: tftriage bundle CASE --full --recipient KEY -o FILE",
+	return usererr.New(in.carryOn()+"; or ask the sender for a bundle made with --full",
 		"%s needs the raw values, and %s is a shareable bundle without them", what, in.Name())
+}
+
+// carryOn says how to get a case that can be added to, from one that cannot.
+func (in *Incident) carryOn() string {
+	if in.Path == "" {
+		return "run `tftriage diagnose` in a stack's folder for a case of your own"
+	}
+	return "in your checkout of the stack, start a case of your own with `" + text.Shell("tftriage", "collect", in.Name()) + "`"
 }
 
 // Unpack makes a full bundle a case in a private temporary folder, for work

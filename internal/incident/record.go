@@ -26,8 +26,5 @@ func (in *Incident) Record() *report.Record {
 	if c.State != nil && c.State.Lineage != "" {
 		r.State = &c.State.Stamp
 	}
-	if c.Collection != nil {
-		r.CollectedAt = c.Collection.StartedAt
-	}
 	return r
 }

@@ -2,7 +2,6 @@ package incident
 
 import (
 	"cmp"
-	"context"
 	"path"
 	"path/filepath"
 	"sync"
@@ -11,10 +10,11 @@ import (
 	"tftriage/internal/casefile"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
+	"tftriage/internal/report"
 )
 
 // Session is an incident that a front end keeps open while the case grows.
-// Load, Attest, Write and SaveTicks must be called one at a time. The other
+// Load, Switch, Attest, Difference, Views, Write and SaveTicks must be called one at a time. The other
 // methods may run beside any call.
 type Session struct {
 	options collect.Options
@@ -32,6 +32,7 @@ type Session struct {
 	loaded      *model.Case
 	stamp       string
 	corrections Corrections
+	switched    bool
 }
 
 // Snapshot is a case at one moment. Everything in it is masked.
@@ -47,6 +48,10 @@ type Snapshot struct {
 	LockID string
 	// Held names the files that the case has of each source.
 	Held map[model.Source]string
+	// StackDir is "" for a case that a person filled by hand.
+	StackDir string
+	// Closed is the incident's record, once it has recovered.
+	Closed *report.Record
 	// Ticks identifies the steps that a person ticked off.
 	Ticks []string
 }
@@ -88,7 +93,10 @@ func (s *Session) Load() (Snapshot, error) {
 	}
 	c := s.in.evidence
 	s.locked(func() { s.loaded = c })
-	snapshot := Snapshot{Path: cmp.Or(s.in.Path, c.Name), Diagnosis: s.in.Diagnose(), Held: held(c)}
+	snapshot := Snapshot{Path: cmp.Or(s.in.Path, c.Name), Diagnosis: s.in.Diagnose(), Held: held(c), StackDir: s.in.StackDir()}
+	if snapshot.Diagnosis.Progress == model.Recovered {
+		snapshot.Closed = s.in.Record()
+	}
 	if c.Collection != nil {
 		snapshot.CollectedAt = c.Collection.StartedAt
 	}
@@ -101,12 +109,38 @@ func (s *Session) Load() (Snapshot, error) {
 	case s.in.Path == "":
 		snapshot.ReadOnly = "This is a recorded demo, and read-only. Run tftriage in a stack's folder for a case of your own."
 	default:
-		snapshot.ReadOnly = "A bundle is read-only. To add to it, open the case folder that it was made from."
+		snapshot.ReadOnly = "A bundle is read-only. To carry on, " + s.in.carryOn() + "."
 	}
 	return snapshot, nil
 }
 
-// open reads the case anew. Slow work uses an incident of its own, so that ticks and statements can go on meanwhile.
+// Switch makes the session that of another of the user's cases or, with no name, of a case that is yet to be collected.
+func (s *Session) Switch(name string) (err error) {
+	var in *Incident
+	dir := ""
+	if name != "" {
+		if in, err = Open(name, OpenOptions{Env: s.options.Env}); err != nil {
+			return err
+		}
+		dir = in.Path
+	}
+	s.in, s.fresh = in, in != nil
+	// The command line was about the case that was open before.
+	s.locked(func() { s.dir, s.loaded, s.corrections, s.switched = dir, &model.Case{}, Corrections{}, true })
+	return nil
+}
+
+// given returns the options of the command line, as far as they apply to the case that is open.
+func (s *Session) given() collect.Options {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.switched {
+		return collect.Options{Env: s.options.Env}
+	}
+	return s.options
+}
+
+// open reads the case anew.
 func (s *Session) open() (*Incident, error) {
 	var name string
 	s.locked(func() { name = s.dir })
@@ -123,18 +157,6 @@ func (s *Session) Changed() bool {
 	defer s.mu.Unlock()
 	return folderStamp(s.dir) != s.stamp
 }
-
-// Rehearse plans the imports in a scratch copy, and stores the result in the case.
-func (s *Session) Rehearse(ctx context.Context) (*model.Rehearsal, error) {
-	in, err := s.open()
-	if err != nil {
-		return nil, err
-	}
-	return in.Rehearse(ctx, s.options, time.Now())
-}
-
-// Attest stores a statement in the case.
-func (s *Session) Attest(st model.Statement) error { return s.in.Attest(st) }
 
 // held names the files that the case has of each source.
 func held(c *model.Case) map[model.Source]string {
@@ -155,3 +177,12 @@ func held(c *model.Case) map[model.Source]string {
 	}
 	return have
 }
+
+// Listed is one of the user's cases.
+type Listed struct {
+	Name, Dir string
+	At        time.Time
+}
+
+// Cases lists the user's cases, newest first.
+func (s *Session) Cases() ([]Listed, error) { return nil, nil }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tftriage/internal/base/safefile"
+	"tftriage/internal/model"
 )
 
 // sessionFile lies beside the evidence, and is none: no verdict depends on it.
@@ -57,8 +58,9 @@ const (
 	ShareableBundle
 )
 
-// Write creates a file, and never overwrites one. The warning is "" unless the file is of no use where it is.
-func (s *Session) Write(kind Output, path string) (warning string, err error) {
+// Write creates a file, and never overwrites one. A bundle names the sender and the note in from.
+// The warning is "" unless the file is of no use where it is.
+func (s *Session) Write(kind Output, path string, from model.Handover) (warning string, err error) {
 	if err := CanCreate(path); err != nil {
 		return "", err
 	}
@@ -68,11 +70,11 @@ func (s *Session) Write(kind Output, path string) (warning string, err error) {
 		if len(imports.List) == 0 {
 			return "", errors.New("there is no import block to write")
 		}
-		return s.in.OutsideStack(path, s.options.Dir), WriteImports(path, imports.Blocks())
+		return s.in.OutsideStack(path, s.given().Dir), WriteImports(path, imports.Blocks())
 	case ChangeRecord:
 		return "", safefile.Create(path, 0o600, s.in.Record().Markdown)
 	default:
-		_, err = s.in.WriteBundle(path, BundleOptions{Version: s.version})
+		_, err = s.in.WriteBundle(path, BundleOptions{Version: s.version, Sender: from.Sender, Note: from.Note})
 		return "", err
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/environ"
 	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
@@ -36,13 +37,24 @@ type FileChoice struct {
 type Corrections struct {
 	Context              model.Context
 	Log, Plan, Workspace string
+	// Variables holds values for the plans, as NAME=value. They are kept in memory only.
+	Variables []string
+}
+
+func (c Corrections) withVariables(options collect.Options) collect.Options {
+	options.Env = slices.Clone(options.Env)
+	for _, variable := range c.Variables {
+		options.Env = environ.Env(options.Env).With("TF_VAR_" + variable)
+	}
+	return options
 }
 
 func (s *Session) detect(ctx context.Context, c Corrections) (*collect.Setup, error) {
-	options := s.options
+	options := c.withVariables(s.given())
+	overrides := options.Overrides
 	s.locked(func() { options.CaseDir = cmp.Or(s.dir, options.CaseDir) })
 	options.Overrides = c.Context
-	runcontext.Fill(&options.Overrides, s.options.Overrides, "")
+	runcontext.Fill(&options.Overrides, overrides, "")
 	options.Overrides.Origins = nil
 	options.Plan, options.Workspace = cmp.Or(c.Plan, options.Plan), cmp.Or(c.Workspace, options.Workspace)
 	if c.Log != "" {

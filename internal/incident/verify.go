@@ -3,14 +3,13 @@ package incident
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"tftriage/internal/casefile"
-	"tftriage/internal/collect"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
 	"tftriage/internal/terraform/source"
@@ -18,69 +17,67 @@ import (
 	"tftriage/internal/triage/plancheck"
 )
 
-// Verify looks at the stack as it is now, and judges whether the recovery
-// converged. The result, masked, joins the case. The new evidence does not: it
-// goes to a private folder that is removed, so the diagnosis stays what it was.
-func (in *Incident) Verify(ctx context.Context, options collect.Options, now time.Time, notify func(collect.Progress)) (*model.Verification, error) {
-	if err := in.NeedRaw("a verification"); err != nil {
+// Verify reads the stack as it is now, and judges whether the recovery is
+// complete. The masked result joins the case, under the name by.
+func (in *Incident) Verify(ctx context.Context, live Live, by string, now time.Time) (*model.Verification, error) {
+	if err := in.NeedRaw("verify"); err != nil {
 		return nil, err
 	}
-	d := in.analysis()
-	options, err := in.verifyOptions(ctx, options, d)
+	live, err := in.aim(ctx, live)
 	if err != nil {
 		return nil, err
 	}
-	if options.CaseDir, err = os.MkdirTemp("", "tftriage-verify-"); err != nil {
-		return nil, fmt.Errorf("making a folder for the new evidence: %w", err)
-	}
-	defer os.RemoveAll(options.CaseDir)
-	setup, err := collect.Detect(ctx, options)
+	after, err := live.collect(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := collect.Run(ctx, setup, nil, notify); ctx.Err() != nil {
-		return nil, fmt.Errorf("the verification was interrupted: %w", ctx.Err())
-	} else if err != nil {
-		return nil, err
-	}
-	after, err := casefile.Load(options.CaseDir)
-	if err != nil {
-		return nil, err
-	}
-	result := triage.Verify(in.evidence, d, after)
-	result.At = now.UTC().Truncate(time.Second)
-	for _, known := range []*model.Case{in.evidence, after} {
-		result = redact.Result(redact.For(known).WithEnv(options.Env), result)
-	}
+	result := triage.Verify(in.evidence, in.analysis(), after)
+	result.At, result.By, result.Writes = now.UTC().Truncate(time.Second), by, writesSince(in.analysis(), after)
+	result = maskedFor(result, live.Options.Env, in.evidence, after)
 	return result, in.record(func(store *casefile.Store) error { return store.AddVerification(*result) })
 }
 
-// verifyOptions aims a collection at the run's state and objects, with the settings that the case remembers.
-func (in *Incident) verifyOptions(ctx context.Context, given collect.Options, d *model.Diagnosis) (collect.Options, error) {
-	o, run := given, d.Context
-	if in.Writable() {
-		setup, err := in.SetupWith(ctx, given)
-		if err != nil {
-			return o, err
+// maskedFor hides the secrets of each case, and of the environment, in a result. A case may be nil.
+func maskedFor[T any](result T, env []string, cases ...*model.Case) T {
+	for _, c := range cases {
+		result = redact.Result(redact.For(c).WithEnv(env), result)
+	}
+	return result
+}
+
+// writesSince returns what Azure has logged on the incident's objects since the failure, other than the failed run's own writes.
+func writesSince(d *model.Diagnosis, after *model.Case) []model.Span {
+	if after.Activity == nil {
+		return nil
+	}
+	labels, ofRun := map[string]string{}, map[string]bool{}
+	for i := range d.Rows {
+		row := &d.Rows[i]
+		labels[resid.Key(row.AzureID)] = row.Label()
+		for _, w := range row.Writes {
+			ofRun[w.CorrelationID] = ofRun[w.CorrelationID] || w.ByRun
 		}
-		o = setup.Options
 	}
-	if p := in.evidence.Plan; p != nil && p.Saved != nil {
-		run.Workspace = p.Saved.Workspace
+	var spans []model.Span
+	for _, e := range after.Activity.Events {
+		label := labels[resid.Key(e.ResourceID)]
+		outcome := map[model.EventStatus]model.Outcome{model.EventSucceeded: model.Completed, model.EventFailed: model.Failed}[e.Status]
+		if label == "" || outcome == "" || e.Verb != model.VerbWrite && e.Verb != model.VerbDelete || ofRun[e.CorrelationID] || e.At.Before(d.Context.FailedAt) {
+			continue
+		}
+		spans = append(spans, model.Span{
+			Azure: true, Foreign: true, Label: label, Action: string(e.Verb), Outcome: outcome, Start: e.At, End: e.At,
+			Caller: cmp.Or(after.Reality.CallerName(e.ObjectID), e.Caller),
+		})
 	}
-	o.NoRun, o.Workspace = true, cmp.Or(given.Workspace, run.Workspace, o.Workspace)
-	o.Overrides = model.Context{Tool: in.evidence.Context.Tool, TerraformVersion: run.TerraformVersion, Subscription: run.Subscription}
-	o.Addresses, o.AzureIDs = triage.VerifyScope(in.evidence, d)
-	if len(given.VarFiles) == 0 {
-		o.Variables = in.recoveryVariables(d, cmp.Or(o.Dir, "."))
-	}
-	return o, nil
+	return spans
 }
 
 // recoveryVariables returns the values that the recovery was planned with, as
 // far as they are known. Only a plan holds those that came from -var.
-func (in *Incident) recoveryVariables(d *model.Diagnosis, dir string) model.Value {
-	for _, check := range slices.Backward(in.evidence.Checks) {
+func (in *Incident) recoveryVariables(dir string) model.Value {
+	c := in.evidence
+	for _, check := range slices.Backward(c.Checks) {
 		if !check.Passed {
 			continue
 		}
@@ -93,9 +90,9 @@ func (in *Incident) recoveryVariables(d *model.Diagnosis, dir string) model.Valu
 		}
 		break
 	}
-	p := in.evidence.Plan
-	if plancheck.Undoing(d) {
-		p = in.evidence.Reverse
+	p := c.Plan
+	if plancheck.Undoing(in.analysis()) {
+		p = c.Reverse
 	}
-	return cmp.Or(p, &model.Plan{}).Variables
+	return cmp.Or(c.Amended, p, &model.Plan{}).Variables
 }

@@ -21,15 +21,17 @@ func CheckText(w io.Writer, c *model.Check, style Style) error {
 	if c.Verdict != "" {
 		about += "; the verdict is " + string(c.Verdict)
 	}
+	if c.Live {
+		about += "; the lock, the state and Azure were read at " + text.Instant(c.At)
+	}
 	p.para("", faint, about)
 	p.findings(c.Findings, p.paint(red, Mark(model.Fail)))
 	p.findings(c.Warnings, p.paint(yellow, "!"))
-	p.list("Not checked", c.Unchecked)
+	p.statements(c.Statements)
+	p.list("Not checked", p.some(c.Unchecked, mostFindings))
 	if c.Blocks != "" {
 		p.heading("Add to the root module")
-		for line := range strings.Lines(c.Blocks) {
-			p.line(strings.TrimRight("  "+p.paint(cyan, text.Line(strings.TrimSuffix(line, "\n"))), " "))
-		}
+		p.code("  ", c.Blocks)
 	}
 	if len(c.Stages) > 0 {
 		p.heading("A safer way: one commit for each stage, applied before the next")
@@ -56,7 +58,7 @@ func VerificationText(w io.Writer, v *model.Verification, style Style) error {
 	p.line("")
 	for _, g := range v.Gates {
 		p.para("  "+p.paint(inkOf(g.Status), Mark(g.Status))+" ", plain, g.Label)
-		for _, evidence := range g.Evidence {
+		for _, evidence := range p.some(g.Evidence, mostFindings) {
 			p.para("      ", faint, evidence)
 		}
 		if g.Settle != "" {
@@ -70,6 +72,20 @@ func VerificationText(w io.Writer, v *model.Verification, style Style) error {
 			cmp.Or(strings.ReplaceAll(string(gap.Source), "_", " "), gap.File), gap.Cause, gap.Next), "; next: "))
 	}
 	p.list("Could not be collected", gaps)
+	return p.w.Flush()
+}
+
+// DifferenceText writes how a newly approved plan differs from the run's.
+func DifferenceText(w io.Writer, differences []model.Finding, style Style) error {
+	style.Verbose = true // what is approved must be seen whole
+	p := newPage(w, style)
+	if len(differences) == 0 {
+		p.para("", plain, "The new plan does nothing beyond what was approved before.")
+	} else {
+		p.para("", bold, "The new plan differs from the one approved before:")
+	}
+	p.findings(differences, p.paint(yellow, "~"))
+	p.line("")
 	return p.w.Flush()
 }
 

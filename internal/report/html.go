@@ -16,9 +16,10 @@ import (
 
 // A browser copes with more than a ticket does.
 const (
-	htmlRows  = 500
-	htmlSpans = 200
-	htmlLines = 30
+	htmlRows        = 500
+	htmlSpans       = 200
+	htmlLines       = 30
+	htmlObligations = 300
 )
 
 var (
@@ -45,6 +46,9 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"outcome":  spanOutcome,
 		"caller":   writeCaller,
 		"pieces":   pieces,
+		"dots":     splitAtDots,
+		"ground":   Ground,
+		"proven":   ProofStatus,
 		"notShown": notShown,
 	}).Parse(htmlSource))
 })
@@ -55,6 +59,12 @@ type htmlPage struct {
 	Retry, Blocks, AboutStatements    string
 	Warnings, GapLines, StatementList []string
 	MatrixLegend, DiffLegend          string
+	About, ProofSummary               string
+	NeedLines, Later, Used            []string
+	Sender                            []Fact
+	Route                             []Chore
+	Obligations                       []model.Obligation
+	OmittedObligations                int
 	Asks                              []ask
 	Facts                             []Fact
 	Counts                            []classCount
@@ -68,13 +78,34 @@ type htmlPage struct {
 func (r *Record) HTML(w io.Writer) error {
 	p := htmlPage{
 		Record: r, Style: template.CSS(htmlStyle), Retry: r.retryAnswer(), AboutStatements: aboutStatements,
-		Warnings: r.warnings(), GapLines: linesOf(r.Gaps, gapLine), StatementList: linesOf(r.Statements, statementLine),
+		Warnings: r.warnings(), GapLines: linesOf(OtherGaps(r.Diagnosis), gapLine), StatementList: linesOf(r.Statements, statementLine),
 		MatrixLegend: matrixLegend, DiffLegend: diffLegend, Asks: r.asks(),
 		Facts: r.facts(), Counts: r.classCounts(), Chart: r.chart(), Checks: r.validationItems(),
+		About: About(r.Diagnosis, time.Time{}), NeedLines: linesOf(r.Needs, gapLine), Sender: r.handoverFacts(),
+		Route: Route(r.Diagnosis), Later: LaterSteps(r.Diagnosis), Used: UsedFiles(r.Diagnosis), ProofSummary: ProofSummary(r.Proof),
 	}
+	obligations := Obligations(r.Proof)
+	p.Obligations, p.OmittedObligations = obligations[:min(len(obligations), htmlObligations)], max(len(obligations)-htmlObligations, 0)
 	p.Shown, p.OmittedRows = r.matrix(htmlRows)
 	p.Blocks = strings.Join(r.ImportBlocks, "\n")
 	return htmlTemplate().Execute(w, p)
+}
+
+// splitAtDots cuts an address after each dot outside its keys. A line may break only there.
+func splitAtDots(address string) []string {
+	var parts []string
+	start, quoted := 0, false
+	for i := 0; i < len(address); i++ {
+		switch c := address[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == '.' && !quoted:
+			parts, start = append(parts, address[start:i+1]), i+1
+		}
+	}
+	return append(parts, address[start:])
 }
 
 // An htmlChart places the timeline on one axis, in percent of its width.

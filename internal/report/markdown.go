@@ -3,21 +3,21 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/base/text"
-	"tftriage/internal/model"
 )
 
 // The record has to fit a ticket or a pull request, however large the stack.
 const (
-	markdownRows    = 100
-	markdownDetails = 15
-	markdownSpans   = 60
-	markdownImports = 30
-	markdownSteps   = 60
-	markdownLines   = 12
+	markdownRows        = 100
+	markdownDetails     = 15
+	markdownSpans       = 60
+	markdownImports     = 30
+	markdownSteps       = 60
+	markdownLines       = 12
+	markdownObligations = 40
 	// markdownWidth is where sentences in a code block wrap, since a viewer would scroll them sideways.
 	markdownWidth = 100
 )
@@ -26,12 +26,16 @@ const (
 func (r *Record) Markdown(w io.Writer) error {
 	m := &markdownRecord{Record: r}
 	m.summary()
+	if r.Recovered() {
+		m.whatHappened()
+	}
 	m.decision()
 	m.statements()
+	m.steps()
 	m.gates()
+	m.proof()
 	m.matrix()
 	m.timeline()
-	m.steps()
 	m.validation()
 	m.block("## The way back")
 	m.list(r.WayBack)
@@ -111,6 +115,11 @@ func (m *markdownRecord) summary() {
 	m.block("# %s", text.Markdown(m.Title()))
 	m.block("**%s**", text.Markdown(strings.TrimSpace(m.Headline)))
 	m.block("Verdict: %s. Safe to rerun: **%s**.", text.Code(string(m.Verdict)), m.retryAnswer())
+	m.block("%s", text.Markdown(About(m.Diagnosis, time.Time{})))
+	m.list(linesOf(m.handoverFacts(), func(f Fact) string { return f.Name + ": " + f.Value }))
+	for _, need := range m.Needs {
+		m.block("> **Needed first:** %s", text.Markdown(gapLine(need)))
+	}
 	for _, warning := range m.warnings() {
 		m.block("> **Warning:** %s", text.Markdown(warning))
 	}
@@ -118,7 +127,7 @@ func (m *markdownRecord) summary() {
 		m.block("**To answer: %s** %s", text.Markdown(a.Question), markdownSentence(a.Whom))
 	}
 	if m.Redacted {
-		m.block("Made from a shareable bundle. A step that rehearses, checks or verifies needs the case itself, or a full bundle.")
+		m.block("This record was made from a shareable bundle. To rehearse, check or verify, start a case of your own in the stack's folder: `tftriage collect BUNDLE`.")
 	}
 }
 
@@ -133,9 +142,12 @@ func (m *markdownRecord) context() {
 	} else {
 		m.table(rows)
 	}
-	if len(m.Gaps) > 0 {
-		m.block("Evidence that could not be had or used:")
-		m.list(linesOf(m.Gaps, gapLine))
+	if used := UsedFiles(m.Diagnosis); len(used) > 0 {
+		m.block("Files used: %s.", text.Markdown(strings.Join(FirstLines(used, markdownImports), ", ")))
+	}
+	if gaps := OtherGaps(m.Diagnosis); len(gaps) > 0 {
+		m.block("Evidence that could not be used:")
+		m.list(linesOf(gaps, gapLine))
 	}
 }
 
@@ -147,185 +159,8 @@ func linesOf[T any](items []T, line func(T) string) []string {
 	return lines
 }
 
-func (m *markdownRecord) timeline() {
-	m.block("## Timeline")
-	spans, omitted := m.Record.timeline(markdownSpans)
-	if len(spans) == 0 {
-		m.block("The case shows no operation.")
-		return
-	}
-	rows := [][]string{{"Start", "Who", "Operation", "Object", "Outcome"}}
-	for _, s := range spans {
-		start := text.Instant(s.Start)
-		if s.Estimated && start != "" {
-			start = "about " + start
-		}
-		outcome := text.Markdown(spanOutcome(s))
-		if s.Outcome != model.Completed {
-			outcome = "**" + outcome + "**"
-		}
-		rows = append(rows, []string{start, text.Markdown(spanActor(s)), text.Markdown(s.Action), text.CellCode(s.Label), outcome})
-	}
-	m.table(rows)
-	m.omitted(omitted, "operations")
-}
-
 func (m *markdownRecord) omitted(count int, what string) {
 	if count > 0 {
 		m.block("%s", markdownSentence(notShown(count, what)))
 	}
-}
-
-func (m *markdownRecord) matrix() {
-	m.block("## Matrix")
-	if len(m.Rows) == 0 {
-		m.block("The case names no resource.")
-		return
-	}
-	m.block("%s.", strings.Join(linesOf(m.classCounts(), func(c classCount) string { return fmt.Sprintf("%d %s", c.Count, spelled(c.Class)) }), ", "))
-	shown, omitted := m.Record.matrix(markdownRows)
-	rows := [][]string{{"Address", "Config", "State", "Azure", "Finding"}}
-	for _, row := range shown {
-		rows = append(rows, []string{
-			text.CellCode(row.Label()), text.Markdown(ConfigCell(*row)), text.Markdown(StateCell(*row)),
-			text.Markdown(AzureCell(*row)), text.Markdown(row.Finding),
-		})
-	}
-	if len(shown) > 0 {
-		m.table(rows)
-		m.block(matrixLegend)
-	}
-	m.omitted(omitted, "rows")
-	detailed := slices.DeleteFunc(shown, func(row *model.Row) bool { return !needsDetail(row) })
-	first := detailed[:min(len(detailed), markdownDetails)]
-	if slices.ContainsFunc(first, func(row *model.Row) bool { return len(row.Diffs) > 0 }) {
-		m.block(diffLegend)
-	}
-	for _, row := range first {
-		m.detail(row)
-	}
-	m.omitted(len(detailed)-len(first), "rows' details")
-}
-
-// writes lists what Azure logged of an object. Its support asks for the correlation ID.
-func (m *markdownRecord) writes(writes []model.Write) {
-	if len(writes) == 0 {
-		return
-	}
-	const newest = 5
-	rows := [][]string{{"In Azure", "Outcome", "Caller", "Correlation ID"}}
-	for _, w := range writes[max(0, len(writes)-newest):] {
-		rows = append(rows, []string{
-			text.Markdown(string(w.Verb) + " " + text.Instant(w.Start)), text.Markdown(strings.TrimSpace(spelled(w.Outcome) + " " + w.ErrorCode)),
-			text.Markdown(writeCaller(w)), text.CellCode(w.CorrelationID),
-		})
-	}
-	m.table(rows)
-	m.omitted(len(writes)-newest, "writes")
-}
-
-func (m *markdownRecord) detail(row *model.Row) {
-	m.block("### %s", text.Code(row.Label()))
-	if row.AzureID != "" {
-		m.block("Azure ID: %s", text.Code(row.AzureID))
-	}
-	m.list(append(row.Evidence[:len(row.Evidence):len(row.Evidence)], row.Impact...))
-	if len(row.Diffs) > 0 {
-		rows := [][]string{{"Property", "Config", "State", "Azure"}}
-		for _, diff := range row.Diffs[:min(len(row.Diffs), markdownLines)] {
-			path := text.CellCode(diff.Path)
-			if diff.ForceNew {
-				path += " (forces a replace)"
-			}
-			rows = append(rows, append([]string{path}, linesOf([]model.Value{diff.Config, diff.State, diff.Azure}, func(v model.Value) string {
-				return text.CellCode(shownValue(v))
-			})...))
-		}
-		m.table(rows)
-		m.omitted(len(row.Diffs)-markdownLines, "properties")
-	}
-	m.writes(row.Writes)
-	if row.Failure != nil && row.Failure.Message != "" {
-		m.block("%s", text.CodeBlock("text", wrapped(shortened(row.Failure.Message, 1200))))
-	}
-}
-
-func (m *markdownRecord) gates() {
-	m.block("## Gates")
-	for _, g := range m.Gates {
-		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", text.Markdown(string(g.Status)), text.Markdown(g.Label), markdownList("  ", g.Evidence))
-		if g.Settle != "" {
-			m.out.WriteString(markdownList("  ", []string{"To settle it: " + g.Settle}))
-		}
-	}
-	m.out.WriteString("\n")
-}
-
-func (m *markdownRecord) decision() {
-	m.block("## Decision")
-	m.block("The verdict is %s.", text.Code(string(m.Verdict)))
-	m.list(m.Reasons)
-	if !m.LookAgainAt.IsZero() {
-		m.block("Look again at %s.", text.Instant(m.LookAgainAt))
-	}
-	if len(m.Rejected) > 0 {
-		rows := [][]string{{"Not", "Because"}}
-		for _, r := range m.Rejected {
-			rows = append(rows, []string{text.CellCode(string(r.Verdict)), text.Markdown(r.Why)})
-		}
-		m.table(rows)
-	}
-}
-
-const aboutStatements = "A statement is a person's word. It counted as evidence, and tftriage did not check it."
-
-func (m *markdownRecord) statements() {
-	m.block("## Statements")
-	if len(m.Statements) == 0 {
-		m.block("None: the decision rests on the evidence alone.")
-		return
-	}
-	m.block(aboutStatements)
-	for _, s := range m.Statements {
-		m.out.WriteString(markdownList("", []string{statementLine(s)}))
-	}
-	m.out.WriteString("\n")
-}
-
-func (m *markdownRecord) steps() {
-	m.block("## Steps")
-	for i, step := range m.Steps[:min(len(m.Steps), markdownSteps)] {
-		number := fmt.Sprintf("%d. ", i+1)
-		content := markdownStart(step.Text)
-		if step.Runbook != "" && (i == 0 || step.Runbook != m.Steps[i-1].Runbook) {
-			content += " (Runbook: " + text.Code(step.Runbook) + ")"
-		}
-		m.block("%s%s", number, content)
-		if !strings.Contains(step.Message, "\n") && step.Message != "" { // else it is code
-			step.Message = wrapped(step.Message)
-		}
-		for _, code := range [][2]string{{"sh", step.Command}, {"text", step.Message}} {
-			if code[1] == "" {
-				continue
-			}
-			for line := range strings.Lines(text.CodeBlock(code[0], code[1])) {
-				m.out.WriteString(strings.Repeat(" ", len(number)) + line)
-			}
-			m.out.WriteString("\n")
-		}
-	}
-	m.omitted(len(m.Steps)-markdownSteps, "steps")
-	if len(m.ImportBlocks) > 0 {
-		m.block("### Import blocks")
-		m.block("%s", text.CodeBlock("hcl", strings.Join(m.ImportBlocks[:min(len(m.ImportBlocks), markdownImports)], "\n")))
-		m.omitted(len(m.ImportBlocks)-markdownImports, "imports")
-	}
-}
-
-func (m *markdownRecord) validation() {
-	m.block("## Validation")
-	for _, item := range m.validationItems() {
-		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", text.Markdown(spelled(item.Status)), text.Markdown(item.Line()), markdownList("  ", item.Details))
-	}
-	m.out.WriteString("\n")
 }

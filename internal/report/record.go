@@ -3,8 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"time"
 
 	"tftriage/internal/model"
 )
@@ -21,8 +19,8 @@ type Record struct {
 	ImportBlocks []string `json:"-"`
 	// State is the stamp of the snapshot on which the decision was made.
 	State *model.Stamp `json:"state,omitempty"`
-	// CollectedAt is zero for a case that a person filled.
-	CollectedAt time.Time `json:"-"`
+	// Handover is set in the record of a bundle.
+	Handover *model.Handover `json:"handover,omitempty"`
 }
 
 // Validation is what the case holds of the recovery's checks.
@@ -43,12 +41,8 @@ func FirstLines(lines []string, n int) []string {
 
 // Title names the record.
 func (r *Record) Title() string {
+	if r.Recovered() {
+		return "Incident record: " + cmp.Or(r.Context.Incident, "failed apply")
+	}
 	return "Change record: " + cmp.Or(r.Context.Incident, "failed apply")
-}
-
-// Markdown writes the change record of a masked diagnosis.
-//
-// Deprecated: use Incident.Record.
-func Markdown(w io.Writer, _ *model.Case, d *model.Diagnosis) error {
-	return (&Record{Diagnosis: d}).Markdown(w)
 }

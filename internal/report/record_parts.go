@@ -16,34 +16,31 @@ func (r *Record) facts() []Fact {
 	if r.State != nil {
 		facts = append(facts, Fact{"State now", fmt.Sprintf("lineage %s, serial %d", r.State.Lineage, r.State.Serial), "the snapshot"})
 	}
-	if !r.CollectedAt.IsZero() {
-		facts = append(facts, Fact{"Evidence as of", text.Instant(r.CollectedAt), "the newest collection"})
-	}
 	return facts
 }
 
 // The legends, for a reader who has never seen the tool.
 const (
-	matrixLegend = "Config is what the approved plan does at the address. State is ✓ where the state records it, and – where it does not. " +
-		"Azure is what Azure shows. ? is not known."
-	diffLegend = "In a table of properties, – is no known value. One that may be secret reads (hidden A): within one property, the same letter is the same value."
+	matrixLegend = "Config is what the approved plan does to the resource. State is ✓ if the state has the resource, and – if it does not. " +
+		"Azure is what Azure shows. A ? means that tftriage could not find out."
+	diffLegend = "In a table of properties, – means that no value is known. A value that may be secret is shown as (hidden A). Within one property, equal letters mean equal values."
 )
 
 // An ask is a step that puts a question to someone.
 type ask struct{ Whom, Question string }
 
-// asks returns what the person who is escalated to has to answer: the last sentence of each message that is a question.
+// asks returns what the person who is escalated to has to answer.
 func (r *Record) asks() []ask {
 	var asks []ask
 	for _, step := range r.Steps {
-		if i := strings.LastIndex(step.Message, ". "); step.Kind == model.StepAsk && i >= 0 && strings.HasSuffix(step.Message, "?") {
-			asks = append(asks, ask{step.Text, step.Message[i+2:]})
+		if step.Question != "" && !step.Done {
+			asks = append(asks, ask{step.Text, step.Question})
 		}
 	}
 	return asks[:min(len(asks), 3)]
 }
 
-// A piece is a part of a sentence: words, or a command that it quotes.
+// A piece is a part of a sentence: words, or a command in backticks, which is set as code.
 type piece struct {
 	Text string
 	Code bool
@@ -65,7 +62,7 @@ func pieces(text string) []piece {
 
 // notShown counts what a list left out.
 func notShown(count int, what string) string {
-	return fmt.Sprintf("Not shown: %d more of the %s. The record as JSON has them all: `tftriage report CASE --json`, or report.json in a bundle.", count, what)
+	return fmt.Sprintf("Not shown: %d more %s. To see them all, run `tftriage report CASE --json`, or open report.json in a bundle.", count, what)
 }
 
 func writeCaller(w model.Write) string {
@@ -85,16 +82,18 @@ func (r *Record) warnings() []string {
 	}
 	add("Break-glass run: ", r.Context.BreakGlass)
 	for _, warning := range r.Context.Warnings {
-		add("Irregular run: ", warning)
+		add("Unusual about the run: ", warning)
 	}
-	if r.Provisional {
-		all = append(all, "This verdict is provisional: the plans were not made.")
+	if r.Provisional && !r.Recovered() {
+		all = append(all, "This verdict is provisional: no fresh plan was made.")
 	}
 	return FirstLines(all, 20)
 }
 
 func (r *Record) retryAnswer() string {
 	switch {
+	case r.Recovered():
+		return "not needed"
 	case r.SafeToRerun:
 		return "yes"
 	case r.Verdict == model.VerdictRerun:
@@ -201,23 +200,14 @@ func spanOutcome(s model.Span) string {
 }
 
 func statementLine(s model.Statement) string {
-	claim := map[model.StatementKind]string{
-		model.JobDead:    "the job that holds the lock is dead",
-		model.Unlocked:   "nothing holds the lock",
-		model.Ours:       "the object belongs to this stack",
-		model.Impact:     "the change broke the service",
-		model.NotThere:   "the object does not exist",
-		model.CauseFixed: "the cause is fixed",
-	}[s.Kind]
-	claim = cmp.Or(claim, string(s.Kind))
-	if s.Subject != "" {
-		claim += " (" + s.Subject + ")"
-	}
-	verb := " stated that "
-	if s.Withdraws {
-		verb = " withdrew the statement that "
-	}
-	return text.Instant(s.At) + ": " + s.By + verb + claim + ". Reason: " + s.Reason
+	return text.Instant(s.At) + ": " + s.By + " " + statementWords(s)
+}
+
+// handoverFacts says who sent a bundle, and where its stack is.
+func (r *Record) handoverFacts() []Fact {
+	h := cmp.Or(r.Handover, &model.Handover{})
+	facts := []Fact{{Name: "From", Value: h.Sender}, {Name: "Note", Value: h.Note}, {Name: "Repository", Value: h.Repository}, {Name: "Stack", Value: h.Stack}}
+	return slices.DeleteFunc(facts, func(f Fact) bool { return f.Value == "" })
 }
 
 func gapLine(g model.Gap) string {
@@ -227,6 +217,9 @@ func gapLine(g model.Gap) string {
 	}
 	if g.Next != "" {
 		line = strings.TrimSuffix(line, ".") + ". Next: " + g.Next
+	}
+	if len(g.Command) > 0 {
+		line += " (" + text.Shell(g.Command...) + ")"
 	}
 	return shortened(line, 1000)
 }

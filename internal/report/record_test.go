@@ -26,7 +26,7 @@ func recordWith(text string) *Record {
 		Verification: &model.Verification{Gates: []model.Gate{gate}},
 		Health:       []model.Signal{{Kind: model.SignalHTTP, Target: text, Status: model.Fail, Detail: text}},
 	}
-	return &Record{State: &stamp, Validation: validation, WayBack: lines, ImportBlocks: lines, Diagnosis: &model.Diagnosis{
+	return &Record{State: &stamp, Validation: validation, WayBack: lines, ImportBlocks: lines, Handover: &model.Handover{Sender: text, Note: text}, Diagnosis: &model.Diagnosis{
 		Verdict: model.VerdictImport, Headline: text, Alerts: lines, Reasons: lines, Gates: []model.Gate{gate},
 		Rejected: []model.Rejection{{Verdict: model.VerdictRerun, Why: text}},
 		Context:  model.Context{Incident: text, Commit: "0123456789abcdef", BreakGlass: "the pipeline was down", FailedAt: at, Origins: map[string]string{"incident": text}},
@@ -39,7 +39,10 @@ func recordWith(text string) *Record {
 		Steps:      []model.Step{{Kind: model.StepDelete, Text: text, Command: text, Message: text, Runbook: "import"}},
 		Timeline:   []model.Span{{Label: text, Azure: true, Foreign: true, Caller: text, Start: at.AddDate(0, -1, 0)}, {Label: text, Outcome: model.InFlight, Start: at}},
 		Statements: []model.Statement{{Kind: model.Ours, By: "on-call", Subject: text, Reason: text}},
-		Gaps:       []model.Gap{{File: text, Cause: text, Next: text}},
+		Proof:      model.Proof{Obligations: []model.Obligation{{Slot: slot, Claim: text, Ground: "direct_read", Evidence: text}}},
+		Needs:      []model.Gap{{Cause: text, Command: lines}}, Used: []model.File{{Path: text, Role: "log"}}, Progress: model.Recovered,
+		Plan: []model.Step{{Kind: model.StepDelete, Address: slot.Address}, {Kind: model.StepImport, Objects: []model.Address{"a.b"}, Later: true, Text: text}},
+		Gaps: []model.Gap{{File: text, Cause: text, Next: text}},
 	}}
 }
 
@@ -81,7 +84,8 @@ func TestMarkupInARecordStaysText(t *testing.T) {
 		if strings.ContainsAny(markdown+page, "\x1b\u202e") {
 			t.Errorf("%q: a control character is left", text)
 		}
-		return strings.Count(b.String(), "<"), strings.Count(page, "<")
+		// An address has a pair of tags for each part between its dots.
+		return strings.Count(b.String(), "<"), strings.Count(page, "<") - 3*strings.Count(page, "<wbr>")
 	}
 	wantMarkdown, wantPage := tags("x")
 	for _, text := range []string{
@@ -115,11 +119,11 @@ func TestRecordOfALargeStackStaysSmall(t *testing.T) {
 
 func TestRecordLeadsWithTheQuestionAndQuotesCommandsAsCode(t *testing.T) {
 	r := recordWith("x")
-	r.CollectedAt = time.Date(2030, 1, 2, 3, 9, 0, 0, time.UTC)
+	r.AsOf = time.Date(2030, 1, 2, 3, 9, 0, 0, time.UTC)
 	r.Rows[0].Writes[0].CorrelationID = "the-correlation"
 	r.Rows[0].Failure.Message = strings.Repeat("word ", 100)
 	r.Steps = []model.Step{
-		{Kind: model.StepAsk, Text: "Ask the owner.", Message: "It failed at azurerm_subnet.a. Is it yours?"},
+		{Kind: model.StepAsk, Text: "Ask the owner.", Message: "It failed at azurerm_subnet.a. Is it yours?", Question: "Is it yours?"},
 		{Kind: model.StepAsk, Text: "Record that with `tftriage attest a_b <c>`."},
 	}
 	markdown, page := renderRecord(t, r)

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -36,9 +35,9 @@ func (p *page) matrix(rows []model.Row) {
 	if len(shown) > 0 {
 		p.line("")
 		c := p.measure(shown)
-		p.row(c, faint, "ADDRESS", "CONFIG", "STATE", "AZURE", "FINDING")
+		p.row(c, faint, "ADDRESS", "CONFIG", "STATE", "AZURE", "FINDING", "")
 		for _, r := range shown {
-			p.row(c, inkOfRow(r), text.Line(r.Label()), ConfigCell(r), StateCell(r), AzureCell(r), r.Finding)
+			p.row(c, inkOfRow(r), text.Line(r.Label()), ConfigCell(r), StateCell(r), AzureCell(r), r.Finding, r.Brief)
 			if p.Verbose {
 				p.rowEvidence(r)
 			}
@@ -67,7 +66,7 @@ func (p *page) measure(rows []model.Row) columns {
 	return c
 }
 
-func (p *page) row(c columns, in ink, address, config, state, azure, finding string) {
+func (p *page) row(c columns, in ink, address, config, state, azure, finding, brief string) {
 	cells := pad(config, c.config+2) + pad(state, c.state+2) + pad(azure, c.azure+2)
 	if ansi.StringWidth(address) > c.address {
 		p.line("  " + address)
@@ -77,9 +76,9 @@ func (p *page) row(c columns, in ink, address, config, state, azure, finding str
 	if in == faint {
 		lead = p.paint(faint, lead)
 	}
-	// The detail in brackets goes before the row takes a second line; Verbose keeps it.
-	if short, _, ok := strings.Cut(finding, " ("); ok && !p.Verbose && p.Width > 0 && 2+ansi.StringWidth(lead+finding) > p.Width {
-		finding = short
+	// The brief finding is used where the whole one would take a second line.
+	if !p.Verbose && p.Width > 0 && 2+ansi.StringWidth(lead+finding) > p.Width {
+		finding = cmp.Or(brief, finding)
 	}
 	p.para("  "+lead, in, finding)
 }

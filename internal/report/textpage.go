@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -16,8 +17,10 @@ type Style struct {
 	// Width is the terminal's; 0 leaves lines as long as they come.
 	Width  int
 	Colour bool
-	// Verbose shows every row with its evidence, and the context with its origins.
+	// Verbose shows every list whole, each row's evidence, the proof, and where each value of the run came from.
 	Verbose bool
+	// Now gives the evidence its age. Where it is zero, no age is shown.
+	Now time.Time
 }
 
 // ink is an SGR code. The eight basic colours follow the terminal's theme.

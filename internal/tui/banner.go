@@ -1,20 +1,18 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/model"
+	"tftriage/internal/report"
 )
 
-// staleAfter is the age from which "safe" is shown with its age: anything may have run since.
-const staleAfter = 15 * time.Minute
-
 // answer returns the reply to "can I press Retry?": a few words, their ink, and the rest.
-func (s *session) answer() (badge string, paint ink, text string) {
+func (s *session) answer() (badge string, paint ink, rest string) {
 	d := s.data.Diagnosis
 	switch {
 	case !s.loaded:
@@ -22,57 +20,70 @@ func (s *session) answer() (badge string, paint ink, text string) {
 	case s.data.unreadable != "":
 		return "DO NOT RETRY", s.th.badBadge, "The case cannot be read any more: " + s.data.unreadable
 	case s.collect.busy():
-		text = "Still collecting: " + s.collect.tally() + "."
+		rest = "Still collecting: " + s.collect.tally() + "."
 		if d != nil && !d.SafeToRerun && s.collect.onlyPlansLeft() {
-			_, rest := splitHeadline(d)
-			text += " Provisional: " + rest
+			_, soFar := splitHeadline(d)
+			rest += " So far: " + soFar
 		}
-		return "DO NOT RETRY YET", s.th.warnBadge, text
+		return "DO NOT RETRY YET", s.th.warnBadge, rest
 	case d == nil:
 		return "DO NOT RETRY YET", s.th.warnBadge, "Nothing is known until the evidence is collected."
 	}
-	badge, text = splitHeadline(d)
-	switch {
-	case d.SafeToRerun:
-		if age := s.opts.Now().Sub(s.data.CollectedAt); !s.data.CollectedAt.IsZero() && age > staleAfter {
-			text = "As of " + ago(age) + pick(s.data.ReadOnly == "", " (r collects again)", "") + ". " + text
-		}
-		return badge, s.th.goodBadge, text
-	case d.Verdict == model.VerdictRerun || d.Verdict == model.VerdictWait:
-		return badge, s.th.warnBadge, text
+	badge, rest = splitHeadline(d)
+	switch now := s.opts.Now(); {
+	case d.SafeToRerun && report.Stale(d, now):
+		return badge, s.th.warnBadge, "As of " + report.Ago(now.Sub(d.AsOf)) + pick(s.data.ReadOnly == "", " (r collects again)", "") + ". " + rest
+	case d.SafeToRerun, d.Progress == model.Recovered:
+		return badge, s.th.goodBadge, rest
+	case d.Verdict == model.VerdictRerun, d.Verdict == model.VerdictWait, len(d.Needs) > 0:
+		return badge, s.th.warnBadge, rest
 	}
-	return badge, s.th.badBadge, text
+	return badge, s.th.badBadge, rest
 }
 
-// splitHeadline parts the headline's opening capitals from the rest.
+// splitHeadline returns the answer, and the headline without it.
 func splitHeadline(d *model.Diagnosis) (answer, rest string) {
-	if i := strings.IndexAny(d.Headline, ".:,"); i > 0 && d.Headline[:i] == strings.ToUpper(d.Headline[:i]) {
-		return d.Headline[:i], strings.TrimSpace(d.Headline[i+1:])
-	}
-	return pick(d.SafeToRerun, "SAFE TO RETRY", "DO NOT RETRY"), d.Headline
+	answer = cmp.Or(d.Answer, pick(d.SafeToRerun, "SAFE TO RETRY", "DO NOT RETRY"))
+	return answer, strings.TrimLeft(strings.TrimPrefix(d.Headline, answer), ".:, ")
 }
 
-// banner is the verdict as every screen shows it, in at most a third of the height.
-func (s *session) banner(width int) []string {
-	badge, paint, text := s.answer()
+func (s *session) headline(width int) []string {
+	badge, paint, rest := s.answer()
 	head := s.doc(width)
-	head.hang(paint(" "+badge+" ")+" ", s.th.bold, text)
-	room := s.height / 3
-	d := s.data.Diagnosis
-	if d == nil || s.collect.busy() {
-		return clip(head.lines, min(room, 3), width)
+	head.hang(paint(" "+badge+" ")+" ", s.th.bold, rest)
+	return head.lines
+}
+
+// bannerRoom is 3 rows in a window of 24. With the tabs above and the rule below, the header then takes 5.
+func (s *session) bannerRoom() int { return max(s.height/8, 2) }
+
+// banner is the verdict as every screen shows it.
+func (s *session) banner(width int) []string {
+	d, room := s.data.Diagnosis, s.bannerRoom()
+	// The Verdict screen has the alerts and the gates in full.
+	if d == nil || s.collect.busy() || d.Progress == model.Recovered || s.tab == tabVerdict && len(s.overlays) == 0 {
+		return clip(s.headline(width), room, width)
 	}
-	if s.tab == tabVerdict && len(s.overlays) == 0 {
-		// The page below has the alerts and gates in full.
-		return clip(head.lines, room, width)
-	}
-	lines := clip(head.lines, max(room/3, 2), width)
+	lines := clip(s.headline(width), min(room-1, max(room/3, 2)), width)
 	if n := len(d.Alerts); n > 0 {
 		alert := s.doc(width)
 		alert.hang(s.th.bad("! "), s.th.bad, pick(n > 1, fmt.Sprintf("(1 of %d) ", n), "")+d.Alerts[0])
-		lines = append(lines, clip(alert.lines, max(room/6, 1), width)...)
+		lines = append(lines, clip(alert.lines, max(room/3, 1), width)...)
 	}
 	return append(lines, s.gateSummary(width, room-len(lines))...)
+}
+
+// status is the title of the rule under the banner: the evidence's age, and what is being watched.
+func (s *session) status() string {
+	d := s.data.Diagnosis
+	if d == nil || s.collect.busy() || d.Progress == model.Recovered {
+		return ""
+	}
+	age := ""
+	if !d.AsOf.IsZero() {
+		age = "evidence read " + report.Ago(s.opts.Now().Sub(d.AsOf))
+	}
+	return joined(" · ", age, s.watchStatus())
 }
 
 // gateSummary says as much of the gates as fits, and drops the passed ones first.

@@ -47,6 +47,7 @@ type chart struct {
 	run, all period
 	failedAt time.Time
 	labels   int
+	short    shortener
 }
 
 func newChart(d *model.Diagnosis) chart {
@@ -55,6 +56,7 @@ func newChart(d *model.Diagnosis) chart {
 	for i := range d.Timeline {
 		span := &d.Timeline[i]
 		c.spans, c.labels = append(c.spans, span), max(c.labels, len(span.Label))
+		c.short.labels = append(c.short.labels, span.Label)
 		c.all.include(span.Start, span.End)
 		if span.Foreign {
 			continue

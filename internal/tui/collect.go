@@ -28,7 +28,7 @@ func sourceName(source model.Source) string {
 type sourceState struct {
 	collect.Progress
 	started, ended time.Time
-	// next says what would mend a failed source.
+	// next says what would fix a failed source.
 	next string
 }
 
@@ -77,16 +77,16 @@ func (p *collectPane) start(only []model.Source) tea.Cmd {
 	switch {
 	case s.data.ReadOnly != "":
 		return s.refuse(s.data.ReadOnly)
-	case s.rehearsing:
-		return s.refuse("Wait for the rehearsal, which counts only for the state that is in the case now.")
+	case s.working != "":
+		return s.refuse("Wait for the running job to end, then collect again.")
 	case !s.loaded:
 		return nil
-	case s.data.Diagnosis != nil && s.data.CollectedAt.IsZero() && s.tab != tabFreeze && !p.running:
+	case s.data.Diagnosis != nil && s.data.CollectedAt.IsZero() && s.tab != tabSetup && !p.running:
 		// Nothing ties such a case to this folder, and a round from the wrong one would supersede its evidence.
-		s.say("This case was filled by hand. Check that these values are its stack's, then collect.")
-		return s.show(tabFreeze)
-	case s.freeze.detecting:
-		s.freeze.collectNext = true
+		s.say("This case was filled by hand. Check that these values describe its stack, then collect.")
+		return s.show(tabSetup)
+	case s.setup.detecting:
+		s.setup.collectNext = true
 		return nil
 	case p.running && only == nil:
 		return s.show(tabCollect)
@@ -95,12 +95,18 @@ func (p *collectPane) start(only []model.Source) tea.Cmd {
 			p.queued = append(p.queued, only...)
 		}
 		return s.say(sourceName(only[0]) + " will be tried again when the others have ended.")
-	case only == nil || p.live == nil:
-		p.live = map[model.Source]sourceState{}
-	}
-	if only == nil {
+	case only == nil:
 		p.touched = false
 		s.show(tabCollect)
+	}
+	return p.run(only)
+}
+
+// run collects, and leaves the screen as it is.
+func (p *collectPane) run(only []model.Source) tea.Cmd {
+	s := p.s
+	if only == nil || p.live == nil {
+		p.live = map[model.Source]sourceState{}
 	}
 	ctx, stop := context.WithCancel(s.tasks.ctx)
 	p.running, p.stopped, p.stop, p.round, p.problem = true, false, stop, nil, ""
@@ -170,7 +176,7 @@ func (p *collectPane) end(err error) tea.Cmd {
 	case len(queued) > 0:
 		return tea.Batch(s.load(), p.start(queued))
 	case failed > 0:
-		s.refuse(text.Count(failed, "source") + " failed. Screen 6 says why, and tries one again.")
+		s.refuse(text.Count(failed, "source") + " failed. Screen 6 says why, and lets you try again.")
 	default:
 		s.say("Collected at " + text.Clock(s.opts.Now()) + ".")
 	}
@@ -178,57 +184,4 @@ func (p *collectPane) end(err error) tea.Cmd {
 		s.show(tabVerdict)
 	}
 	return s.load()
-}
-
-// sources returns what this session saw of each source, and otherwise what the case says.
-func (p *collectPane) sources() []sourceState {
-	data := p.s.data
-	var states []sourceState
-	for _, source := range collect.Sources() {
-		state, live := p.live[source]
-		detail, held := data.Held[source]
-		if !live {
-			state.Source, state.Phase = source, pick(held, collect.Done, collect.Skipped)
-			state.Detail = pick(held, detail, "not in the case")
-		}
-		gap := data.gap(source)
-		if gap != nil && !live {
-			state.Phase, state.Detail = collect.Failed, joined(": ", gap.File, gap.Cause)
-		}
-		if gap != nil && state.Phase > collect.Done {
-			state.next = gap.Next
-		}
-		optional := source == model.SourceGraph || source == model.SourceHealth || source == model.SourceReverse
-		if live || held || gap != nil || !optional {
-			states = append(states, state)
-		}
-	}
-	return states
-}
-
-func (p *collectPane) move(by int) {
-	p.touched = true
-	p.cursor.move(by, len(p.sources()))
-}
-
-func (p *collectPane) bindings() []binding {
-	if p.s.data.ReadOnly != "" || p.s.data.Diagnosis == nil && !p.running {
-		return nil
-	}
-	states := p.sources()
-	state := states[min(p.at, len(states)-1)]
-	var keys []binding
-	if state.Phase >= collect.Done {
-		keys = append(keys, bind("enter", "retry this source", func() tea.Cmd {
-			p.touched = true
-			return p.start([]model.Source{state.Source})
-		}))
-	}
-	if !p.running {
-		return append(keys, bind("r", "collect everything again", func() tea.Cmd { return p.start(nil) }))
-	}
-	return append(keys, bind("x", "stop", act(func() {
-		p.stopped, p.touched = true, true
-		p.stop()
-	})), bind("3", "matrix so far", func() tea.Cmd { return p.s.show(tabMatrix) }))
 }

@@ -15,7 +15,7 @@ import (
 	"tftriage/internal/model"
 )
 
-func TestFreezePicksFilesAndTakesCorrections(t *testing.T) {
+func TestSetupPicksFilesAndTakesCorrections(t *testing.T) {
 	dir := t.TempDir()
 	log, plan := filepath.Join(dir, "job.txt"), filepath.Join(dir, "out", "tfplan")
 	if err := errors.Join(os.Mkdir(filepath.Dir(plan), 0o700), os.WriteFile(plan, nil, 0o600)); err != nil {
@@ -38,7 +38,7 @@ func TestFreezePicksFilesAndTakesCorrections(t *testing.T) {
 	sc.press("ctrl+u").write("2026-04-12T16:00:00+02:00").press("enter").sees("Started 2026-04-12 14:00:00Z", "Apply log job.txt")
 }
 
-func TestFreezeExplainsAFolderWithoutAStack(t *testing.T) {
+func TestSetupExplainsAFolderWithoutAStack(t *testing.T) {
 	service := &fakeService{detect: func(incident.Corrections) (incident.Detected, error) {
 		return incident.Detected{}, usererr.New("go to the stack's folder", "no configuration here")
 	}}
@@ -94,7 +94,7 @@ func TestAHandMadeCaseIsNotCollectedIntoByOneKey(t *testing.T) {
 	service := slowCollection(nil, &rounds)
 	service.snapshot = constructed("")
 	service.snapshot.CollectedAt = time.Time{}
-	start(t, service, 80, 24).sees("Do this next").press("r").sees("[7 Freeze]", "filled by hand").quit("q")
+	start(t, service, 80, 24).sees("Do this next").press("r").sees("[7 Setup]", "filled by hand").quit("q")
 	if len(rounds) > 0 {
 		t.Error("it collected without a confirmation")
 	}

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	tea "charm.land/bubbletea/v2"
+
 	"tftriage/internal/base/text"
 	"tftriage/internal/collect"
+	"tftriage/internal/model"
 )
 
 func (p *collectPane) view(width, height int) []string {
@@ -13,7 +16,7 @@ func (p *collectPane) view(width, height int) []string {
 	top := s.doc(width)
 	if p.problem != "" {
 		top.hang(s.th.bad("✗ "), s.th.bad, p.problem)
-		top.hang("  ", s.th.muted, "Press 7 to correct the context, or r to try again.")
+		top.hang("  ", s.th.muted, "Press 7 to correct the setup, or r to try again.")
 		top.gap()
 	}
 	if s.data.Diagnosis == nil && !p.running {
@@ -66,4 +69,62 @@ func (p *collectPane) sourceLines(state sourceState, selected bool, width int) [
 	}
 	out.hang(prefix, paint, joined("\nNext: ", state.Detail, state.next))
 	return out.lines
+}
+
+// sources returns what this session saw of each source, and otherwise what the case says.
+func (p *collectPane) sources() []sourceState {
+	data := p.s.data
+	var states []sourceState
+	for _, source := range collect.Sources() {
+		state, live := p.live[source]
+		detail, held := data.Held[source]
+		if !live {
+			state.Source, state.Phase = source, pick(held, collect.Done, collect.Skipped)
+			state.Detail = pick(held, detail, "not in the case")
+		}
+		gap := data.gap(source)
+		if gap != nil && !live {
+			state.Phase, state.Detail = collect.Failed, joined(": ", gap.File, gap.Cause)
+		}
+		if gap != nil && state.Phase > collect.Done {
+			state.next = gap.Next
+		}
+		optional := source == model.SourceGraph || source == model.SourceHealth || source == model.SourceReverse
+		if live || held || gap != nil || !optional {
+			states = append(states, state)
+		}
+	}
+	return states
+}
+
+func (p *collectPane) move(by int) {
+	p.touched = true
+	p.cursor.move(by, len(p.sources()))
+}
+
+func (p *collectPane) items() (count, current int, text func(int) string) {
+	states := p.sources()
+	return len(states), p.at, func(i int) string { return sourceName(states[i].Source) + " " + states[i].Detail }
+}
+
+func (p *collectPane) bindings() []binding {
+	if p.s.data.ReadOnly != "" || p.s.data.Diagnosis == nil && !p.running {
+		return nil
+	}
+	states := p.sources()
+	state := states[min(p.at, len(states)-1)]
+	var keys []binding
+	if state.Phase >= collect.Done {
+		keys = append(keys, bind("enter", "retry this source", func() tea.Cmd {
+			p.touched = true
+			return p.start([]model.Source{state.Source})
+		}))
+	}
+	if !p.running {
+		return append(keys, bind("r", "collect everything again", func() tea.Cmd { return p.start(nil) }))
+	}
+	return append(keys, bind("x", "stop", act(func() {
+		p.stopped, p.touched = true, true
+		p.stop()
+	})), bind("3", "matrix so far", func() tea.Cmd { return p.s.show(tabMatrix) }))
 }

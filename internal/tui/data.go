@@ -2,7 +2,7 @@ package tui
 
 import (
 	"cmp"
-	"time"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -28,6 +28,8 @@ type dataset struct {
 	columns   columns
 	stepKeys  []string
 	chart     chart
+	// These shorten the rows' labels, those labels without their module, and the modules' names.
+	short, shortInModule, shortModule shortener
 }
 
 func newDataset(snapshot incident.Snapshot) *dataset {
@@ -58,8 +60,15 @@ func newDataset(snapshot incident.Snapshot) *dataset {
 			data.modules = append(data.modules, name)
 		}
 		data.module[i] = numbers[name]
+		data.short.labels = append(data.short.labels, row.Label())
+		data.shortInModule.labels = append(data.shortInModule.labels, labelInModule(row))
 	}
+	data.shortModule.labels = data.modules
 	return data
+}
+
+func labelInModule(row *model.Row) string {
+	return strings.TrimPrefix(row.Label(), row.Address.Module()+".")
 }
 
 // row returns the worst row at an address, or nil.
@@ -122,22 +131,13 @@ func (s *session) accept(data *dataset, err error) tea.Cmd {
 		s.collect.settling = false
 	}
 	if first && (data.Diagnosis == nil || s.opts.CollectAgain) {
-		return s.show(tabFreeze)
+		cmd := s.show(tabSetup)
+		if data.Diagnosis == nil && s.opts.OfferCases {
+			return tea.Batch(cmd, s.openCases(false))
+		}
+		return cmd
 	}
 	return nil
-}
-
-// watch notices what other commands, such as check and attest, add to the case.
-func (s *session) watch() tea.Cmd {
-	return tea.Tick(time.Second, func(time.Time) tea.Msg {
-		changed := s.service.Changed()
-		return result(func() tea.Cmd {
-			if changed && !s.loading && !s.collect.running {
-				return tea.Batch(s.load(), s.watch())
-			}
-			return s.watch()
-		})
-	})
 }
 
 // gap returns the first gap in a source, or nil.

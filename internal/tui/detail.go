@@ -31,6 +31,7 @@ func (s *session) rowBindings(row *model.Row) []binding {
 	return []binding{
 		bind("c", "copy address", func() tea.Cmd { return s.copy("address", string(row.Address)) }, "y"),
 		bind("C", "copy Azure ID", func() tea.Cmd { return s.copy("Azure ID", row.AzureID) }, "Y"),
+		bind("L", "log", func() tea.Cmd { return s.viewLog(row) }),
 		bind("a", "statement", func() tea.Cmd { return s.attest(row) }),
 	}
 }
@@ -52,7 +53,7 @@ func (s *session) rowLines(row *model.Row, width int, brief bool) []string {
 	if row.DataLost {
 		left.hang(s.th.bad("! "), s.th.bad, "This run destroyed an object that held data.")
 	}
-	left.bullets("Why its class is “"+words(row.Class)+"”", s.th.plain, head(row.Evidence, brief))
+	left.bullets("Why it is “"+words(row.Class)+"”", s.th.plain, head(row.Evidence, brief))
 	left.bullets("Impact", s.th.bad, head(row.Impact, brief))
 	s.addDiffs(left, head(row.Diffs, brief), brief)
 	s.addFailure(left, row.Failure, brief)
@@ -132,7 +133,7 @@ func (s *session) addFailure(out *doc, f *model.Failure, brief bool) {
 		return
 	}
 	out.heading("The provider's error")
-	where := pick(f.Line > 0, fmt.Sprintf("log line %d", f.Line), "")
+	where := pick(f.Line > 0, fmt.Sprintf("log line %d (press L)", f.Line), "")
 	out.text(s.th.bad, joined(" · ", words(f.Cause), f.AzureCode, f.Subject, text.Instant(f.At), where))
 	for _, line := range wrap(shorten(f.Message, brief), out.width-2) {
 		out.add(s.th.muted("│ ") + line)
@@ -142,7 +143,7 @@ func (s *session) addFailure(out *doc, f *model.Failure, brief bool) {
 func (s *session) addWrites(out *doc, writes []model.Write) {
 	out.heading("Azure operations")
 	if len(writes) == 0 {
-		out.text(s.th.muted, "The evidence holds none. The Activity Log can run 20 minutes late.")
+		out.text(s.th.muted, "The Activity Log shows none. It can be up to 20 minutes late.")
 	}
 	for _, w := range writes {
 		sign, word, paint := s.th.outcome(w.Outcome)

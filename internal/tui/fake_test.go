@@ -9,6 +9,7 @@ import (
 	"tftriage/internal/collect"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
+	"tftriage/internal/report"
 )
 
 func at(seconds int) time.Time { return time.Date(2026, 4, 12, 14, 0, seconds, 0, time.UTC) }
@@ -20,7 +21,7 @@ func constructed(suffix string) incident.Snapshot {
 	address := func(text string) model.Address { return model.Address(t(text)) }
 	slot := func(text string) model.Slot { return model.Slot{Address: address(text)} }
 	d := &model.Diagnosis{
-		Verdict: model.VerdictImport, Headline: t("DO NOT RETRY. Import 1 resource first."),
+		Verdict: model.VerdictImport, AsOf: at(120), Headline: t("DO NOT RETRY. Import 1 resource first."),
 		Alerts: []string{t("The run came from a workstation.")}, Reasons: []string{t("Azure holds what the state lacks.")},
 		Rejected: []model.Rejection{{Verdict: model.VerdictRerun, Why: t("it would end in already exists")}},
 		Gates: []model.Gate{
@@ -43,6 +44,7 @@ func constructed(suffix string) incident.Snapshot {
 			{Slot: slot("module.net.azurerm_subnet.app"), Class: model.ClassPending, Finding: t("not attempted"), DependsOn: []model.Address{address("module.net.azurerm_virtual_network.main")}},
 			{Slot: slot("azurerm_resource_group.app"), Class: model.ClassConverged, Finding: t("converged")},
 		},
+		Proof:   model.Proof{Obligations: []model.Obligation{{Claim: t("This is the run's state."), Ground: "lineage", Evidence: t("same lineage")}}},
 		Imports: []model.Import{{To: address("module.net.azurerm_virtual_network.main"), ID: t("/subscriptions/0/vnet")}},
 		Steps: []model.Step{
 			{Kind: model.StepSuspend, Text: t("Suspend the pipelines."), Runbook: "import"},
@@ -69,6 +71,10 @@ type fakeService struct {
 	snapshot incident.Snapshot
 	loadErr  error
 	changed  bool
+	news     incident.News
+	calls    []string
+	cases    []incident.Listed
+	views    incident.Views
 
 	detect  func(incident.Corrections) (incident.Detected, error)
 	collect func(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
@@ -108,7 +114,8 @@ func (f *fakeService) Collect(ctx context.Context, only []model.Source, notify f
 	return f.collect(ctx, only, notify)
 }
 
-func (f *fakeService) Attest(st model.Statement) error {
+func (f *fakeService) Attest(st model.Statement, plan string) error {
+	f.note("attest " + joined(" ", string(st.Kind), st.Subject, plan))
 	if f.attest != nil {
 		if err := f.attest(st); err != nil {
 			return err
@@ -123,10 +130,73 @@ func (f *fakeService) Attest(st model.Statement) error {
 }
 
 func (f *fakeService) Rehearse(context.Context) (*model.Rehearsal, error) {
+	f.finish(model.StepImport)
 	return &model.Rehearsal{Imports: []model.RehearsedImport{{To: "azurerm_subnet.app", Result: model.ImportReplaces, Attributes: []string{"name"}}}}, nil
 }
 
-func (f *fakeService) Write(incident.Output, string) (string, error) { return "", nil }
+func (f *fakeService) Write(_ incident.Output, path string, _ model.Handover) (string, error) {
+	f.note("write " + path)
+	return "", nil
+}
+
+func (f *fakeService) note(call string) { f.change(func() { f.calls = append(f.calls, call) }) }
+
+// edit changes the diagnosis, as a result that joins the case does.
+func (f *fakeService) edit(change func(*model.Diagnosis)) {
+	f.change(func() {
+		d := *f.snapshot.Diagnosis
+		d.Steps = slices.Clone(d.Steps)
+		change(&d)
+		f.snapshot.Diagnosis = &d
+	})
+}
+
+func (f *fakeService) finish(kinds ...model.StepKind) {
+	f.edit(func(d *model.Diagnosis) {
+		for i := range d.Steps {
+			d.Steps[i].Done = d.Steps[i].Done || slices.Contains(kinds, d.Steps[i].Kind)
+		}
+	})
+}
+
+func (f *fakeService) Switch(name string) error {
+	f.change(func() { f.snapshot = constructed(" of " + name) })
+	return nil
+}
+
+func (f *fakeService) Cases() ([]incident.Listed, error) { return f.cases, nil }
+
+func (f *fakeService) Difference(string) ([]model.Finding, error) {
+	return []model.Finding{{Slot: model.Slot{Address: "azurerm_storage_account.logs"}, Reason: "min_tls_version differs"}}, nil
+}
+
+func (f *fakeService) Views() incident.Views { return f.views }
+
+func (f *fakeService) Preview(context.Context) (*incident.PlanView, error) {
+	return &incident.PlanView{Check: &model.Check{Passed: true, Plan: "your checkout", Headline: "PASSES."}}, nil
+}
+
+func (f *fakeService) Check(_ context.Context, plan, by string) (*model.Check, error) {
+	f.note("check " + plan + " by " + by)
+	f.finish(model.StepPlan, model.StepCheck)
+	return &model.Check{Passed: true, Plan: "the saved plan", Headline: "PASSES."}, nil
+}
+
+func (f *fakeService) Verify(_ context.Context, by string) (*model.Verification, error) {
+	v := &model.Verification{Passed: true, By: by, At: at(600), Headline: "VERIFIED."}
+	f.finish(model.StepApply, model.StepVerify)
+	f.edit(func(d *model.Diagnosis) {
+		d.Progress, d.Answer, d.Headline = model.Recovered, "RECOVERED", "RECOVERED. All agree."
+		f.snapshot.Closed = &report.Record{Diagnosis: d, Validation: report.Validation{Verification: v}}
+	})
+	return v, nil
+}
+
+func (f *fakeService) Look(context.Context) (incident.News, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.news, nil
+}
 
 func (f *fakeService) SaveTicks(ticks []string) error {
 	f.change(func() { f.snapshot.Ticks = ticks })

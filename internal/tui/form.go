@@ -27,7 +27,8 @@ func setText(in *textinput.Model, content string) {
 
 func (th *theme) inputView(in *textinput.Model, width int) string {
 	if !in.Focused() {
-		return th.plain(strings.TrimRight(tailCell(in.Value(), width), " "))
+		shown := pick(in.EchoMode == textinput.EchoPassword, strings.Repeat("*", len(in.Value())), in.Value())
+		return th.plain(strings.TrimRight(tailCell(shown, width), " "))
 	}
 	if width = max(width-1, 1); in.Width() != width {
 		// The input works out what is visible only when its cursor leaves that part.
@@ -178,7 +179,10 @@ func (f *form) view(width, height int) []string {
 }
 
 func (f *form) fieldLines(i, width, room int) []string {
-	const questionWidth = 10
+	questionWidth := 10
+	for _, field := range f.fields {
+		questionWidth = min(max(questionWidth, len(field.label)+2), width/2)
+	}
 	th, field, here := &f.s.th, f.fields[i], i == f.at
 	out := f.s.doc(width)
 	prefix, indent := th.pointer(here)+pick(here, th.bold, th.muted)(cell(field.label, questionWidth)), spaces(questionWidth+2)

@@ -12,8 +12,8 @@ import (
 const (
 	// Below these, only the verdict is drawn.
 	leastWidth, leastHeight = 40, 10
-	// wide is where screens gain a second column.
-	wide = 140
+	// wide is the width, inside the margins, from which screens gain a second column: a window of 120.
+	wide = 118
 )
 
 // View implements tea.Model.
@@ -42,11 +42,12 @@ func (s *session) frame() []string {
 		return d.lines[:min(len(d.lines), s.height)]
 	}
 	width := s.width - 2
-	head := slices.Concat(s.banner(width), []string{s.th.divider("", width)})
+	head := slices.Concat(s.banner(width), []string{s.th.divider(s.status(), width)})
 	foot := s.footer(width)
 	s.page = max(s.height-1-len(head)-len(foot), 1)
 	body := s.top().view(width, s.page)
 	body = pad(slices.Clone(body[:min(len(body), s.page)]), s.page)
+	s.search.highlight(body)
 
 	lines := slices.Concat([]string{s.tabBar(width)}, head, body, foot)
 	for i := range lines {
@@ -89,8 +90,8 @@ func (s *session) footer(width int) []string {
 	} else if n.text != "" {
 		d.hang(s.th.good("✓ "), s.th.good, n.text)
 	}
-	if s.rehearsing {
-		d.text(s.th.accent, s.spinner.View()+" Rehearsing the imports in a scratch copy.")
+	if s.working != "" {
+		d.text(s.th.accent, s.spinner.View()+" "+s.working)
 	}
 	hint := func(name, does string) string { return s.th.key(name) + " " + s.th.muted(does) }
 	always := hint("?", "keys") + "  " + hint("q", "quit")
@@ -98,7 +99,7 @@ func (s *session) footer(width int) []string {
 		always = hint("ctrl+c", "quit")
 	}
 	line := ""
-	for _, b := range s.top().bindings() {
+	for _, b := range s.bindings() {
 		if b.Help().Desc == "" {
 			continue
 		}
@@ -108,7 +109,7 @@ func (s *session) footer(width int) []string {
 		}
 		line = longer
 	}
-	return append(clip(d.lines, s.height/6, width), spread(line, always, width))
+	return slices.Concat(clip(d.lines, s.height/6, width), s.search.lines(width), []string{spread(line, always, width)})
 }
 
 // nothingYet is the body of a screen that needs a diagnosis, before there is one.
@@ -119,7 +120,7 @@ func (s *session) nothingYet(width int) []string {
 	case s.collect.busy():
 		d.text(s.th.muted, "This screen fills in as the evidence arrives. Press 6 to watch each source.")
 	default:
-		d.text(s.th.muted, "Nothing is collected yet. Press 7 to check the run's context, or r to collect now.")
+		d.text(s.th.muted, "Nothing is collected yet. Press 7 to see what would be read, or r to collect now.")
 	}
 	return d.lines
 }

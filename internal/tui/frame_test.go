@@ -18,7 +18,7 @@ import (
 
 // tour visits every screen and everything that can lie over one.
 func tour() []string {
-	return strings.Fields("1 G e 2 enter 2 G 3 enter G 3 m enter down m 4 G z 5 u esc a tab down esc 6 down down down down down down 7 down down ? G 1 i esc")
+	return strings.Fields("1 G e / a esc 2 enter 2 G 3 enter G 3 m enter down m 4 G z 5 u esc a tab down esc 6 down down down down down down 7 down down ? G 1 i esc")
 }
 
 var sgr = regexp.MustCompile(`\x1b\[[0-9;]*m`)
@@ -79,7 +79,7 @@ func TestEveryClassHasItsOwnSign(t *testing.T) {
 }
 
 func TestAnyKeyAtAnySizeFitsAndKeepsTheVerdict(t *testing.T) {
-	keys := strings.Fields("1 2 3 3 3 4 5 6 7 enter enter esc tab up down down pgdown space G g / f m z n a u e i w ? c C x backspace")
+	keys := strings.Fields("1 2 3 3 3 4 5 6 7 enter enter esc tab up down down pgdown space G g / f m z n N a u e i w W ? c C x backspace")
 	rapid.Check(t, func(rt *rapid.T) {
 		snapshot := constructed(rapid.SampledFrom([]string{"", " 日本語のタグ", strings.Repeat("x", 300)}).Draw(rt, "suffix"))
 		empty := incident.Snapshot{Diagnosis: &model.Diagnosis{Headline: "DO NOT RETRY. Nothing is known."}}

@@ -47,7 +47,7 @@ func (s *session) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.ClearScreen
 	}
 	top := s.top()
-	if b := match(msg, top.bindings()); b != nil {
+	if b := match(msg, s.bindings()); b != nil {
 		return b.run()
 	}
 	t := s.typist()
@@ -87,12 +87,20 @@ func (s *session) globalBindings() []binding {
 	return []binding{
 		bind("tab", "next screen; 1 to 7 go straight to one", step(1), "right", "l"),
 		bind("shift+tab", "previous screen", step(-1), "left", "h"),
+		bind("d", "do the next step, if it only reads", s.doNext),
+		bind("/", "search this screen; n and N go to the next and previous match", s.search.start),
 		bind("r", "collect again", func() tea.Cmd { return s.collect.start(nil) }),
-		bind("a", "record a statement: what only a person knows", func() tea.Cmd { return s.attest(nil) }),
+		bind("a", "record a statement: something that only a person knows", func() tea.Cmd { return s.attest(nil) }),
 		bind("p", "rehearse the imports on a copy of the state", s.rehearse),
+		bind("v", "verify that the stack has recovered", s.verify),
+		bind("L", "view the apply log, at the error", func() tea.Cmd { return s.viewLog(nil) }),
+		bind("P", "view the fresh plan", s.viewPlan),
+		bind("I", "view the import blocks", s.viewImports),
 		bind("i", "write the import blocks", func() tea.Cmd { return s.write(incident.ImportBlocks) }),
 		bind("w", "write the change record", func() tea.Cmd { return s.write(incident.ChangeRecord) }),
-		bind("b", "write the evidence bundle", func() tea.Cmd { return s.write(incident.ShareableBundle) }),
+		bind("b", "write a bundle, to escalate or hand over", func() tea.Cmd { return s.write(incident.ShareableBundle) }),
+		bind("o", "open another case", func() tea.Cmd { return s.openCases(true) }),
+		bind("W", "stop or resume watching the lock, the state and Azure", s.toggleWatching),
 		bind("?", "list the keys", s.help),
 		bind("esc", "go back", s.back),
 		bind("q", "quit; the case keeps everything (also ctrl+c)", func() tea.Cmd { return tea.Quit }),

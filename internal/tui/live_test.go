@@ -96,8 +96,9 @@ func TestWritingFilesNeverOverwrites(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, key := range []string{"i", "w", "b"} {
-		sc.press(key, "ctrl+u").write(taken).press("enter").sees("exists, and is never overwritten")
-		sc.press("ctrl+u").write(filepath.Join(out, key)).press("enter").sees("Wrote")
+		submit := strings.Fields(pick(key == "b", "enter enter", "enter")) // a bundle also takes a note
+		sc.press(key, "ctrl+u").write(taken).press(submit...).sees("exists, and is never overwritten")
+		sc.press("up", "ctrl+u").write(filepath.Join(out, key)).press(submit...).sees("Wrote")
 	}
 	if written := sc.quit("q").Written; len(written) != 3 {
 		t.Errorf("written: %v", written)
@@ -129,7 +130,7 @@ func TestAStatementFromAnotherTerminalShows(t *testing.T) {
 	_, service := openCase(t, dir)
 	sc := start(t, service, 80, 24).sees("Do this next").press("5").sees("None is recorded")
 	other, _ := openCase(t, dir)
-	if err := other.Attest(model.Statement{Kind: model.CauseFixed, By: "platform", At: at(0), Reason: "renewed"}); err != nil {
+	if _, err := other.Attest(model.Statement{Kind: model.CauseFixed, By: "platform", At: at(0), Reason: "renewed"}, ""); err != nil {
 		t.Fatal(err)
 	}
 	sc.sees("platform states: The cause of the failure is fixed")

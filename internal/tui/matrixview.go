@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tftriage/internal/base/text"
@@ -21,26 +22,35 @@ func (p *matrixPane) view(width, height int) []string {
 		return append(lines, s.th.muted(pick(len(s.data.rows) == 0,
 			"The evidence names no resource. Press 6 to see what is missing.", "No row matches. Press esc to show all.")))
 	}
-	columns := s.data.columns.within(width, pick(p.byModule, 2, 0))
-	lines = append(lines, s.th.muted(columns.header()))
-	// What the table leaves is a preview of the row.
-	preview := pick(height >= 30, height*2/5, pick(height >= 10, 3, 0))
-	from, to := p.window(len(p.entries), height-len(lines)-preview)
+	// A wide window has the selected row's detail beside the list, and a narrow one below it.
+	beside := width >= wide
+	listWidth := pick(beside, width*3/5, width)
+	columns := s.data.columns
+	if beside {
+		columns.finding = 0 // the detail has it whole, so the address gets the room
+	}
+	columns = columns.within(listWidth, pick(p.byModule, 2, 0))
+	list := []string{s.th.muted(columns.header())}
+	room := height - len(lines)
+	below := pick(beside, 1, pick(height >= 30, height*2/5, pick(height >= 10, 3, 0)))
+	from, to := p.window(len(p.entries), room-1-below)
 	for i := from; i < to; i++ {
-		lines = append(lines, p.line(i, columns, width))
+		list = append(list, p.line(i, columns, listWidth))
 	}
-	row := p.selected()
-	if room := height - len(lines) - 1; room > 0 {
-		lines = append(lines, s.th.divider(fmt.Sprintf("%d of %d, worst first", p.at+1, len(p.entries)), width))
-		if row != nil {
-			about := s.rowLines(row, width, true)
-			if room < 10 {
-				about = nonEmpty(about...)
-			}
-			lines = append(lines, about[:min(len(about), room)]...)
-		}
+	if len(list) < room {
+		list = append(list, s.th.divider(fmt.Sprintf("%d of %d, worst first", p.at+1, len(p.entries)), listWidth))
 	}
-	return lines
+	var detail []string
+	if row := p.selected(); row != nil {
+		detail = s.rowLines(row, pick(beside, width-listWidth-3, width), true)
+	}
+	if beside {
+		return append(lines, s.th.sideBySide(list, detail[:min(len(detail), room)], listWidth)...)
+	}
+	if room-len(list) < 10 {
+		detail = nonEmpty(detail...)
+	}
+	return slices.Concat(lines, list, detail)
 }
 
 func (p *matrixPane) filterLine(width int) string {
@@ -59,17 +69,16 @@ func (p *matrixPane) line(i int, columns columns, width int) string {
 	th, e := &p.s.th, p.entries[i]
 	row := &p.s.data.rows[e.row]
 	if e.members == 0 {
-		label := row.Label()
 		if p.byModule {
-			label = "  " + tailCell(strings.TrimPrefix(label, row.Address.Module()+"."), columns.address-2)
+			return th.rowLine(row, "  "+p.s.data.shortInModule.cell(labelInModule(row), columns.address-2), columns, i == p.at)
 		}
-		return th.rowLine(row, label, columns, i == p.at)
+		return th.rowLine(row, p.s.data.short.cell(row.Label(), columns.address), columns, i == p.at)
 	}
 	open := i+1 < len(p.entries) && p.entries[i+1].members == 0
 	sign, paint := th.class(row.Class)
-	name := pick(open, "[-] ", "[+] ") + cmp.Or(row.Address.Module(), "root module")
 	summary := fmt.Sprintf("  %s, worst: %s", text.Count(e.members, "row"), words(row.Class))
-	name = strings.TrimRight(tailCell(name, max(width-4-len(summary), 16)), " ")
+	module := p.s.data.shortModule.cell(cmp.Or(row.Address.Module(), "root module"), max(width/2, 12))
+	name := pick(open, "[-] ", "[+] ") + strings.TrimRight(module, " ")
 	if i == p.at {
 		return th.selected(cell("▸ "+sign+" "+name+summary, width))
 	}

@@ -120,7 +120,7 @@ func (p *picker) view(width, height int) []string {
 	}
 	from, to := p.window(len(p.entries), height-len(out.lines))
 	for i, e := range p.entries[from:to] {
-		name := strings.TrimRight(tailCell(p.s.freeze.short(e.path)+pick(e.folder, string(filepath.Separator), ""), width-16), " ")
+		name := strings.TrimRight(tailCell(p.s.setup.short(e.path)+pick(e.folder, string(filepath.Separator), ""), width-16), " ")
 		here := from+i == p.at
 		out.add(th.pointer(here) + pick(here, th.selected, pick(e.folder, th.accent, th.plain))(name) + th.good(pick(e.likely, "  looks like one", "")))
 	}

@@ -27,14 +27,18 @@ type Options struct {
 	Now func() time.Time
 	// Operator is the name that the statement form starts with.
 	Operator string
-	// CollectAgain opens a case on the Freeze screen, and not on its verdict.
+	// LookInterval is the pause between two looks at the stack. At zero the stack is not watched.
+	LookInterval time.Duration
+	// OfferCases starts a session that has no case on the list of cases, if there are any.
+	OfferCases bool
+	// CollectAgain opens a case on the Setup screen, and not on its verdict.
 	CollectAgain bool
 }
 
 // Outcome is how a session ended.
 type Outcome struct {
 	incident.Snapshot
-	// Next is the first step that is not ticked, if any.
+	// Next is the first step that is not done, if any.
 	Next *model.Step
 	// Interrupted is true where a collection was still running.
 	Interrupted bool
@@ -65,7 +69,7 @@ func (s *session) finish() (Outcome, error) {
 			outcome.Draft = f.draft()
 		}
 	}
-	stale := s.collect.running || s.rehearsing || s.data.unreadable != "" || s.loading || s.pendingWrites > 0
+	stale := s.collect.running || s.working != "" || s.data.unreadable != "" || s.loading || s.pendingWrites > 0
 	s.tasks.stop()
 	outcome.Written = s.written.list()
 	if stale {
@@ -77,7 +81,7 @@ func (s *session) finish() (Outcome, error) {
 		outcome.Snapshot = snapshot
 	}
 	if d := outcome.Diagnosis; d != nil {
-		if i := nextStep(stepKeys(d), pick(s.loaded, s.steps.ticks, tickSet(outcome.Ticks))); i >= 0 {
+		if i := nextStep(d, stepKeys(d), pick(s.loaded, s.steps.ticks, tickSet(outcome.Ticks))); i >= 0 {
 			outcome.Next = &d.Steps[i]
 		}
 	}

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 }
 
 // patience is generous, since a test waits this long only when it fails.
-const patience = time.Minute
+const patience = 8 * time.Second
 
 // probe lets a test read the frame on the goroutine that draws it.
 type probe struct{ *session }
@@ -50,7 +50,7 @@ type screen struct {
 }
 
 func testOptions(env ...string) Options {
-	return Options{Env: env, Operator: "on-call", Now: func() time.Time { return at(600) }}
+	return Options{Env: env, Operator: "on-call", LookInterval: 5 * time.Millisecond, Now: func() time.Time { return at(600) }}
 }
 
 func start(t *testing.T, service Service, width, height int) *screen {

@@ -21,7 +21,7 @@ func TestEveryScreen(t *testing.T) {
 				{"2", "$ terraform plan -out=tfplan"},
 				{"enter", "── runbook import"},
 				{"3", "ADDRESS"},
-				{"enter", "Why its class is “created not recorded”"},
+				{"enter", "Why it is “created not recorded”"},
 				{"4", "run failed 14:01:00Z ▼"},
 				{"5", "platform states: The cause of the failure is fixed"},
 				{"6", "Activity Log ✗ failed activity-log.json: 403"},
@@ -37,7 +37,7 @@ func TestEveryScreen(t *testing.T) {
 }
 
 func TestMatrixSearchFilterAndFold(t *testing.T) {
-	sc := start(t, &fakeService{snapshot: constructed("")}, 120, 24).sees("Do this next").press("3")
+	sc := start(t, &fakeService{snapshot: constructed("")}, 119, 24).sees("Do this next").press("3")
 	sc.press("/", "S", "U", "B", "n", "e", "t").sees("1 of 3 rows", "▸ · module.net.azurerm_subnet.app").lacks("azurerm_resource_group")
 	sc.press("q").sees("No row matches").press("esc").sees("1 of 3, worst first")
 
@@ -107,7 +107,7 @@ func TestATickDoesNotOutliveItsVerdict(t *testing.T) {
 	d := constructed("").Diagnosis
 	ticks := tickSet(stepKeys(d))
 	d.Verdict = model.VerdictRerun
-	if next := nextStep(stepKeys(d), ticks); next != 1 {
+	if next := nextStep(d, stepKeys(d), ticks); next != 1 {
 		t.Errorf("the next step is %d, want the plan: only the suspended pipelines stay ticked", next)
 	}
 }
@@ -156,7 +156,7 @@ func TestAnOldSafeVerdictShowsItsAge(t *testing.T) {
 	snapshot := constructed("")
 	snapshot.Diagnosis.SafeToRerun, snapshot.Diagnosis.Headline = true, "SAFE TO RETRY. All agree."
 	start(t, &fakeService{snapshot: snapshot}, 80, 24).sees("SAFE TO RETRY All agree.")
-	snapshot.CollectedAt = at(-3 * 3600)
+	snapshot.Diagnosis.AsOf = at(-3 * 3600)
 	start(t, &fakeService{snapshot: snapshot}, 80, 24).sees("SAFE TO RETRY As of 3 hours ago (r collects again).")
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"tftriage/internal/base/text"
 )
@@ -49,9 +50,9 @@ type page struct {
 	s      *session
 	layout func(width int) []string
 	keys   func() []binding
-	top    int
-	lines  []string
-	drawn  pageKey
+	cursor
+	lines []string
+	drawn pageKey
 }
 
 type pageKey struct {
@@ -75,7 +76,17 @@ func (s *session) openPage(layout func(width int) []string, keys ...binding) tea
 
 func (p *page) bindings() []binding { return p.keys() }
 
-func (p *page) move(by int) { p.top = clamp(p.top+by, 0, len(p.lines)) }
+func (p *page) move(by int) {
+	// A search moves from its last match, which may lie below the top when the page cannot scroll further.
+	from := pick(p.s.search.term() == "", p.top, p.at)
+	p.at = clamp(from+by, 0, len(p.lines)-1)
+	p.top = p.at
+}
+
+func (p *page) items() (count, current int, text func(int) string) {
+	p.at = max(p.at, p.top)
+	return len(p.lines), p.at, func(i int) string { return ansi.Strip(p.lines[i]) }
+}
 
 func (p *page) view(width, height int) []string {
 	s := p.s

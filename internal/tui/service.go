@@ -8,24 +8,26 @@ import (
 	"tftriage/internal/model"
 )
 
-// Service is what the screens need of an incident. Its methods are called off
-// the goroutine that draws, one at a time, but for Changed, Detect, Collect
-// and Rehearse, which may run beside any other.
+// Service is what the screens need of an incident.Session, which documents each
+// method. They are called off the goroutine that draws.
 type Service interface {
-	// Load reads the case as it is now. Before the first collection the
-	// snapshot has no diagnosis.
+	// These are called one at a time.
 	Load() (incident.Snapshot, error)
-	// Changed reports whether something was added to the case since Load.
-	Changed() bool
-	// Detect finds the run's context, with the operator's corrections on top.
-	Detect(context.Context, incident.Corrections) (incident.Detected, error)
-	// Collect adds a round to the case, with the corrections that Detect last
-	// accepted. No sources means all of them.
-	Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
-	// Rehearse plans the imports in a scratch copy, and stores the result in the case.
-	Rehearse(context.Context) (*model.Rehearsal, error)
-	Attest(model.Statement) error
-	// Write creates a file, and never overwrites one.
-	Write(kind incident.Output, path string) (warning string, err error)
+	Switch(name string) error
+	Attest(st model.Statement, planFile string) error
+	Difference(planFile string) ([]model.Finding, error)
+	Views() incident.Views
+	Write(kind incident.Output, path string, from model.Handover) (warning string, err error)
 	SaveTicks(ticks []string) error
+
+	// These may run beside any other call.
+	Changed() bool
+	Cases() ([]incident.Listed, error)
+	Detect(context.Context, incident.Corrections) (incident.Detected, error)
+	Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
+	Rehearse(context.Context) (*model.Rehearsal, error)
+	Preview(context.Context) (*incident.PlanView, error)
+	Check(ctx context.Context, plan, by string) (*model.Check, error)
+	Verify(ctx context.Context, by string) (*model.Verification, error)
+	Look(context.Context) (incident.News, error)
 }

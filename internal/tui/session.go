@@ -36,12 +36,12 @@ const (
 	tabTimeline
 	tabStatements
 	tabCollect
-	tabFreeze
+	tabSetup
 	tabCount
 )
 
 func (t tab) String() string {
-	return [...]string{"Verdict", "Steps", "Matrix", "Timeline", "Statements", "Collect", "Freeze"}[t]
+	return [...]string{"Verdict", "Steps", "Matrix", "Timeline", "Statements", "Collect", "Setup"}[t]
 }
 
 // notice is news of the last action. It stays until the next key.
@@ -64,10 +64,13 @@ type session struct {
 	data *dataset
 	// loaded is false until the first snapshot is in.
 	loaded, loading, loadAgain bool
-	rehearsing                 bool
-	pendingWrites              int
-	written                    fileList
-	fatal                      error
+	// working says which slow job is running; "" for none.
+	working       string
+	watcher       watcher
+	search        *search
+	pendingWrites int
+	written       fileList
+	fatal         error
 
 	tab      tab
 	panes    [tabCount]pane
@@ -78,33 +81,41 @@ type session struct {
 	matrix   *matrixPane
 	timeline *timelinePane
 	collect  *collectPane
-	freeze   *freezePane
+	setup    *setupPane
 }
 
 func newSession(ctx context.Context, service Service, opts Options) *session {
 	s := &session{
-		service: service, opts: opts, tasks: newTasks(ctx), data: newDataset(incident.Snapshot{}),
+		service: service, opts: opts, tasks: newTasks(ctx),
 		th:      newTheme(guessBackground(opts)),
 		spinner: spinner.New(spinner.WithSpinner(spinner.Line)),
 	}
+	s.reset()
+	return s
+}
+
+// reset forgets everything about the case that was open.
+func (s *session) reset() {
+	s.data, s.loaded, s.tab, s.overlays, s.watcher = newDataset(incident.Snapshot{}), false, tabVerdict, nil, watcher{}
+	s.search = &search{s: s, field: newInput()}
 	s.steps = &stepsPane{s: s}
 	s.matrix = &matrixPane{s: s, search: newInput(), unfolded: map[string]bool{}}
 	s.timeline = &timelinePane{s: s}
 	s.collect = &collectPane{s: s}
-	s.freeze = &freezePane{s: s, editor: newInput()}
+	s.setup = &setupPane{s: s, editor: newInput()}
 	s.panes = [...]pane{
 		s.newPage(s.verdictLines, s.verdictBindings), s.steps, s.matrix, s.timeline,
-		&statementsPane{s: s}, s.collect, s.freeze,
+		&statementsPane{s: s}, s.collect, s.setup,
 	}
-	return s
 }
 
 // Init implements tea.Model.
 func (s *session) Init() tea.Cmd {
+	start := tea.Batch(s.load(), s.watchCase(), s.lookLater(s.opts.LookInterval))
 	if s.th.background == noColour {
-		return tea.Batch(s.load(), s.watch())
+		return start
 	}
-	return tea.Batch(s.load(), s.watch(), tea.RequestBackgroundColor)
+	return tea.Batch(start, tea.RequestBackgroundColor)
 }
 
 // Update implements tea.Model.
@@ -122,7 +133,7 @@ func (s *session) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			s.th = newTheme(pick(msg.IsDark(), dark, light))
 		}
 	case spinner.TickMsg:
-		if s.collect.running || s.rehearsing {
+		if s.collect.running || s.working != "" {
 			s.spinner, cmd = s.spinner.Update(msg)
 		}
 	case tea.PasteMsg:
@@ -142,7 +153,18 @@ func (s *session) top() pane {
 	return s.panes[s.tab]
 }
 
+// bindings lists the keys of the search, and then those of the pane on screen.
+func (s *session) bindings() []binding {
+	if s.search.open {
+		return s.search.bindings()
+	}
+	return append(s.search.bindings(), s.top().bindings()...)
+}
+
 func (s *session) typist() typist {
+	if s.search.open {
+		return s.search
+	}
 	if t, ok := s.top().(typist); ok && t.typing() {
 		return t
 	}
@@ -151,19 +173,22 @@ func (s *session) typist() typist {
 
 func (s *session) show(t tab) tea.Cmd {
 	s.tab, s.overlays = t, nil
-	if t == tabFreeze {
-		return s.freeze.open()
+	s.search.clear()
+	if t == tabSetup {
+		return s.setup.open()
 	}
 	return nil
 }
 
 func (s *session) push(p pane) tea.Cmd {
 	s.overlays = append(s.overlays, p)
+	s.search.clear()
 	return nil
 }
 
 func (s *session) back() tea.Cmd {
 	s.overlays = s.overlays[:max(len(s.overlays)-1, 0)]
+	s.search.clear()
 	return nil
 }
 

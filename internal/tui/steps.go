@@ -14,7 +14,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// stepsPane is the checklist. A tick is the operator's own note, and no evidence.
+// stepsPane is the checklist. The evidence ticks a step, or the user does. The user's tick is only a note.
 type stepsPane struct {
 	s *session
 	cursor
@@ -35,9 +35,8 @@ func stepKeys(d *model.Diagnosis) []string {
 	for i, step := range d.Steps {
 		what := string(step.Kind)
 		if step.Kind != model.StepSuspend {
-			// The command is left out where it names the case, whose path depends on how it was opened.
-			command := pick(strings.Contains(step.Command, "tftriage "), "", step.Command)
-			what = strings.Join([]string{what, string(d.Verdict), string(step.Address), step.Text, command}, "\n")
+			// The command is left out, since it may name the case, whose path depends on how it was opened.
+			what = strings.Join([]string{what, step.Action, string(d.Verdict), string(step.Address), step.Subject, step.Text, pick(step.Kind == model.StepUnlock, step.Command, "")}, "\n")
 		}
 		seen[what]++
 		sum := sha256.Sum256(fmt.Append(nil, what, seen[what]))
@@ -54,12 +53,26 @@ func tickSet(ticks []string) map[string]bool {
 	return set
 }
 
-// nextStep returns the first step that is not ticked, or -1.
-func nextStep(keys []string, ticks map[string]bool) int {
-	return slices.IndexFunc(keys, func(key string) bool { return !ticks[key] })
+// nextStep returns the first step that is neither done nor ticked, or -1.
+func nextStep(d *model.Diagnosis, keys []string, ticks map[string]bool) int {
+	for i, key := range keys {
+		if !ticks[key] && !d.Steps[i].Done {
+			return i
+		}
+	}
+	return -1
 }
 
-func (p *stepsPane) next() int { return nextStep(p.s.data.stepKeys, p.ticks) }
+func (p *stepsPane) next() int { return nextStep(p.s.data.Diagnosis, p.s.data.stepKeys, p.ticks) }
+
+func (p *stepsPane) done(i int) bool { return p.s.data.Diagnosis.Steps[i].Done || p.ticks[p.shown[i]] }
+
+func (p *stepsPane) items() (count, current int, text func(int) string) {
+	return len(p.shown), p.at, func(i int) string {
+		step := &p.s.data.Diagnosis.Steps[i]
+		return step.Text + " " + step.Command + " " + step.Message
+	}
+}
 
 func (p *stepsPane) refresh() {
 	if p.ticks == nil {
@@ -74,6 +87,9 @@ func (p *stepsPane) move(by int) { p.cursor.move(by, len(p.shown)) }
 
 func (p *stepsPane) toggle(i int) tea.Cmd {
 	s := p.s
+	if s.data.Diagnosis.Steps[i].Done {
+		return s.say("The evidence shows that this step is done.")
+	}
 	p.changes++
 	if key := p.shown[i]; p.ticks[key] {
 		delete(p.ticks, key)
@@ -98,12 +114,16 @@ func (p *stepsPane) bindings() []binding {
 		return nil
 	}
 	s, step := p.s, &p.s.data.Diagnosis.Steps[p.at]
-	return append([]binding{
+	var keys []binding
+	if _, run := s.stepAction(step); run != nil {
+		keys = append(keys, bind("d", "do this step", func() tea.Cmd { return s.do(p.at) }))
+	}
+	return slices.Concat(keys, []binding{
 		bind("space", pick(p.ticks[p.shown[p.at]], "untick", "tick"), func() tea.Cmd { return p.toggle(p.at) }, "x"),
 		s.copyBinding(step),
 		bind("enter", "runbook", func() tea.Cmd { return s.openRunbook(step) }),
 		bind("C", "copy all", func() tea.Cmd { return s.copy("checklist", p.checklist()) }, "Y"),
-	}, s.reminders()...)
+	}, s.reminders())
 }
 
 func (s *session) copyBinding(step *model.Step) binding {
@@ -127,7 +147,7 @@ func (p *stepsPane) checklist() string {
 	return b.String()
 }
 
-func (p *stepsPane) box(i int) string { return pick(p.ticks[p.shown[i]], "[x]", "[ ]") }
+func (p *stepsPane) box(i int) string { return pick(p.done(i), "[x]", "[ ]") }
 
 func (p *stepsPane) view(width, height int) []string {
 	s := p.s
@@ -140,14 +160,14 @@ func (p *stepsPane) view(width, height int) []string {
 	}
 	listWidth := pick(width >= wide, width*11/20, width)
 	digits, done := len(fmt.Sprint(len(steps))), 0
-	for _, key := range p.shown {
-		done += pick(p.ticks[key], 1, 0)
+	for i := range p.shown {
+		done += pick(p.done(i), 1, 0)
 	}
 	title := s.th.key(fmt.Sprintf("%d of %d done", done, len(steps))) +
-		s.th.muted("  Run each yourself, in the stack's folder: tftriage runs none.")
+		s.th.muted("  d does a step that only reads. The others are yours.")
 	list := p.blocks(len(steps), height-2, func(i int) []string {
 		out := s.doc(listWidth)
-		ticked := p.ticks[p.shown[i]]
+		ticked := p.done(i)
 		prefix := s.th.pointer(i == p.at) + pick(ticked, s.th.good, s.th.plain)(p.box(i)) + fmt.Sprintf(" %*d. ", digits, i+1)
 		if ticked && i != p.at {
 			return []string{fit(prefix+s.th.muted(steps[i].Text), listWidth)}
@@ -175,32 +195,12 @@ func (s *session) addStep(out *doc, prefix string, paint ink, step *model.Step) 
 	if step.Command != "" {
 		out.hang(indent+s.th.muted("$ "), s.th.code, step.Command)
 	}
-	if how := s.shortcut(step); how != "" {
-		out.hang(indent+"  ", s.th.muted, how)
+	if does, run := s.stepAction(step); run != nil && !step.Done {
+		out.hang(indent+"  ", s.th.muted, "or press d to "+does)
 	}
 	if step.Message != "" {
 		for _, line := range wrap(step.Message, out.width-len(indent)-2) {
 			out.add(indent + s.th.muted("│ ") + s.th.code(line))
 		}
 	}
-}
-
-// shortcut names the key that does a step's command without leaving the session.
-func (s *session) shortcut(step *model.Step) string {
-	runs := func(command string) bool { return strings.HasPrefix(step.Command, "tftriage "+command+" ") }
-	switch {
-	case runs("bundle"):
-		return "or press b to write it from here"
-	case runs("report"):
-		return "or press w to write it from here"
-	case s.data.ReadOnly != "":
-		return ""
-	case runs("imports") && strings.Contains(step.Command, " --rehearse"):
-		return "or press p to rehearse from here, then i to write the blocks"
-	case runs("attest"):
-		return "or press a to record it here"
-	case runs("diagnose") && strings.HasSuffix(step.Command, " --collect"):
-		return "or press r to collect from here"
-	}
-	return ""
 }

@@ -1,7 +1,7 @@
 package tui
 
 import (
-	"strings"
+	"cmp"
 
 	"tftriage/internal/model"
 	"tftriage/internal/report"
@@ -10,7 +10,7 @@ import (
 // columns holds the widths of the matrix. One of 0 is left out.
 type columns struct{ address, config, state, azure, finding int }
 
-// measure returns the widths that would show every address whole, and the gist of every finding.
+// measure returns the widths that would show every address whole, and every finding in brief.
 func measure(rows []model.Row) columns {
 	c := columns{len("ADDRESS"), len("CONFIG"), len("STATE"), len("AZURE"), len("FINDING")}
 	for i := range rows {
@@ -18,7 +18,7 @@ func measure(rows []model.Row) columns {
 		config, state, azure := accounts(row)
 		c.address = max(c.address, len(row.Label()))
 		c.config, c.state, c.azure = max(c.config, len(config)), max(c.state, len(state)), max(c.azure, len(azure))
-		c.finding = max(c.finding, len(gist(row.Finding)))
+		c.finding = max(c.finding, len(cmp.Or(row.Brief, row.Finding)))
 	}
 	return c
 }
@@ -39,12 +39,6 @@ func (c columns) within(width, indent int) columns {
 	return c
 }
 
-// gist is a finding without the detail in brackets.
-func gist(finding string) string {
-	before, _, _ := strings.Cut(finding, " (")
-	return before
-}
-
 func column(text string, width int) string {
 	if width == 0 {
 		return ""
@@ -57,14 +51,15 @@ func (c columns) header() string {
 		column("AZURE", c.azure) + column("FINDING", c.finding)
 }
 
+// rowLine draws a row under a label that already fits the address column.
 func (th *theme) rowLine(row *model.Row, label string, c columns, selected bool) string {
 	sign, paint := th.row(row)
 	config, state, azure := accounts(row)
-	address := " " + tailCell(label, c.address)
+	address := " " + label
 	middle := column(config, c.config) + column(state, c.state) + column(azure, c.azure)
 	finding := row.Finding
 	if len(finding) > c.finding {
-		finding = gist(finding)
+		finding = cmp.Or(row.Brief, finding)
 	}
 	finding = column(finding, c.finding)
 	switch {
@@ -82,7 +77,7 @@ func (s *session) table(most, width int) []string {
 	lines := []string{s.th.muted(columns.header())}
 	for i := range min(most, len(s.data.rows)) {
 		row := &s.data.rows[i]
-		lines = append(lines, s.th.rowLine(row, row.Label(), columns, false))
+		lines = append(lines, s.th.rowLine(row, s.data.short.cell(row.Label(), columns.address), columns, false))
 	}
 	return lines
 }

@@ -3,7 +3,6 @@ package tui
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -120,7 +119,7 @@ func (th *theme) sideBySide(left, right []string, leftWidth int) []string {
 
 func (th *theme) divider(title string, width int) string {
 	if title != "" {
-		title = th.rule("── ") + th.muted(title) + " "
+		title = th.rule("── ") + th.muted(ansi.Truncate(text.Line(title), width-5, "…")) + " "
 	}
 	return title + th.rule(strings.Repeat("─", max(width-ansi.StringWidth(title), 0)))
 }
@@ -136,18 +135,6 @@ func nonEmpty(parts ...string) []string {
 
 func joined(separator string, parts ...string) string {
 	return strings.Join(nonEmpty(parts...), separator)
-}
-
-func ago(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return "just now"
-	case d < 2*time.Hour:
-		return text.Count(int(d.Minutes()), "minute") + " ago"
-	case d < 48*time.Hour:
-		return text.Count(int(d.Hours()), "hour") + " ago"
-	}
-	return text.Count(int(d.Hours()/24), "day") + " ago"
 }
 
 // doc builds wrapped text, line by line.

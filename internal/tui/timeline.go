@@ -22,6 +22,11 @@ type timelinePane struct {
 
 func (p *timelinePane) move(by int) { p.cursor.move(by, len(p.s.data.chart.spans)) }
 
+func (p *timelinePane) items() (count, current int, text func(int) string) {
+	spans := p.s.data.chart.spans
+	return len(spans), p.at, func(i int) string { return spans[i].Label + " " + spans[i].Caller }
+}
+
 func (p *timelinePane) bindings() []binding {
 	c := &p.s.data.chart
 	if len(c.spans) == 0 {
@@ -63,7 +68,7 @@ func (p *timelinePane) view(width, height int) []string {
 	}
 	if len(c.spans) == 0 {
 		out := s.doc(width)
-		out.text(s.th.muted, "The evidence holds no operation. The timeline needs the apply log or the Activity Log.")
+		out.text(s.th.muted, "The evidence shows no operation. The timeline needs the apply log or the Activity Log.")
 		return out.lines
 	}
 	labelWidth := min(c.labels, width/3)
@@ -84,7 +89,7 @@ func (p *timelinePane) view(width, height int) []string {
 	bars := p.blocks(len(c.spans), room, func(i int) []string {
 		span := c.spans[i]
 		repeated := i > 0 && i != c.own && i != p.at && c.spans[i-1].Label == span.Label
-		label := tailCell(pick(repeated, "", span.Label), labelWidth) + pick(span.Azure, " az ", " tf ") + cell(span.Action, 6)
+		label := c.short.cell(pick(repeated, "", span.Label), labelWidth) + pick(span.Azure, " az ", " tf ") + cell(span.Action, 6)
 		line := s.th.pointer(i == p.at) + pick(i == p.at, s.th.selected, pick(span.Azure, s.th.muted, s.th.plain))(label) + " " + p.bar(span, ax)
 		if i == c.own {
 			return []string{s.th.other("  Other callers: not shown to be this run"), line}

@@ -2,11 +2,13 @@ package tui
 
 import (
 	"fmt"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/model"
+	"tftriage/internal/report"
 )
 
 // verdictLines lays out the first screen: what to do now, then why.
@@ -20,16 +22,24 @@ func (s *session) verdictLines(width int) []string {
 	if width >= wide {
 		left, right = s.doc((width-3)/2), s.doc((width-2)/2)
 	}
+	if len(s.headline(width)) > s.bannerRoom() {
+		left.text(s.th.bold, d.Headline)
+	}
 	for _, alert := range d.Alerts {
 		left.hang(s.th.bad("! "), s.th.bad, alert)
 	}
+	if s.data.Closed != nil {
+		return s.recoveredLines(left, right)
+	}
+	s.addGaps(left, "tftriage needs this from you", d.Needs)
+	s.addRoute(left)
 	s.addNext(left, pick(right == left, 0, 9))
 	s.addGates(right)
 	if right == left {
 		s.addWorstRows(left, 6)
 	}
-	right.bullets("Why", s.th.plain, d.Reasons)
-	s.addGaps(right)
+	right.bullets("Why", s.th.plain, report.FirstLines(d.Reasons, previewed))
+	s.addGaps(right, "Evidence that is missing", report.OtherGaps(d))
 	if len(d.Statements) > 0 {
 		right.heading("Statements, which tftriage cannot check")
 		for i := range d.Statements {
@@ -44,6 +54,10 @@ func (s *session) verdictLines(width int) []string {
 	}
 	right.heading("Case")
 	right.text(s.th.plain, s.data.Path)
+	right.text(s.th.plain, report.About(d, s.opts.Now()))
+	if used := report.UsedFiles(d); len(used) > 0 {
+		right.text(s.th.muted, "Files used: "+strings.Join(used, ", "))
+	}
 	if s.data.ReadOnly != "" {
 		right.text(s.th.muted, s.data.ReadOnly)
 	}
@@ -68,38 +82,46 @@ func (s *session) addNext(out *doc, following int) {
 	case next >= 0:
 		out.add(s.th.key("Do this next") + s.th.muted(fmt.Sprintf("  step %d of %d · enter lists them all", next+1, len(d.Steps))))
 		s.addStep(out, s.th.key("▸ "), s.th.bold, &d.Steps[next])
-		if following > 0 && next+1 < len(d.Steps) {
+		var then []int
+		for i := next + 1; i < len(d.Steps) && len(then) < following; i++ {
+			if !s.steps.done(i) {
+				then = append(then, i)
+			}
+		}
+		if len(then) > 0 {
 			out.heading("Then")
 		}
-		for i := next + 1; i < min(next+1+following, len(d.Steps)); i++ {
-			s.addStep(out, fmt.Sprintf("%s %2d. ", s.steps.box(i), i+1), s.th.plain, &d.Steps[i])
+		for _, i := range then {
+			s.addStep(out, fmt.Sprintf("%2d. ", i+1), s.th.plain, &d.Steps[i])
 		}
-	case len(d.Steps) > 0:
+	case len(d.Steps) > 0 && s.data.Closed == nil:
 		out.add(s.th.key("Do this next"))
-		out.text(s.th.plain, "Every step is ticked. A tick is your own note: press r to collect again and see what changed.")
+		out.text(s.th.plain, "Every step is ticked. Your own ticks prove nothing, so press v to verify the recovery.")
 	}
-	if !d.LookAgainAt.IsZero() {
-		out.hang("  ", s.th.warn, "Look again at "+text.Clock(d.LookAgainAt)+": press r.")
+	if !d.LookAgainAt.IsZero() && s.data.Closed == nil {
+		byItself := s.watchable() && !s.watcher.paused
+		out.hang("  ", s.th.warn, pick(byItself, "tftriage looks again by itself at ", "Press r to look again at ")+text.Clock(d.LookAgainAt)+".")
 	}
+	out.bullets("After that", s.th.plain, report.FirstLines(report.LaterSteps(d), following/2))
 }
 
 func (s *session) addGates(out *doc) {
 	out.gap()
 	title := s.th.key("Gates")
-	if at := s.data.CollectedAt; !at.IsZero() {
-		title += s.th.muted("  as of " + text.Instant(at) + ", " + ago(s.opts.Now().Sub(at)))
+	if proof := s.data.Diagnosis.Proof; len(proof.Obligations) > 0 {
+		title += s.th.muted("  " + report.ProofSummary(proof) + " (e)")
 	}
 	out.add(title)
 	var passed []string
 	for _, g := range s.gates() {
 		sign, paint := s.th.status(g.Status)
-		if g.Status == model.Pass && s.width < wide {
+		if g.Status == model.Pass && s.width-2 < wide {
 			passed = append(passed, paint(sign)+" "+s.th.plain(g.Label))
 			continue
 		}
 		out.hang(paint(sign+" "), paint, g.Label)
 		// A small screen keeps to what asks for action: why a gate failed, or how to settle it.
-		if s.width >= wide || g.Settle == "" {
+		if s.width-2 >= wide || g.Settle == "" {
 			const most = 3
 			for _, line := range g.Evidence[:min(len(g.Evidence), most)] {
 				out.hang("  ", s.th.muted, line)
@@ -113,26 +135,6 @@ func (s *session) addGates(out *doc) {
 		}
 	}
 	out.add(flow(passed, out.width)...)
-}
-
-func (s *session) gateEvidence(width int) []string {
-	if s.data.Diagnosis == nil {
-		return nil
-	}
-	out := s.doc(width)
-	out.heading("The gates and their evidence")
-	for _, g := range s.gates() {
-		sign, paint := s.th.status(g.Status)
-		out.gap()
-		out.hang(paint(sign+" "), paint, g.Label+" ("+string(g.Status)+")")
-		for _, line := range g.Evidence {
-			out.hang(s.th.muted("  • "), s.th.plain, line)
-		}
-		if g.Settle != "" {
-			out.hang("  "+s.th.muted("To settle it: "), s.th.plain, g.Settle)
-		}
-	}
-	return out.lines
 }
 
 func (s *session) addWorstRows(out *doc, most int) {
@@ -154,34 +156,25 @@ func (s *session) addWorstRows(out *doc, most int) {
 	}
 }
 
-func (s *session) addGaps(out *doc) {
-	gaps := s.data.Diagnosis.Gaps
-	if len(gaps) > 0 {
-		out.heading("Evidence that is missing")
-	}
-	for _, g := range gaps {
-		out.hang(s.th.warn("? "), s.th.plain, joined(": ", sourceName(g.Source), g.File, g.Cause))
-		if g.Next != "" {
-			out.hang("  "+s.th.muted("Next: "), s.th.plain, g.Next)
-		}
-	}
-}
-
 func (s *session) verdictBindings() []binding {
 	d := s.data.Diagnosis
 	if d == nil {
 		return nil
 	}
 	next := s.steps.next()
-	keys := []binding{bind("enter", "all steps", func() tea.Cmd {
+	var keys []binding
+	if s.data.ReadOnly == "" && s.data.Closed == nil {
+		keys = append(keys, bind("d", "do next", s.doNext))
+	}
+	keys = append(keys, bind("enter", "all steps", func() tea.Cmd {
 		s.steps.at = max(next, 0)
 		return s.show(tabSteps)
-	})}
+	}))
 	if next >= 0 && !s.collect.busy() {
 		keys = append(keys, bind("space", "tick", func() tea.Cmd { return s.steps.toggle(next) }))
 		keys = append(keys, s.copyBinding(&d.Steps[next]))
 	}
-	keys = append(keys, bind("e", "evidence", func() tea.Cmd { return s.openPage(s.gateEvidence) }))
+	keys = append(keys, bind("e", "proof", func() tea.Cmd { return s.openPage(s.proofLines) }))
 	return append(keys, s.reminders()...)
 }
 

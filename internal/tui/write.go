@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/incident"
+	"tftriage/internal/model"
 )
 
 // fileList is filled by the tasks that write, which may end after the screen has.
@@ -47,23 +49,38 @@ func (s *session) write(kind incident.Output) tea.Cmd {
 	output := [...]struct{ what, name, about string }{
 		incident.ImportBlocks:    {"the import blocks", "imports.tf", text.Count(len(d.Imports), "block") + ", for the stack's root module."},
 		incident.ChangeRecord:    {"the change record", "change-record.md", "Markdown for a ticket or a pull request, for a second person to review."},
-		incident.ShareableBundle: {"the evidence bundle", "evidence.tar.gz", "The evidence with its secrets removed, for the person you escalate to."},
+		incident.ShareableBundle: {"a bundle", "evidence.tar.gz", "The evidence with its secrets removed, for whoever you escalate or hand over to."},
 	}[kind]
+	if kind == incident.ImportBlocks {
+		output.name = cmp.Or(s.stepFile(model.StepImport), filepath.Join(s.data.StackDir, output.name))
+	}
 	dir, _ := os.Getwd()
 	file := textField("File", output.name, "A file that exists is never overwritten. The current folder is "+dir)
 	f := &form{title: "Write " + output.what, intro: output.about, verb: "write", fields: []*field{file}}
+	note := textField("Note", "", "Optional. Tell the reader what is done, and what is left.")
+	if kind == incident.ShareableBundle {
+		f.fields = append(f.fields, note)
+	}
 	f.submit = func() tea.Cmd {
 		if file.value() == "" {
 			return f.reject(file, "Name the file to write.")
 		}
 		path := s.absolute(file.value())
-		var warning string
+		from, warning := model.Handover{Sender: s.opts.Operator, Note: note.value()}, ""
 		return f.save(func() (err error) {
-			if warning, err = s.service.Write(kind, path); err == nil {
+			if warning, err = s.service.Write(kind, path, from); err == nil {
 				s.written.add(path)
 			}
 			return err
-		}, func() tea.Cmd { return pick(warning == "", s.say, s.refuse)(joined(". ", "Wrote "+path, warning)) })
+		}, func() tea.Cmd {
+			if warning != "" {
+				return s.refuse("Wrote the file. " + warning)
+			}
+			if kind == incident.ImportBlocks {
+				s.show(s.tab) // close the rehearsal, so that the next step shows
+			}
+			return s.say("Wrote " + path)
+		})
 	}
 	return s.ask(f)
 }

@@ -55,8 +55,9 @@ type Manifest struct {
 	CreatedAt     time.Time     `json:"created_at"`
 	DeleteAfter   time.Time     `json:"delete_after"`
 	Verdict       model.Verdict `json:"verdict"`
-	Files         []Entry       `json:"files"`
-	LeftOut       []Omission    `json:"left_out"`
+	model.Handover
+	Files   []Entry    `json:"files"`
+	LeftOut []Omission `json:"left_out"`
 }
 
 // Entry describes one file of a bundle.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	tea "charm.land/bubbletea/v2"
+
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
@@ -16,7 +18,7 @@ import (
 
 const identityLabel = "Identity"
 
-// contextField is one line of the Freeze screen.
+// contextField is one line of the Setup screen.
 type contextField struct {
 	label, value, origin string
 	// note says what the value is for.
@@ -24,11 +26,13 @@ type contextField struct {
 	// set is nil for a value that cannot be corrected. An empty text takes a correction back.
 	set  func(c *incident.Corrections, text string) error
 	file *incident.FileChoice
+	// open is set for a value that has a form of its own.
+	open func() tea.Cmd
 }
 
 // fields lists the context: as detected, or as the case has it.
-func (p *freezePane) fields() []contextField {
-	if p.setup == nil {
+func (p *setupPane) fields() []contextField {
+	if p.found == nil {
 		if d := p.s.data.Diagnosis; d != nil {
 			return contextFields(d.Context)
 		}
@@ -40,21 +44,31 @@ func (p *freezePane) fields() []contextField {
 			names = append(names, pick(choice.Stored, filepath.Base(path), p.short(path)))
 		}
 		origin := pick(choice.Stored, "the case", pick(choice.Given, "given", "this folder"))
-		return contextField{label, strings.Join(names, ", "), pick(len(names) > 0, origin, ""), note, setString(place), choice}
+		return contextField{label, strings.Join(names, ", "), pick(len(names) > 0, origin, ""), note, setString(place), choice, nil}
 	}
 	return slices.Concat([]contextField{
-		file("Apply log", "The failed job's output, as downloaded or pasted into a file. Without it the verdict is never safe.",
-			&p.setup.Log, func(c *incident.Corrections) *string { return &c.Log }),
-		file("Approved plan", "The saved plan that the job applied, often a pipeline artifact. Without it the verdict is never safe.",
-			&p.setup.Plan, func(c *incident.Corrections) *string { return &c.Plan }),
-	}, contextFields(p.setup.Context), []contextField{
-		{label: "Read backend", value: p.setup.Backend, origin: "this folder", note: "Where the state is read from; --backend-config changes it."},
+		file("Apply log", "The failed job's output, downloaded or pasted into a file.",
+			&p.found.Log, func(c *incident.Corrections) *string { return &c.Log }),
+		file("Approved plan", "The saved plan that the job applied, if you have it. Otherwise the plan that the log prints is used.",
+			&p.found.Plan, func(c *incident.Corrections) *string { return &c.Plan }),
+	}, contextFields(p.found.Context), []contextField{
+		{label: "Variables", value: p.variableNames(), open: p.s.askVariables, note: "Values that the plans need and this machine lacks. They are hidden as you type."},
+		{label: "Read backend", value: p.found.Backend, origin: "this folder", note: "Where the state is read from; --backend-config changes it."},
 		{
-			label: "Read workspace", value: p.setup.Workspace, origin: pick(p.corrections.Workspace == "", "this folder", "given"),
+			label: "Read workspace", value: p.found.Workspace, origin: pick(p.corrections.Workspace == "", "this folder", "given"),
 			note: "The workspace whose state is read. It should be the run's.", set: setString(func(c *incident.Corrections) *string { return &c.Workspace }),
 		},
-		{label: "Folder", value: p.setup.Dir, note: "The stack's folder."},
+		{label: "Folder", value: p.found.Dir, note: "The stack's folder."},
 	})
+}
+
+func (p *setupPane) variableNames() string {
+	var names []string
+	for _, variable := range p.corrections.Variables {
+		name, _, _ := strings.Cut(variable, "=")
+		names = append(names, name)
+	}
+	return joined("; missing: ", strings.Join(names, ", "), strings.Join(p.s.missingVariables(), ", "))
 }
 
 func contextFields(run model.Context) []contextField {
@@ -70,12 +84,12 @@ func contextFields(run model.Context) []contextField {
 		content("Workspace", "workspace", "The workspace that the run used.", func(c *model.Context) *string { return &c.Workspace }),
 		content("State key", "backend_key", "The key of the state that the run used.", func(c *model.Context) *string { return &c.BackendKey }),
 		content("Commit", "commit", "The commit that ran. The fresh plan is made from it.", func(c *model.Context) *string { return &c.Commit }),
-		when("Started", "started_at_utc", "Writes in Azure from this time on can be the run's.", func(c *model.Context) *time.Time { return &c.StartedAt }),
+		when("Started", "started_at_utc", "When the apply began. Earlier writes in Azure are not the run's.", func(c *model.Context) *time.Time { return &c.StartedAt }),
 		when("Failed", "failed_at_utc", "When the apply failed.", func(c *model.Context) *time.Time { return &c.FailedAt }),
 		content(identityLabel, "execution_identity", "The object ID or client ID that the run signed in as. Without it, a write of the run can look like anyone's.", func(c *model.Context) *string { return &c.Identity }),
 		content("Subscription", "subscription", "The subscription that the run deployed to.", func(c *model.Context) *string { return &c.Subscription }),
 		content("Version", "terraform_version", "The version of Terraform or OpenTofu that ran.", func(c *model.Context) *string { return &c.TerraformVersion }),
-		content("Correlation ID", "correlation_id", "The ID that `tftriage freeze` gave the run. It makes attribution exact.", func(c *model.Context) *string { return &c.CorrelationID }),
+		content("Correlation ID", "correlation_id", "The ID that `tftriage run` or `freeze` gave the apply. It shows exactly which writes in Azure are the run's.", func(c *model.Context) *string { return &c.CorrelationID }),
 		content("Pipeline run", "pipeline_run", "The job that failed, for the change record.", func(c *model.Context) *string { return &c.PipelineRun }),
 		content("Incident", "incident", "The ticket, for the change record.", func(c *model.Context) *string { return &c.Incident }),
 	}

@@ -8,7 +8,7 @@ import (
 // labelWidth is the width of the first column.
 const labelWidth = 16
 
-func (p *freezePane) view(width, height int) []string {
+func (p *setupPane) view(width, height int) []string {
 	s := p.s
 	width = min(width, 150)
 	top, bottom := s.doc(width), s.doc(width)
@@ -24,15 +24,15 @@ func (p *freezePane) view(width, height int) []string {
 	note := "Collecting only reads: it changes nothing in Azure, the state, its lock or this folder."
 	if p.at > 0 {
 		f := fields[p.at-1]
-		note = joined(" ", pick(f.origin != "", "Origin: "+f.origin+".", ""), f.note)
+		note = joined(" ", pick(f.origin != "", "From: "+f.origin+".", ""), f.note)
 	}
 	if height >= 10 {
 		bottom.add(s.th.divider("", width))
 		bottom.text(s.th.muted, cmp.Or(s.data.ReadOnly, note))
 		bottom.lines = pad(clip(bottom.lines, 3, width), 3)
 	}
-	if p.setup != nil {
-		for _, note := range p.setup.Notes {
+	if p.found != nil {
+		for _, note := range p.found.Notes {
 			top.hang(s.th.warn("! "), s.th.warn, note)
 		}
 	}
@@ -56,7 +56,7 @@ func (p *freezePane) view(width, height int) []string {
 	return slices.Concat(top.lines, list[:min(len(list), room)], bottom.lines)
 }
 
-func (p *freezePane) button() []string {
+func (p *setupPane) button() []string {
 	th := &p.s.th
 	if p.s.data.ReadOnly != "" {
 		return []string{th.pointer(p.at == 0) + th.key("The run's context")}
@@ -65,7 +65,7 @@ func (p *freezePane) button() []string {
 	return []string{th.pointer(p.at == 0) + pick(p.at == 0, th.tabBadge, th.key)(label) + th.muted(pick(p.at == 0, "  press enter", "  press r"))}
 }
 
-func (p *freezePane) fieldLines(f contextField, selected bool, valueWidth, width int) []string {
+func (p *setupPane) fieldLines(f contextField, selected bool, valueWidth, width int) []string {
 	th := &p.s.th
 	prefix := th.pointer(selected) + pick(selected, th.bold, th.plain)(cell(f.label, labelWidth))
 	rest := width - labelWidth - 2
@@ -74,7 +74,7 @@ func (p *freezePane) fieldLines(f contextField, selected bool, valueWidth, width
 		return []string{prefix + th.inputView(&p.editor, rest)}
 	case f.value == "" && f.file != nil:
 		return []string{prefix + th.warn("? not found"+pick(selected, ": press enter to choose it", ""))}
-	case f.value == "" && f.label == identityLabel && p.setup != nil && p.setup.Context.CorrelationID == "":
+	case f.value == "" && f.label == identityLabel && p.found != nil && p.found.Context.CorrelationID == "":
 		return []string{prefix + th.warn("? not known: it shows which writes are the run's")}
 	case f.value == "":
 		return []string{prefix + th.muted("not known")}

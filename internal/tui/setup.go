@@ -10,12 +10,12 @@ import (
 	"tftriage/internal/incident"
 )
 
-// freezePane shows the run's context, each value with its origin, to confirm or correct.
-type freezePane struct {
+// setupPane shows what a collection would read, and where each value came from, to confirm or correct.
+type setupPane struct {
 	s *session
 	// The cursor is on the button at 0, and on the fields after it.
 	cursor
-	setup       *incident.Detected
+	found       *incident.Detected
 	corrections incident.Corrections
 	detecting   bool
 	// collectNext is true where the operator asked to collect during a detection.
@@ -27,15 +27,15 @@ type freezePane struct {
 }
 
 // open detects the context the first time that the screen is shown.
-func (p *freezePane) open() tea.Cmd {
-	if p.setup != nil || p.detecting || !p.s.loaded || p.s.data.ReadOnly != "" || p.s.collect.running {
+func (p *setupPane) open() tea.Cmd {
+	if p.found != nil || p.detecting || !p.s.loaded || p.s.data.ReadOnly != "" || p.s.collect.running {
 		return nil
 	}
 	return p.detect(p.corrections, true)
 }
 
 // detect tries some corrections. With guide, the cursor goes on to what is still missing.
-func (p *freezePane) detect(corrections incident.Corrections, guide bool) tea.Cmd {
+func (p *setupPane) detect(corrections incident.Corrections, guide bool) tea.Cmd {
 	s := p.s
 	p.detecting = true
 	return s.tasks.start(func() result {
@@ -47,7 +47,7 @@ func (p *freezePane) detect(corrections incident.Corrections, guide bool) tea.Cm
 				p.problem = explain(err)
 				return nil
 			}
-			p.setup, p.corrections = &setup, corrections
+			p.found, p.corrections = &setup, corrections
 			if guide && s.data.Diagnosis == nil {
 				p.at = pick(len(setup.Log.Paths) == 0, 1, pick(len(setup.Plan.Paths) == 0, 2, 0))
 			}
@@ -60,26 +60,31 @@ func (p *freezePane) detect(corrections incident.Corrections, guide bool) tea.Cm
 }
 
 // short spells a path from the stack's folder, where it is in there.
-func (p *freezePane) short(path string) string {
-	if p.setup == nil {
+func (p *setupPane) short(path string) string {
+	if p.found == nil {
 		return path
 	}
-	return strings.TrimPrefix(path, p.setup.Dir+string(filepath.Separator))
+	return strings.TrimPrefix(path, p.found.Dir+string(filepath.Separator))
 }
 
-func (p *freezePane) typing() bool { return p.editing }
+func (p *setupPane) typing() bool { return p.editing }
 
-func (p *freezePane) input(msg tea.Msg) {
+func (p *setupPane) input(msg tea.Msg) {
 	p.editor, _ = p.editor.Update(msg)
 }
 
-func (p *freezePane) move(by int) {
+func (p *setupPane) move(by int) {
 	if !p.editing {
 		p.cursor.move(by, len(p.fields())+1)
 	}
 }
 
-func (p *freezePane) bindings() []binding {
+func (p *setupPane) items() (count, current int, text func(int) string) {
+	fields := append([]contextField{{}}, p.fields()...)
+	return len(fields), p.at, func(i int) string { return fields[i].label + " " + fields[i].value }
+}
+
+func (p *setupPane) bindings() []binding {
 	s, fields := p.s, p.fields()
 	p.move(0)
 	if p.editing {
@@ -90,7 +95,7 @@ func (p *freezePane) bindings() []binding {
 	}
 	collect := func() tea.Cmd { return s.collect.start(nil) }
 	switch {
-	case p.at == 0 && p.setup == nil && p.problem != "":
+	case p.at == 0 && p.found == nil && p.problem != "":
 		return []binding{bind("enter", "look again", p.open)}
 	case p.at == 0:
 		return []binding{bind("enter", "collect", collect), bind("↑↓", "choose a value to correct", nil)}
@@ -103,7 +108,7 @@ func (p *freezePane) bindings() []binding {
 	}
 }
 
-func (p *freezePane) edit(field contextField) tea.Cmd {
+func (p *setupPane) edit(field contextField) tea.Cmd {
 	s := p.s
 	switch {
 	case s.data.ReadOnly != "":
@@ -112,8 +117,10 @@ func (p *freezePane) edit(field contextField) tea.Cmd {
 		return nil
 	case s.collect.running:
 		return s.refuse("A collection is running with these values. Wait, or stop it with x on screen 6.")
-	case field.set == nil || p.setup == nil:
-		return s.refuse("This value is read from its origin, and cannot be corrected here.")
+	case field.open != nil:
+		return field.open()
+	case field.set == nil || p.found == nil:
+		return s.refuse("This value cannot be corrected here.")
 	case field.file != nil:
 		return s.pickFile("Choose the "+strings.ToLower(field.label), field.note, field.file.Candidates, func(path string) tea.Cmd {
 			return p.correct(field, path)
@@ -125,7 +132,7 @@ func (p *freezePane) edit(field contextField) tea.Cmd {
 	return nil
 }
 
-func (p *freezePane) commit(field contextField) tea.Cmd {
+func (p *setupPane) commit(field contextField) tea.Cmd {
 	text := strings.TrimSpace(p.editor.Value())
 	if text == field.value {
 		p.editing = false
@@ -134,7 +141,7 @@ func (p *freezePane) commit(field contextField) tea.Cmd {
 	return p.correct(field, text)
 }
 
-func (p *freezePane) correct(field contextField, text string) tea.Cmd {
+func (p *setupPane) correct(field contextField, text string) tea.Cmd {
 	corrections := p.corrections
 	if err := field.set(&corrections, text); err != nil {
 		return p.s.refuse(explain(err))
