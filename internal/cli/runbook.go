@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -30,11 +29,11 @@ func newRunbookCmd(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runbook [NAME] [CASE]",
 		Short: "Show a runbook, with an incident's values filled in",
-		Long: `Show one of the short procedures that a verdict's steps point to, as Markdown.
+		Long: `Print a runbook as Markdown. A runbook is a short procedure that explains one of the steps.
 
-With no argument it lists them. With a case it fills in that incident's tool,
-addresses and IDs; without one, words in capitals stand for them. With a case
-and no name it shows the runbook of the case's verdict.`,
+With no argument, list the runbooks. With a case, fill in that incident's addresses and
+IDs; without one, words in capitals stand for them. With a case and no name, print the
+runbook for the case's verdict.`,
 		Example: `  tftriage runbook
   tftriage runbook stale-lock
   tftriage runbook import inc-0412
@@ -47,7 +46,7 @@ and no name it shows the runbook of the case's verdict.`,
 			return nil, cobra.ShellCompDirectiveDefault
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := opts.take(args); err != nil {
+			if err := opts.take(a, args); err != nil {
 				return err
 			}
 			return a.runbook(opts)
@@ -59,14 +58,13 @@ and no name it shows the runbook of the case's verdict.`,
 }
 
 // take sorts the arguments into a name and a case, in either order.
-func (o *runbookOptions) take(args []string) error {
+func (o *runbookOptions) take(a *App, args []string) error {
 	for _, arg := range args {
 		name, isName := runbooks.Find(arg)
-		_, err := os.Stat(arg)
 		switch {
 		case isName && o.name == "":
 			o.name = name
-		case o.name == "" && err != nil:
+		case o.name == "" && !a.mayBeCase(arg):
 			return usererr.New("`tftriage runbook` lists the runbooks", "%q is neither a runbook nor a case", arg)
 		case o.casePath != "":
 			return usererr.New("run `tftriage runbook NAME CASE`", "runbook takes one case")

@@ -20,24 +20,26 @@ import (
 func newRootCmd(a *App) *cobra.Command {
 	var out output
 	cmd := &cobra.Command{
-		Use:   "tftriage [CASE]",
+		Use:   "tftriage [URL | CASE]",
 		Short: "Find out whether a failed terraform apply on Azure can be retried, and if not, what to do",
 		Long: `Find out whether a failed terraform apply on Azure can be retried, and if not, what to do.
 
-Run it in the stack's folder. It shows what it found of the run, collects the evidence,
-and gives a verdict with its steps. It only reads: it never changes Azure, a state or a lock.
-With CASE, a folder or a bundle, it opens that case where you left it.
+Run it in the stack's folder, with the failed run's URL if you have one. It collects the
+evidence, gives a verdict, and walks you through the recovery. It only reads: it never
+changes Azure, a state or a lock. With a case or a bundle, it carries on from there.
 
-With no terminal, or with --json, it is "tftriage diagnose". Either way the exit code
-is the verdict's, and is 0 only where a rerun is safe.`,
+With no terminal, or with --json, it does the same as "tftriage diagnose". Either way the
+exit code is the verdict's, and is 0 only if a rerun is safe.`,
 		Example: `  tftriage demo
-  tftriage --log apply.log --plan tfplan
-  tftriage CASE`,
+  tftriage https://github.com/acme/infra/actions/runs/8841
+  tftriage --log apply.log
+  tftriage last`,
 		SuggestionsMinimumDistance: 2,
 		Args:                       a.caseOrTypo,
 	}
 	flags := addCollectFlags(cmd)
 	out.addFlags(cmd)
+	groupFlagsInHelp(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if out.json || out.verbose || !a.interactive() {
 			in, err := a.caseOf(cmd, args, flags, false)
@@ -51,20 +53,25 @@ is the verdict's, and is 0 only where a rerun is safe.`,
 	return cmd
 }
 
+// mayBeCase reports whether an argument names a case, or looks like a path or a URL.
+func (a *App) mayBeCase(arg string) bool {
+	_, err := os.Stat(incident.Locate(arg, a.Env))
+	return err == nil || arg == "last" || strings.ContainsAny(arg, `/\.`)
+}
+
 // caseOrTypo tells a mistyped command from a case, since both arrive as the root's argument.
 func (a *App) caseOrTypo(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	_, err := os.Stat(incident.Locate(args[0], a.Env))
-	if err != nil && !strings.ContainsAny(args[0], `/\.`) {
+	if !a.mayBeCase(args[0]) {
 		if names := cmd.SuggestionsFor(args[0]); len(names) > 0 && args[0] != "" {
 			return usererr.New("did you mean `tftriage "+strings.Join(names, "` or `tftriage ")+"`?", "%q is not a command", args[0])
 		}
 		return usererr.New("`tftriage --help` lists the commands; a case is a folder or a bundle", "%q is neither a command nor a case", args[0])
 	}
 	if len(args) > 1 {
-		return usererr.New("a command comes before its case: see `tftriage --help`", "got %d arguments, and takes one case", len(args))
+		return usererr.New("a command comes before its case: see `tftriage --help`", "tftriage takes one case or URL, and got %d arguments", len(args))
 	}
 	return nil
 }

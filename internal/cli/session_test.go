@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/tui"
@@ -54,4 +56,17 @@ func TestACollectionCutShortNeverLeavesSafeInTheScrollback(t *testing.T) {
 	if text := out.String(); strings.Contains(text, "SAFE") || !strings.Contains(text, "Resume: tftriage "+sessionCase) {
 		t.Errorf("the scrollback holds:\n%s", text)
 	}
+}
+
+func TestRootHelpShowsTheCommonFlagsFirstAndLosesNone(t *testing.T) {
+	help, _, _ := runPiped(t, "--help")
+	common, rest, _ := strings.Cut(help[strings.Index(help, "Flags that most"):], "\n\n")
+	if !strings.Contains(common, "--log file") || strings.Contains(common, "--correlation-id") || strings.Count(common, "\n") > 10 {
+		t.Errorf("the common flags are:\n%s", common)
+	}
+	newRootCmd(&App{}).Flags().VisitAll(func(flag *pflag.Flag) {
+		if !strings.Contains(common+rest, " --"+flag.Name+" ") {
+			t.Errorf("the help lacks --%s", flag.Name)
+		}
+	})
 }

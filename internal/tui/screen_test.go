@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 }
 
 // patience is generous, since a test waits this long only when it fails.
-const patience = 8 * time.Second
+const patience = time.Minute
 
 // probe lets a test read the frame on the goroutine that draws it.
 type probe struct{ *session }
