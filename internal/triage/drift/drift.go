@@ -9,7 +9,6 @@ import (
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/model"
-	"tftriage/internal/triage"
 )
 
 // Status is the outcome for a stack, or for all of them.
@@ -25,7 +24,7 @@ const (
 // Report is the result for every stack and workspace that was asked about.
 type Report struct {
 	FormatVersion int     `json:"format_version"`
-	Status        Status  `json:"status"`
+	Status        Status  `json:"status" redact:"constant"`
 	Summary       string  `json:"summary"`
 	Stacks        []Stack `json:"stacks"`
 }
@@ -34,7 +33,7 @@ type Report struct {
 type Stack struct {
 	Dir       string `json:"dir" redact:"id"`
 	Workspace string `json:"workspace" redact:"id"`
-	Status    Status `json:"status"`
+	Status    Status `json:"status" redact:"constant"`
 	// Empty is true where the state records nothing.
 	Empty bool `json:"-"`
 	// Error says why the stack could not be examined, and Next what to do about that.
@@ -71,7 +70,7 @@ type Finding struct {
 	// InDeployWindow is nil where no window was given, or the time is not known.
 	InDeployWindow *bool `json:"in_deploy_window,omitempty"`
 
-	Recommendation Recommendation `json:"recommendation"`
+	Recommendation Recommendation `json:"recommendation" redact:"constant"`
 	Why            string         `json:"why" redact:"prose"`
 	Command        string         `json:"command,omitempty" redact:"command"`
 }
@@ -99,11 +98,11 @@ func Examine(c *model.Case, dir string, p Policy) Stack {
 		return s
 	}
 	s.Status = Clean
-	differences := triage.Survey(c)
+	differences := survey(c)
 	judge := newJudge(c, p)
 	for _, d := range differences {
 		if d.Merged {
-			s.Pending = append(s.Pending, Pending{d.Row.Slot, d.Row.Action})
+			s.Pending = append(s.Pending, Pending{d.Slot, d.Action})
 		}
 		if d.Outside() {
 			s.Status, s.Findings = Drifted, append(s.Findings, judge.finding(d))

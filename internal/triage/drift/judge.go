@@ -7,8 +7,7 @@ import (
 
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-	"tftriage/internal/triage"
-	"tftriage/internal/triage/plancheck"
+	"tftriage/internal/triage/facts"
 )
 
 // Recommendation is what to do about a finding.
@@ -45,8 +44,8 @@ func newJudge(c *model.Case, p Policy) *judge {
 	return j
 }
 
-func (j *judge) finding(d triage.Difference) Finding {
-	f := Finding{Slot: d.Row.Slot, Class: model.ClassDiverged, Reality: d.Row.Reality, AzureID: d.Row.AzureID, Diffs: d.Row.Diffs}
+func (j *judge) finding(d difference) Finding {
+	f := Finding{Slot: d.Slot, Class: model.ClassDiverged, Reality: d.Condition(), AzureID: d.Target.AzureID, Diffs: d.Diffs}
 	switch {
 	case d.Deleted:
 		f.Class, f.Reality, f.Change = model.ClassRecordedNotPresent, model.RealityAbsent, "deleted"
@@ -59,7 +58,7 @@ func (j *judge) finding(d triage.Difference) Finding {
 	}
 	if last := d.Last; last != nil {
 		f.By, f.At, f.CorrelationID = last.Caller, last.Start, last.CorrelationID
-		f.ByPipeline = slices.ContainsFunc(last.Names, func(name string) bool {
+		f.ByPipeline = slices.ContainsFunc(last.Names(), func(name string) bool {
 			return name != "" && slices.ContainsFunc(j.PipelineIdentities, func(id string) bool { return strings.EqualFold(id, name) })
 		})
 		if j.InDeployWindow != nil {
@@ -70,14 +69,14 @@ func (j *judge) finding(d triage.Difference) Finding {
 	return f
 }
 
-func (j *judge) recommend(d triage.Difference, f Finding) (Recommendation, string) {
-	action := d.Row.Action
-	switch guard := j.guard(d.Row); {
+func (j *judge) recommend(d difference, f Finding) (Recommendation, string) {
+	action := d.Action
+	switch guard := j.guard(d.Object); {
 	case d.Unrecorded:
 		return Review, `the next apply would stop at "already exists"; find its owner before importing it`
 	case len(d.Strays) > 0 && !action.Writes():
 		return Review, "Terraform does not manage that, so no apply removes it"
-	case d.Deleted && plancheck.HoldsData(d.Row.Address.Type()) && action.Writes():
+	case d.Deleted && d.Type.HoldsData && action.Writes():
 		return Review, "it held data, and an apply would make an empty one; look for a backup first"
 	case d.Deleted && !action.Writes():
 		return Accept, "the configuration no longer has it"
@@ -102,13 +101,13 @@ func (j *judge) recommend(d triage.Difference, f Finding) (Recommendation, strin
 }
 
 // guard says why a resource must not be reverted without a person looking.
-func (j *judge) guard(r model.Row) string {
+func (j *judge) guard(r *facts.Object) string {
 	switch {
-	case plancheck.HoldsData(r.Address.Type()):
+	case r.Type.HoldsData:
 		return "it holds data"
 	case j.config != nil && j.config.Resources[r.Address.Block()].PreventDestroy:
 		return "prevent_destroy protects it"
-	case slices.ContainsFunc(j.locked, func(scope string) bool { return strings.HasPrefix(resid.Key(r.AzureID)+"/", scope) }):
+	case slices.ContainsFunc(j.locked, func(scope string) bool { return strings.HasPrefix(resid.Key(r.Target.AzureID)+"/", scope) }):
 		return "a management lock protects it"
 	case slices.ContainsFunc(j.critical, func(p *regexp.Regexp) bool {
 		return p.MatchString(string(r.Address)) || p.MatchString(string(r.Address.Block())) || p.MatchString(r.Address.Type())

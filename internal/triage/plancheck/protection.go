@@ -5,34 +5,11 @@ import (
 	"strconv"
 	"strings"
 
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
-// protectors lists the beginnings of the types, without "azurerm_", that guard other objects.
-var protectors = strings.Fields(`
-	management_lock backup_protected_ backup_policy_ backup_container_storage_account
-	data_protection_backup_instance_ data_protection_backup_policy_ data_protection_resource_guard
-	recovery_services_vault_resource_guard_association site_recovery_replicated_vm
-	storage_container_immutability_policy storage_object_replication mssql_failover_group
-	mssql_managed_instance_failover_group netapp_snapshot_policy netapp_backup_policy
-`)
-
-// guarded lists the arguments by which a protector names what it guards.
-var guarded = strings.Fields(`
-	scope source_vm_id disk_id server_id database_id kubernetes_cluster_id storage_account_id
-	source_storage_account_id storage_container_resource_manager_id
-`)
-
-// safeguards lists the settings that protect data while they are true.
-var safeguards = setOf(`
-	purge_protection_enabled soft_delete_enabled versioning_enabled geo_redundant_backup_enabled
-	geo_backup_enabled cross_region_restore_enabled rdb_backup_enabled aof_backup_enabled
-`)
-
-func isProtector(ch *model.Change) bool {
-	name, ok := strings.CutPrefix(ch.Address.Type(), "azurerm_")
-	return ok && slices.ContainsFunc(protectors, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
+func isProtector(ch *model.Change) bool { return typeOf(ch).Protects }
 
 // lostProtection returns the locks, backups and safeguards that a plan takes away.
 func lostProtection(p *model.Plan) (findings []model.Finding) {
@@ -75,7 +52,7 @@ func wards(p *model.Plan) map[string]*model.Change {
 
 func exposure(protector *model.Change, byID map[string]*model.Change) string {
 	name := "what it protects"
-	for _, argument := range guarded {
+	for _, argument := range typeOf(protector).Guards {
 		ward := byID[strings.ToLower(protector.Before.Get(argument).Text())]
 		if ward != nil && ward.Action.Destroys() {
 			return " before it destroys " + ward.Label() + ", which it protects; an apply that stops between the two leaves that unprotected"
@@ -100,7 +77,7 @@ func weakened(ch *model.Change) (names []string) {
 		after := ch.After.At(path)
 		was, _ := strconv.Atoi(string(before)) // anything but a number counts as none
 		now, _ := strconv.Atoi(string(after))
-		off := safeguards[steps[len(steps)-1]] && before.IsTrue() && !after.IsTrue()
+		off := restype.IsSafeguard(steps[len(steps)-1]) && before.IsTrue() && !after.IsTrue()
 		shorter := strings.Contains(path, "retention") && was > now && now >= 0 && (holdsData(ch) || isProtector(ch))
 		if off || shorter {
 			names = append(names, strings.Join(steps, "."))

@@ -1,0 +1,101 @@
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// Attempt is one create, update or delete in the log, with the error that ended it.
+type Attempt struct {
+	*model.Operation
+	// Failure is nil for an operation that completed, or whose error the log lacks.
+	Failure *model.Failure
+}
+
+// Stage says how far the request got before its error. It is "" if the log does not tell.
+func (a Attempt) Stage() model.Stage {
+	if a.Failure == nil {
+		return ""
+	}
+	return a.Failure.Stage
+}
+
+// FailedWith reports whether the attempt ended in an error of the cause.
+func (a Attempt) FailedWith(cause model.Cause) bool {
+	return a.Failure != nil && a.Failure.Cause == cause
+}
+
+// FoundExisting reports whether the attempt ended "already exists".
+func (a Attempt) FoundExisting() bool { return a.FailedWith(model.CauseAlreadyExists) }
+
+// MayHaveWritten is false only where the log shows that the attempt changed nothing.
+func (a Attempt) MayHaveWritten() bool {
+	return a.Stage() != model.NotSent && a.Stage() != model.Refused && !a.FoundExisting()
+}
+
+// Completed reports whether the log shows the attempt complete. A nil attempt is not.
+func (a *Attempt) Completed() bool { return a != nil && a.Outcome == model.Completed }
+
+// LastAttempt returns the object's last attempt, or nil.
+func (o *Object) LastAttempt() *Attempt { return o.last(func(Attempt) bool { return true }) }
+
+// Last returns the object's last create, update or delete, or nil.
+func (o *Object) Last(action model.Action) *Attempt {
+	return o.last(func(a Attempt) bool { return a.Action == action })
+}
+
+func (o *Object) last(test func(Attempt) bool) *Attempt {
+	for i, a := range slices.Backward(o.Attempts.value) {
+		if test(a) {
+			return &o.Attempts.value[i]
+		}
+	}
+	return nil
+}
+
+// Started reports whether the log shows any operation on the object.
+func (o *Object) Started() bool { return len(o.Attempts.value) > 0 }
+
+// Finished reports whether the log shows the object's last operation complete.
+func (o *Object) Finished() bool { return o.LastAttempt().Completed() }
+
+// FoundExisting reports whether any attempt ended "already exists".
+func (o *Object) FoundExisting() bool { return o.last(Attempt.FoundExisting) != nil }
+
+// AcceptedCreate returns the first create that Azure is known to have taken, or nil.
+// The provider looks before it creates, so the object was absent until then.
+func (o *Object) AcceptedCreate() *Attempt {
+	for i, a := range o.Attempts.value {
+		if a.Action == model.Create && (a.Outcome == model.Completed || a.Stage() == model.Accepted && !a.FoundExisting()) {
+			return &o.Attempts.value[i]
+		}
+	}
+	return nil
+}
+
+// OpenCreate returns the last create that may have made the object, or nil.
+func (o *Object) OpenCreate() *Attempt {
+	return o.last(func(a Attempt) bool { return a.Action == model.Create && a.MayHaveWritten() })
+}
+
+// ReachedAzure reports whether the log shows Azure answering a write to the object.
+func (o *Object) ReachedAzure() bool {
+	return o.last(func(a Attempt) bool {
+		return a.Outcome == model.Completed || !a.FoundExisting() && (a.Stage() == model.Accepted || a.Stage() == model.Refused)
+	}) != nil
+}
+
+// passedExistenceCheck reports whether a create got past the provider's look for an
+// existing object: the log says "Still creating", or Azure sent another error.
+func (o *Object) passedExistenceCheck() bool {
+	a := o.OpenCreate()
+	return a != nil && (a.Failure != nil && a.Failure.AzureCode != "" || a.Elapsed >= 10*time.Second)
+}
+
+// refusedEvery reports whether the object had operations that write with the verb, and none wrote anything.
+func (o *Object) refusedEvery(verb model.Verb) bool {
+	uses := func(a Attempt) bool { return (a.Action == model.Delete) == (verb == model.VerbDelete) }
+	return o.last(uses) != nil && o.last(func(a Attempt) bool { return uses(a) && a.MayHaveWritten() }) == nil
+}

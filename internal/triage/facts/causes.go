@@ -1,0 +1,70 @@
+package facts
+
+import (
+	"cmp"
+
+	"tftriage/internal/catalog/cause"
+	"tftriage/internal/model"
+)
+
+// What shows that a rerun would not meet an error again.
+const (
+	Temporary       Clue = "temporary_error"
+	PlanMadeAnew    Clue = "plan_made_anew"
+	LockNowFree     Clue = "lock_now_free"
+	StatePushed     Clue = "state_pushed"
+	ObstacleGone    Clue = "obstacle_gone"
+	ObstacleHandled Clue = "obstacle_handled"
+	AzureFinished   Clue = "azure_finished"
+)
+
+// Cause is an error that no later attempt has overtaken.
+type Cause struct {
+	Failure *model.Failure
+	// Object is nil for an error of the whole run.
+	Object *Object
+	// Cleared holds no clue while the error is left to fix.
+	Cleared Detail
+}
+
+// findCauses takes each object's last error, and the last attempt's errors of the whole run.
+func (r *Run) findCauses() {
+	add := func(f *model.Failure, o *Object) {
+		cleared := Detail{Clue: r.clearedBy(f, cmp.Or(o, &Object{}))}
+		if st := r.Statement(model.CauseFixed, string(f.Address), ""); st != nil && cleared.Clue != Temporary {
+			cleared = ByStatement(st)
+		}
+		cleared.Failure = f
+		r.Causes = append(r.Causes, Cause{f, o, cleared})
+	}
+	for _, o := range r.Objects {
+		if f := o.Failure; f != nil && (!o.Finished() || o.LastAttempt().Attempt <= f.Attempt) {
+			add(f, o)
+		}
+	}
+	for i := 0; r.Case.Log != nil && i < len(r.Case.Log.Failures); i++ {
+		if f := &r.Case.Log.Failures[i]; (f.Address == "" || f.Address.IsData()) && f.Attempt == r.Case.Log.Attempts {
+			add(f, nil)
+		}
+	}
+}
+
+func (r *Run) clearedBy(f *model.Failure, o *Object) Clue {
+	switch c := f.Cause; {
+	case cause.Of(c).ClearsItself:
+		return Temporary
+	case c == model.CauseStalePlan:
+		return PlanMadeAnew
+	case c == model.CauseStateLocked && r.Lock == LockFree:
+		return LockNowFree
+	case c == model.CauseStateNotSaved && r.Errored() != nil && !r.Unsaved() && r.Errored().Lineage == r.Case.State.Lineage:
+		return StatePushed
+	case c == model.CauseAlreadyExists && o.Condition() == model.RealityAbsent && o.ReadDirectly():
+		return ObstacleGone
+	case c == model.CauseAlreadyExists && (r.Importable(o) || o.FailedOrphan()):
+		return ObstacleHandled
+	case (c == model.CauseTimeout || c == model.CauseInconsistentResult) && o.Condition() == model.RealityHealthy && (r.Importable(o) || o.Done()):
+		return AzureFinished
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package facts
+
+import (
+	"slices"
+
+	"tftriage/internal/model"
+)
+
+// Why an object that is absent now may still appear.
+const (
+	HostBusy          Clue = "host_busy"
+	CreateRunning     Clue = "create_running"
+	CreateTooRecent   Clue = "create_too_recent"
+	CreateNeverEnded  Clue = "create_never_ended"
+	CreatedYetAbsent  Clue = "created_yet_absent"
+	CreateNotRuledOut Clue = "create_not_ruled_out"
+	WrittenByOther    Clue = "written_by_other"
+)
+
+// TimeWillTell reports whether waiting is enough to settle the clue.
+func (c Clue) TimeWillTell() bool { return c == HostBusy || c == CreateRunning || c == CreateTooRecent }
+
+// findLateCreates withdraws "absent" from each new object whose create may still take effect.
+func (r *Run) findLateCreates() {
+	for _, o := range r.Objects {
+		if len(r.WrongState) > 0 || !r.HasState() || o.Condition() != model.RealityAbsent || !o.Unrecorded && !o.taintedByRun() {
+			continue
+		}
+		late := r.mayStillLand(o)
+		if w := r.LastByOthers(o); !late.Found() && o.Unrecorded && !o.Target.Hosted && w != nil && w.Verb == model.VerbWrite && w.Outcome != model.Failed {
+			late = Detail{Clue: WrittenByOther, Write: w}
+		}
+		if !late.Found() {
+			continue
+		}
+		if o.Late = &late; o.Unrecorded {
+			o.Remote.value.Condition = model.RealityUnknown
+			if late.Clue == HostBusy || late.Clue == CreateRunning {
+				o.Remote.value.Condition = model.RealityProvisioning
+			}
+		}
+	}
+}
+
+func (o *Object) taintedByRun() bool { return o.Tainted() && o.Action.Creates() && !o.Predecessor }
+
+func (r *Run) mayStillLand(o *Object) Detail {
+	if o.Target.Hosted {
+		if o.Touched() && o.HostCondition() == model.RealityProvisioning {
+			return Detail{Clue: HostBusy}
+		}
+		return Detail{}
+	}
+	w, create := o.LastByRun(model.VerbWrite), o.OpenCreate()
+	switch {
+	case w != nil && (w.Outcome == model.Failed || !slices.Contains(o.CurrentWrites(), w)):
+	case r.MayStillRun(w):
+		return Detail{Clue: CreateRunning, Write: w}
+	case w != nil && w.Running():
+		return Detail{Clue: CreateNeverEnded, Write: w}
+	case w == nil && create == nil, create != nil && create.FailedWith(model.CauseProvisioningFailed):
+	case r.Recent():
+		return Detail{Clue: CreateTooRecent}
+	case w != nil && w.Outcome == model.Completed || create.Completed():
+		return Detail{Clue: CreatedYetAbsent}
+	case w != nil || !r.WholeActivityLog() || !r.Settled():
+		return Detail{Clue: CreateNotRuledOut}
+	}
+	return Detail{}
+}
+
+// findUnmadeBlocks finds the blocks of which the run made no instance. Every instance
+// must count, since instances in sibling modules do not wait for each other.
+func (r *Run) findUnmadeBlocks() {
+	r.unmade = map[model.Address]bool{}
+	for _, o := range r.Objects {
+		if o.Action == model.Create {
+			r.unmade[o.Address.Block()] = true
+		}
+	}
+	for i := 0; len(r.unmade) > 0 && i < len(r.Objects); i++ {
+		if o := r.Objects[i]; !o.unmade() {
+			delete(r.unmade, o.Address.Block())
+		}
+	}
+}
+
+func (o *Object) unmade() bool {
+	create := o.Last(model.Create)
+	invisible := o.Late != nil && o.Late.Clue != CreatedYetAbsent && !create.Completed()
+	return o.Action == model.Create && !o.InState() &&
+		(o.Condition() == model.RealityAbsent || o.Condition() == model.RealityProvisioning || invisible || create != nil && create.Outcome == model.Failed)
+}
+
+// Blocked reports whether the object depends on a create that did not finish.
+// The run cannot have started on such an object, whatever the log has lost.
+func (r *Run) Blocked(o *Object) bool {
+	return slices.ContainsFunc(o.DependsOn, func(block model.Address) bool { return r.unmade[block] })
+}

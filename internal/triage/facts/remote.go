@@ -1,0 +1,238 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+
+	"tftriage/internal/catalog/cause"
+	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/restype"
+	"tftriage/internal/model"
+)
+
+// What Azure's own answers show of an object.
+const (
+	Read           Clue = "read"
+	ReadWithState  Clue = "read_with_state"
+	HasContents    Clue = "has_contents"
+	Answered404    Clue = "answered_404"
+	ListLacksIt    Clue = "list_lacks_it"
+	ExportLacksIt  Clue = "export_lacks_it"
+	ParentLacksIt  Clue = "parent_lacks_it"
+	ParentIsAbsent Clue = "parent_is_absent"
+	HostLacksIt    Clue = "host_lacks_it"
+	HostIsAbsent   Clue = "host_is_absent"
+	SoftDeleted    Clue = "soft_deleted"
+	WriteRunning   Clue = "write_running"
+)
+
+// What the plans and the logs show, where Azure was not asked or did not tell.
+const (
+	RefreshReadIt       Clue = "refresh_read_it"
+	RefreshFoundItGone  Clue = "refresh_found_it_gone"
+	ErrorSaysDeleted    Clue = "error_says_soft_deleted"
+	CreateRefused       Clue = "create_refused"
+	CreateRefusedLogged Clue = "create_refused_in_activity_log"
+	DeleteCompleted     Clue = "delete_completed"
+)
+
+// Why nothing is known of an object in Azure.
+const (
+	NoID        Clue = "no_id"
+	NoAnswer    Clue = "no_answer"
+	ReadRefused Clue = "read_refused"
+	NotLookedUp Clue = "not_looked_up"
+)
+
+// Remote is what Azure holds at an object's ID.
+type Remote struct {
+	Condition model.Condition
+	// How says how the condition is known.
+	How Clue
+	// Resource is the object or, for an association, its host.
+	Resource *model.Resource
+	// Word is the resource's own word for its state, such as Succeeded. Many types have none.
+	Word string
+	// Mismatch says why the object is not the planned one.
+	Mismatch string
+}
+
+// ReadDirectly reports whether Azure itself, and not a log or a plan, gave the object's condition.
+func (o *Object) ReadDirectly() bool { return o.Remote.from == model.SourceReality }
+
+// Seen returns the evidence for an object's condition or, where that is unknown, the reason why.
+func (r *Run) Seen(o *Object) Detail {
+	if remote := o.Remote.value; remote.How != "" {
+		return Detail{Clue: remote.How, Text: remote.Word, Write: o.LatestWrite()}
+	}
+	if d := r.Unanswered(o.Target); d.Found() {
+		return d
+	}
+	if o.Target.Why != "" && o.Target.AzureID == "" {
+		return Detail{Clue: NoID, Text: o.Target.Why}
+	}
+	return Detail{Clue: NotLookedUp}
+}
+
+// Unanswered says why a read of the target told nothing, if one was tried.
+func (r *Run) Unanswered(t resid.Target) Detail {
+	for _, path := range []string{t.AzureID, t.ListPath} {
+		switch m, asked := r.azure.misses[resid.Key(path)]; {
+		case !asked || path == "" || m.Absent():
+		case m.Status == 0:
+			return Detail{Clue: NoAnswer}
+		default:
+			return Detail{Clue: ReadRefused, Count: m.Status, Text: m.Code}
+		}
+	}
+	return Detail{}
+}
+
+// observe finds what Azure holds for each object.
+func (r *Run) observe() {
+	for _, o := range r.Objects {
+		seen := r.Look(o.Target)
+		if o.Predecessor && !o.KeepsID() && !seen.Condition.Exists() && o.OpenCreate() == nil && o.LastByRun(model.VerbWrite) == nil {
+			// The successor was never made, so the row is about the object that the state has.
+			o.Target, o.Writes.value, seen = o.Old, r.WritesTo(o.Old.AzureID), r.Look(o.Old)
+		}
+		if seen.How == HasContents && o.Touched() && !o.Finished() && !IsGroup(o.Target.AzureID) {
+			// After an error it matters whether the object is healthy, which its contents do not tell.
+			seen = Remote{}
+		}
+		if o.Remote = (Known[Remote]{seen, model.SourceReality}); seen.How == "" {
+			o.Remote = r.infer(o)
+		}
+		if o.Condition() == model.RealityHealthy && r.stillRunning(o) {
+			o.Remote.value.Condition, o.Remote.value.How = model.RealityProvisioning, WriteRunning
+		}
+		if writes := o.CurrentWrites(); o.failedAfter400() && len(writes) > 0 && LastWrite(writes, func(w *Write) bool { return !w.ByRun }) == nil {
+			// A service that works synchronously logs no Accepted event, and nobody else can have left it Failed.
+			writes[len(writes)-1].Accepted = true
+		}
+		o.OldDestroyed = r.destroyedOld(o)
+		o.Unrecorded = o.isUnrecorded()
+	}
+}
+
+// stillRunning reports whether neither log shows the end of the run's last write to
+// a recorded object. Many types have no state word, and look healthy meanwhile.
+func (r *Run) stillRunning(o *Object) bool {
+	if !o.InState() || o.Target.Hosted || !o.Action.Writes() || o.Finished() || o.Started() && o.last(Attempt.MayHaveWritten) == nil {
+		return false
+	}
+	w := o.LatestWrite()
+	// A final state word ends an update whose last event is late.
+	return r.MayStillRun(w) && w.ByRun && (w.Verb != model.VerbWrite || o.Remote.value.Word == "")
+}
+
+// failedAfter400 reports whether the object is Failed after a 400, which a service can send once it has stored the object.
+func (o *Object) failedAfter400() bool {
+	return o.Condition() == model.RealityFailed && !o.Target.Hosted && o.Failure != nil && o.Failure.Cause == model.CauseInvalidRequest
+}
+
+// Look says what Azure's own answers show of a target.
+func (r *Run) Look(t resid.Target) Remote {
+	unknown := Remote{Condition: model.RealityUnknown}
+	if r.Case.Reality == nil || t.AzureID == "" && t.ListPath == "" {
+		return unknown
+	}
+	if t.DataPlane {
+		if r.azure.absence(t.AzureID) != "" {
+			return Remote{Condition: model.RealityAbsent, How: HostIsAbsent}
+		}
+		return unknown
+	}
+	switch match := r.ids.Find(t); {
+	case match.Presence == model.Present:
+		return present(match)
+	case match.Presence == model.Absent:
+		return Remote{Condition: model.RealityAbsent, How: HostLacksIt, Resource: match.Resource}
+	case !t.Hosted && r.azure.holdsChildOf(t.AzureID):
+		return Remote{Condition: model.RealityHealthy, How: HasContents}
+	case !t.Hosted && r.SoftDeleted(t.AzureID) != nil:
+		return Remote{Condition: model.RealitySoftDeleted, How: SoftDeleted}
+	}
+	if how := r.azure.absence(t.AzureID); how != "" {
+		return Remote{Condition: model.RealityAbsent, How: how}
+	}
+	return unknown
+}
+
+// SoftDeleted returns the deleted object that still holds an ID's name, or nil.
+func (r *Run) SoftDeleted(azureID string) *model.SoftDeleted {
+	return r.azure.softDeleted[resid.Key(azureID)]
+}
+
+func present(match resid.Match) Remote {
+	seen := Remote{Condition: model.RealityHealthy, How: Read, Resource: match.Resource, Mismatch: match.Mismatch}
+	if match.Resource != nil {
+		state := restype.StateOf(match.Resource)
+		if seen.Condition, seen.Word = state.Condition, state.Word; state.Condition != model.RealityHealthy {
+			seen.How = ReadWithState
+		}
+	}
+	return seen
+}
+
+// HostCondition returns the condition of an association's host, where that was read.
+func (o *Object) HostCondition() model.Condition {
+	if !o.Target.Hosted || o.Resource() == nil {
+		return model.RealityUnknown
+	}
+	return restype.StateOf(o.Resource()).Condition
+}
+
+// infer falls back on the plans and the logs.
+func (r *Run) infer(o *Object) Known[Remote] {
+	is := func(c model.Condition, how Clue, from model.Source) Known[Remote] {
+		return Known[Remote]{Remote{Condition: c, How: how}, from}
+	}
+	aboutRecord := o.InState() && (!o.Predecessor || o.KeepsID() || o.Target.AzureID == o.Old.AzureID)
+	switch create := o.Last(model.Create); {
+	case aboutRecord && o.RefreshFoundGone():
+		return is(model.RealityAbsent, RefreshFoundItGone, model.SourceRefresh)
+	case aboutRecord && o.Refreshed && (!o.InARM() || o.Finished() || !o.Touched()):
+		// A provider reads a Failed object without complaint, so this is no proof after an error.
+		return is(model.RealityHealthy, RefreshReadIt, model.SourceRefresh)
+	case aboutRecord:
+	case create != nil && cmp.Or(o.Failure, &model.Failure{}).Cause == model.CauseSoftDeleted:
+		return is(model.RealitySoftDeleted, ErrorSaysDeleted, model.SourceLog)
+	case create != nil && o.OpenCreate() == nil && create.Stage() == model.Refused && !o.FoundExisting() && o.FirstWrite() == nil:
+		return is(model.RealityAbsent, CreateRefused, model.SourceLog)
+	case create == nil && o.Action == model.Create && o.refusedOutright() && r.WholeActivityLog():
+		return is(model.RealityAbsent, CreateRefusedLogged, model.SourceActivity)
+	case o.Action == model.Delete && o.Finished():
+		return is(model.RealityAbsent, DeleteCompleted, model.SourceLog)
+	}
+	return Known[Remote]{}
+}
+
+// refusals are the causes for which Azure stores nothing, and which say nothing of an object
+// being there. A lack of capacity is not one, since it can end a create that was accepted.
+var refusals = []model.Cause{model.CausePolicyDenied, model.CauseForbidden, model.CauseConflict, model.CauseThrottled}
+
+// refusedOutright reports whether the run wrote the object and Azure refused every
+// write to it. The provider writes only where it has found nothing.
+func (o *Object) refusedOutright() bool {
+	return !o.Target.Hosted && o.LastByRun(model.VerbWrite) != nil && LastWrite(o.Writes.value, func(w *Write) bool {
+		return w.Landed() || !slices.Contains(refusals, cause.FromAzure(w.ErrorCode, w.errorMessage))
+	}) == nil
+}
+
+// AskedAzure reports whether Azure's own answers bear on the change. A listing of something else does not count.
+func (r *Run) AskedAzure() bool {
+	writesToARM := slices.ContainsFunc(r.Objects, func(o *Object) bool { return o.Action.Writes() && o.InARM() })
+	if r.Case.Reality == nil {
+		return r.Case.Plan != nil && !writesToARM && r.Collected()
+	}
+	// Before a first deployment has made anything, there is nothing to list.
+	nothingYet := r.azure.exported && len(r.Case.Reality.Resources) == 0 && r.HasState() && len(r.Case.State.Objects) == 0
+	return !writesToARM || nothingYet || slices.ContainsFunc(r.Objects, (*Object).ReadDirectly)
+}
+
+// OnlyAnExportLacks reports whether a saved listing, which may have been filtered, is all that shows the object absent.
+func (r *Run) OnlyAnExportLacks(o *Object) bool {
+	deleted := len(o.Writes.value) > 0 && len(o.CurrentWrites()) == 0
+	return r.azure.exported && !o.Target.Hosted && !deleted && !r.azure.misses[resid.Key(o.Target.AzureID)].Absent()
+}

@@ -1,0 +1,253 @@
+package facts
+
+import (
+	"slices"
+
+	"tftriage/internal/catalog/cause"
+	"tftriage/internal/model"
+)
+
+// Standing says how the plan, the state and Azure relate at one object. Each object has exactly one.
+type Standing int
+
+const (
+	// StateUnread means that the state could not be read.
+	StateUnread Standing = iota
+	// InWrongState means that the state at hand is not the run's.
+	InWrongState
+
+	// The plan creates the object, and the state lacks it.
+
+	NotMade        // it is absent, or the run never got to it
+	StatedAbsent   // a person says that it is absent
+	NameHeld       // a soft-deleted object has its name
+	MayStillAppear // it is absent, but its create may still take effect
+	MayExist       // its create may have reached Azure, which was not read
+	MayHaveStarted // no whole log shows whether its create started
+	MayExistUnseen // its create may have taken effect in a service that cannot be read
+	Orphan         // Azure has it, and it is this run's
+	OwnerNotShown  // Azure has it, and nothing shows that it is this run's
+
+	// The state no longer has the object, and the plan does not create it.
+
+	ImportPending // the plan imports it
+	Forgotten     // the plan drops it from the state
+	Destroyed     // the plan destroys it, and it is gone
+	StillDeleting // Azure is deleting it
+	StillListed   // Terraform destroyed it, yet Azure has it
+	DroppedUnread // Terraform destroyed it, and Azure was not read
+	Vanished      // the plan did not remove it
+
+	// The state has the object.
+
+	Missing           // Azure does not, and the plan meant to keep it
+	MissingAsApproved // Azure does not, and the plan destroys it
+	MissingTainted    // Azure does not, and its create failed
+	Bystander         // it is outside the change, and was not read
+	Unconfirmed       // it is in the change, and was not read
+	UnreadAndPending  // the same, and the run has not changed it
+	LeftFailed        // it is Failed in Azure
+	Busy              // Azure is working on it
+	TaintedHealthy    // it is healthy, but marked for replacement
+	Successor         // Azure has a new object under the old one's ID
+	Pending           // its approved change has not happened
+	Drifted           // the state and Azure differ
+	OtherKind         // Azure has another kind of object at its ID
+	CutOffUnseen      // its operation was cut off in a service that cannot be read
+	Converged         // all three agree
+)
+
+// How far a change got that has not happened.
+const (
+	FailedBeforeSending Clue = "failed_before_sending"
+	Refused             Clue = "refused"
+	FailedWithoutEffect Clue = "failed_without_effect"
+	StartedWithoutEnd   Clue = "started_without_effect"
+	NeverStarted        Clue = "never_started"
+	BlockedByDependency Clue = "blocked_by_dependency"
+	NoSignOfAttempt     Clue = "no_sign_of_attempt"
+)
+
+// place gives each object its standing. It reads other objects only for what earlier passes found.
+func (r *Run) place() {
+	for _, o := range r.Objects {
+		switch {
+		case len(r.WrongState) > 0:
+			o.Standing = InWrongState
+		case !r.HasState():
+		case o.Unrecorded:
+			o.Standing = r.placeUnrecorded(o)
+		case !o.InState():
+			o.Standing = r.placeDropped(o)
+		default:
+			o.Standing = r.placeRecorded(o)
+		}
+		if o.Is(NotMade, StatedAbsent, NameHeld, UnreadAndPending, Pending) {
+			o.Stopped = r.whereStopped(o)
+		}
+	}
+}
+
+// Is reports whether the object has one of the standings.
+func (o *Object) Is(standings ...Standing) bool { return slices.Contains(standings, o.Standing) }
+
+func (r *Run) placeUnrecorded(o *Object) Standing {
+	switch condition := o.Condition(); {
+	case o.Late != nil:
+		return MayStillAppear
+	case condition == model.RealityUnknown && r.About(o, model.NotThere) != nil:
+		return StatedAbsent
+	case !o.Address.InAzure():
+		if !o.Started() && (r.LogEnded() || r.Blocked(o)) || o.Started() && o.OpenCreate() == nil && !o.FoundExisting() {
+			return NotMade
+		}
+		return MayExistUnseen
+	case condition.Exists():
+		return r.placeExisting(o)
+	case condition == model.RealitySoftDeleted:
+		return NameHeld
+	case condition == model.RealityAbsent:
+		return NotMade
+	}
+	return r.placeUnseen(o)
+}
+
+func (r *Run) placeUnseen(o *Object) Standing {
+	switch last := o.LastAttempt(); {
+	case !r.Unanswered(o.Target).Found() && r.createdButUnreadable(o),
+		o.FoundExisting() && o.OpenCreate() == nil && r.About(o, model.Ours) == nil:
+		return r.placeExisting(o)
+	case o.Touched() || last != nil && last.FoundExisting() || o.FirstWrite() != nil && !o.Target.Hosted:
+		return MayExist
+	case r.LogEnded() || o.Started() || r.Blocked(o):
+		return NotMade
+	}
+	return MayHaveStarted
+}
+
+// createdButUnreadable reports whether an object is known to have been made where Azure's answers
+// do not reach: in a data plane, or of a type that an export omits. The rehearsal then reads it.
+func (r *Run) createdButUnreadable(o *Object) bool {
+	made := o.AcceptedCreate()
+	return o.ImportID() != "" && (r.About(o, model.Ours) != nil || made != nil && o.Target.DataPlane || made.Completed() && r.azure.exported)
+}
+
+func (r *Run) placeExisting(o *Object) Standing {
+	r.compareValues(o)
+	if r.findOwner(o).IsRun() {
+		return Orphan
+	}
+	return OwnerNotShown
+}
+
+func (r *Run) placeDropped(o *Object) Standing {
+	switch approved, condition := o.Approved.value, o.Condition(); {
+	case approved != nil && approved.ImportID != "":
+		return ImportPending
+	case o.Action == model.Forget:
+		return Forgotten
+	case o.Action != model.Delete:
+		return Vanished
+	case condition == model.RealityProvisioning:
+		return StillDeleting
+	case condition.Exists() && !r.idTakenOver(o):
+		return StillListed
+	case condition != model.RealityUnknown || !o.InARM():
+		return Destroyed
+	}
+	return DroppedUnread
+}
+
+// idTakenOver reports whether another address has taken over the ID of a destroyed object.
+func (r *Run) idTakenOver(o *Object) bool {
+	return slices.ContainsFunc(r.Writers(o.Target.AzureID), func(other *Object) bool { return other != o && other.Action.Creates() }) ||
+		!o.Target.Hosted && len(r.Managers(o.Target.AzureID)) > 0
+}
+
+func (r *Run) placeRecorded(o *Object) Standing {
+	condition := o.Condition()
+	if condition.Exists() {
+		r.compareValues(o)
+	}
+	switch {
+	case condition == model.RealityHealthy:
+		return r.placeHealthy(o)
+	case condition == model.RealityFailed:
+		return LeftFailed
+	case condition == model.RealityProvisioning:
+		return Busy
+	case condition == model.RealityUnknown && !o.Action.Writes():
+		return Bystander
+	case condition == model.RealityUnknown && (o.Touched() || o.Action == model.Create):
+		return Unconfirmed
+	case condition == model.RealityUnknown:
+		return UnreadAndPending
+	case o.Action == model.Delete || o.Predecessor:
+		return MissingAsApproved
+	case o.taintedByRun():
+		return MissingTainted
+	}
+	return Missing
+}
+
+func (r *Run) placeHealthy(o *Object) Standing {
+	switch {
+	case o.Remote.value.Mismatch != "" && !o.Action.Writes():
+		return OtherKind
+	case !o.Address.InAzure() && o.Touched() && !o.Finished() && o.Failure == nil && r.About(o, model.CauseFixed) == nil:
+		return CutOffUnseen
+	case o.Tainted() && !o.Predecessor && o.Action != model.Delete:
+		return TaintedHealthy
+	case o.Predecessor && o.OldDestroyed:
+		if o.InARM() && !r.findOwner(o).IsRun() {
+			return OwnerNotShown
+		}
+		return Successor
+	case o.outstanding() && (len(o.Drifted) == 0 || o.Action != model.Update):
+		return Pending
+	case len(o.Drifted) > 0:
+		return Drifted
+	}
+	return Converged
+}
+
+// outstanding reports whether the approved change to a recorded object has yet to happen.
+func (o *Object) outstanding() bool {
+	switch {
+	case o.Action == model.Delete || o.Action == model.Forget || o.Predecessor:
+		return true
+	case o.Action != model.Update:
+		return false
+	case o.Fresh.value != nil:
+		return o.FreshAction() != model.NoOp
+	case o.Started():
+		return !o.Finished()
+	}
+	return o.Approved.value == nil || len(o.unapplied()) > 0
+}
+
+// whereStopped says how far a change got. Where the log lacks the error, it takes the Activity Log's.
+func (r *Run) whereStopped(o *Object) Clue {
+	w := LastWrite(o.Writes.value, func(w *Write) bool { return w.ByRun })
+	if o.Failure == nil && !o.Finished() && w != nil && !w.Landed() && !o.Target.Hosted {
+		o.Failure = &model.Failure{
+			Slot: o.Slot, Cause: cause.FromAzure(w.ErrorCode, w.errorMessage), Stage: model.Refused,
+			AzureCode: w.ErrorCode, Message: w.errorMessage, At: w.End,
+		}
+	}
+	switch f := o.Failure; {
+	case f != nil && f.Stage == model.NotSent:
+		return FailedBeforeSending
+	case f != nil && (f.Stage == model.Refused || f.Cause == model.CauseProvisioningFailed):
+		return Refused
+	case f != nil:
+		return FailedWithoutEffect
+	case o.Started() && !o.Finished():
+		return StartedWithoutEnd
+	case r.LogEnded():
+		return NeverStarted
+	case r.Blocked(o):
+		return BlockedByDependency
+	}
+	return NoSignOfAttempt
+}

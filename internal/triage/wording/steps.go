@@ -1,0 +1,108 @@
+package wording
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tftriage/internal/base/text"
+	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
+	"tftriage/internal/triage/recovery"
+	"tftriage/internal/triage/rules"
+	"tftriage/internal/triage/safety"
+)
+
+// stepWords is how an action reads.
+type stepWords struct {
+	kind model.StepKind
+	// text is a template, which the step's findings fill.
+	text string
+	// ask is the question of a message to paste. The message begins with the step's findings.
+	ask string
+	// runbook replaces that of the step's first finding, or of the verdict.
+	runbook string
+	// more completes a step that has a command, or whose words depend on the case.
+	more func(*draft)
+}
+
+// draft is a step that is being worded.
+type draft struct {
+	model.Step
+	*safety.Decision
+	because rules.Findings
+	// object is the first object that the step is about, or nil.
+	object *facts.Object
+}
+
+func plan(d *safety.Decision, steps []recovery.Step) []model.Step {
+	worded := make([]model.Step, len(steps))
+	for i, step := range steps {
+		worded[i] = wordStep(d, step)
+	}
+	return worded
+}
+
+func wordStep(d *safety.Decision, step recovery.Step) model.Step {
+	words := actionWords()[step.Do]
+	s := &draft{Decision: d, because: step.Because, Step: model.Step{
+		ID: step.ID, After: append([]int{}, step.After...), Action: string(step.Do), Later: step.Later,
+		Kind: words.kind, Text: fill(words.text, step.Because...), Runbook: words.runbook,
+	}}
+	for _, f := range step.Because {
+		if s.Runbook = cmp.Or(s.Runbook, f.Rule.Runbook); !slices.Contains(s.Because, string(f.Rule.ID)) {
+			s.Because = append(s.Because, string(f.Rule.ID))
+		}
+	}
+	s.Runbook = cmp.Or(s.Runbook, string(d.Verdict))
+	for _, o := range step.Because.Objects() {
+		s.object, s.Step.Objects = cmp.Or(s.object, o), append(s.Step.Objects, o.Address)
+	}
+	if len(s.Step.Objects) == 1 {
+		s.Address = s.object.Address
+	}
+	if words.ask != "" {
+		s.ask(words.ask)
+	}
+	if words.more != nil {
+		words.more(s)
+	}
+	if s.Later {
+		s.Command, s.Message = "", ""
+	}
+	return s.Step
+}
+
+// ask gives the step a message to paste: which run this is, what was found, and a question.
+func (s *draft) ask(question string) {
+	c, opening := s.Case.Context, "A Terraform apply failed"
+	var about []string
+	for _, part := range [][2]string{{"incident", c.Incident}, {"run", c.PipelineRun}, {"state", c.BackendKey}, {"workspace", c.Workspace}} {
+		if part[1] != "" {
+			about = append(about, part[0]+" "+part[1])
+		}
+	}
+	if !s.End.IsZero() {
+		opening += " at " + text.Instant(s.End)
+	}
+	if len(about) > 0 {
+		opening += " (" + strings.Join(about, ", ") + ")"
+	}
+	found := strings.Join(few(whys(s.because)), "; ")
+	if len(s.Step.Objects) == 1 {
+		found = fill("{object} ({id}): ", s.because...) + why(s.because[0])
+	}
+	s.Question, s.Message = question, opening+", and its recovery is on hold. "+sentence(found)+" "+question
+}
+
+// records makes the step's command the one that stores a statement.
+func (s *draft) records(kind model.StatementKind, subject, reason string) {
+	s.Records, s.Subject, s.Command = kind, subject, s.attest(kind, subject, reason)
+}
+
+// mayRecord ends the step's text with a statement to store only if a condition holds. It is
+// not the step's command, so that a script which runs every command cannot make the statement.
+func (s *draft) mayRecord(condition string, kind model.StatementKind, subject, reason string) {
+	s.Records, s.Subject = kind, subject
+	s.Text = strings.TrimSpace(s.Text + " " + condition + ", record that with `" + s.attest(kind, subject, reason) + "`.")
+}
