@@ -1,6 +1,10 @@
 package facts
 
-import "tftriage/internal/model"
+import (
+	"slices"
+
+	"tftriage/internal/model"
+)
 
 // Why the fresh plan is no evidence of what a rerun would do.
 const (
@@ -66,4 +70,14 @@ func (r *Run) Rehearsed(o *Object) model.RehearsedImport {
 		}
 	}
 	return model.RehearsedImport{}
+}
+
+// RerunMode returns the flags that the rerun needs: the run's own, less each -replace that has been done.
+func (r *Run) RerunMode() model.Mode {
+	mode := r.Case.Mode()
+	mode.Replaces = slices.DeleteFunc(slices.Clone(mode.Replaces), func(address string) bool {
+		o := r.At(model.Slot{Address: model.Address(address)})
+		return o != nil && (o.OldDestroyed || o.Action.Creates() && !o.Predecessor)
+	})
+	return mode
 }

@@ -72,6 +72,26 @@ const (
 	LookAgain       Remedy = "wait"
 )
 
+// Remedies that the user's input or statement supplies.
+const (
+	// SupplyInput is for a Gap with Input set, such as a sign-in or a variable.
+	SupplyInput Remedy = "supply_input"
+	// NameSubscription is for an object that was looked for in a subscription that the run may not have used.
+	NameSubscription Remedy = "name_subscription"
+	// ApprovePlan is for a fresh plan that no earlier approval can vouch for.
+	ApprovePlan Remedy = "approve_plan"
+	// AllowScript is for a provisioner, run command or action that may have run, and that the rerun runs again.
+	AllowScript Remedy = "allow_script"
+	// RunScript is for a provisioner or action that was approved, and that no plan will run.
+	RunScript Remedy = "run_script"
+	// ListChildren is for a Failed object whose children must be listed before it is deleted.
+	ListChildren Remedy = "list_children"
+	// IgnoreChanges is for an import that resets the arguments in Names, so that the block needs ignore_changes.
+	IgnoreChanges Remedy = "ignore_changes"
+	// RemoveOrphan is for an object of this run that cannot be imported, such as an application's password.
+	RemoveOrphan Remedy = "remove_orphan"
+)
+
 // Remedies that prepare a rerun, or take its place.
 const (
 	RestoreContext Remedy = "restore_context"
@@ -101,5 +121,14 @@ const (
 	Repair        Remedy = "repair"
 	SetValues     Remedy = "set_values"
 	MoveAside     Remedy = "move_aside"
+
+	// AskChanger is for someone's change that the rerun would undo, or their object that it would destroy.
+	AskChanger Remedy = "ask_changer"
+	// WeighDelete is for a Failed object that may hold more than its failed create put there.
+	WeighDelete Remedy = "weigh_delete"
+	// RenameNew is for a create that would collide with an object that the same plan keeps until later.
+	RenameNew Remedy = "rename_new"
+	// RestoreParent is for a create whose parent does not exist, and is not made by the plan.
+	RestoreParent Remedy = "restore_parent"
 	Forget        Remedy = "forget"
 )
