@@ -9,7 +9,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// A standing is what the places that hold a value say about it. The highest wins,
+// A standing says how far a value may be shown. Each place that holds the value gives it one, and the highest wins,
 // so that a value is either clear everywhere or hidden everywhere.
 type standing uint8
 

@@ -1,16 +1,13 @@
 package redact
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"tftriage/internal/model"
 )
 
-// A census reads a case and gives each of its values a standing.
+// A census visits every value of a case, and decides its standing: whether it may be shown.
 type census struct {
 	allowList
 	masker *Masker
@@ -26,7 +23,7 @@ type census struct {
 	// marks are the sensitive paths of the object being read; masks are the same, as a plan gives them.
 	marks []string
 	masks [2]model.Value
-	// Neighbours repeat themselves: a no-op's before and after, the start of two IDs.
+	// last and lastID save repeated work: a no-op's before and after are equal, and neighbouring IDs begin alike.
 	last   reading
 	lastID string
 }
@@ -80,7 +77,7 @@ func (c *census) enter(pointer any) any {
 		c.literal(&model.Literal{Name: v.Name, Text: v.Value})
 	case *model.Import:
 		if c.masker.hidesImport(v) {
-			return &model.Import{} // it must not vouch for its own ID
+			return &model.Import{} // its ID would otherwise count as public
 		}
 	}
 	return nil
@@ -93,7 +90,7 @@ func (c *census) field(r rule, s string) {
 			c.note(s, public)
 		}
 	case label:
-		// A probe's URL with a token must not vouch for the attribute that holds the same.
+		// A probe's URL with a token in it must not make the same URL visible in an attribute.
 		if !holdsCredential(s) {
 			c.note(s, allowed)
 		}
@@ -143,7 +140,7 @@ func (c *census) azureID(s string) bool {
 	return true
 }
 
-// value sorts the leaves of v. Where the user chose the names, they vouch for nothing.
+// value gives each leaf of v a standing. If the user chose the keys, a harmless-looking key does not make its value safe to show.
 func (c *census) value(v model.Value, userNamed bool) {
 	// Only a mark can raise a standing that was recorded before.
 	key := reading{c.walker.address, v, userNamed}
@@ -251,92 +248,4 @@ func (c *census) environment(env []string) {
 			c.text(value, func() standing { return unlisted })
 		}
 	}
-}
-
-// text records a value and, if it is secret, what an error may quote of it:
-// the password of a connection string, a member of a JSON document, or a word of
-// a script that is kept as base64. Sorting is slow beside the test that nearly
-// all values fail, so it is put off.
-func (c *census) text(value string, sort func() standing) {
-	if c.matters(value) {
-		c.record(value, sort())
-	}
-	if len(value) < 12 {
-		return
-	}
-	if decoded, ok := fromBase64(value); ok {
-		c.text(decoded, func() standing { return onlySecret(sort()) })
-		return
-	}
-	if isDocument(value) {
-		c.document(model.Value(value), sort)
-	}
-	if password := urlPassword(value); password != "" {
-		c.note(password, declared)
-	}
-	previous := ""
-	for part := range strings.FieldsFuncSeq(value, isSeparator) {
-		if len(part) == len(value) {
-			return
-		}
-		if c.matters(part) && (isDistinctive(part) || c.place(previous).secret) && !isCommon(part) && !isAzureID(part) {
-			c.record(part, min(unlisted, onlySecret(sort())))
-		}
-		previous = part
-	}
-}
-
-// document records the leaves of JSON that a secret string holds, as jsonencode makes it.
-func (c *census) document(v model.Value, sort func() standing) {
-	scan(v, nil, func(t token) {
-		if text := t.text(); !t.isKey && !t.isKeyword() {
-			// Under a name of its own, no leaf counts as the name of an object.
-			inner := token{path: append([]string{""}, t.path...), raw: t.raw}
-			c.text(text, func() standing { return min(unlisted, onlySecret(c.leaf("", inner)), onlySecret(sort())) })
-		}
-	})
-}
-
-func isDocument(s string) bool {
-	s = strings.TrimSpace(s)
-	return s != "" && (s[0] == '{' || s[0] == '[') && json.Valid([]byte(s))
-}
-
-func isSeparator(r rune) bool {
-	switch r {
-	case ' ', '\t', '\r', '\n', ';', ',', '=', '&', '?', '"', '\'', '{', '}', '[', ']', '<', '>':
-		return true
-	}
-	return false
-}
-
-func onlySecret(s standing) standing {
-	if s.secret() {
-		return s
-	}
-	return unseen
-}
-
-func urlPassword(s string) string {
-	_, rest, _ := strings.Cut(s, "://")
-	user, _, found := strings.Cut(rest, "@")
-	_, password, _ := strings.Cut(user, ":")
-	if !found || strings.ContainsAny(user, "/ ") {
-		return ""
-	}
-	return password
-}
-
-// fromBase64 returns the text that s encodes, if it encodes text.
-func fromBase64(s string) (string, bool) {
-	var head [6]byte
-	isText := func(b []byte) bool { return !slices.ContainsFunc(b, func(c byte) bool { return !isPrintable(c) }) }
-	if len(s)%4 != 0 || !madeOf(s[:8], isAlnum, "+/") {
-		return "", false
-	}
-	if _, err := base64.StdEncoding.Decode(head[:], []byte(s[:8])); err != nil || !isText(head[:]) {
-		return "", false
-	}
-	decoded, err := base64.StdEncoding.DecodeString(s)
-	return string(decoded), err == nil && isText(decoded) && utf8.Valid(decoded)
 }

@@ -82,7 +82,7 @@ func (b *batch) run(m *Masker, result any) {
 	c.read(result)
 	c.environment(m.env)
 
-	// A sentence that cites an error loses what the error lost.
+	// Where one of our sentences quotes an error, the quotation is replaced with the masked error.
 	var cited []string
 	for p := range b.passages {
 		if p.rule != quoted {
@@ -145,7 +145,7 @@ func withoutCredentials(id string) string {
 	return hide(id, outside(slices.Concat(credentials(id), namedSecrets(id)), occurrences(id, Hidden, len(Hidden))))
 }
 
-// mayHoldCredential spares nearly all of tftriage's own sentences the patterns, which are slow.
+// mayHoldCredential is a quick test that lets most of tftriage's own sentences skip the slow patterns.
 func mayHoldCredential(text string) bool {
 	return strings.Contains(text, "=") || strings.Contains(text, "://") || strings.Contains(text, "eyJ")
 }

@@ -99,7 +99,7 @@ func isPasswordlike(s string) bool {
 		!patterns().notPassword.MatchString(s)
 }
 
-// guesses finds what nothing vouches for in text that others wrote: a
+// guesses finds likely secrets that the case does not know, in text that others wrote: a
 // provisioner's command and output, and tokens that read as random or as a password.
 func guesses(text string) (provisioner, opaque []span) {
 	if strings.Contains(text, "running") {

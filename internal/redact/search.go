@@ -132,8 +132,8 @@ func (d *dictionary) find(r rule, text string) (secret, kept []span) {
 	return secret, kept
 }
 
-// removes reports whether text under the rule loses the entry. tftriage's own
-// words are spared a secret that is an ordinary word: it did not put it there.
+// removes reports whether the entry is hidden in text under the rule. If a password
+// happens to be an ordinary word such as "import", tftriage's own sentences keep that word.
 func removes(r rule, e entry, length int) bool {
 	switch {
 	case !e.standing.secret():

@@ -60,7 +60,7 @@ func (e Env) LookPath(name string) (string, error) {
 	if filepath.Base(name) != name {
 		path, err := exec.LookPath(name)
 		if err != nil {
-			return "", fmt.Errorf("%s is not a program", name)
+			return "", fmt.Errorf("%s does not exist, or is not executable", name)
 		}
 		return filepath.Abs(path)
 	}

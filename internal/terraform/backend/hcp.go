@@ -59,7 +59,7 @@ func (h *hcpReader) Read(ctx context.Context) (Snapshot, error) {
 		snapshot.Lock = withMember(withMember("{}", "ID", id), "Who", model.StringValue(holder))
 	case "false":
 	default:
-		return Snapshot{}, usererr.New(byHand, "%s did not describe the workspace", h.host)
+		return Snapshot{}, usererr.New(byHand, "the answer from %s does not say whether the workspace is locked", h.host)
 	}
 	if workspace.At("relationships.current-state-version.data") == "null" {
 		return snapshot, nil
@@ -74,7 +74,7 @@ func (h *hcpReader) Read(ctx context.Context) (Snapshot, error) {
 func (h *hcpReader) get(ctx context.Context, link string) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
 	if err != nil || req.URL.Scheme != "https" {
-		return nil, usererr.New(byHand, "%s gave no address for the state", h.host)
+		return nil, usererr.New(byHand, "%s did not give an https link to download the state", h.host)
 	}
 	if req.URL.Host == h.host || req.URL.Host == h.api.Host {
 		req.Header.Set("Authorization", "Bearer "+h.token)

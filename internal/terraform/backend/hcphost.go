@@ -65,7 +65,7 @@ func DiscoverHCP(ctx context.Context, client *http.Client, host string) (*url.UR
 	const hint = "check the host's name, or " + byHand
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+host+"/.well-known/terraform.json", nil)
 	if err != nil {
-		return nil, usererr.New(hint, "%q is not a host's name", host)
+		return nil, usererr.New(hint, "%q is not a valid host name", host)
 	}
 	resp, err := client.Do(req)
 	if err != nil {

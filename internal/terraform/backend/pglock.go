@@ -57,7 +57,7 @@ func (t Target) pgLock(ctx context.Context) (model.Value, error) {
 	case err != nil:
 		return "", err
 	case standby:
-		return "", errors.New("the server is a standby")
+		return "", errors.New("the server is a standby, which cannot see the primary's locks")
 	case !pid.Valid:
 		return lockFree, nil
 	}

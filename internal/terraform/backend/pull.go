@@ -38,10 +38,10 @@ func pullsWithoutWriting(backendType, workspace string) bool {
 
 func openPull(ctx context.Context, t Target) (Reader, error) {
 	if !pullsWithoutWriting(t.Type, t.Workspace) {
-		return nil, usererr.New(byHand, "`state pull` can write to the %s backend, so it is not run", t.Type)
+		return nil, usererr.New(byHand, "tftriage does not read the %s backend, because `terraform state pull` can write to it", t.Type)
 	}
 	if t.Record == "" {
-		return nil, usererr.New("run this in the folder where the apply ran, or "+byHand, "the %s backend is not initialised in this folder, and init can write to it", t.Type)
+		return nil, usererr.New("run this in the folder where the apply ran, or "+byHand, "the %s backend is not initialised in this folder, and tftriage does not run `terraform init` because that can write to the backend", t.Type)
 	}
 	record, env := t.Record, t.Env
 	if t.Type == Postgres {

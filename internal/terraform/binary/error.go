@@ -71,9 +71,9 @@ func (e *Error) Hint() string {
 	case e.Mentions("decrypt", "encrypted", "key provider"):
 		return "set TF_ENCRYPTION, or the variable that holds the passphrase, as the run did, then collect again"
 	case e.Mentions("AuthorizationFailed", "status 403", "StatusCode=403"):
-		return "a plan can need more than Reader: collect again as an identity that may plan this stack"
+		return "a plan can need more than Reader, for example to list keys. Sign in as an identity that may plan this stack, then collect again"
 	case e.Mentions("building account", "authorizer", "az login", "AADSTS", "subscription_id"):
-		return "sign in as for a plan (`az login`, or the ARM_* variables), then collect again"
+		return "sign in with `az login`, or set the ARM_* variables that the pipeline uses, then collect again"
 	case e.Mentions("Failed to query available provider", "Failed to install provider", "Failed to download module"):
 		return "run `init -backend=false` in the checkout, so that its providers and modules can be reused, then collect again"
 	}

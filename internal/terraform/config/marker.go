@@ -39,8 +39,8 @@ func (m *markers) add(from model.Address, attr string) cty.Value {
 	return cty.StringVal(markerOpen + strconv.Itoa(len(*m)-1) + kind + markerClose)
 }
 
-// link splits text at its markers. Text with none was not unknown for a reason
-// that the evaluation saw, so it gives no link.
+// link splits text at its markers. Text with no marker gives no link, because
+// the evaluation did not find out why Terraform left the value unknown.
 func (m markers) link(text string) (link model.Link) {
 	if !strings.Contains(text, markerOpen) {
 		return nil

@@ -88,7 +88,7 @@ func readText(fsys fs.FS, name string) (string, error) {
 		return "", err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFileBytes {
-		return "", &fs.PathError{Op: "read", Path: name, Err: errors.New("not a plain file of at most 256 MiB")}
+		return "", &fs.PathError{Op: "read", Path: name, Err: errors.New("it is not a regular file, or is larger than 256 MiB")}
 	}
 	f, err := fsys.Open(name)
 	if err != nil {

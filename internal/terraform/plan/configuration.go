@@ -46,7 +46,7 @@ func readConfiguration(v model.Value) *configuration {
 	for key := range c.Object {
 		switch key {
 		case "provider_config":
-			// Providers that cannot be read name no subscription.
+			// If the providers cannot be read, their subscriptions stay unknown.
 			_ = json.Unmarshal([]byte(c.Value()), &cfg.providers)
 		case "root_module":
 			cfg.root.read(c)
@@ -142,7 +142,7 @@ func (cfg *configuration) find(address model.Address) (*module, block, bool) {
 func (cfg *configuration) omitsBlock(changes []model.Change) bool {
 	planned := make(map[model.Address]bool, len(changes))
 	for i := range changes {
-		// By block, since the JSON leaves out a for_each that calls a function and refers to nothing.
+		// Compare blocks, not instances: the JSON leaves out a for_each that calls a function and refers to nothing.
 		planned[changes[i].Address.Block()] = true
 	}
 	return cfg.root.omitsBlock(planned)

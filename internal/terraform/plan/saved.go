@@ -98,7 +98,7 @@ type archive map[string]*zip.File
 func openArchive(data []byte) (archive, error) {
 	z, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return nil, errors.New("it is not a whole zip archive")
+		return nil, errors.New("it is not a whole zip archive, as a saved plan is")
 	}
 	if len(z.File) > maxEntries {
 		return nil, fmt.Errorf("it has more than %d entries", maxEntries)
@@ -161,7 +161,7 @@ func (a archive) dataSources() ([]model.Object, error) {
 	}
 	encoded, err := json.Marshal(prior.DataSources)
 	if err != nil {
-		return nil, errors.New("its copy of the state is garbled")
+		return nil, errors.New("its copy of the state is damaged")
 	}
 	var sources []model.Object
 	err = json.Unmarshal(encoded, &sources)
@@ -177,7 +177,7 @@ func (a archive) configuration() (fs.FS, error) {
 		return nil, err
 	}
 	if json.Unmarshal(list, &manifest.Modules) != nil {
-		return nil, errors.New("its list of modules is garbled")
+		return nil, errors.New("its list of modules is damaged")
 	}
 	dirs := map[string]string{}
 	for i := range manifest.Modules {
@@ -200,7 +200,7 @@ func (a archive) configuration() (fs.FS, error) {
 			continue
 		}
 		if !fs.ValidPath(target) || target == "." || strings.Contains(target, `\`) {
-			return nil, errors.New("a file of its configuration has a path outside it")
+			return nil, errors.New("one of its configuration files has a path that leads outside the archive")
 		}
 		data, err := a.read(name)
 		if err != nil {

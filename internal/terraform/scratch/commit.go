@@ -91,7 +91,7 @@ func RevertPaths(ctx context.Context, spec Spec, previous string) ([]string, err
 		if err != nil {
 			return nil, err
 		}
-		defer c.Close() //nolint:gocritic // there are two
+		defer c.Close()
 		copies = append(copies, c)
 	}
 	return slices.DeleteFunc(copies[0].copied.tree.Differences(copies[1].copied.tree), func(name string) bool {

@@ -2,6 +2,8 @@ package scratch
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -40,14 +42,25 @@ func (c *Copy) disarm() error {
 			continue
 		}
 		done[dir] = true
-		if rel, err := filepath.Rel(c.root, dir); err != nil || !filepath.IsLocal(rel) {
-			return usererr.New("give the module a source that begins with ./ or ../", "module %s lies outside the scratch copy", module.Key)
+		if c.leadsOutside(dir) {
+			return usererr.New("give the module a source that begins with ./ or ../", "no plan was made, because the module %s is outside the scratch copy, where a plan could change its files", module.Key)
 		}
 		if err := c.disarmModule(dir, locked, module.Key == ""); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// leadsOutside also catches the link that init makes for a module whose source is an absolute path.
+func (c *Copy) leadsOutside(dir string) bool {
+	target, err := filepath.EvalSymlinks(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false // the binary reports a missing module
+	}
+	root, _ := filepath.EvalSymlinks(c.root) // without it, everything is outside
+	rel, err := filepath.Rel(root, target)
+	return err != nil || !filepath.IsLocal(rel)
 }
 
 func (c *Copy) disarmModule(dir string, locked map[string]string, root bool) error {
@@ -144,6 +157,6 @@ func refuse(programs []string) error {
 	if len(programs) == 0 {
 		return nil
 	}
-	return usererr.New("if they change nothing, collect again with --allow-exec",
+	return usererr.New("if you know that these change nothing, collect again with --allow-exec",
 		"no plan was made, because planning this configuration would run a program or send a request that may write: %s", strings.Join(programs, ", "))
 }

@@ -159,7 +159,7 @@ func (m *copier) write(path string, mode fs.FileMode, content io.Reader) error {
 		return err
 	}
 	if m.size, m.files = m.size+n, m.files+1; m.size > sizeLimit || m.files > fileLimit {
-		return usererr.New("collect from a clean checkout", "with what it refers to, it is over %d GiB or %d files", sizeLimit>>30, fileLimit)
+		return usererr.New("run tftriage in a fresh clone, without build output or other large files", "the stack and the files that it refers to are over the limit of %d GiB or %d files", sizeLimit>>30, fileLimit)
 	}
 	if source.IsConfig(path) || source.IsVariables(path) {
 		return m.follow(path)

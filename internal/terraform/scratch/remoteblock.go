@@ -75,15 +75,17 @@ func (c *Copy) remoteStateOverrides(dir string) ([]byte, error) {
 	return out, nil
 }
 
-// loadedFiles returns the stack's own files that the binary reads. Only OpenTofu reads a.tofu, and then not a.tf.
+// loadedFiles returns a module's own files. Of a.tf and a.tofu, it keeps the one that the binary reads.
 func (c *Copy) loadedFiles(dir string) []string {
+	loses, wins := ".tofu", ".tf"
+	if c.bin.Tool() == binary.Tofu {
+		loses, wins = wins, loses
+	}
 	all := source.Files(dir)
 	return slices.DeleteFunc(slices.Clone(all), func(file string) bool {
 		native := strings.TrimSuffix(file, ".json")
-		if c.bin.Tool() != binary.Tofu {
-			return filepath.Base(file) == overrideFile || filepath.Ext(native) == ".tofu" && slices.Contains(all, strings.TrimSuffix(native, "ofu")+"f"+file[len(native):])
-		}
-		return filepath.Base(file) == overrideFile || filepath.Ext(native) == ".tf" && slices.Contains(all, strings.TrimSuffix(native, "f")+"ofu"+file[len(native):])
+		stem, mayLose := strings.CutSuffix(native, loses)
+		return filepath.Base(file) == overrideFile || mayLose && slices.Contains(all, stem+wins+file[len(native):])
 	})
 }
 

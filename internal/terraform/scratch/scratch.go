@@ -72,7 +72,7 @@ type Copy struct {
 func New(ctx context.Context, spec Spec) (*Copy, error) {
 	spec.Workspace = cmp.Or(spec.Workspace, backend.DefaultWorkspace)
 	if spec.Workspace != url.PathEscape(spec.Workspace) || !filepath.IsLocal(spec.Workspace) {
-		return nil, usererr.New("name it with --workspace", "%q is not a workspace's name", spec.Workspace)
+		return nil, usererr.New("name it with --workspace", "%q is not a valid workspace name", spec.Workspace)
 	}
 	programs := []string{binary.Terraform, binary.Tofu}
 	if spec.Binary != "" {

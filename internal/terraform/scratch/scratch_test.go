@@ -258,3 +258,15 @@ elif [ ! -d .terraform/modules/m ]; then echo 'Error: Module not installed' >&2;
 		}
 	}
 }
+
+func TestAModuleThatInitLinksToIsNeverWrittenTo(t *testing.T) {
+	c := newCheckout(t, map[string]string{"stack/main.tf": `module "m" { source = "/absolute" }`, "shared/main.tf": "provider \"azurerm\" {\n features {}\n}\n"})
+	must(t, os.WriteFile(c.spec.Binary, []byte(`#!/bin/sh
+[ "$1" = init ] || { echo 'Error: Module not installed' >&2; exit 1; }
+ln -s '`+c.top+`/shared' .terraform/modules/m
+echo '{"Modules":[{"Key":"m","Source":"file:///absolute","Dir":".terraform/modules/m"}]}' >.terraform/modules/modules.json`), 0o700))
+	before := tree(t, c.top)
+	if _, err := c.copy().SavedPlan(t.Context(), scratch.PlanOptions{}); !strings.Contains(usererr.Hint(err), "./ or ../") || !maps.Equal(before, tree(t, c.top)) {
+		t.Errorf("got %v, and the checkout holds %v", err, tree(t, c.top))
+	}
+}

@@ -12,7 +12,7 @@ const deepestDynamic = 8
 
 // untyped spells attributes as a plan and `show -json` do. A raw state stores
 // an attribute of dynamic type, such as azapi's body, as {"value": …, "type": …}.
-// Attributes with none stay the substring that they are.
+// Attributes with no such value are returned as they are, without a copy.
 func untyped(v model.Value, depth int) model.Value {
 	if depth > deepestDynamic || !v.IsCollection() || !strings.Contains(string(v), `"value"`) || !strings.Contains(string(v), `"type"`) {
 		return v

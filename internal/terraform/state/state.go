@@ -97,9 +97,9 @@ func (r *reader) checkKind() error {
 	case r.plan:
 		return usererr.New(fetchAgain, "this is a plan, not a state")
 	case r.backend:
-		return usererr.New(fetchAgain, "this is the record that `init` keeps of the backend (.terraform/terraform.tfstate), not the state")
+		return usererr.New(fetchAgain, "this is .terraform/terraform.tfstate, which holds the backend's settings, not the state")
 	case r.state.Encrypted && r.state.Lineage == "":
-		return usererr.New(fetchAgain, "this is encrypted and has no lineage: an OpenTofu plan, not a state")
+		return usererr.New(fetchAgain, "this looks like an encrypted OpenTofu plan, not a state: it has no lineage")
 	case r.blank:
 		return usererr.New(fetchAgain, "a resource in the state has no type or no name")
 	case r.state.Encrypted, r.shown, r.version == 4 && (r.listed || r.state.Lineage != ""):
