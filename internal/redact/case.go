@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 )
@@ -15,7 +16,7 @@ func Case(m *Masker, d *model.Diagnosis) *model.Case {
 	r := &redactor{hasher: newHasher(), standings: map[string]standing{}, keys: map[string]bool{}, texts: newBatch()}
 	r.values, r.names = map[string]string{}, map[model.Value]model.Value{}
 	r.census = census{masker: m, matters: func(string) bool { return true }, record: r.record, schemaKey: r.keepKey, seen: map[reading]bool{}}
-	c := r.resolveLinks(m.c)
+	c := r.resolveLinks(withoutBareScriptOutput(m.c))
 	r.read(c)
 	r.environment(m.env)
 	r.readDiffs(d)
@@ -33,6 +34,20 @@ func Case(m *Masker, d *model.Diagnosis) *model.Case {
 	out := *walk(&walker{text: r.replace, enter: r.replaceLinks, dropPrivate: true}, c)
 	out.Redacted = true
 	return &out
+}
+
+// withoutBareScriptOutput drops an event's message if only the event's code shows that a script wrote it.
+func withoutBareScriptOutput(c *model.Case) *model.Case {
+	isScript := func(message string) bool { return cause.HidesScriptOutput(cause.HideScriptOutput(message)) }
+	return walk(&walker{text: func(_ rule, s string) string { return s }, enter: func(pointer any) any {
+		e, ok := pointer.(*model.Event)
+		if !ok || e.ErrorMessage == "" || isScript(e.ErrorMessage) || !isScript(e.ErrorCode+` Message="`+e.ErrorMessage) {
+			return nil
+		}
+		cut := *e
+		cut.ErrorMessage = cause.ScriptNote
+		return &cut
+	}}, c)
 }
 
 // A redactor decides by value, not by place, so that equal values stay equal

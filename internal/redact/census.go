@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 
@@ -18,6 +19,9 @@ type census struct {
 	schemaKey func(key string)
 	// seen, if set, spares reading an object again in each state and plan. It is worth its memory where every value matters.
 	seen map[reading]bool
+
+	// scriptErrors collects the errors that quote a script, since one of our own sentences may cite them.
+	scriptErrors []string
 
 	walker walker
 	// marks are the sensitive paths of the object being read; masks are the same, as a plan gives them.
@@ -85,6 +89,10 @@ func (c *census) enter(pointer any) any {
 
 func (c *census) field(r rule, s string) {
 	switch r {
+	case quoted:
+		if cause.HideScriptOutput(s) != s {
+			c.scriptErrors = append(c.scriptErrors, s)
+		}
 	case identifier:
 		if !c.azureID(s) && withoutCredentials(s) == s {
 			c.note(s, public)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 
@@ -81,6 +82,9 @@ func (b *batch) run(m *Masker, result any) {
 	c.read(m.c)
 	c.read(result)
 	c.environment(m.env)
+	for _, text := range c.scriptErrors {
+		b.add(quoted, text)
+	}
 
 	// Where one of our sentences quotes an error, the quotation is replaced with the masked error.
 	var cited []string
@@ -114,7 +118,10 @@ func (b *batch) citations(texts []string) *strings.Replacer {
 
 func (b *batch) mask(p passage) string {
 	text := p.text
-	var secret, kept, always []span
+	if p.rule == quoted {
+		text = cause.HideScriptOutput(text)
+	}
+	var secret, kept []span
 	suspect := p.rule == quoted || mayHoldCredential(text)
 	if b.known.secrets > 0 || suspect {
 		secret, kept = b.known.find(p.rule, text)
@@ -125,15 +132,13 @@ func (b *batch) mask(p passage) string {
 		}
 	}
 	if p.rule == quoted {
-		var opaque []span
-		always, opaque = guesses(text)
-		secret = append(secret, opaque...)
+		secret = append(secret, guesses(text)...)
 	}
 	if len(secret) > 0 {
-		kept = append(kept, matches(patterns().ids, text)...)
-		secret = outside(secret, append(kept, occurrences(text, Hidden, len(Hidden))...))
+		secret = outside(secret, slices.Concat(kept, matches(patterns().ids, text),
+			occurrences(text, Hidden, len(Hidden)), occurrences(text, cause.ScriptNote, len(cause.ScriptNote))))
 	}
-	return hide(text, slices.Concat(secret, always, occurrences(text, hashPrefix, len(hashPrefix)+hashLetters)))
+	return hide(text, slices.Concat(secret, occurrences(text, hashPrefix, len(hashPrefix)+hashLetters)))
 }
 
 // withoutCredentials returns an identifier whole, but for a credential that was

@@ -108,7 +108,6 @@ func TestSecretShapesAreRemovedWithoutACase(t *testing.T) {
 		"Authorization: Bearer eyJhbGciOiJub25l.eyJvaWQiOiIxIn0.":          "Authorization: Bearer (hidden)",
 		"key -----BEGIN RSA PRIVATE KEY-----\nabc":                         "key (hidden)",
 		"the value 'Zk3q9Xw2LmP0' is not allowed":                          "the value '(hidden)' is not allowed",
-		"Error running command 'seed plum': exit status 1. Output: pear":   "Error running command '(hidden)': exit status 1. Output: (hidden)",
 		"Server=db;Password=two & words;Encrypt=true":                      "Server=db;Password=(hidden);Encrypt=true",
 		"with PASSWORD=a&b,c<d, it fails":                                  "with PASSWORD=(hidden), it fails",
 		"POST a?client_secret=plum&scope=b":                                "POST a?client_secret=(hidden)&scope=b",
@@ -174,7 +173,8 @@ func TestAShortValueIsRemovedIfItIsNoWord(t *testing.T) {
 func TestErrorCodesAndQuotasAreKeptAndRandomTokensAreNot(t *testing.T) {
 	for _, code := range []string{
 		"K8sVersionNotSupported", "IPv4BasicSkuPublicIpCountLimitReached", "IPv6StandardSkuPublicIpCountLimitReached", "P2SVpnGatewayInUse",
-		"Ipv6AddressesNotSupportedOnV1Sku", "standardDCASv5Family", "StandardNCADSA100v4Family", "standardDSv3Family", groupID + "/apis/a1b2c3d4e5;rev=1/operations/x9y8z7w6v5",
+		"Ipv6AddressesNotSupportedOnV1Sku", "standardDCASv5Family", "StandardNCADSA100v4Family", "standardDSv3Family",
+		"Standard_DS1_v2", "AKV10046", "AppGwSslPolicy20150501", "ErrCode_InsufficientVCPUQuota", groupID + "/apis/a1b2c3d4e5;rev=1/operations/x9y8z7w6v5",
 	} {
 		if text := "failed with " + code + ": see the portal"; For(nil).Text(text) != text {
 			t.Errorf("%s is hidden", code)

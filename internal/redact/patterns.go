@@ -11,7 +11,7 @@ import (
 // nowhere but in the text itself.
 var patterns = sync.OnceValue(func() (p struct {
 	secrets                            []*regexp.Regexp
-	provisioner, token, ids, harmless  *regexp.Regexp
+	token, ids, harmless               *regexp.Regexp
 	url, urlPart, word, notPassword    *regexp.Regexp
 	capitalised, errorWord, longNumber *regexp.Regexp
 },
@@ -29,7 +29,6 @@ var patterns = sync.OnceValue(func() (p struct {
 	} {
 		p.secrets = append(p.secrets, regexp.MustCompile(expr))
 	}
-	p.provisioner = regexp.MustCompile(`(?s)Error\s+running\s+command\s+'(.*)':\s+(?:exit\s+status\s+\d+|signal:\s+\w+)\.(?:\s+Output:\s*(.*))?|Error\s+running\s+command\s+'(.*)`)
 	p.token = regexp.MustCompile(`[\w+/~%-]{6,}={0,2}`)
 	p.word = regexp.MustCompile(`[\w!@#$*^.-]{7,}[\w!@#$*^]`)
 	// A mail address, an azapi type and a character class mix the same characters.
@@ -99,17 +98,13 @@ func isPasswordlike(s string) bool {
 		!patterns().notPassword.MatchString(s)
 }
 
-// guesses finds likely secrets that the case does not know, in text that others wrote: a
-// provisioner's command and output, and tokens that read as random or as a password.
-func guesses(text string) (provisioner, opaque []span) {
-	if strings.Contains(text, "running") {
-		provisioner = groups(patterns().provisioner, text)
-	}
+// guesses finds likely secrets that the case does not know: words that look random, or like a password.
+func guesses(text string) (opaque []span) {
 	if strings.ContainsAny(text, "!@#$*") {
 		opaque = slices.DeleteFunc(matches(patterns().word, text), func(s span) bool { return !isPasswordlike(s.of(text)) })
 	}
 	if !isOpaque(text) {
-		return provisioner, opaque
+		return opaque
 	}
 	rest := []byte(text)
 	for _, s := range append(matches(patterns().ids, text), matches(patterns().harmless, text)...) {
@@ -123,7 +118,7 @@ func guesses(text string) (provisioner, opaque []span) {
 			opaque = append(opaque, s)
 		}
 	}
-	return provisioner, opaque
+	return opaque
 }
 
 func matches(re *regexp.Regexp, text string) []span {

@@ -92,7 +92,7 @@ func TestAPlanNeverReachesARemoteStatesBackend(t *testing.T) {
 
 // leftBehind lists the files in a temporary folder, and the processes that run in it.
 func leftBehind(temp string) (left []string) {
-	left, _ = filepath.Glob(filepath.Join(temp, "tftriage-scratch-*")) // the patterns are valid
+	left, _ = filepath.Glob(filepath.Join(temp, "tftriage-*")) // the patterns are valid
 	processes, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range processes {
 		if dir, err := os.Readlink(link); err == nil && strings.HasPrefix(dir, temp) {

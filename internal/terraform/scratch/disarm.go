@@ -23,6 +23,7 @@ import (
 const (
 	ownPrefix    = "zzzz_tftriage_"
 	overrideFile = ownPrefix + "override.tf"
+	callersFile  = ownPrefix + "added_override.tf"
 	providerFile = ownPrefix + "providers.tf"
 )
 
@@ -38,13 +39,19 @@ func (c *Copy) disarm() error {
 	done := map[string]bool{}
 	for _, module := range modules {
 		dir := module.Path(c.dir)
+		if c.leadsOutside(dir) {
+			return usererr.New("give the module a source that begins with ./ or ../",
+				"no plan was made, because the module %s is outside the scratch copy, where a plan could change its files", module.Key)
+		}
+		if hcl := c.overrides[module.Key]; hcl != nil {
+			if err := os.WriteFile(filepath.Join(dir, callersFile), hcl, 0o600); err != nil {
+				return err
+			}
+		}
 		if done[dir] {
 			continue
 		}
 		done[dir] = true
-		if c.leadsOutside(dir) {
-			return usererr.New("give the module a source that begins with ./ or ../", "no plan was made, because the module %s is outside the scratch copy, where a plan could change its files", module.Key)
-		}
 		if err := c.disarmModule(dir, locked, module.Key == ""); err != nil {
 			return err
 		}

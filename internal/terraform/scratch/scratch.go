@@ -58,6 +58,8 @@ type Copy struct {
 	remove    func() error
 	bin       *binary.Binary
 	remote    remoteStates
+	// overrides holds the caller's override files, by module key.
+	overrides map[string][]byte
 	// programs names what a plan would run, if that was not allowed.
 	programs []string
 	// needsInit is true where the checkout has no providers to lend.
@@ -149,6 +151,16 @@ func (c *Copy) WriteFile(name string, data []byte) error {
 		return err
 	}
 	return os.WriteFile(path, data, 0o600)
+}
+
+// Override adds an override file to a module, for the plans that follow. The root's key
+// is "", and that of module.app.module.db is "app.db". Call it before any plan starts.
+func (c *Copy) Override(moduleKey string, hcl []byte) error {
+	if c.overrides == nil {
+		c.overrides = map[string][]byte{}
+	}
+	c.overrides[moduleKey] = hcl
+	return c.disarm()
 }
 
 // Close removes the copy, which holds the state and the variables in clear.

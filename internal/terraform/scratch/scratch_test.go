@@ -270,3 +270,12 @@ echo '{"Modules":[{"Key":"m","Source":"file:///absolute","Dir":".terraform/modul
 		t.Errorf("got %v, and the checkout holds %v", err, tree(t, c.top))
 	}
 }
+
+func TestAnOverrideGoesIntoTheCopyOfItsModule(t *testing.T) {
+	c := newCheckout(t, map[string]string{"stack/main.tf": `module "app" { source = "../app" }`, "app/main.tf": ""})
+	copied := c.copy()
+	must(t, copied.Override("app", []byte("# added")))
+	if files, _ := seen(t, copied); files["app/zzzz_tftriage_added_override.tf"] != "# added" || len(tree(t, c.top)) != 2 {
+		t.Errorf("the copy holds %v, and the checkout %v", files, tree(t, c.top))
+	}
+}
