@@ -1,11 +1,12 @@
 // Package readonly keeps the promise that nothing is written to Azure. Every
-// request to Resource Manager or to storage passes through a Guard.
+// request to Resource Manager, storage, Key Vault or Microsoft Graph passes through a Guard.
 package readonly
 
 import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -18,6 +19,8 @@ type Guard struct {
 	next  http.RoundTripper
 	host  string
 	posts []string
+	// only, if set, narrows the reads that pass.
+	only Rule
 }
 
 // New returns a guard for the endpoint's host. It passes GET and HEAD, and
@@ -39,8 +42,28 @@ func (g *Guard) Do(req *http.Request) (*http.Response, error) {
 	if !g.reads(req) {
 		return nil, &RefusedError{req.Method + " " + req.URL.Path + ", which is not a read"}
 	}
+	if g.only != nil && !g.only(req) {
+		return nil, &RefusedError{req.Method + " " + req.URL.Path + ", whose answer could hold a secret"}
+	}
 	return g.next.RoundTrip(req)
 }
+
+// Rule reports whether a read is one whose answer holds no secret.
+type Rule func(*http.Request) bool
+
+// Only makes the guard refuse the reads that the rule does not allow, and returns it.
+func (g *Guard) Only(rule Rule) *Guard {
+	g.only = rule
+	return g
+}
+
+var vaultListing = regexp.MustCompile(`^/((secrets|keys|certificates)(/[0-9A-Za-z-]+/versions)?|deleted(secrets|keys|certificates))/?$`)
+
+// VaultListings allows only Key Vault's listings, which hold names and times. A GET of one secret returns its value.
+func VaultListings(req *http.Request) bool { return vaultListing.MatchString(req.URL.EscapedPath()) }
+
+// Headers allows only HEAD, whose answer has no content.
+func Headers(req *http.Request) bool { return req.Method == http.MethodHead }
 
 func (g *Guard) reads(req *http.Request) bool {
 	if req.Method == http.MethodGet || req.Method == http.MethodHead {

@@ -3,6 +3,8 @@ package readonly_test
 import (
 	"errors"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"tftriage/internal/azure/readonly"
@@ -47,6 +49,31 @@ func TestOnlyReadsOfTheOneHostPass(t *testing.T) {
 		}
 		if _, refused := errors.AsType[*readonly.RefusedError](err); refused == test.passes || (sent == 1) != test.passes {
 			t.Errorf("%s %s: sent %d, error %v", test.method, test.url, sent, err)
+		}
+	}
+}
+
+func TestNoRequestForASecretOrABlobsContentPasses(t *testing.T) {
+	const host = "https://service.example.com"
+	for request, passes := range map[string]bool{
+		"GET /secrets/db/versions": true, "GET /keys/cmk/versions?$skiptoken=a": true, "GET /deletedcertificates": true,
+		"GET /secrets/db": false, "GET /secrets/db/": false, "GET /secrets/db/0a1b": false, "GET /secrets/versions": false,
+		"GET /secrets/db/versions/..": false, "GET /secrets/db%2F..%2Fx/versions": false, "GET /secrets/db?x=/versions": false,
+		"GET /deletedsecrets/db": false, "POST /secrets/db/backup": false, "POST /secrets": false,
+		"HEAD /blob": true, "GET /blob": false,
+	} {
+		method, path, _ := strings.Cut(request, " ")
+		rule := readonly.VaultListings
+		if path == "/blob" {
+			rule = readonly.Headers
+		}
+		var sent counter
+		resp, err := readonly.New(&sent, host).Only(rule).Do(httptest.NewRequest(method, host+path, nil))
+		if err == nil {
+			resp.Body.Close()
+		}
+		if (sent == 1) != passes {
+			t.Errorf("%s: sent %d, error %v", request, sent, err)
 		}
 	}
 }

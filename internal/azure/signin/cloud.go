@@ -23,6 +23,10 @@ type Cloud struct {
 	Login, ResourceManager, Audience string
 	// StorageSuffix follows "ACCOUNT.blob." in a storage host's name.
 	StorageSuffix string
+	// VaultSuffix follows "VAULT." in a Key Vault's host name.
+	VaultSuffix string
+	// Directory is the URL of Microsoft Graph.
+	Directory string
 	// Custom is true of a cloud that a metadata host described.
 	Custom bool
 }
@@ -39,7 +43,8 @@ func (c Cloud) Configuration() cloud.Configuration {
 
 func (s Settings) cloud(ctx context.Context, transport http.RoundTripper, try time.Duration) (Cloud, error) {
 	name := strings.ToLower(s.Get("environment"))
-	if host := s.Get("metadata_host", "ARM_METADATA_HOSTNAME"); host != "" {
+	// The provider reads ARM_METADATA_HOSTNAME, and older backends read ARM_METADATA_HOST.
+	if host := cmp.Or(s.Block["metadata_host"], s.Env.Get("ARM_METADATA_HOSTNAME", "ARM_METADATA_HOST")); host != "" {
 		c, err := cloudAt(ctx, transport, try, host, name)
 		if err != nil {
 			return c, usererr.New("check ARM_METADATA_HOSTNAME, the proxy and SSL_CERT_FILE", "reading the cloud's endpoints from %s: %w", host, err)
@@ -51,16 +56,23 @@ func (s Settings) cloud(ctx context.Context, transport http.RoundTripper, try ti
 		return Cloud{
 			Name: "public", Login: "https://login.microsoftonline.com/", StorageSuffix: "core.windows.net",
 			ResourceManager: "https://management.azure.com", Audience: "https://management.core.windows.net/",
+			VaultSuffix: "vault.azure.net", Directory: "https://graph.microsoft.com",
 		}, nil
 	case "usgovernment", "usgovernmentl4", "usgovernmentl5", "dod", "azureusgovernment", "azureusgovernmentcloud":
+		directory := "https://graph.microsoft.us"
+		if name == "usgovernmentl5" || name == "dod" {
+			directory = "https://dod-graph.microsoft.us"
+		}
 		return Cloud{
 			Name: "usgovernment", Login: "https://login.microsoftonline.us/", StorageSuffix: "core.usgovcloudapi.net",
 			ResourceManager: "https://management.usgovcloudapi.net", Audience: "https://management.core.usgovcloudapi.net/",
+			VaultSuffix: "vault.usgovcloudapi.net", Directory: directory,
 		}, nil
 	case "china", "azurechinacloud":
 		return Cloud{
 			Name: "china", Login: "https://login.chinacloudapi.cn/", StorageSuffix: "core.chinacloudapi.cn",
 			ResourceManager: "https://management.chinacloudapi.cn", Audience: "https://management.core.chinacloudapi.cn/",
+			VaultSuffix: "vault.azure.cn", Directory: "https://microsoftgraph.chinacloudapi.cn",
 		}, nil
 	}
 	return Cloud{}, usererr.New("set ARM_ENVIRONMENT to public, usgovernment or china, or set ARM_METADATA_HOSTNAME", "the cloud %q is not known", name)
@@ -91,6 +103,8 @@ func cloudAt(ctx context.Context, transport http.RoundTripper, try time.Duration
 		Login:           doc.At("authentication.loginEndpoint").Text(),
 		ResourceManager: strings.TrimSuffix(cmp.Or(doc.Get("resourceManager").Text(), endpoint), "/"),
 		StorageSuffix:   doc.At("suffixes.storage").Text(),
+		VaultSuffix:     doc.At("suffixes.keyVaultDns").Text(),
+		Directory:       strings.TrimSuffix(doc.Get("microsoftGraphResourceId").Text(), "/"),
 		Custom:          true,
 	}
 	c.Audience = cmp.Or(doc.At("authentication.audiences.0").Text(), c.ResourceManager)

@@ -3,6 +3,7 @@ package signin
 import (
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"os"
 
@@ -26,68 +27,66 @@ const (
 	None            Method = "no credential"
 )
 
-// Method returns how these settings sign in. A managed identity is used only
-// when ARM_USE_MSI asks: on a hosted agent it would silently be someone else.
+// Method returns how these settings sign in. Like the provider, it passes over a method whose
+// settings are incomplete, so that `use_oidc` with no client ID falls back to az.
 func (s Settings) Method() Method {
-	hasClient := cmp.Or(s.Get("client_id"), s.Get("client_id_file_path")) != ""
-	federated := s.On("use_oidc") || s.On("use_aks_workload_identity")
 	switch {
-	case hasClient && cmp.Or(s.Get("client_certificate"), s.Get("client_certificate_path")) != "":
+	case s.namesClient() && s.hasCertificate():
 		return Certificate
-	case hasClient && cmp.Or(s.Get("client_secret"), s.Get("client_secret_file_path")) != "":
+	case s.namesClient() && s.hasSecret():
 		return Secret
-	case federated && s.hasAssertion():
+	case s.namesClient() && s.federated() && s.hasAssertion():
 		return OIDC
-	case environ.IsTrue(s.Env.Get("ARM_USE_MSI")):
+	case s.On("use_msi"):
 		return ManagedIdentity
-	case s.Get("use_cli") == "" || s.On("use_cli"):
-		return CLI // also for a block that says use_oidc, on a workstation
-	case federated:
-		return OIDC
+	case s.allowsCLI():
+		return CLI
 	}
 	return None
 }
 
-// hint says what to check when the method fails.
-func (m Method) hint() string {
-	switch m {
-	case Certificate:
-		return "check ARM_TENANT_ID, ARM_CLIENT_ID and the certificate, which may have expired"
-	case Secret:
-		return "check ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET, which may have expired"
-	case OIDC:
-		return "check ARM_TENANT_ID, ARM_CLIENT_ID and the federated credential; a GitHub job needs `id-token: write`, and an Azure Pipelines job SYSTEM_ACCESSTOKEN"
-	case ManagedIdentity:
-		return "check that this machine has the identity that ARM_CLIENT_ID names, or unset ARM_USE_MSI"
-	case CLI:
-		return "run `az login`, or set the ARM_* variables of a service principal, OIDC or ARM_USE_MSI"
+func (s Settings) hasCertificate() bool {
+	return cmp.Or(s.Get("client_certificate"), s.Get("client_certificate_path")) != ""
+}
+
+func (s Settings) hasSecret() bool {
+	return cmp.Or(s.Get("client_secret"), s.Get("client_secret_file_path")) != ""
+}
+
+func (s Settings) federated() bool { return s.On("use_oidc") || s.On("use_aks_workload_identity") }
+
+func (s Settings) allowsCLI() bool { return s.Get("use_cli") == "" || s.On("use_cli") }
+
+func (s Settings) namesClient() bool {
+	return s.tenant() != "" && cmp.Or(s.Get("client_id"), s.Get("client_id_file_path"), s.fromCluster("AZURE_CLIENT_ID")) != ""
+}
+
+func (s Settings) tenant() string {
+	return cmp.Or(s.Get("tenant_id"), s.fromCluster("AZURE_TENANT_ID"))
+}
+
+// fromCluster returns a variable that AKS gives a pod, if the settings use workload identity.
+func (s Settings) fromCluster(variable string) string {
+	if !s.On("use_aks_workload_identity") {
+		return ""
 	}
-	return "set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET, or unset ARM_USE_CLI and run `az login`"
+	return s.Env.Get(variable)
+}
+
+// mayBeAway reports whether only the configuration asks for a managed identity. That describes the
+// pipeline's agent, and the user may be on a laptop that has none.
+func (s Settings) mayBeAway() bool {
+	return s.Method() == ManagedIdentity && !environ.IsTrue(s.Env.Get("ARM_USE_MSI")) && s.allowsCLI()
 }
 
 // credential builds a credential that has no token cached.
-func (s Settings) credential(c Cloud, client *http.Client) (azcore.TokenCredential, error) {
-	method := s.Method()
-	tenant := s.Get("tenant_id")
+func (s Settings) credential(method Method, c Cloud, client *http.Client) (azcore.TokenCredential, error) {
 	clientID, err := s.valueOrFile("client_id")
 	if err != nil {
 		return nil, err
 	}
-	if s.On("use_aks_workload_identity") {
-		tenant, clientID = cmp.Or(tenant, s.Env.Get("AZURE_TENANT_ID")), cmp.Or(clientID, s.Env.Get("AZURE_CLIENT_ID"))
-	}
+	tenant, clientID := s.tenant(), cmp.Or(clientID, s.fromCluster("AZURE_CLIENT_ID"))
 	options := azcore.ClientOptions{Cloud: c.Configuration(), Transport: client}
-	switch method {
-	case None:
-		return nil, usererr.New(method.hint(), "none is set, and ARM_USE_CLI is false")
-	case CLI:
-		return cliCredential{env: s.Env, tenant: tenant, subscription: s.Get("subscription_id")}, nil
-	case ManagedIdentity:
-		return s.managedIdentity(clientID, options)
-	}
-	if tenant == "" || clientID == "" {
-		return nil, usererr.New("set ARM_TENANT_ID and ARM_CLIENT_ID", "the tenant or the client ID is not set")
-	}
 	// Instance discovery asks the public cloud, which knows nothing of a custom one.
 	switch method {
 	case Certificate:
@@ -99,9 +98,15 @@ func (s Settings) credential(c Cloud, client *http.Client) (azcore.TokenCredenti
 		}
 		return azidentity.NewClientSecretCredential(tenant, clientID, secret,
 			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: c.Custom})
+	case OIDC:
+		return azidentity.NewClientAssertionCredential(tenant, clientID, federation{s, client}.assertion,
+			&azidentity.ClientAssertionCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: c.Custom})
+	case ManagedIdentity:
+		return s.managedIdentity(clientID, options)
+	case CLI:
+		return cliCredential{env: s.Env, tenant: tenant, subscription: s.Get("subscription_id")}, nil
 	}
-	return azidentity.NewClientAssertionCredential(tenant, clientID, federation{s, client}.assertion,
-		&azidentity.ClientAssertionCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: c.Custom})
+	return nil, errors.New("no way to sign in is fully set up, and ARM_USE_CLI is false")
 }
 
 func (s Settings) certificate(tenant, clientID string, options *azidentity.ClientCertificateCredentialOptions) (azcore.TokenCredential, error) {
@@ -121,7 +126,8 @@ func (s Settings) certificate(tenant, clientID string, options *azidentity.Clien
 
 func (s Settings) managedIdentity(clientID string, options azcore.ClientOptions) (azcore.TokenCredential, error) {
 	if endpoint := s.Get("msi_endpoint"); endpoint != "" {
-		return endpointIdentity{endpoint: endpoint, clientID: clientID, transport: options.Transport}, nil
+		version := cmp.Or(s.Get("msi_api_version"), "2018-02-01")
+		return endpointIdentity{endpoint: endpoint, version: version, clientID: clientID, transport: options.Transport}, nil
 	}
 	identity := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: options}
 	if clientID != "" {

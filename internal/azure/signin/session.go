@@ -1,10 +1,8 @@
 package signin
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"net/http"
 	"strings"
 	"sync"
@@ -13,10 +11,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"tftriage/internal/azure/readonly"
-	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 )
 
@@ -24,14 +20,18 @@ import (
 type Session struct {
 	Cloud Cloud
 
-	settings  Settings
-	transport *http.Transport
-	try       time.Duration
+	settings Settings
+	// downloads limits the wait for an answer to begin, and not the time that its body takes.
+	transport, downloads *http.Transport
+	try                  time.Duration
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// method is the one that gave the last token.
+	method Method
 	tokens map[string]azcore.AccessToken
-	// failure is kept, so that a hundred requests do not each try a bad credential.
-	failure error
+	// failures are kept, so that a hundred requests do not each try a bad credential. They are kept
+	// by scope, since a tenant may refuse a token for one service and grant the others.
+	failures map[string]error
 }
 
 // Open finds the cloud of the settings. Each try of a request gets the time given.
@@ -40,23 +40,44 @@ func Open(ctx context.Context, settings Settings, try time.Duration) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	transport.ResponseHeaderTimeout = try
 	cloud, err := settings.cloud(ctx, transport, try)
 	if err != nil {
 		transport.CloseIdleConnections()
 		return nil, err
 	}
-	return &Session{Cloud: cloud, settings: settings, transport: transport, try: try, tokens: map[string]azcore.AccessToken{}}, nil
+	s := &Session{
+		Cloud: cloud, settings: settings, transport: transport, downloads: transport.Clone(), try: try,
+		method: settings.Method(), tokens: map[string]azcore.AccessToken{}, failures: map[string]error{},
+	}
+	s.downloads.ResponseHeaderTimeout = try
+	return s, nil
 }
 
 // Close releases the session's connections.
-func (s *Session) Close() { s.transport.CloseIdleConnections() }
+func (s *Session) Close() {
+	s.transport.CloseIdleConnections()
+	s.downloads.CloseIdleConnections()
+}
 
 // ClientOptions returns the options of an SDK client that can only read from
 // the endpoint, and that signs in again when its token is refused. The paths
 // are those to which a POST is a read.
 func (s *Session) ClientOptions(endpoint string, posts ...string) azcore.ClientOptions {
-	options := readonly.New(s.transport, endpoint, posts...).ClientOptions(s.try)
+	return s.options(readonly.New(s.transport, endpoint, posts...).ClientOptions(s.try))
+}
+
+// NarrowOptions is ClientOptions for a service where some reads return secrets. The client can send
+// only the reads that the rule allows.
+func (s *Session) NarrowOptions(endpoint string, rule readonly.Rule) azcore.ClientOptions {
+	return s.options(readonly.New(s.transport, endpoint).Only(rule).ClientOptions(s.try))
+}
+
+// DownloadOptions is ClientOptions for a client whose answers may take long to arrive in full.
+func (s *Session) DownloadOptions(endpoint string) azcore.ClientOptions {
+	return s.options(readonly.New(s.downloads, endpoint).ClientOptions(0))
+}
+
+func (s *Session) options(options azcore.ClientOptions) azcore.ClientOptions {
 	options.Cloud = s.Cloud.Configuration()
 	options.PerCallPolicies = []policy.Policy{renewal{s}}
 	return options
@@ -70,29 +91,42 @@ func (s *Session) GetToken(ctx context.Context, options policy.TokenRequestOptio
 	if token, ok := s.tokens[scope]; ok && time.Until(token.ExpiresOn) > time.Minute {
 		return token, nil
 	}
-	if s.failure != nil {
-		return azcore.AccessToken{}, s.failure
+	if err := s.failures[scope]; err != nil {
+		return azcore.AccessToken{}, err
 	}
-	token, err := s.signIn(ctx, policy.TokenRequestOptions{Scopes: options.Scopes})
+	options = policy.TokenRequestOptions{Scopes: options.Scopes}
+	token, err := s.signIn(ctx, options)
+	if err != nil && s.method == ManagedIdentity && s.settings.mayBeAway() && len(s.tokens) == 0 {
+		s.method = CLI
+		token, err = s.signIn(ctx, options)
+	}
 	if ctx.Err() != nil {
 		return token, context.Cause(ctx)
 	} else if err != nil {
-		s.failure = &Error{Method: s.settings.Method(), cause: err}
-		return token, s.failure
+		s.failures[scope] = &Error{Method: s.method, settings: s.settings, cause: err}
+		return token, s.failures[scope]
 	}
 	s.tokens[scope] = token
 	return token, nil
 }
 
+// identityPatience is how long a machine that may have no managed identity gets to answer.
+const identityPatience = 5 * time.Second
+
 func (s *Session) signIn(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	transport := s.transport
-	if s.settings.Method() == ManagedIdentity {
+	if s.method == ManagedIdentity {
 		// The identity's endpoint is on the machine itself, where no proxy reaches.
 		transport = transport.Clone()
 		transport.Proxy = nil
 		defer transport.CloseIdleConnections()
+		if s.settings.mayBeAway() {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, identityPatience)
+			defer cancel()
+		}
 	}
-	credential, err := s.settings.credential(s.Cloud, &http.Client{Transport: transport, Timeout: s.try})
+	credential, err := s.settings.credential(s.method, s.Cloud, &http.Client{Transport: transport, Timeout: s.try})
 	if err != nil {
 		return azcore.AccessToken{}, err
 	}
@@ -115,7 +149,9 @@ func (s *Session) Identity(ctx context.Context) (Identity, error) {
 	payload, _, _ := strings.Cut(rest, ".")
 	decoded, _ := base64.RawURLEncoding.DecodeString(payload) // an opaque token names nobody
 	claims := model.Value(decoded)
-	return Identity{Method: s.settings.Method(), ObjectID: claims.Get("oid").Text(), Tenant: claims.Get("tid").Text()}, nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return Identity{Method: s.method, ObjectID: claims.Get("oid").Text(), Tenant: claims.Get("tid").Text()}, nil
 }
 
 // Subscription returns the subscription that the settings name, or else the
@@ -150,27 +186,3 @@ func (s *Session) forget(refused string) {
 		}
 	}
 }
-
-// Error is a failure to sign in.
-type Error struct {
-	Method Method
-	cause  error
-}
-
-func (e *Error) Error() string {
-	reason := e.cause.Error()
-	if failed, ok := errors.AsType[*azidentity.AuthenticationFailedError](e.cause); ok && failed.RawResponse != nil {
-		data, _ := runtime.Payload(failed.RawResponse)
-		body := model.Value(data)
-		reason = cmp.Or(body.Get("error_description").Text(), body.Get("error").Text(), failed.RawResponse.Status)
-	}
-	reason, _, _ = strings.Cut(reason, "\n")
-	reason, _, _ = strings.Cut(reason, " Trace ID:")
-	return "could not sign in to Azure (" + string(e.Method) + "): " + strings.TrimSpace(reason)
-}
-
-// Hint says what to check.
-func (e *Error) Hint() string { return cmp.Or(usererr.Hint(e.cause), e.Method.hint()) }
-
-// NonRetriable tells the SDK not to try again.
-func (*Error) NonRetriable() {}

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"errors"
 	"math/big"
 	"os"
 	"path/filepath"
@@ -59,9 +60,9 @@ func labEnv(t *testing.T) (*standin.Lab, environ.Env) {
 	return l, environ.Env(l.Env(standin.Responder, file(t, "ca.pem", string(l.CA())))).Without("ARM_CLIENT_SECRET")
 }
 
-func identify(t *testing.T, env environ.Env) (signin.Identity, error) {
+func identify(t *testing.T, env environ.Env, block map[string]string) (signin.Identity, error) {
 	t.Helper()
-	session, err := signin.Open(t.Context(), signin.Settings{Env: env}, time.Minute)
+	session, err := signin.Open(t.Context(), signin.Settings{Env: env, Block: block}, time.Minute)
 	must(t, err)
 	defer session.Close()
 	return session.Identity(t.Context())
@@ -80,18 +81,14 @@ func TestEachWayToSignIn(t *testing.T) {
 		"certificate file": {signin.Certificate, []string{"ARM_CLIENT_CERTIFICATE_PATH=" + file(t, "cert.pem", cert)}},
 		"token":            {signin.OIDC, []string{"ARM_USE_OIDC=true", "ARM_OIDC_TOKEN=" + standin.OIDCToken}},
 		"workload":         {signin.OIDC, []string{"ARM_USE_AKS_WORKLOAD_IDENTITY=true", "AZURE_FEDERATED_TOKEN_FILE=" + file(t, "token", standin.OIDCToken)}},
+		"managed identity": {signin.ManagedIdentity, []string{"ARM_USE_MSI=true", "ARM_MSI_ENDPOINT=" + l.IdentityURL("2019-08-01"), "ARM_MSI_API_VERSION=2019-08-01"}},
+		"backend's host":   {signin.Secret, []string{"ARM_CLIENT_SECRET=" + standin.ClientSecret, "ARM_METADATA_HOSTNAME="}},
 		"GitHub":           {signin.OIDC, []string{"ARM_USE_OIDC=true", "ACTIONS_ID_TOKEN_REQUEST_URL=" + l.OIDCRequestURL(), "ACTIONS_ID_TOKEN_REQUEST_TOKEN=job"}},
 		"Azure Pipelines":  {signin.OIDC, []string{"ARM_USE_OIDC=true", "SYSTEM_OIDCREQUESTURI=" + l.OIDCRequestURL(), "SYSTEM_ACCESSTOKEN=job", "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID=c"}},
 	}
-	if runtime.GOOS != "windows" {
-		az := file(t, "az", "#!/bin/sh\necho '{\"accessToken\":\""+standin.Responder.Token()+"\"}'\n")
-		test := tests["secret"]
-		test.method, test.env = signin.CLI, []string{"ARM_USE_CLI=", "ARM_USE_OIDC=true", "PATH=" + filepath.Dir(az)}
-		tests["az, where OIDC has no token"] = test
-	}
 	for name, test := range tests {
 		want := signin.Identity{Method: test.method, ObjectID: standin.Responder.ObjectID(), Tenant: standin.Tenant}
-		if got, err := identify(t, env.With(test.env...)); err != nil || got != want {
+		if got, err := identify(t, env.With(test.env...), nil); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
@@ -107,18 +104,44 @@ func TestAFailureSaysWhatToCheck(t *testing.T) {
 		"unset ARM_USE_CLI":               nil,
 		"ARM_CLIENT_CERTIFICATE_PASSWORD": {"ARM_CLIENT_CERTIFICATE_PATH=" + file(t, "cert.pfx", "canary")},
 	} {
-		_, err := identify(t, env.With(more...))
+		_, err := identify(t, env.With(more...), nil)
 		if !strings.Contains(usererr.Hint(err), hint) || strings.Contains(err.Error(), "canary") {
 			t.Errorf("got %v, and the step %q; want one with %q", err, usererr.Hint(err), hint)
 		}
 	}
 }
 
-func TestAManagedIdentityIsUsedOnlyWhenTheEnvironmentAsks(t *testing.T) {
-	unasked := signin.Settings{Block: map[string]string{"use_msi": "true"}, Env: environ.Env{"MSI_ENDPOINT=set"}}
-	asked := signin.Settings{Env: environ.Env{"ARM_USE_MSI=true"}}
-	if unasked.Method() != signin.CLI || asked.Method() != signin.ManagedIdentity {
-		t.Errorf("got %s and %s", unasked.Method(), asked.Method())
+func TestAzTakesOverWhereTheProviderWouldUseIt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for az is a shell script")
+	}
+	l, env := labEnv(t)
+	l.SetConditions(standin.Conditions{CloudShell: true})
+	path := filepath.Dir(file(t, "az", standin.AzScript)) + string(os.PathListSeparator) + os.Getenv("PATH")
+	// The managed identity's endpoint is the lab's, and refuses the default API version.
+	env = env.With("ARM_USE_CLI=", "PATH="+path, "ARM_MSI_ENDPOINT="+l.IdentityURL("none"))
+	for name, more := range map[string][]string{
+		"OIDC with no client ID":            {"ARM_USE_OIDC=true", "ARM_CLIENT_ID=", "ARM_OIDC_TOKEN=" + standin.OIDCToken},
+		"OIDC with no SYSTEM_ACCESSTOKEN":   {"ARM_USE_OIDC=true", "SYSTEM_OIDCREQUESTURI=" + l.OIDCRequestURL()},
+		"a secret with no tenant":           {"ARM_CLIENT_SECRET=unused", "ARM_TENANT_ID="},
+		"a tenant alone, as in Cloud Shell": {"ARM_SUBSCRIPTION_ID="},
+	} {
+		if got, err := identify(t, env.With(more...), nil); err != nil || got.Method != signin.CLI || got.ObjectID != standin.OnCall.ObjectID() {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+	for version, want := range map[string]signin.Method{"2018-02-01": signin.ManagedIdentity, "none": signin.CLI} {
+		if got, err := identify(t, env, map[string]string{"use_msi": "true", "msi_endpoint": l.IdentityURL(version)}); err != nil || got.Method != want {
+			t.Errorf("use_msi in a block: got %+v, %v; want %s", got, err, want)
+		}
+	}
+}
+
+func TestAFailureGivesTheCommandThatSignsIn(t *testing.T) {
+	_, env := labEnv(t)
+	_, err := identify(t, env.With("ARM_USE_CLI=true"), nil)
+	if failed, ok := errors.AsType[*signin.Error](err); !ok || strings.Join(failed.Command(), " ") != "az login --tenant "+standin.Tenant {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -35,25 +35,26 @@ func (s Settings) requestURL() string {
 	return s.Get("oidc_request_url", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI")
 }
 
+func (s Settings) requestToken() string {
+	return s.Get("oidc_request_token", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN")
+}
+
+// hasAssertion reports whether there is a federated token, or all that it takes to ask the pipeline for one.
 func (s Settings) hasAssertion() bool {
-	return cmp.Or(s.Get("oidc_token"), s.Get("oidc_token_file_path", "AZURE_FEDERATED_TOKEN_FILE"), s.requestURL()) != ""
+	return cmp.Or(s.Get("oidc_token"), s.Get("oidc_token_file_path"), s.fromCluster("AZURE_FEDERATED_TOKEN_FILE")) != "" ||
+		s.requestURL() != "" && s.requestToken() != ""
 }
 
 func (f federation) assertion(ctx context.Context) (string, error) {
 	if token, err := f.valueOrFile("oidc_token", "AZURE_FEDERATED_TOKEN_FILE"); token != "" || err != nil {
 		return token, err
 	}
-	endpoint := f.requestURL()
-	bearer := f.Get("oidc_request_token", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN")
-	if endpoint == "" || bearer == "" {
-		return "", errors.New("there is no ARM_OIDC_TOKEN, and no pipeline to ask for one")
-	}
 	method, key, query := http.MethodGet, "value", url.Values{"audience": {"api://AzureADTokenExchange"}}
 	if connection := f.Get("ado_pipeline_service_connection_id", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID", "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID"); connection != "" {
 		method, key, query = http.MethodPost, "oidcToken", url.Values{"api-version": {"7.1"}, "serviceConnectionId": {connection}}
 	}
-	header := http.Header{"Authorization": {"Bearer " + bearer}, "Content-Type": {"application/json"}, "X-Tfs-Fedauthredirect": {"Suppress"}}
-	answer, err := ask(ctx, f.client, method, endpoint, query, header)
+	header := http.Header{"Authorization": {"Bearer " + f.requestToken()}, "Content-Type": {"application/json"}, "X-Tfs-Fedauthredirect": {"Suppress"}}
+	answer, err := ask(ctx, f.client, method, f.requestURL(), query, header)
 	if err != nil {
 		return "", fmt.Errorf("asking the pipeline for its token: %w", err)
 	}
@@ -62,12 +63,12 @@ func (f federation) assertion(ctx context.Context) (string, error) {
 
 // endpointIdentity is a managed identity at the address that ARM_MSI_ENDPOINT names.
 type endpointIdentity struct {
-	endpoint, clientID string
-	transport          policy.Transporter
+	endpoint, version, clientID string
+	transport                   policy.Transporter
 }
 
 func (e endpointIdentity) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	query := url.Values{"api-version": {"2018-02-01"}, "resource": {resourceOf(options)}}
+	query := url.Values{"api-version": {e.version}, "resource": {resourceOf(options)}}
 	if e.clientID != "" {
 		query.Set("client_id", e.clientID)
 	}
@@ -86,10 +87,16 @@ type cliCredential struct {
 
 func (c cliCredential) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	args := []string{"account", "get-access-token", "--output", "json", "--resource", resourceOf(options)}
-	if c.tenant != "" {
-		args = append(args, "--tenant", c.tenant)
-	} else if c.subscription != "" {
+	switch {
+	case c.subscription != "":
+		// This picks the right account where several are signed in.
 		args = append(args, "--subscription", c.subscription)
+	case c.tenant != "":
+		// az refuses --tenant in Cloud Shell and after `az login --identity`, even for the tenant that it is in.
+		account, _ := az(ctx, c.env, "account", "show", "--output", "json") // the next call reports a failure
+		if !strings.EqualFold(account.Get("tenantId").Text(), c.tenant) {
+			args = append(args, "--tenant", c.tenant)
+		}
 	}
 	answer, err := az(ctx, c.env, args...)
 	if err != nil {
