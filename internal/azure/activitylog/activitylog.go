@@ -47,7 +47,7 @@ func FromExport(e *export.Export, near time.Time) (*model.ActivityLog, error) {
 	if len(e.Errors) > 0 && len(e.Rows) == 0 {
 		return nil, e.Errors[0].Err()
 	}
-	log := &model.ActivityLog{Events: make([]model.Event, 0, len(e.Rows)), Incomplete: cutShort(e)}
+	log := &model.ActivityLog{Events: make([]model.Event, 0, len(e.Rows)), Incomplete: cutShort(e), Correlations: e.Correlations}
 	order, unplaced := textio.UnknownOrder, 0
 	for i, object := range e.Rows {
 		r := readRow(object)
@@ -76,7 +76,18 @@ func FromExport(e *export.Export, near time.Time) (*model.ActivityLog, error) {
 		slices.Reverse(log.Events)
 	}
 	log.Events = inOrder(log.Events)
+	if log.Incomplete == "" && !e.Own && hasOnlyEnds(log.Events) {
+		log.Incomplete = onlyEnds
+	}
 	return log, nil
+}
+
+const onlyEnds = "the export has only Succeeded and Failed events, so it hides the writes that are still running"
+
+// hasOnlyEnds reports whether events were filtered by status. Azure logs a Started event for every write.
+func hasOnlyEnds(events []model.Event) bool {
+	writes := slices.ContainsFunc(events, func(e model.Event) bool { return e.Verb == model.VerbWrite || e.Verb == model.VerbDelete })
+	return writes && !slices.ContainsFunc(events, func(e model.Event) bool { return e.Status == model.EventStarted || e.Status == "" })
 }
 
 func cutShort(e *export.Export) string {
@@ -137,15 +148,20 @@ func Merge(logs ...*model.ActivityLog) *model.ActivityLog {
 	merged := &model.ActivityLog{}
 	for _, log := range logs {
 		merged.Events = append(merged.Events, log.Events...)
+		merged.Correlations = append(merged.Correlations, log.Correlations...)
 		covers := func(other *model.ActivityLog) bool {
-			return other.Incomplete == "" && len(log.Events) > 0 && len(other.Events) > len(log.Events) &&
+			return (other.Incomplete == "" || other.Incomplete == onlyEnds) && len(log.Events) > 0 && len(other.Events) > len(log.Events) &&
 				len(inOrder(slices.Concat(other.Events, log.Events))) == len(other.Events)
 		}
-		if log.Incomplete != "" && !slices.ContainsFunc(logs, covers) {
+		// Exports of one status each make a whole log together.
+		if log.Incomplete != "" && log.Incomplete != onlyEnds && !slices.ContainsFunc(logs, covers) {
 			merged.Incomplete = cmp.Or(merged.Incomplete, log.Incomplete)
 		}
 	}
 	merged.Events = inOrder(merged.Events)
+	if merged.Incomplete == "" && hasOnlyEnds(merged.Events) {
+		merged.Incomplete = onlyEnds
+	}
 	return merged
 }
 

@@ -83,7 +83,7 @@ func TestEveryWholeShapeGivesTheSameEvent(t *testing.T) {
 	}
 	for name, template := range whole {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(&model.ActivityLog{Events: []model.Event{want}}, parse(t, template)); diff != "" {
+			if diff := cmp.Diff(&model.ActivityLog{Events: []model.Event{want}, Incomplete: onlyEnds}, parse(t, template)); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -138,7 +138,7 @@ func TestPolicyIdentityIsMarked(t *testing.T) {
 func listOf(n int) string {
 	var rows []string
 	for i := n; i > 0; i-- {
-		rows = append(rows, strings.Replace(rest, "$T", at.Add(time.Duration(i)*time.Second).Format(time.RFC3339), 1))
+		rows = append(rows, strings.NewReplacer("$T", at.Add(time.Duration(i)*time.Second).Format(time.RFC3339), "Failed", "Started").Replace(rest))
 	}
 	return "[" + strings.Join(rows, ",") + "]"
 }
@@ -214,4 +214,33 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAnExportOfOnlyEndsIsIncomplete(t *testing.T) {
+	export := func(statuses ...string) *model.ActivityLog {
+		var events []string
+		for _, status := range statuses {
+			events = append(events, `{"eventTimestamp":"2026-01-02T10:00:00Z","correlationId":"c","resourceId":"/subscriptions/s/resourceGroups/g",
+				"operationName":{"value":"Microsoft.Resources/subscriptions/resourceGroups/write"},"status":{"value":"`+status+`"}}`)
+		}
+		log, err := Parse("[" + strings.Join(events, ",") + "]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return log
+	}
+	ends := export("Succeeded", "Failed")
+	for name, test := range map[string]struct {
+		log        *model.ActivityLog
+		incomplete bool
+	}{
+		"ends":              {ends, true},
+		"whole":             {export("Started", "Succeeded"), false},
+		"two files of ends": {Merge(export("Succeeded"), export("Failed")), true},
+		"ends and starts":   {Merge(ends, export("Started")), false},
+	} {
+		if (test.log.Incomplete != "") != test.incomplete {
+			t.Errorf("%s: got %q", name, test.log.Incomplete)
+		}
+	}
 }

@@ -30,7 +30,14 @@ type Export struct {
 	Graph bool
 	// Errors holds the error bodies that were saved in place of a result.
 	Errors []Error
+	// Own is true of an Activity Log that tftriage collected, which is known not to be filtered.
+	Own bool
+	// Correlations holds the correlation IDs for which tftriage asked for every event.
+	Correlations []string
 }
+
+// CorrelationsKey is the member of an envelope that lists Export.Correlations.
+const CorrelationsKey = "tftriageCorrelations"
 
 // Error is an error that Azure answered with.
 type Error struct{ Code, Message string }
@@ -106,7 +113,7 @@ func mayWrap(object model.Value) bool {
 type envelope struct {
 	list, columns, rows, tables model.Value
 	failure, code, message      model.Value
-	total                       model.Value
+	total, correlations         model.Value
 	more, graph, identified     bool
 }
 
@@ -132,6 +139,8 @@ func readEnvelope(doc model.Value) envelope {
 			env.message = member
 		case "totalrecords":
 			env.total = member
+		case "tftriagecorrelations":
+			env.correlations = member
 		case "nextlink", "odatanextlink", "skiptoken":
 			env.more = env.more || member.Text() != ""
 		case "resulttruncated":
@@ -173,6 +182,10 @@ func (e *Export) addEnvelope(doc model.Value) bool {
 	total, _ := strconv.Atoi(env.total.Text())
 	e.More = env.more || env.failure.IsObject() || total > len(e.Rows) || e.More && len(e.Rows) == before
 	e.Graph = e.Graph || env.graph
+	e.Own = e.Own || env.correlations != ""
+	for _, id := range env.correlations.Members {
+		e.Correlations = append(e.Correlations, id.Text())
+	}
 	return true
 }
 
