@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -13,12 +16,18 @@ import (
 
 	"tftriage/internal/azure/activitylog"
 	"tftriage/internal/azure/armread"
+	"tftriage/internal/azure/export"
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 )
 
-// fewestPages is how many pages of a group's log are always worth reading.
-const fewestPages = 5
+const (
+	// fewestPages is how many pages of a group's log are always worth reading.
+	fewestPages = 5
+	// mostSearches bounds the objects whose history is searched before the window.
+	mostSearches = 20
+)
 
 // activityReader reads the Activity Log in the background, a resource group at a time.
 type activityReader struct {
@@ -39,6 +48,8 @@ type activityReader struct {
 	events   map[string]model.Value
 	asOf     time.Time
 	answered bool
+	// correlations holds the correlation IDs whose events were all read.
+	correlations []string
 }
 
 func newActivityReader(client *armread.Client, timeout time.Duration, since time.Time) *activityReader {
@@ -55,22 +66,11 @@ func (a *activityReader) request(ctx context.Context, subjects []subject) {
 	queries := map[string]armread.ActivityQuery{}
 	a.mu.Lock()
 	for _, s := range subjects {
-		id, ok := resid.Parse(cmp.Or(s.AzureID, listedScope(s.ListPath)))
-		if !ok || !s.touched || id.Subscription == "" {
-			continue
-		}
-		q := armread.ActivityQuery{Subscription: id.Subscription, Group: id.Group, From: a.since}
-		key := groupKey(q)
-		if id.Group == "" || a.busy[key] {
-			if s.AzureID == "" || id.Type == "" || strings.EqualFold(s.AzureID, "/subscriptions/"+id.Subscription) {
-				continue // the filter would match the whole subscription
+		if key, q := a.queryFor(s); key != "" && !a.asked[key] {
+			if q.Group != "" && q.Resource == "" {
+				// Past a page for each object, asking for each is cheaper, however large the group.
+				q.MaxPages = max(queries[key].MaxPages+1, fewestPages)
 			}
-			q.Resource, key = s.AzureID, resid.Key(s.AzureID)
-		} else {
-			// Past a page for each object, asking for each is cheaper, however large the group.
-			q.MaxPages = max(queries[key].MaxPages+1, fewestPages)
-		}
-		if !a.asked[key] {
 			queries[key] = q
 		}
 	}
@@ -81,6 +81,24 @@ func (a *activityReader) request(ctx context.Context, subjects []subject) {
 	a.running.Go(func() { each(ctx, a.timeout, slices.Collect(maps.Values(queries)), a.query) })
 }
 
+// queryFor returns the query that covers a subject, and its key; no key where Azure logs nothing for it.
+func (a *activityReader) queryFor(s subject) (string, armread.ActivityQuery) {
+	path := cmp.Or(s.AzureID, listedScope(s.ListPath))
+	id, ok := resid.Parse(path)
+	q := armread.ActivityQuery{Subscription: id.Subscription, Group: id.Group, ManagementGroup: armread.ManagementGroupOf(path), From: a.since}
+	switch {
+	case !ok || !s.touched:
+	case q.ManagementGroup != "":
+		return resid.Key(armread.ManagementGroups + q.ManagementGroup), q
+	case id.Group != "" && !a.busy[groupKey(q)]:
+		return groupKey(q), q
+	case s.AzureID != "" && id.Subscription != "" && id.Parent != "": // the subscription itself would match every event
+		q.Resource = s.AzureID
+		return resid.Key(s.AzureID), q
+	}
+	return "", q
+}
+
 // listedScope returns an ID inside a collection, which lies in the same group.
 func listedScope(path string) string {
 	path, _, _ = strings.Cut(path, "?")
@@ -89,13 +107,22 @@ func listedScope(path string) string {
 
 func (a *activityReader) query(ctx context.Context, q armread.ActivityQuery) {
 	log, err := a.client.Activity(ctx, q)
+	if q.Group != "" && q.Resource == "" && errors.Is(err, armread.ErrTooManyPages) {
+		a.mu.Lock()
+		a.busy[groupKey(q)] = true
+		a.mu.Unlock()
+	} else if err != nil {
+		if status, _ := armread.Status(err); status == http.StatusForbidden {
+			err = usererr.New("get the Reader or Monitoring Reader role on "+q.String()+", then collect again", "%w", err)
+		}
+		a.failed.add("the Activity Log of "+q.String(), err)
+	}
+	a.keep(log, err)
+}
+
+func (a *activityReader) keep(log armread.Activity, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if q.Resource == "" && errors.Is(err, armread.ErrTooManyPages) {
-		a.busy[groupKey(q)] = true
-	} else if err != nil {
-		a.failed.add("the Activity Log of "+cmp.Or(q.Resource, "the group "+q.Group), err)
-	}
 	a.answered = a.answered || err == nil || len(log.Events) > 0
 	if a.asOf.IsZero() || !log.AsOf.IsZero() && log.AsOf.Before(a.asOf) {
 		a.asOf = log.AsOf
@@ -113,27 +140,24 @@ func (a *activityReader) wait() bool {
 	return pending
 }
 
-// lookFurther searches all that Azure keeps for the maker of each object that no write in the window explains.
-func (a *activityReader) lookFurther(ctx context.Context, resources []*model.Resource) {
-	log := a.parsed()
-	if log == nil || a.failed.err() != nil {
+// lookFurther searches before the window for whoever made each object, and what lies in it, from the
+// moment that it was created. An object older than the Activity Log is asked about only if its children matter.
+func (a *activityReader) lookFurther(ctx context.Context, resources []*model.Resource, forChildren bool) {
+	if a.failed.err() != nil {
 		return
-	}
-	written := map[string]bool{}
-	for _, event := range log.Events {
-		if event.Verb == model.VerbWrite && event.Status != model.EventFailed {
-			written[resid.Key(event.ResourceID)] = true
-		}
 	}
 	var queries []armread.ActivityQuery
 	for _, res := range resources {
-		key := resid.Key(res.ID)
-		if id, _ := resid.Parse(res.ID); id.Subscription != "" && !written[key] && !a.asked[key+"#all"] {
-			a.asked[key+"#all"] = true
-			queries = append(queries, armread.ActivityQuery{Subscription: id.Subscription, Resource: res.ID})
+		id, _ := resid.Parse(res.ID)
+		q := armread.ActivityQuery{Subscription: id.Subscription, Resource: res.ID, From: res.CreatedAt.Add(-time.Hour)}
+		tooOld := !res.CreatedAt.IsZero() && time.Since(res.CreatedAt) > armread.Retention
+		if key := resid.Key(res.ID) + "#all"; id.Subscription != "" && q.From.Before(a.since) && (forChildren || !tooOld) && !a.asked[key] {
+			a.asked[key] = true
+			queries = append(queries, q)
 		}
 	}
-	each(ctx, a.timeout, queries, a.query)
+	// One old object's maker tells the story of the rest, and each of these queries is slow.
+	each(ctx, a.timeout, queries[:min(len(queries), mostSearches)], a.query)
 }
 
 // result returns the log in the shape of the REST API, or nil if no query was answered.
@@ -154,6 +178,8 @@ func (a *activityReader) result() (log []byte, asOf time.Time, events int, err e
 		b.WriteString("\n" + string(a.events[key]))
 	}
 	b.WriteString("]")
+	list, _ := json.Marshal(slices.Sorted(slices.Values(a.correlations))) // strings always encode
+	fmt.Fprintf(&b, ",%q:%s", export.CorrelationsKey, list)
 	if err != nil {
 		b.WriteString(`,"nextLink":"unread"`) // how a saved log says that it is not whole
 	}

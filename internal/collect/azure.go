@@ -8,18 +8,11 @@ import (
 	"time"
 
 	"tftriage/internal/azure/armread"
-	"tftriage/internal/azure/inventory"
 	"tftriage/internal/azure/signin"
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
-	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
-)
-
-const (
-	// maxPasses bounds a chain of objects whose IDs each need the one before.
-	maxPasses = 12
 )
 
 // asker asks Azure about the objects that the run touched, and never sweeps a subscription.
@@ -35,6 +28,9 @@ type asker struct {
 	objects   *objectReader
 	activity  *activityReader
 	graph     *graphReader
+	lookups   *lookupReader
+	// failedOnce holds the sources that have a gap from this round.
+	failedOnce map[model.Source]bool
 }
 
 func (s *Setup) signIn(ctx context.Context) (*signin.Session, signin.Identity, error) {
@@ -72,6 +68,7 @@ func (a *asker) close() {
 }
 
 func (a *asker) gather(ctx context.Context) {
+	a.update(func() { a.collection.BackendUsesKey = a.backend.UsesKey(a.env) })
 	if !a.start(azureSources...) {
 		return
 	}
@@ -83,6 +80,8 @@ func (a *asker) gather(ctx context.Context) {
 	a.objects = newObjectReader(a.client, a.Options.Timeout)
 	a.activity = newActivityReader(a.client, a.Options.Timeout, a.since())
 	a.graph = &graphReader{client: a.client, asked: map[string]bool{}}
+	a.lookups = newLookupReader(a.session, a.Options.Timeout)
+	a.failedOnce = map[model.Source]bool{}
 	c := a.sofar()
 	if a.approved != nil && a.planTree != nil {
 		// The setup's plan is shared, and the state lets more be traced.
@@ -112,68 +111,6 @@ func (a *asker) gatherPlanned(ctx context.Context) {
 	}
 }
 
-// question asks until the answers raise no new question, and stores them.
-func (a *asker) question(ctx context.Context) {
-	scope := newScope(a.sofar())
-	for range maxPasses {
-		a.resolve(scope)
-		a.activity.request(ctx, a.subjects)
-		// The log's pages are slow to come, so they are waited for only when nothing else is left to ask.
-		if !a.objects.read(ctx, a.subjects) && !a.activity.wait() {
-			break
-		}
-	}
-	a.activity.wait()
-	a.resolve(scope)
-	a.objects.readStale(ctx, a.subjects, a.sofar().Activity)
-	a.resolve(scope)
-	reality := a.sofar().Reality
-	orphans := unrecorded(a.subjects, reality)
-	limited, cancel := within(ctx, a.Options.Timeout, "--timeout")
-	defer cancel()
-	together(
-		func() { a.activity.lookFurther(ctx, orphans) },
-		func() { a.objects.readCreationTimes(ctx, orphans) },
-		func() { a.objects.readSoftDeleted(ctx, a.subjects, reality) },
-		func() { a.graph.read(limited, a.subjects) },
-	)
-	a.resolve(scope)
-	a.storeAnswers()
-}
-
-// resolve works out which objects are meant, from all the answers so far.
-func (a *asker) resolve(scope *scope) {
-	log, reality := a.activity.parsed(), a.snapshot().Reality()
-	a.update(func() { a.known.Activity, a.known.Reality = log, reality })
-	a.subjects = scope.subjects(a.sofar(), a.addresses)
-	for _, id := range a.Options.AzureIDs {
-		a.subjects = append(a.subjects, subject{Target: resid.Target{AzureID: id}, touched: true, recorded: true})
-	}
-}
-
-func (a *asker) snapshot() *inventory.Snapshot {
-	s := a.objects.snapshot()
-	s.Objects, s.History = append(s.Objects, a.graph.rows...), a.graph.history
-	return s
-}
-
-// unrecorded returns the objects that exist and that the state lacks: those whose maker matters.
-func unrecorded(subjects []subject, reality *model.Reality) []*model.Resource {
-	wanted := map[string]bool{}
-	for _, s := range subjects {
-		if s.touched && !s.recorded && !s.Hosted && !s.DataPlane {
-			wanted[resid.Key(s.AzureID)] = true
-		}
-	}
-	var found []*model.Resource
-	for i := range reality.Resources {
-		if wanted[resid.Key(reality.Resources[i].ID)] {
-			found = append(found, &reality.Resources[i])
-		}
-	}
-	return found
-}
-
 func (a *asker) storeAnswers() {
 	log, asOf, events, activityErr := a.activity.result()
 	a.update(func() { a.collection.ActivityAsOf = asOf })
@@ -188,19 +125,23 @@ func (a *asker) storeAnswers() {
 	}
 	a.conclude(model.SourceGraph, a.graph.err, text.Count(len(a.graph.rows), "row")+", "+text.Count(len(a.graph.history), "change"))
 	present, absent, err := a.objects.tally()
-	if err == nil && a.Context.Subscription == "" && slices.ContainsFunc(a.subjects, func(s subject) bool { return s.AzureID == "" && s.ListPath == "" }) {
-		err = usererr.New("set ARM_SUBSCRIPTION_ID, or give --subscription, then collect again", "the run's subscription is not known")
+	if err == nil && a.Context.Subscription == "" && slices.ContainsFunc(a.subjects, func(s subject) bool {
+		return s.address.InAzure() && !s.DataPlane && s.AzureID == "" && s.ListPath == ""
+	}) {
+		err = needInput(usererr.New("pass the subscription's ID with --subscription", "nothing shows which subscription the run used"))
 	}
 	a.conclude(model.SourceReality, err, fmt.Sprintf("%d found, %d absent", present, absent))
+	for _, err := range a.lookups.newFailures() {
+		a.gap(err, model.SourceLookup)
+	}
 }
 
 // conclude ends a source. One that is asked twice in a round fails only once.
 func (a *asker) conclude(source model.Source, err error, detail string) {
-	var failed bool
-	a.update(func() { failed = a.phases[source] == Failed })
 	switch {
-	case failed:
+	case a.failedOnce[source]:
 	case err != nil:
+		a.failedOnce[source] = true
 		a.fail(err, source)
 	default:
 		a.report(Done, detail, source)
@@ -223,6 +164,10 @@ func (a *asker) since() time.Time {
 				start = t
 			}
 		}
+	}
+	// What someone did between the plan and the apply is not in the plan.
+	if a.approved != nil && !a.approved.Timestamp.IsZero() && a.approved.Timestamp.Before(start) {
+		start = a.approved.Timestamp
 	}
 	return start.Add(-beforeRun)
 }

@@ -3,6 +3,7 @@ package collect_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,12 @@ import (
 	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
+
+// TestMain runs more tests at once than there are processors, since these mostly wait for a retry.
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "12") // the command line may still override it
+	m.Run()
+}
 
 var sourcesOf = map[standin.API][]model.Source{
 	standin.APIResources:   {model.SourceReality},
@@ -26,7 +33,7 @@ func TestAPassingFaultIsRetried(t *testing.T) {
 		for _, kind := range []standin.FaultKind{standin.Throttle, standin.ServerError, standin.Cut, standin.ExpireToken, standin.Stall} {
 			t.Run(string(api)+"/"+string(kind), func(t *testing.T) {
 				f := newFixture(t)
-				f.options.Timeout = 15 * time.Second
+				f.options.Timeout = 12 * time.Second
 				struck := make(chan bool, 1)
 				fault := standin.Fault{Kind: kind, Reads: true, API: api, Times: 1, Then: func() { struck <- true }}
 				if api == standin.APIResources {

@@ -21,12 +21,12 @@ type graphReader struct {
 	err     error
 }
 
-func (g *graphReader) read(ctx context.Context, subjects []subject) {
+func (g *graphReader) read(ctx context.Context, wanted []string) {
 	var ids []string
-	for _, s := range subjects {
-		if key := resid.Key(s.AzureID); s.touched && s.AzureID != "" && !g.asked[key] {
+	for _, id := range wanted {
+		if key := resid.Key(id); id != "" && !g.asked[key] {
 			g.asked[key] = true
-			ids = append(ids, s.AzureID)
+			ids = append(ids, id)
 		}
 	}
 	var rows, changes []model.Value

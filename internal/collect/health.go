@@ -99,7 +99,7 @@ func (a *asker) readMetrics(ctx context.Context) []model.Signal {
 			if readings, err := a.client.Metric(ctx, id, m.Name, from, now); err != nil {
 				signal.Detail = "not read: " + err.Error()
 			} else {
-				signal = m.Judge(readings)
+				signal = m.Judge(readings, now)
 			}
 		}
 		signal.AzureID = id
@@ -115,7 +115,7 @@ func (a *asker) readAvailability(ctx context.Context) []model.Signal {
 	}
 	subjects := a.subjects
 	if subjects == nil {
-		subjects = newScope(c).subjects(c, touched(c, a.Options.Addresses))
+		subjects = newScope(c).subjects(resid.NewResolver(c), touched(c, a.Options.Addresses))
 	}
 	present := map[string]bool{}
 	for _, res := range c.Reality.Resources {
@@ -145,7 +145,7 @@ func (a *asker) availability(ctx context.Context, s subject) model.Signal {
 		Detail: strings.TrimSuffix(view.State+": "+view.Summary, ": "), At: time.Now().UTC(),
 	}
 	if status == model.Fail {
-		signal.Since = view.Since
+		signal.Since, signal.StoppedByPerson = view.Since, view.ByCustomer
 		if view.ByPlatform {
 			// Azure's own outage is no effect of the change, and a rollback would not end it.
 			signal.Address, signal.AzureID, signal.Target = "", "", s.AzureID

@@ -1,12 +1,14 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tftriage/internal/azure/armread"
@@ -21,6 +23,9 @@ type objectReader struct {
 	timeout time.Duration
 	failed  failures
 
+	// sent counts the requests that have ended.
+	sent atomic.Int64
+
 	mu sync.Mutex
 	// answers holds what each request gave, by its key. Asking again replaces the answer.
 	answers map[string]inventory.Snapshot
@@ -29,6 +34,10 @@ type objectReader struct {
 type request struct {
 	path, version string
 	list          bool
+	// optional is true where a refusal leaves only this answer unknown, and is no gap in the source.
+	optional bool
+	// expected is true of an object that probably exists, and started of one that the run may have sent.
+	expected, started bool
 }
 
 func newObjectReader(client *armread.Client, timeout time.Duration) *objectReader {
@@ -52,44 +61,102 @@ func (o *objectReader) answer(path string, s inventory.Snapshot) {
 	o.answers[resid.Key(path)] = s
 }
 
+// present reports whether a direct read found the object, and absent whether it is known not to exist.
+func (o *objectReader) present(id string) bool { return len(o.answerTo(id).Objects) > 0 }
+
+func (o *objectReader) absent(id string) bool {
+	misses := o.answerTo(id).Misses
+	return len(misses) > 0 && misses[0].Absent()
+}
+
+func (o *objectReader) answerTo(path string) inventory.Snapshot {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.answers[resid.Key(path)]
+}
+
 // read asks what was not asked before, and reports whether there was anything.
 func (o *objectReader) read(ctx context.Context, subjects []subject) bool {
 	var requests []request
-	for _, s := range subjects {
-		if o.claim(s.AzureID) {
-			requests = append(requests, request{path: s.AzureID, version: s.APIVersion})
-		}
-		for _, path := range append([]string{s.ListPath}, s.Extra...) {
-			if o.claim(path) {
-				requests = append(requests, request{path: path, version: s.APIVersion, list: true})
-			}
+	add := func(r request) {
+		if o.claim(r.path) {
+			requests = append(requests, r)
 		}
 	}
-	each(ctx, o.timeout, requests, o.send)
+	for _, s := range subjects {
+		if !s.Lookup {
+			add(request{path: s.AzureID, version: s.APIVersion, expected: s.recorded, started: s.started})
+		}
+		for _, path := range append([]string{s.ListPath}, s.Extra...) {
+			add(request{path: path, version: s.APIVersion, list: true})
+		}
+	}
+	// These come second, so that an object that is also a subject is not read as optional.
+	for _, s := range subjects {
+		for _, id := range s.surroundings() {
+			add(request{path: id, optional: true, started: s.started})
+		}
+	}
+	o.sendFrugally(ctx, requests)
 	return len(requests) > 0
 }
 
-func (o *objectReader) send(ctx context.Context, r request) {
-	var s inventory.Snapshot
-	var err error
-	if r.list {
-		var items []model.Value
-		items, err = o.client.List(ctx, r.path, r.version)
-		// Where the parent does not exist, neither does any member.
-		s.Listings = []model.Listing{{Via: model.ViaList, Path: r.path, Complete: err == nil || miss(r.path, err).Absent()}}
-		for _, item := range items {
-			s.Objects = append(s.Objects, inventory.Object{Via: model.ViaList, Body: item})
-		}
-	} else {
-		var body model.Value
-		if body, err = o.client.Get(ctx, r.path, r.version); err == nil {
-			s.Objects = []inventory.Object{{Via: model.ViaGet, ID: r.path, Body: body}}
-		} else {
-			s.Misses = []model.Miss{miss(r.path, err)}
+// surroundings returns the other objects that decide whether a create can succeed: what it lies in,
+// and what an earlier object of its name left behind.
+func (s subject) surroundings() []string {
+	if !s.touched {
+		return nil
+	}
+	ids := slices.Clone(s.Leftovers)
+	if s.Lookup {
+		return append(ids, s.AzureID, s.Host())
+	}
+	path := cmp.Or(s.AzureID, listedScope(s.ListPath))
+	if group := armread.ManagementGroupOf(path); group != "" {
+		ids = append(ids, armread.ManagementGroups+group)
+	}
+	if id, ok := resid.Parse(path); ok && !s.recorded && id.Group != "" {
+		ids = append(ids, groupID(id))
+		if !id.TopLevel {
+			ids = append(ids, id.Parent)
 		}
 	}
-	if err != nil && !miss(r.path, err).Absent() {
-		o.failed.add(r.path, err)
+	return ids
+}
+
+func groupID(id resid.ID) string {
+	return "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group
+}
+
+func (o *objectReader) send(ctx context.Context, r request) {
+	defer o.sent.Add(1)
+	if r.list {
+		items, err := o.client.List(ctx, r.path, r.version)
+		o.settle(r, items, err)
+		return
+	}
+	body, err := o.client.Get(ctx, r.path, r.version)
+	o.settle(r, []model.Value{body}, err)
+}
+
+// settle records the outcome of a request.
+func (o *objectReader) settle(r request, bodies []model.Value, err error) {
+	var s inventory.Snapshot
+	// Where the parent does not exist, neither does any member.
+	answered := err == nil || miss(r.path, err).Absent()
+	switch {
+	case r.list:
+		s.Listings = []model.Listing{{Via: model.ViaList, Path: r.path, Complete: answered}}
+		for _, item := range bodies {
+			s.Objects = append(s.Objects, inventory.Object{Via: model.ViaList, Body: item})
+		}
+	case err == nil:
+		s.Objects = []inventory.Object{{Via: model.ViaGet, ID: r.path, Body: bodies[0]}}
+	default:
+		s.Misses = []model.Miss{miss(r.path, err)}
+	}
+	if !answered && !r.optional {
+		o.failed.add(r.path, roleHint(r.path, err))
 	}
 	o.answer(r.path, s)
 }
@@ -114,9 +181,7 @@ func (o *objectReader) readStale(ctx context.Context, subjects []subject, log *m
 	var requests []request
 	for _, s := range subjects {
 		key := resid.Key(s.AzureID)
-		answer := o.answers[key]
-		absent := len(answer.Misses) > 0 && answer.Misses[0].Absent()
-		if ended[key] == model.VerbWrite && absent || ended[key] == model.VerbDelete && len(answer.Objects) > 0 {
+		if ended[key] == model.VerbWrite && o.absent(key) || ended[key] == model.VerbDelete && o.present(key) {
 			requests = append(requests, request{path: s.AzureID, version: s.APIVersion})
 			delete(ended, key)
 		}
@@ -135,7 +200,7 @@ func (o *objectReader) readCreationTimes(ctx context.Context, resources []*model
 			"$filter": {"resourceType eq " + armread.Quote(id.Type) + " and name eq " + armread.Quote(id.Name)},
 			"$expand": {"createdTime,changedTime"},
 		}
-		path := "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group + "/resources?" + query.Encode()
+		path := groupID(id) + "/resources?" + query.Encode()
 		if !o.claim(path) {
 			return
 		}

@@ -3,10 +3,15 @@ package collect
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"tftriage/internal/azure/armread"
+	"tftriage/internal/base/usererr"
+	"tftriage/internal/catalog/resid"
 )
 
 const (
@@ -52,4 +57,20 @@ func (f *failures) err() error {
 		return fmt.Errorf("%w (and %d more failed)", f.first, f.n-1)
 	}
 	return f.first
+}
+
+// roleHint gives a 403 the scope on which the Reader role is missing.
+func roleHint(path string, err error) error {
+	if status, _ := armread.Status(err); status != http.StatusForbidden {
+		return err
+	}
+	id, _ := resid.Parse(path)
+	if id.Subscription == "" {
+		id, _ = resid.Parse(listedScope(path))
+	}
+	scope := armread.ActivityQuery{Subscription: id.Subscription, Group: id.Group, ManagementGroup: armread.ManagementGroupOf(path)}
+	if scope == (armread.ActivityQuery{}) {
+		return err
+	}
+	return usererr.New("get the Reader role on "+scope.String()+", then collect again", "%w", err)
 }

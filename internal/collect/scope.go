@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -20,6 +21,11 @@ type subject struct {
 	touched bool
 	// recorded is true of an object that the state has.
 	recorded bool
+	// started is true where the log shows that the run began to change it, or there is no log.
+	started bool
+	// doomed is true of an object that a plan deletes or replaces.
+	doomed bool
+	kind   *restype.Info
 	// location is the region that the plan or the state gives.
 	location string
 }
@@ -53,7 +59,9 @@ func touched(c *model.Case, more []model.Address) []model.Address {
 		}
 	}
 	slices.Sort(addresses)
-	return slices.DeleteFunc(slices.Compact(addresses), func(a model.Address) bool { return !a.InAzure() || a.IsData() })
+	return slices.DeleteFunc(slices.Compact(addresses), func(a model.Address) bool {
+		return a.IsData() || !a.InAzure() && restype.Of(a, "").Place != restype.Directory
+	})
 }
 
 func changesOf(p *model.Plan) []model.Change {
@@ -69,6 +77,8 @@ type scope struct {
 	blocks  map[model.Address][]*model.Object
 	ids     map[string]*model.Object
 	changes map[model.Address][]*model.Change
+	// started is nil where no log says which operations began.
+	started map[model.Address]bool
 }
 
 func newScope(c *model.Case) *scope {
@@ -94,17 +104,27 @@ func newScope(c *model.Case) *scope {
 			s.changes[changes[i].Address] = append(s.changes[changes[i].Address], &changes[i])
 		}
 	}
+	if c.Log != nil {
+		s.started = map[model.Address]bool{}
+		for _, op := range c.Log.Operations {
+			s.started[op.Address] = true
+		}
+		for _, failure := range c.Log.Failures {
+			s.started[failure.Address] = true
+		}
+	}
 	return s
 }
 
 // subjects returns the objects behind the addresses, planned, recorded and
 // replaced alike, and then their dependencies, as far as the evidence resolves them.
-func (s *scope) subjects(c *model.Case, addresses []model.Address) []subject {
-	resolver := resid.NewResolver(c)
+func (s *scope) subjects(resolver *resid.Resolver, addresses []model.Address) []subject {
 	var all []subject
 	add := func(address model.Address, t resid.Target, attrs model.Value, touched bool) {
-		recorded := t.AzureID != "" && s.ids[resid.Key(t.AzureID)] != nil
-		all = append(all, subject{t, address, touched, recorded, attrs.Get("location").Normal()})
+		all = append(all, subject{
+			Target: t, address: address, touched: touched, recorded: t.AzureID != "" && s.ids[resid.Key(t.AzureID)] != nil,
+			started: s.started == nil || s.started[address], kind: restype.Of(address, attrs), location: attrs.Get("location").Normal(),
+		})
 	}
 	for _, address := range addresses {
 		add(address, resolver.Planned(address), resolver.Wanted(address), true)
@@ -114,6 +134,7 @@ func (s *scope) subjects(c *model.Case, addresses []model.Address) []subject {
 		for _, change := range s.changes[address] {
 			if id := change.Before.Get("id").Text(); id != "" {
 				add(address, resolver.Recorded(model.Object{Slot: change.Slot, ID: id, Attrs: change.Before}), change.Before, true)
+				all[len(all)-1].doomed = change.Action.Destroys()
 			}
 		}
 	}

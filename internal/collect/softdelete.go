@@ -3,65 +3,45 @@ package collect
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"strings"
 	"time"
 
 	"tftriage/internal/azure/inventory"
 	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
-// binRequest returns where a type's deleted objects wait while their names stay taken; no path for most types.
-func binRequest(id resid.ID, location string) request {
-	namespace, _, _ := strings.Cut(id.Type, "/")
-	at := "/subscriptions/" + id.Subscription + "/providers/" + namespace + "/locations/" + location
-	var r request
-	switch strings.ToLower(id.Type) {
-	case "microsoft.keyvault/vaults":
-		r = request{path: at + "/deletedVaults/" + id.Name, version: "2023-07-01"}
-	case "microsoft.keyvault/managedhsms":
-		r = request{path: at + "/deletedManagedHSMs/" + id.Name, version: "2023-07-01"}
-	case "microsoft.apimanagement/service":
-		r = request{path: at + "/deletedServices/" + id.Name, version: "2022-08-01"}
-	case "microsoft.appconfiguration/configurationstores":
-		r = request{path: at + "/deletedConfigurationStores/" + id.Name, version: "2023-03-01"}
-	case "microsoft.cognitiveservices/accounts":
-		r = request{path: at + "/resourceGroups/" + id.Group + "/deletedAccounts/" + id.Name, version: "2023-05-01"}
-	case "microsoft.operationalinsights/workspaces":
-		return request{path: "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group + "/providers/" + namespace + "/deletedWorkspaces", version: "2022-10-01", list: true}
-	}
-	if location == "" {
-		return request{}
-	}
-	return r
-}
-
-// readSoftDeleted looks for each absent object among the deleted ones of its type.
-func (o *objectReader) readSoftDeleted(ctx context.Context, subjects []subject, reality *model.Reality) {
-	absent := map[string]bool{}
-	for _, m := range reality.Misses {
-		absent[resid.Key(m.ID)] = m.Absent()
-	}
+// readSoftDeleted looks for each absent object among the deleted ones of its type. It records each
+// look as a listing of the path ID/deleted.
+func (o *objectReader) readSoftDeleted(ctx context.Context, subjects []subject) {
 	each(ctx, o.timeout, subjects, func(ctx context.Context, s subject) {
-		id, _ := resid.Parse(s.AzureID)
-		r, key := binRequest(id, s.location), s.AzureID+"#deleted"
-		if r.path == "" || !absent[resid.Key(s.AzureID)] || !o.claim(key) {
+		bin, path := restype.BinOf(s.AzureID, s.location), s.AzureID+"/deleted"
+		if bin.Path == "" || !o.absent(s.AzureID) || !o.claim(path) {
 			return
 		}
-		deleted, err := o.findDeleted(ctx, r, id.Name)
-		if err != nil && !miss(r.path, err).Absent() {
-			o.failed.add(r.path, err)
-		} else if deleted != "" {
-			o.answer(key, inventory.Snapshot{SoftDeleted: []model.SoftDeleted{softDeleted(s, deleted)}})
+		id, _ := resid.Parse(s.AzureID)
+		deleted, err := o.findDeleted(ctx, bin, id.Name)
+		refusal := miss(bin.Path, err)
+		answer := inventory.Snapshot{Listings: []model.Listing{{Via: model.ViaList, Path: path, Complete: err == nil || refusal.Absent()}}}
+		switch {
+		case deleted != "":
+			answer.SoftDeleted = []model.SoftDeleted{softDeleted(s, deleted)}
+		case answer.Listings[0].Complete:
+		case refusal.Status != http.StatusForbidden:
+			// Deleted objects are kept at subscription scope, so a Reader of one resource group always gets a 403.
+			o.failed.add(bin.Path, err)
 		}
+		o.answer(path, answer)
 	})
 }
 
-func (o *objectReader) findDeleted(ctx context.Context, r request, name string) (model.Value, error) {
-	if !r.list {
-		return o.client.Get(ctx, r.path, r.version)
+func (o *objectReader) findDeleted(ctx context.Context, bin restype.Bin, name string) (model.Value, error) {
+	if !bin.List {
+		return o.client.Get(ctx, bin.Path, bin.APIVersion)
 	}
-	items, err := o.client.List(ctx, r.path, r.version)
+	items, err := o.client.List(ctx, bin.Path, bin.APIVersion)
 	for _, item := range items {
 		if strings.EqualFold(item.Get("name").Text(), name) {
 			return item, nil

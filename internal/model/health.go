@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Health is what is known of the service.
 type Health struct {
@@ -35,4 +38,10 @@ type Signal struct {
 	// StoppedByPerson is true where Resource Health says that someone stopped, deallocated or
 	// restarted the resource. Such a failure is no effect of the change.
 	StoppedByPerson bool `json:"stopped_by_person,omitempty"`
+}
+
+// Stopped reports whether Resource Health says that someone stopped the resource. It also reads Azure's
+// own sentence, which is all that some answers and older cases have.
+func (s Signal) Stopped() bool {
+	return s.StoppedByPerson || s.Kind == SignalResourceHealth && strings.Contains(s.Detail, "as requested by an authorized user or process")
 }

@@ -11,7 +11,7 @@ type LookupKind string
 
 // The kinds. Each comment says what a Question's In and Name hold.
 const (
-	// The vault's Azure ID, and the object's name.
+	// The vault's name, and the object's name.
 	LookupSecret      LookupKind = "secret"
 	LookupKey         LookupKind = "key"
 	LookupCertificate LookupKind = "certificate"
@@ -30,10 +30,11 @@ const (
 	LookupOwner LookupKind = "owner"
 	// The application's object ID, and the credential's name.
 	LookupFederatedCredential LookupKind = "federated_credential"
-	// The object ID of the service principal that has the role, and PRINCIPAL/ROLE.
+	// The object ID of the service principal that defines the role, and that of the principal who gets it.
 	LookupAppRoleAssignment LookupKind = "app_role_assignment"
-	// COLLECTION/OBJECT_ID of the password's holder, and the password's display name, which may be empty.
-	LookupPassword LookupKind = "password"
+	// The holder's object ID, and the password's display name, which may be empty.
+	LookupApplicationPassword LookupKind = "application_password"
+	LookupPrincipalPassword   LookupKind = "service_principal_password"
 )
 
 // Question names an object to look up.
@@ -41,6 +42,8 @@ type Question struct {
 	Kind LookupKind `json:"kind"`
 	In   string     `json:"in,omitempty" redact:"id"`
 	Name string     `json:"name,omitempty" redact:"id"`
+	// Role is the ID of an app role.
+	Role string `json:"role,omitempty" redact:"id"`
 }
 
 // Lookup is a question with its answer. Unless Problem is set, Found is complete.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/monitor/armmonitor"
 
 	"tftriage/internal/model"
 )
@@ -17,16 +17,30 @@ import (
 // clocks: an earlier start is refused, not shortened.
 const Retention = 89 * 24 * time.Hour
 
-// ActivityQuery selects events. Azure's filter takes a group or a resource, not
-// both; a resource's events include its children's.
+// ActivityQuery selects the events of a subscription or of a management group.
 type ActivityQuery struct {
-	Subscription, Group, Resource string
-	From                          time.Time
+	Subscription, ManagementGroup string
+	// Azure's filter takes at most one of these three. A resource's events include its children's.
+	Group, Resource, Correlation string
+	From                         time.Time
 	// MaxPages bounds the requests; 0 is a generous default.
 	MaxPages int
 }
 
-func (q ActivityQuery) filter(now time.Time) string {
+// String names what the query is about.
+func (q ActivityQuery) String() string {
+	switch {
+	case q.Resource != "":
+		return q.Resource
+	case q.Group != "":
+		return "the resource group " + q.Group
+	case q.ManagementGroup != "":
+		return "the management group " + q.ManagementGroup
+	}
+	return "the subscription " + q.Subscription
+}
+
+func (q ActivityQuery) path(now time.Time) string {
 	// The end is a day ahead, so that a slow clock here cuts off no event.
 	from, until := q.From, now.Add(24*time.Hour)
 	if oldest := now.Add(-Retention); from.Before(oldest) {
@@ -38,8 +52,14 @@ func (q ActivityQuery) filter(now time.Time) string {
 		filter += " and resourceUri eq " + Quote(q.Resource)
 	case q.Group != "":
 		filter += " and resourceGroupName eq " + Quote(q.Group)
+	case q.Correlation != "":
+		filter += " and correlationId eq " + Quote(q.Correlation)
 	}
-	return filter
+	scope, version := "/subscriptions/"+q.Subscription, "2015-04-01"
+	if q.ManagementGroup != "" {
+		scope, version = ManagementGroups+q.ManagementGroup, "2017-03-01-preview"
+	}
+	return scope + "/providers/Microsoft.Insights/eventtypes/management/values?" + url.Values{"api-version": {version}, "$filter": {filter}}.Encode()
 }
 
 // Quote returns text as a string in an OData filter.
@@ -55,33 +75,17 @@ type Activity struct {
 
 // Activity reads the Activity Log. After an error, the events are those of the pages that came.
 func (c *Client) Activity(ctx context.Context, q ActivityQuery) (log Activity, err error) {
-	client, err := armmonitor.NewActivityLogsClient(q.Subscription, c.session, c.options)
+	// Azure may take 75 seconds over a page, which is nearly twice the usual limit on a try.
+	retry := c.options.Retry
+	retry.TryTimeout *= 2
+	ctx = policy.WithHTTPHeader(policy.WithRetryOptions(ctx, retry), http.Header{"Prefer": {"wait=75"}})
+
+	var resp *http.Response
+	first, err := c.send(policy.WithCaptureResponse(ctx, &resp), c.url(q.path(time.Now()), ""))
 	if err != nil {
 		return log, err
 	}
-	if q.MaxPages == 0 {
-		q.MaxPages = pageLimit
-	}
-	pager := client.NewListPager(q.filter(time.Now()), nil)
-	for pages := 0; pager.More(); pages++ {
-		if pages == q.MaxPages {
-			return log, ErrTooManyPages
-		}
-		// The SDK's type drops fields, and evidence is kept as it came.
-		var resp *http.Response
-		if _, err := pager.NextPage(policy.WithCaptureResponse(ctx, &resp)); err != nil {
-			return log, Explain(err)
-		}
-		page, err := payload(resp)
-		if err != nil || !page.Get("value").IsArray() {
-			return log, errMalformed()
-		}
-		if pages == 0 {
-			log.AsOf, _ = http.ParseTime(resp.Header.Get("Date")) // zero where Azure does not say
-		}
-		for _, event := range page.Get("value").Members {
-			log.Events = append(log.Events, event)
-		}
-	}
-	return log, nil
+	log.AsOf, _ = http.ParseTime(resp.Header.Get("Date")) // zero where Azure does not say
+	log.Events, err = Pages(ctx, c.arm.Pipeline(), first, q.MaxPages)
+	return log, err
 }

@@ -29,10 +29,11 @@ type Client struct {
 	trials     map[string]*trial
 }
 
-// New returns a client. Besides the graph query, it may POST only to the paths given.
+// New returns a client. Besides the graph query and the check of a management group's name, it may
+// POST only to the paths given.
 func New(session *signin.Session, posts ...string) (*Client, error) {
 	options := &arm.ClientOptions{
-		ClientOptions: session.ClientOptions(session.Cloud.ResourceManager, append(posts, graphPath)...),
+		ClientOptions: session.ClientOptions(session.Cloud.ResourceManager, append(posts, graphPath, groupNameCheckPath)...),
 		// The SDK would answer a 409 by registering the resource provider.
 		DisableRPRegistration: true,
 	}

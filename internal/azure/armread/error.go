@@ -20,6 +20,8 @@ import (
 type Error struct {
 	Status int
 	Code   string
+	// Reason is the inner error's code, which Key Vault uses to tell a firewall from a missing role.
+	Reason string
 	// message may quote a request, so it is searched and never shown.
 	message string
 }
@@ -43,17 +45,20 @@ func (e *Error) Hint() string {
 	return "collect again in a minute"
 }
 
+// ErrNoAnswer means that the time for a request ran out.
+var ErrNoAnswer = usererr.New("collect again, with a longer --timeout if Azure is slow", "Azure did not answer in time")
+
 // Explain turns an SDK's error into one line with a next step. The SDK's own
 // text holds whole bodies and URLs, which may carry a signature.
 func Explain(err error) error {
 	if failed, ok := errors.AsType[*azcore.ResponseError](err); ok {
-		return refusal(failed.RawResponse)
+		return Refusal(failed.RawResponse)
 	}
 	switch {
 	case err == nil, usererr.Hint(err) != "", errors.Is(err, context.Canceled):
 		return err
 	case errors.Is(err, context.DeadlineExceeded):
-		return usererr.New("collect again, with a longer --timeout if Azure is slow", "no answer came in time")
+		return ErrNoAnswer
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
@@ -61,7 +66,8 @@ func Explain(err error) error {
 	return usererr.New("check the network, the proxy and any firewall, then collect again", "%w", err)
 }
 
-func refusal(resp *http.Response) *Error {
+// Refusal reads an answer that is an error.
+func Refusal(resp *http.Response) *Error {
 	data, _ := runtime.Payload(resp) // the status alone will do
 	body := model.Value(data)
 	if inner := body.Get("error"); inner.IsObject() {
@@ -70,6 +76,7 @@ func refusal(resp *http.Response) *Error {
 	return &Error{
 		Status:  resp.StatusCode,
 		Code:    cmp.Or(body.Get("code").Text(), body.Get("Code").Text(), resp.Header.Get("X-Ms-Error-Code")),
+		Reason:  body.At("innererror.code").Text(),
 		message: cmp.Or(body.Get("message").Text(), body.Get("Message").Text()),
 	}
 }

@@ -1,22 +1,14 @@
 package armread
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-
-	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 )
-
-// pageLimit stops a listing whose pages never end.
-const pageLimit = 100
 
 // Get reads one object. The path is an ID, with or without a query. With no
 // version it finds one that the type has. Azure's refusal is an *Error.
@@ -30,10 +22,10 @@ func (c *Client) Get(ctx context.Context, path, version string) (model.Value, er
 	tried := map[string]bool{}
 	for {
 		tried[versions[0]] = true
-		body, err := c.send(ctx, http.MethodGet, c.url(path, versions[0]))
+		body, err := c.send(ctx, c.url(path, versions[0]))
 		refused, ok := errors.AsType[*Error](err)
 		if !ok || !refused.wrongVersion() || len(tried) == versionTries {
-			return body, err
+			return body, c.settleManagementGroup(ctx, path, err)
 		}
 		if versions = untried(append(versionsIn(refused.message), versions...), tried); len(versions) == 0 {
 			return "", err
@@ -42,37 +34,22 @@ func (c *Client) Get(ctx context.Context, path, version string) (model.Value, er
 }
 
 // List reads a collection. After an error, the items are those of the pages that came.
-func (c *Client) List(ctx context.Context, path, version string) (items []model.Value, err error) {
-	page, err := c.Get(ctx, path, version)
-	for range pageLimit {
-		if err != nil {
-			return items, err
-		}
-		list := page.Get("value")
-		if page.IsArray() {
-			list = page
-		}
-		if !list.IsArray() {
-			return items, errMalformed()
-		}
-		for _, item := range list.Members {
-			items = append(items, item)
-		}
-		next := page.Get("nextLink").Text()
-		if next == "" {
-			return items, nil
-		}
-		page, err = c.send(ctx, http.MethodGet, strings.ReplaceAll(next, " ", "%20"))
-	}
-	return items, ErrTooManyPages
+func (c *Client) List(ctx context.Context, path, version string) ([]model.Value, error) {
+	return c.ListPages(ctx, path, version, 0)
 }
 
-// ErrTooManyPages means that a listing was left unfinished.
-var ErrTooManyPages = errors.New("it has more pages than are read")
+// ListPages is List with a limit on the pages, past which it returns ErrTooManyPages.
+func (c *Client) ListPages(ctx context.Context, path, version string, most int) ([]model.Value, error) {
+	first, err := c.Get(ctx, path, version)
+	if err != nil {
+		return nil, err
+	}
+	return Pages(ctx, c.arm.Pipeline(), first, most)
+}
 
 // Post sends a read that Azure takes as a POST. The path must have been given to New.
 func (c *Client) Post(ctx context.Context, path, version string) (model.Value, error) {
-	return c.send(ctx, http.MethodPost, c.url(path, version))
+	return exchange(ctx, c.arm.Pipeline(), http.MethodPost, c.url(path, version), nil)
 }
 
 func (c *Client) url(path, version string) string {
@@ -85,36 +62,6 @@ func (c *Client) url(path, version string) string {
 	return c.arm.Endpoint() + u.RequestURI()
 }
 
-func (c *Client) send(ctx context.Context, method, link string) (model.Value, error) {
-	req, err := runtime.NewRequest(ctx, method, link)
-	if err != nil {
-		return "", Explain(err)
-	}
-	req.Raw().Header.Set("Accept", "application/json")
-	resp, err := c.arm.Pipeline().Do(req)
-	if err != nil {
-		return "", Explain(err)
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return "", refusal(resp)
-	}
-	return payload(resp)
-}
-
-// payload returns an answer's JSON as it came.
-func payload(resp *http.Response) (model.Value, error) {
-	data, err := runtime.Payload(resp)
-	if err != nil {
-		return "", Explain(err)
-	}
-	body := model.Value(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))))
-	if !body.IsCollection() || !json.Valid([]byte(body)) {
-		return "", errMalformed()
-	}
-	return body, nil
-}
-
-func errMalformed() error {
-	return usererr.New("check whether a proxy answers in Azure's place, then collect again", "the answer was not the JSON that Azure sends")
+func (c *Client) send(ctx context.Context, link string) (model.Value, error) {
+	return Fetch(ctx, c.arm.Pipeline(), link)
 }

@@ -18,6 +18,8 @@ type Availability struct {
 	Since          time.Time
 	// ByPlatform is true where Azure says that it caused the state itself.
 	ByPlatform bool
+	// ByCustomer is true where someone stopped, deallocated or restarted the resource.
+	ByCustomer bool
 }
 
 // Availability reads Resource Health, which refuses the many types that it does not cover.
@@ -28,9 +30,14 @@ func (c *Client) Availability(ctx context.Context, id string) (Availability, err
 	}
 	p := body.Get("properties")
 	a := Availability{
-		State:      p.Get("availabilityState").Text(),
-		Summary:    p.Get("summary").Text(),
-		ByPlatform: p.Get("context").Normal() == "platforminitiated" || p.Get("healthEventCause").Normal() == "platforminitiated",
+		State:   p.Get("availabilityState").Text(),
+		Summary: p.Get("summary").Text(),
+	}
+	// Which of these fields is filled depends on the API version and the type.
+	for _, key := range []string{"context", "healthEventCause", "reasonType"} {
+		cause := p.Get(key).Normal()
+		a.ByPlatform = a.ByPlatform || cause == "platforminitiated"
+		a.ByCustomer = a.ByCustomer || cause == "customerinitiated" || cause == "userinitiated"
 	}
 	// The older versions of the API misspell the key.
 	for _, key := range []string{"occurredTime", "occuredTime"} {
@@ -63,11 +70,12 @@ func (c *Client) Metric(ctx context.Context, id, name string, from, until time.T
 		return nil, Explain(err)
 	}
 	if len(resp.Value) == 0 || resp.Value[0] == nil || len(resp.Value[0].Timeseries) == 0 || resp.Value[0].Timeseries[0] == nil {
-		return nil, usererr.New("list the resource's metrics with `az monitor metrics list-definitions`", "Azure has no readings of it")
+		return nil, usererr.New("list the resource's metrics with `az monitor metrics list-definitions`", "Azure has no readings of this metric")
 	}
 	var readings []Reading
 	for _, point := range resp.Value[0].Timeseries[0].Data {
-		if point == nil || point.TimeStamp == nil {
+		// A minute with no sample comes with a count of 0, and sometimes with zeros for its values.
+		if point == nil || point.TimeStamp == nil || point.Count != nil && *point.Count == 0 {
 			continue
 		}
 		for _, value := range []*float64{point.Average, point.Total, point.Maximum, point.Minimum, point.Count} {

@@ -3,7 +3,6 @@ package armread
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -88,6 +87,8 @@ func fixedVersion(namespace string, resourceType []string) string {
 	switch namespace + "/" + resourceType[0] {
 	case "microsoft.authorization/roleassignments", "microsoft.authorization/roledefinitions":
 		return "2022-04-01"
+	case "microsoft.management/managementgroups":
+		return managementVersion
 	case "microsoft.insights/diagnosticsettings":
 		return "2021-05-01-preview"
 	}
@@ -118,7 +119,7 @@ func (c *Client) namespace(ctx context.Context, subscription, namespace string) 
 	lookup := c.namespaces[path]
 	if lookup == nil {
 		lookup = sync.OnceValue(func() map[string][]string {
-			body, _ := c.send(ctx, http.MethodGet, c.url(path, ResourcesVersion)) // see versions
+			body, _ := c.send(ctx, c.url(path, ResourcesVersion)) // see versions
 			types := map[string][]string{}
 			for _, entry := range body.Get("resourceTypes").Members {
 				types[strings.ToLower(entry.Get("resourceType").Text())] = versionsIn(string(entry.Get("apiVersions")))

@@ -22,6 +22,8 @@ type Match struct {
 
 	// SoftDeleted is a deleted object that still holds the name of an absent one.
 	SoftDeleted *model.SoftDeleted
+	// Recover holds the words of the command that brings the deleted object back.
+	Recover []string
 	// Twins lists, oldest first, the unrecorded objects that fit a name that need not be unique.
 	// A create succeeds beside them, and makes one more.
 	Twins []model.Found
@@ -33,6 +35,9 @@ type Match struct {
 // host was read and lacks it, or a complete listing holds no match: what a 404
 // or an export proves is for the caller to judge.
 func (r *Resolver) Find(t Target) Match {
+	if t.Lookup {
+		return r.findLookedUp(t)
+	}
 	if t.AzureID == "" {
 		if t.unmatched && r.listed()[Key(t.ListPath)] {
 			return Match{Presence: model.Absent}

@@ -40,8 +40,13 @@ type Target struct {
 	Check []string
 	// Note is a sentence about recovering this type, such as that it cannot be imported.
 	Note string
+	// Leftovers holds the IDs of what Azure makes along with the object and keeps when the object is
+	// deleted: a virtual machine's OS disk. One that exists makes the next create fail.
+	Leftovers []string
 
 	subject *subject
+	// knownID is the ID that the state or the log gives a looked-up object.
+	knownID string
 	// unmatched is true where every object seen in ListPath is surely another one.
 	unmatched bool
 }
@@ -62,6 +67,7 @@ const (
 	OriginLog     = "the apply log"
 	OriginPlan    = "the plan"
 	OriginListing = "the only match in Azure's listing"
+	OriginLookup  = "the only match that the look-up found"
 	OriginEvent   = "this run's only matching event"
 )
 
@@ -73,7 +79,8 @@ type Resolver struct {
 	indexes
 	planned map[model.Address]Target
 	// tracing holds the values being traced, to stop at a circle of links.
-	tracing map[model.LinkPart]bool
+	tracing  map[model.LinkPart]bool
+	lookedUp *answers
 }
 
 // NewResolver returns a resolver, which indexes each source when it first needs it.
@@ -103,13 +110,15 @@ func (r *Resolver) resolve(addr model.Address) Target {
 	if change := r.change(addr); change != nil && !change.Action.Creates() {
 		if id := change.Before.Get("id").Text(); id != "" {
 			s.attrs = change.Before
-			return s.fromID(id, OriginPlan)
+			return s.complete(s.fromID(id, OriginPlan), true)
 		}
 	}
 	if t, ok := s.fromLog(); ok {
-		return t
+		return s.complete(t, true)
 	}
-	return s.derive()
+	t := s.derive()
+	t.SubscriptionGuessed = s.subscriptionGuessed(t)
+	return s.complete(t, false)
 }
 
 // Recorded returns the object behind a state entry.
@@ -118,7 +127,7 @@ func (r *Resolver) Recorded(obj model.Object) Target {
 	if obj.ID == "" {
 		return Target{Why: "the state holds no ID for it"}
 	}
-	return s.fromID(obj.ID, OriginState)
+	return s.complete(s.fromID(obj.ID, OriginState), true)
 }
 
 // change returns the approved plan's change at an address or, with no approved plan, the fresh plan's.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/base/usererr"
@@ -13,6 +14,9 @@ import (
 
 // recent is how many of the newest readings are judged. The last one alone is often still filling.
 const recent = 3
+
+// staleAfter allows for the few minutes by which metrics are late.
+const staleAfter = 10 * time.Minute
 
 // Metric is a condition under which a resource counts as failing.
 type Metric struct {
@@ -53,11 +57,15 @@ func (m Metric) breached(r armread.Reading) bool {
 }
 
 // Judge fails the metric if its last reading, or most of its newest, are past the limit.
-// The readings are oldest first.
-func (m Metric) Judge(readings []armread.Reading) model.Signal {
+// The readings are oldest first. Old readings say nothing about now: a service that is down sends none.
+func (m Metric) Judge(readings []armread.Reading, now time.Time) model.Signal {
 	s := m.Signal()
 	if len(readings) == 0 {
 		s.Detail = "Azure has no recent reading"
+		return s
+	}
+	if at := readings[len(readings)-1].At; now.Sub(at) > staleAfter {
+		s.Detail = "the newest reading is from " + at.UTC().Format("2006-01-02 15:04 UTC") + ", which is too old to judge"
 		return s
 	}
 	newest := readings[max(len(readings)-recent, 0):]

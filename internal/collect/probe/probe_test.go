@@ -115,7 +115,7 @@ func TestJudgeAMetric(t *testing.T) {
 		for i, value := range test.values {
 			readings = append(readings, armread.Reading{At: start.Add(time.Duration(i) * time.Minute), Value: value})
 		}
-		if s := m.Judge(readings); s.Status != test.status || s.Status == model.Fail && s.Since.Minute() != test.since {
+		if s := m.Judge(readings, start.Add(5*time.Minute)); s.Status != test.status || s.Status == model.Fail && s.Since.Minute() != test.since {
 			t.Errorf("%s on %v: %+v", test.condition, test.values, s)
 		}
 	}

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -200,12 +201,25 @@ func (l *Lab) activityLog(c *call) response {
 		return reject("The $filter is not valid: it takes a range of eventTimestamp and at most one of resourceGroupName, resourceUri, resourceProvider and correlationId.")
 	case l.now().Sub(filter.from) > 90*24*time.Hour:
 		return reject("The start time cannot be more than 90 days in the past.")
+	case managementGroupOf(c.path) != "" && c.query.Get("api-version") != "2017-03-01-preview":
+		return reject("This API version does not serve management groups.")
 	case c.query.Has("$select"):
 		return reject("The lab does not imitate $select, which cannot return caller or category.")
 	}
-	subscription, horizon := "/subscriptions/"+parseID(c.path).subscription, l.now().Add(-l.conditions.LogLag)
+	scope, horizon := cmp.Or(managementGroupOf(c.path), "/subscriptions/"+parseID(c.path).subscription), l.now().Add(-l.conditions.LogLag)
 	events := l.newestFirst(func(e event) bool {
-		return within(e.ID, subscription) && filter.keeps(e) && (l.conditions.LogLag == 0 || e.At.Before(horizon))
+		return within(e.ID, scope) && filter.keeps(e) && (l.conditions.LogLag == 0 || e.At.Before(horizon))
 	})
 	return page(l, c, events, 200, event.render)
+}
+
+// PutAll creates resources with one body under one correlation ID, as one provider process does.
+func (l *Lab) PutAll(who Identity, correlation, body string, ids ...string) error {
+	defer l.enter()()
+	for _, id := range ids {
+		if err := l.write(&call{who: who, api: APIResources, method: http.MethodPut, path: id, body: []byte(body), correlation: correlation}).err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -9,20 +9,62 @@ import (
 	"golang.org/x/time/rate"
 )
 
+// denial keeps an identity from a scope, from all scopes but some, or from a host's network.
 type denial struct {
-	who   Identity
-	scope string
+	who      Identity
+	scope    string
+	except   []string
+	firewall bool
 }
 
 // Deny takes away who's access to a scope and all under it: ARM answers 403 whether or not the
-// resource exists, and listings and Resource Graph leave it out with no sign. Lift gives it back.
+// resource exists, and listings and Resource Graph leave it out with no sign. The scope may also be
+// the URL of a vault, a storage account or the directory. Lift gives it back.
 func (l *Lab) Deny(who Identity, scope string) {
 	defer l.enter()()
-	l.denials = append(l.denials, denial{who, scope})
+	l.denials = append(l.denials, denial{who: who, scope: scope})
+}
+
+// Confine makes who a Reader of only these resource groups, until Lift.
+func (l *Lab) Confine(who Identity, groups ...string) {
+	defer l.enter()()
+	l.denials = append(l.denials, denial{who: who, scope: "/subscriptions", except: groups})
+}
+
+// Block puts who outside the firewall of the vault or the storage account at a URL, until Lift.
+func (l *Lab) Block(who Identity, url string) {
+	defer l.enter()()
+	l.denials = append(l.denials, denial{who: who, scope: url, firewall: true})
+}
+
+func (d denial) covers(who Identity, id string) bool {
+	if d.except != nil && strings.Count(id, "/") == 2 {
+		return false // a role inside a subscription shows the subscription itself
+	}
+	return d.who == who && within(id, d.scope) && !slices.ContainsFunc(d.except, func(scope string) bool { return within(id, scope) })
 }
 
 func (l *Lab) denied(who Identity, id string) bool {
-	return slices.ContainsFunc(l.denials, func(d denial) bool { return d.who == who && within(id, d.scope) })
+	return slices.ContainsFunc(l.denials, func(d denial) bool { return d.covers(who, id) })
+}
+
+// scopeOf is what a caller needs a role on. Anyone with a role inside a subscription may list its groups and providers.
+func (l *Lab) scopeOf(c *call) string {
+	subscription := "/subscriptions/" + parseID(c.path).subscription
+	if c.api != APIActivityLog {
+		rest := strings.ToLower(strings.TrimPrefix(c.path, subscription))
+		if c.path == "/subscriptions" || rest == "/resourcegroups" || within(rest, "/providers") && strings.Count(rest, "/") <= 2 {
+			return ""
+		}
+		return c.path
+	}
+	switch filter, _ := parseLogFilter(c.query.Get("$filter"), l.now()); filter.only.field {
+	case "resourcegroupname":
+		return subscription + "/resourceGroups/" + filter.only.value
+	case "resourceuri":
+		return filter.only.value
+	}
+	return c.path
 }
 
 // admit makes the checks that come before any service sees a request.
@@ -31,7 +73,7 @@ func (l *Lab) admit(c *call) (refusal response, refused bool) {
 		l.revoked[c.tokenID] = true
 	}
 	refusal = c.fault.early(c)
-	if refusal.status == 0 && c.api != APILogin && c.api != APIVault {
+	if refusal.status == 0 && c.api != APILogin && (c.api != APIVault || c.path != "/") {
 		refusal = l.authorise(c)
 	}
 	if !refusal.failed() {
@@ -55,22 +97,51 @@ func (l *Lab) admit(c *call) (refusal response, refused bool) {
 func (l *Lab) authorise(c *call) response {
 	id := parseID(c.path)
 	switch {
+	case c.api == APIVault && c.who == "":
+		return failure(http.StatusUnauthorized, "Unauthorized", "AKV10000: Request is missing a Bearer or PoP token.").
+			with("WWW-Authenticate", fmt.Sprintf(`Bearer authorization="%s/%s", resource="https://%s"`, l.URL(), Tenant, vaultSuffix))
 	case c.who == "":
 		return failure(http.StatusUnauthorized, "AuthenticationFailed", "Authentication failed. The 'Authorization' header is missing or invalid.")
 	case l.revoked[c.tokenID]:
 		return expiredToken()
-	case c.api == APIBlob:
-		return response{}
+	case !l.acceptsAudience(c):
+		return failure(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource.")
+	case c.api == APIBlob, c.api == APIVault, c.api == APIDirectory:
+		return l.authoriseHost(c)
 	case c.query.Get("api-version") == "":
 		return failure(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.")
 	case id.subscription != "" && !knownSubscription(id.subscription):
 		return failure(http.StatusNotFound, "SubscriptionNotFound", fmt.Sprintf("The subscription '%s' could not be found.", id.subscription))
-	case l.denied(c.who, c.path):
+	case l.denied(c.who, l.scopeOf(c)), l.inMissingGroup(c):
 		return forbidden(c)
 	case l.conditions.Quotas && c.method == http.MethodGet && !l.bucket(string(c.who)+id.subscription, 25, 250).Allow():
 		return throttled()
 	}
 	return response{}
+}
+
+func (l *Lab) acceptsAudience(c *call) bool {
+	want := map[API][]string{
+		APIBlob: {"https://storage.azure.com", "https://" + c.host}, APIVault: {"https://" + vaultSuffix}, APIDirectory: {DirectoryURL},
+	}[c.api]
+	return c.audience == "" || slices.Contains(want, c.audience) || want == nil && c.audience == l.URL()
+}
+
+func (l *Lab) authoriseHost(c *call) response {
+	i := slices.IndexFunc(l.denials, func(d denial) bool { return d.covers(c.who, "https://"+c.host+c.path) })
+	switch {
+	case i < 0:
+		return response{}
+	case !l.denials[i].firewall:
+		return forbidden(c)
+	case c.api == APIBlob:
+		return failure(http.StatusForbidden, "AuthorizationFailure", "This request is not authorized to perform this operation.")
+	}
+	return vaultRefusal("ForbiddenByFirewall", "Client address is not authorized and caller is not a trusted service.")
+}
+
+func vaultRefusal(reason, message string) response {
+	return response{status: http.StatusForbidden, body: Object{"error": Object{"code": "Forbidden", "message": message, "innererror": Object{"code": reason}}}}
 }
 
 func (l *Lab) bucket(name string, perSecond rate.Limit, size int) *rate.Limiter {
@@ -91,8 +162,13 @@ func verbOf(method string) string {
 }
 
 func forbidden(c *call) response {
-	if c.api == APIBlob {
+	switch c.api {
+	case APIBlob:
 		return failure(http.StatusForbidden, "AuthorizationPermissionMismatch", "This request is not authorized to perform this operation using this permission.")
+	case APIVault:
+		return vaultRefusal("ForbiddenByRbac", "Caller is not authorized to perform action on resource.")
+	case APIDirectory:
+		return failure(http.StatusForbidden, "Authorization_RequestDenied", "Insufficient privileges to complete the operation.")
 	}
 	action := parseID(c.path).action(verbOf(c.method))
 	if c.api == APIActivityLog {

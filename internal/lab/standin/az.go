@@ -54,6 +54,12 @@ func parseAz(args []string) (command string, flags map[string]string) {
 
 func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 	name := cmp.Or(flags["name"], flags["n"])
+	if strings.HasPrefix(command, "resource ") && flags["ids"] != "" && !within(flags["ids"], "/subscriptions") {
+		return nil, errors.New("argument --ids: invalid ResourceId value")
+	}
+	if strings.HasPrefix(command, "storage ") && flags["auth-mode"] == "login" && l.lacksDataRole(flags["account-name"]) {
+		return nil, errors.New("you do not have the required permissions needed to perform this operation")
+	}
 	switch command {
 	case "version":
 		return Object{"azure-cli": "2.70.0", "extensions": Object{}}, nil
@@ -63,9 +69,12 @@ func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 			"state": "Enabled", "user": Object{"name": string(OnCall), "type": "user"},
 		}, nil
 	case "account get-access-token":
+		if flags["tenant"] != "" && l.Conditions().CloudShell {
+			return nil, errors.New("tenant shouldn't be specified for Cloud Shell or managed identity account")
+		}
 		expiry := time.Now().Add(tokenLife)
 		return Object{
-			"accessToken": OnCall.Token(), "tokenType": "Bearer", "subscription": Subscription, "tenant": Tenant,
+			"accessToken": OnCall.tokenFor(cmp.Or(flags["resource"], flags["scope"])), "tokenType": "Bearer", "subscription": Subscription, "tenant": Tenant,
 			"expiresOn": expiry.Format("2006-01-02 15:04:05.000000"), "expires_on": expiry.Unix(),
 		}, nil
 	case "resource show":
@@ -86,6 +95,11 @@ func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 		return nil, l.azBreakLease(flags)
 	}
 	return nil, fmt.Errorf("the lab's az does not imitate %q", command)
+}
+
+func (l *Lab) lacksDataRole(account string) bool {
+	defer l.enter()()
+	return l.denied(OnCall, "https://"+account+".blob."+storageSuffix)
 }
 
 func (l *Lab) azDeletedVault(name string, purge bool) error {

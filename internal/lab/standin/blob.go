@@ -18,17 +18,20 @@ import (
 
 // Blob is a block blob with its lease.
 type Blob struct {
-	Data     []byte
-	Metadata map[string]string
-	ETag     string
-	Modified time.Time
+	Data              []byte
+	Metadata          map[string]string
+	ETag, ContentType string
+	Created, Modified time.Time
+	// History holds its versions and snapshots, oldest first.
+	History []BlobCopy
 	// LeaseID is "" unless the blob is leased. Broken is true after a lease was broken.
 	LeaseID string
 	Broken  bool
 }
 
-func (b *Blob) touch() {
-	b.Modified = time.Now()
+func (b *Blob) touch(now time.Time) {
+	// Versions are named by their time, so no two may share one.
+	b.Created, b.Modified = cmp.Or(b.Created, now), later(now, b.Modified.Add(time.Microsecond))
 	b.ETag = fmt.Sprintf(`"0x%X"`, uuid.New().ID())
 }
 
@@ -68,7 +71,7 @@ func (l *Lab) EditBlob(name string, edit func(*Blob)) {
 	defer l.enter()()
 	b := cmp.Or(l.world.Blobs[stateKey(name)], &Blob{Metadata: map[string]string{}})
 	edit(b)
-	b.touch()
+	l.written(b)
 	l.world.Blobs[stateKey(name)] = b
 }
 
@@ -92,6 +95,9 @@ func storageError(status int, code, message string) response {
 	}{Code: code, Message: message}).with("x-ms-error-code", code)
 }
 
+// newestBlobVersion is that of an account that has not had the latest upgrades, as many real ones have not.
+const newestBlobVersion = "2025-11-05"
+
 // storage serves the data plane of a storage account.
 func (l *Lab) storage(c *call) response {
 	account, _, _ := strings.Cut(c.host, ".")
@@ -99,6 +105,8 @@ func (l *Lab) storage(c *call) response {
 	key := account + c.path
 	b := l.world.Blobs[key]
 	switch {
+	case c.header.Get("x-ms-version") > newestBlobVersion:
+		return storageError(http.StatusBadRequest, "InvalidHeaderValue", "The value for one of the HTTP headers is not in the correct format.")
 	case c.query.Get("restype") == "service":
 		return serviceProperties(c)
 	case !l.hasContainer(account, container):
@@ -116,6 +124,11 @@ func (l *Lab) storage(c *call) response {
 		return storageError(http.StatusPreconditionFailed, "ConditionNotMet", "The condition specified using HTTP conditional header(s) is not met.")
 	}
 	switch {
+	case c.query.Has("snapshot") || c.query.Has("versionid"):
+		return b.copyOf(c)
+	case c.query.Get("comp") == "snapshot":
+		b.keepCopy(l.now(), true)
+		return response{status: http.StatusCreated}.with("x-ms-snapshot", timestamp(b.History[len(b.History)-1].At))
 	case c.method == http.MethodGet || c.method == http.MethodHead:
 		return b.download(c)
 	case c.query.Get("comp") == "lease":
@@ -149,8 +162,10 @@ func (l *Lab) changeBlob(c *call, key string, b *Blob) response {
 		delete(l.world.Blobs, key)
 		return response{status: http.StatusAccepted}
 	case comp == "":
-		b.Data, status = c.body, http.StatusCreated
+		b.Data, b.ContentType, status = c.body, c.header.Get("x-ms-blob-content-type"), http.StatusCreated
 		l.world.Blobs[key] = b
+	case comp == "properties":
+		return response{status: status}
 	case comp != "metadata":
 		return storageError(http.StatusBadRequest, "InvalidQueryParameterValue", "The lab does not imitate this operation.")
 	}
@@ -160,13 +175,14 @@ func (l *Lab) changeBlob(c *call, key string, b *Blob) response {
 			b.Metadata[name] = c.header.Get(header)
 		}
 	}
-	b.touch()
+	l.written(b)
 	return response{status: status}.with("ETag", b.ETag)
 }
 
 func (b *Blob) download(c *call) response {
 	answer := ok(b.Data).with("ETag", b.ETag).with("Last-Modified", b.Modified.UTC().Format(http.TimeFormat)).
-		with("Content-Type", "application/json").with("x-ms-blob-type", "BlockBlob").with("Accept-Ranges", "bytes")
+		with("Content-Type", cmp.Or(b.ContentType, "application/json")).with("x-ms-blob-type", "BlockBlob").with("Accept-Ranges", "bytes").
+		with("x-ms-creation-time", b.Created.UTC().Format(http.TimeFormat))
 	status, state := b.leaseState()
 	answer = answer.with("x-ms-lease-status", status).with("x-ms-lease-state", state)
 	if b.LeaseID != "" {
@@ -190,34 +206,4 @@ func (b *Blob) download(c *call) response {
 	}
 	answer.status, answer.body = http.StatusPartialContent, b.Data[from:to+1]
 	return answer.with("Content-Range", fmt.Sprintf("bytes %d-%d/%d", from, to, len(b.Data)))
-}
-
-type listedBlob struct {
-	Name         string
-	LastModified string `xml:"Properties>Last-Modified"`
-	ETag         string `xml:"Properties>Etag"`
-	Length       int    `xml:"Properties>Content-Length"`
-	LeaseStatus  string `xml:"Properties>LeaseStatus"`
-	LeaseState   string `xml:"Properties>LeaseState"`
-}
-
-func (l *Lab) listBlobs(c *call, container string) response {
-	var listing struct {
-		XMLName    xml.Name     `xml:"EnumerationResults"`
-		Blobs      []listedBlob `xml:"Blobs>Blob"`
-		NextMarker string
-	}
-	for _, name := range l.blobNames(container) {
-		if !strings.HasPrefix(name, c.query.Get("prefix")) || name < c.query.Get("marker") {
-			continue
-		}
-		if len(listing.Blobs) == l.pageSize(5000) {
-			listing.NextMarker = name
-			break
-		}
-		b := l.world.Blobs[container+name]
-		status, state := b.leaseState()
-		listing.Blobs = append(listing.Blobs, listedBlob{name, b.Modified.UTC().Format(http.TimeFormat), b.ETag, len(b.Data), status, state})
-	}
-	return xmlResponse(http.StatusOK, listing)
 }

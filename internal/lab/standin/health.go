@@ -8,21 +8,29 @@ import (
 )
 
 type availability struct {
-	State, Summary string
-	Since          time.Time
+	State, Summary, Context string
+	Since                   time.Time
 }
 
 // SetHealth sets what Resource Health says of a resource from now on: Available, Degraded,
 // Unavailable or Unknown.
 func (l *Lab) SetHealth(id, state, summary string) {
 	defer l.enter()()
-	l.world.Health[strings.ToLower(id)] = availability{state, summary, l.now()}
+	l.world.Health[strings.ToLower(id)] = availability{State: state, Summary: summary, Since: l.now()}
+}
+
+// Deallocate makes Resource Health say from now on that a person stopped a virtual machine.
+func (l *Lab) Deallocate(id string) {
+	defer l.enter()()
+	l.world.Health[strings.ToLower(id)] = availability{"Unavailable", "The virtual machine is deallocated.", "Customer Initiated", l.now()}
 }
 
 // MetricPoint is one minute of a metric. It serves as every aggregation.
 type MetricPoint struct {
 	At    time.Time
 	Value float64
+	// Empty is a minute with no sample, which Azure fills with zeros.
+	Empty bool
 }
 
 // SetMetric gives a resource a metric.
@@ -45,12 +53,13 @@ func (l *Lab) health(c *call) response {
 	case !id.tracked() && l.world.Health[id.key()].State == "":
 		return failure(http.StatusUnprocessableEntity, "UnsupportedResourceType", "Resource type is not supported.")
 	}
-	a := cmp.Or(l.world.Health[id.key()], availability{"Available", "There aren't any known problems affecting this resource.", r.Created.At})
+	a := cmp.Or(l.world.Health[id.key()], availability{State: "Available", Summary: "There aren't any known problems affecting this resource.", Since: r.Created.At})
 	status := Object{
 		"id":   id.key() + "/providers/Microsoft.ResourceHealth/availabilityStatuses/current",
 		"name": "current", "type": "Microsoft.ResourceHealth/AvailabilityStatuses", "location": r.Body["location"],
 		"properties": Object{
 			"availabilityState": a.State, "title": a.State, "summary": a.Summary, "reasonChronicity": "Persistent",
+			"context":     cmp.Or(a.Context, "Not Applicable"),
 			"occuredTime": timestamp(a.Since), "reportedTime": timestamp(l.now()), // as Azure spells it
 		},
 	}
@@ -76,7 +85,11 @@ func (l *Lab) metrics(c *call) response {
 		}
 		data := []Object{}
 		for _, p := range points {
-			if !p.At.Before(from) && (to.IsZero() || !p.At.After(to)) {
+			switch {
+			case p.At.Before(from) || !to.IsZero() && p.At.After(to):
+			case p.Empty:
+				data = append(data, Object{"timeStamp": p.At.UTC().Format(time.RFC3339), "total": 0, "count": 0})
+			default:
 				data = append(data, Object{
 					"timeStamp": p.At.UTC().Format(time.RFC3339), "average": p.Value, "total": p.Value,
 					"minimum": p.Value, "maximum": p.Value, "count": 1,

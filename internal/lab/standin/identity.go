@@ -80,6 +80,7 @@ type claims struct {
 	Subject  string   `json:"sub"`
 	AppID    string   `json:"appid"`
 	Tenant   string   `json:"tid"`
+	Audience string   `json:"aud,omitempty"`
 	UPN      string   `json:"upn,omitempty"`
 	TokenID  string   `json:"uti"`
 	IssuedAt int64    `json:"iat"`
@@ -89,9 +90,14 @@ type claims struct {
 
 const tokenLife = 2 * time.Hour
 
-// Token is a new access token for the identity: an unsigned JWT.
-func (who Identity) Token() string {
+// Token is a new access token for the identity that every service accepts: an unsigned JWT.
+func (who Identity) Token() string { return who.tokenFor("") }
+
+// tokenFor is a token for the one service that a scope or a resource names.
+func (who Identity) tokenFor(scope string) string {
+	scope, _, _ = strings.Cut(scope, " ")
 	c := claims{
+		Audience: strings.TrimRight(strings.TrimSuffix(scope, ".default"), "/"),
 		ObjectID: who.ObjectID(), Subject: who.ObjectID(), AppID: who.appID(), Tenant: Tenant, Name: who,
 		TokenID: uuid.NewString(), IssuedAt: time.Now().Unix(), Expires: time.Now().Add(tokenLife).Unix(),
 	}
@@ -111,8 +117,12 @@ func readClaims(authorization string) (c claims) {
 	return c
 }
 
+func identities() []Identity {
+	return []Identity{Pipeline, Responder, OtherTeam, Platform, OnCall, PortalUser}
+}
+
 func identityOfClient(clientID string) Identity {
-	for _, who := range []Identity{Pipeline, Responder, OtherTeam, Platform, OnCall, PortalUser} {
+	for _, who := range identities() {
 		if strings.EqualFold(who.ClientID(), clientID) {
 			return who
 		}
@@ -123,12 +133,24 @@ func identityOfClient(clientID string) Identity {
 // OIDCRequestURL stands for the pipeline's own issuer of federated tokens, GitHub's or Azure DevOps's.
 func (l *Lab) OIDCRequestURL() string { return l.URL() + "/oidc/request?api-version=7.1" }
 
+// IdentityURL is a managed identity's endpoint, for ARM_MSI_ENDPOINT, that takes only one API version.
+func (l *Lab) IdentityURL(version string) string { return l.URL() + "/identity/" + version }
+
+func managedIdentityToken(c *call, version string) response {
+	if c.header.Get("Metadata") != "true" || c.query.Get("api-version") != version || c.who == "" {
+		return loginError(http.StatusBadRequest, "invalid_request", "Identity not found, or the api-version is not supported.")
+	}
+	return ok(Object{"access_token": c.who.tokenFor(c.query.Get("resource")), "token_type": "Bearer"})
+}
+
 // login serves the metadata, the discovery documents and the token endpoint.
 func (l *Lab) login(c *call) response {
 	authority := l.URL() + "/" + Tenant
 	switch {
 	case c.path == "/metadata/endpoints":
 		return l.metadata(c)
+	case within(c.path, "/identity"):
+		return managedIdentityToken(c, strings.TrimPrefix(c.path, "/identity/"))
 	case c.path == "/oidc/request":
 		return ok(Object{"value": OIDCToken, "oidcToken": OIDCToken})
 	case strings.HasSuffix(c.path, "/discovery/instance"):
@@ -148,7 +170,7 @@ func (l *Lab) login(c *call) response {
 	case form.Get("client_secret") != ClientSecret && form.Get("client_assertion") == "":
 		return loginError(http.StatusUnauthorized, "invalid_client", "AADSTS7000215: Invalid client secret provided.")
 	}
-	return ok(Object{"access_token": c.who.Token(), "token_type": "Bearer", "expires_in": int(tokenLife.Seconds())})
+	return ok(Object{"access_token": c.who.tokenFor(form.Get("scope")), "token_type": "Bearer", "expires_in": int(tokenLife.Seconds())})
 }
 
 func loginError(status int, code, description string) response {
@@ -158,7 +180,7 @@ func loginError(status int, code, description string) response {
 func (l *Lab) metadata(c *call) response {
 	root := l.URL() + "/"
 	cloud := Object{
-		"name": "LabCloud", "resourceManager": root, "microsoftGraphResourceId": root, "graph": root, "graphAudience": root,
+		"name": "LabCloud", "resourceManager": root, "microsoftGraphResourceId": DirectoryURL + "/", "graph": root, "graphAudience": root,
 		"authentication": Object{"loginEndpoint": l.URL(), "audiences": []string{root}, "tenant": "common", "identityProvider": "AAD"},
 		"suffixes":       Object{"storage": storageSuffix, "keyVaultDns": vaultSuffix},
 	}

@@ -42,6 +42,7 @@ const (
 	domain        = "lab.localhost"
 	storageSuffix = "core." + domain
 	vaultSuffix   = "vault." + domain
+	directoryHost = "graph." + domain
 )
 
 // Conditions is the weather. The zero value is a prompt Azure with no quota.
@@ -56,6 +57,12 @@ type Conditions struct {
 	PageSize int
 	// OperationTime is how long an asynchronous operation takes.
 	OperationTime time.Duration
+	// LogLatency is added to every request for the Activity Log.
+	LogLatency time.Duration
+	// BlobVersions turns blob versioning on in every storage account.
+	BlobVersions bool
+	// CloudShell makes az refuse --tenant, as it does there and after `az login --identity`.
+	CloudShell bool
 }
 
 // Lab is one running stand-in. Its methods are safe for concurrent use.
@@ -134,6 +141,12 @@ func (l *Lab) Close() {
 func (l *Lab) SetConditions(c Conditions) {
 	defer l.enter()()
 	l.conditions = c
+}
+
+// Conditions returns the present weather.
+func (l *Lab) Conditions() Conditions {
+	defer l.enter()()
+	return l.conditions
 }
 
 // enter takes the lock and ends the operations that are due. The result releases the lock.

@@ -17,7 +17,26 @@ type directoryObject struct {
 
 // ageDataPlanes moves the times of blobs, vault objects and the directory into the past.
 func (w *world) ageDataPlanes(back func(*time.Time)) {
+	unlessZero := func(t *time.Time) {
+		if !t.IsZero() {
+			back(t)
+		}
+	}
 	for _, b := range w.Blobs {
+		back(&b.Created)
 		back(&b.Modified)
+		for i := range b.History {
+			back(&b.History[i].At)
+			back(&b.History[i].Modified)
+		}
+	}
+	for _, s := range w.Secrets {
+		unlessZero(&s.Deleted)
+		for _, v := range s.Versions {
+			back(&v.At)
+		}
 	}
 }
+
+// DirectoryURL is where Microsoft Graph is. It is also the scope that Deny takes.
+const DirectoryURL = "https://" + directoryHost

@@ -73,7 +73,7 @@ func newCertificates() ([]byte, tls.Certificate, error) {
 		KeyUsage:    x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		DNSNames:    []string{"localhost", "*." + vaultSuffix},
+		DNSNames:    []string{"localhost", "*." + vaultSuffix, directoryHost},
 	}
 	for _, service := range storageServices() {
 		template.DNSNames = append(template.DNSNames, "*."+service+"."+storageSuffix)

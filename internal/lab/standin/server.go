@@ -2,12 +2,8 @@ package standin
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +25,8 @@ const (
 	APIMetrics     API = "metrics"
 	APIBlob        API = "blob"
 	APIVault       API = "vault"
+	// APIDirectory is Microsoft Graph. APIGraph is Resource Graph.
+	APIDirectory API = "directory"
 )
 
 // Request is the record of one request.
@@ -72,90 +70,6 @@ func (l *Lab) Writes(callers ...Identity) []Request {
 	return slices.DeleteFunc(l.Requests(callers...), func(r Request) bool { return !r.IsWrite() })
 }
 
-// call is a request on its way through the stand-in.
-type call struct {
-	who          Identity
-	tokenID      string
-	api          API
-	method, host string
-	path         string
-	query        url.Values
-	header       http.Header
-	body         []byte
-	correlation  string
-	// fault is the one that this request met, if any.
-	fault Fault
-}
-
-type response struct {
-	status int
-	header map[string]string
-	// body is sent as it is if it is []byte, and otherwise as JSON.
-	body any
-}
-
-func ok(body any) response { return response{status: http.StatusOK, body: body} }
-
-func failure(status int, code, message string) response {
-	return response{status: status, body: Object{"error": Object{"code": code, "message": message}}}
-}
-
-func (r response) with(name, value string) response {
-	if r.header == nil {
-		r.header = map[string]string{}
-	}
-	r.header[name] = value
-	return r
-}
-
-func (r response) failed() bool { return r.status >= http.StatusBadRequest }
-
-func (r response) err() error {
-	if !r.failed() {
-		return nil
-	}
-	return fmt.Errorf("status %d: %s", r.status, encode(r.body))
-}
-
-func newCall(r *http.Request, body []byte) *call {
-	token := readClaims(r.Header.Get("Authorization"))
-	c := &call{
-		who: token.Name, tokenID: token.TokenID, method: r.Method, path: path.Clean("/" + r.URL.Path),
-		query: r.URL.Query(), header: r.Header, body: body,
-		correlation: cmp.Or(r.Header.Get("x-ms-correlation-request-id"), uuid.NewString()),
-	}
-	c.host, _, _ = strings.Cut(r.Host, ":")
-	c.api = route(c.host, strings.ToLower(c.path))
-	switch {
-	case c.api == APILogin:
-		form, _ := url.ParseQuery(string(body))
-		c.who = identityOfClient(form.Get("client_id"))
-	case c.api == APIBlob && (strings.HasPrefix(r.Header.Get("Authorization"), "SharedKey") || c.query.Has("sig")):
-		c.who = KeyHolder
-	}
-	return c
-}
-
-func route(host, path string) API {
-	switch {
-	case strings.HasSuffix(host, storageSuffix):
-		return APIBlob
-	case strings.HasSuffix(host, vaultSuffix):
-		return APIVault
-	case strings.HasSuffix(path, "/providers/microsoft.resourcegraph/resources"):
-		return APIGraph
-	case strings.HasSuffix(path, "/microsoft.insights/eventtypes/management/values"):
-		return APIActivityLog
-	case strings.Contains(path, "/microsoft.resourcehealth/"):
-		return APIHealth
-	case strings.HasSuffix(path, "/microsoft.insights/metrics"):
-		return APIMetrics
-	case within(path, "/subscriptions"), within(path, "/providers"), within(path, "/tenants"):
-		return APIResources
-	}
-	return APILogin
-}
-
 func (l *Lab) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -172,6 +86,9 @@ func (l *Lab) serve(w http.ResponseWriter, r *http.Request) {
 	forward, latency := l.blobServer, l.conditions.Latency
 	if c.api != APIBlob || c.fault.Kind != "" {
 		forward = nil
+	}
+	if c.api == APIActivityLog {
+		latency += l.conditions.LogLatency
 	}
 	var answer response
 	if forward == nil {
@@ -232,9 +149,9 @@ func (l *Lab) answer(c *call) response {
 	case APILogin:
 		return l.login(c)
 	case APIBlob:
-		return l.storage(c)
+		return c.unlessLost(l.storage(c))
 	case APIVault:
-		return l.vault(c)
+		return c.unlessLost(l.vault(c))
 	case APIActivityLog:
 		return l.activityLog(c)
 	case APIGraph:
@@ -248,6 +165,9 @@ func (l *Lab) answer(c *call) response {
 	case http.MethodGet, http.MethodHead:
 		return l.read(c)
 	case http.MethodPost:
+		if strings.EqualFold(c.path, groupNameCheck) {
+			return l.checkGroupName(c)
+		}
 		return l.act(c)
 	}
 	return l.write(c)

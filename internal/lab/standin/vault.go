@@ -1,15 +1,12 @@
 package standin
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 // softDeleted finds a deleted vault by name: vault names are global.
@@ -84,43 +81,4 @@ func (l *Lab) purgeVault(c *call, name string) response {
 	l.world.Operations = append(l.world.Operations, op)
 	l.world.Changes = append(l.world.Changes, Change{Stamp: op.Stamp, Kind: Deleted, ID: r.ID, Owner: r.Created.By, DataLost: true})
 	return l.pollAt(response{status: http.StatusAccepted}, op)
-}
-
-// secret is a Key Vault secret, of which only the newest version is kept.
-type secret struct {
-	Version string
-	Body    Object
-}
-
-// vault serves Key Vault's data plane: enough for the provider to see a vault and keep secrets in it.
-func (l *Lab) vault(c *call) response {
-	parts := strings.Split(strings.Trim(c.path, "/"), "/")
-	switch {
-	case c.path == "/":
-		return ok(Object{})
-	case c.who == "":
-		return failure(http.StatusUnauthorized, "Unauthorized", "AKV10000: Request is missing a Bearer or PoP token.").
-			with("WWW-Authenticate", fmt.Sprintf(`Bearer authorization="%s/%s", resource="https://%s"`, l.URL(), Tenant, vaultSuffix))
-	case parts[0] != "secrets" || len(parts) < 2:
-		return failure(http.StatusNotFound, "NotFound", "Not found.")
-	}
-	key := "https://" + c.host + "/secrets/" + parts[1]
-	if c.method == http.MethodPut {
-		s := &secret{Version: strings.ReplaceAll(uuid.NewString(), "-", "")}
-		if json.Unmarshal(c.body, &s.Body) != nil || s.Body == nil {
-			return failure(http.StatusBadRequest, "BadParameter", "The request body is not valid.")
-		}
-		fillIn(s.Body, Object{"id": key + "/" + s.Version, "attributes": Object{"enabled": true, "created": time.Now().Unix()}})
-		l.world.Secrets[key] = s
-	}
-	s := l.world.Secrets[key]
-	switch {
-	case s == nil:
-		return failure(http.StatusNotFound, "SecretNotFound", fmt.Sprintf("A secret with (name/id) %s was not found in this key vault.", parts[1]))
-	case c.method == http.MethodDelete:
-		delete(l.world.Secrets, key)
-	case len(parts) == 3 && parts[2] == "versions":
-		return ok(Object{"value": []Object{{"id": s.Body["id"], "attributes": s.Body["attributes"]}}})
-	}
-	return ok(s.Body)
 }

@@ -55,11 +55,15 @@ func (b *blobReader) head(ctx context.Context, workspace string) (Snapshot, erro
 	return snapshot, err
 }
 
-// download gets the bytes, the lease and the lock's record in one answer, so they agree.
 func (b *blobReader) download(ctx context.Context, workspace string, count int64) (Snapshot, error) {
+	return b.fetch(ctx, b.container.NewBlobClient(b.name(workspace)), count)
+}
+
+// fetch gets the bytes, the lease and the lock's record in one answer, so they agree.
+func (b *blobReader) fetch(ctx context.Context, client *blob.Client, count int64) (Snapshot, error) {
 	snapshot := Snapshot{Origin: b.origin()}
 	options := &blob.DownloadStreamOptions{Range: blob.HTTPRange{Count: count}}
-	resp, err := b.container.NewBlobClient(b.name(workspace)).DownloadStream(ctx, options)
+	resp, err := client.DownloadStream(ctx, options)
 	if err != nil {
 		if _, code := armread.Status(armread.Explain(err)); code == "BlobNotFound" {
 			snapshot.Lock = lockFree

@@ -12,7 +12,9 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"tftriage/internal/azure/armread"
+	"tftriage/internal/azure/dataplane"
 	"tftriage/internal/azure/signin"
+	"tftriage/internal/base/environ"
 	"tftriage/internal/base/usererr"
 )
 
@@ -55,9 +57,8 @@ func (a blobAccess) client(ctx context.Context) (*container.Client, error) {
 		return nil, err
 	}
 	link := endpoint + "/" + url.PathEscape(a.Settings["container_name"])
-	options := &container.ClientOptions{ClientOptions: a.session.ClientOptions(endpoint)}
-	// The SDK's limit on a try would also end the download of a large state; that on the wait for an answer stays.
-	options.Retry.TryTimeout = 0
+	options := &container.ClientOptions{ClientOptions: a.session.DownloadOptions(endpoint)}
+	options.PerCallPolicies = append(options.PerCallPolicies, dataplane.BlobVersion{})
 	key := a.settings.Get("access_key")
 	switch sas := a.settings.Get("sas_token"); {
 	case key != "":
@@ -79,6 +80,13 @@ func (a blobAccess) client(ctx context.Context) (*container.Client, error) {
 		return nil, usererr.New("check access_key or ARM_ACCESS_KEY", "the storage account's key is not base64")
 	}
 	return container.NewClientWithSharedKeyCredential(link, credential, options)
+}
+
+// UsesKey reports whether the azurerm backend reaches its state with an access key or a SAS token,
+// and not through Entra ID. Whoever runs it may then have no data role on the blob.
+func (c Config) UsesKey(env environ.Env) bool {
+	s := signin.Settings{Block: c.Settings, Env: env}
+	return c.Type == AzureRM && (s.Get("access_key") != "" || s.Get("sas_token") != "" || !s.On("use_azuread_auth", "ARM_USE_AZUREAD"))
 }
 
 func (a blobAccess) endpoint(ctx context.Context) (string, error) {

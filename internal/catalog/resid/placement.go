@@ -1,0 +1,67 @@
+package resid
+
+import (
+	"cmp"
+	"strings"
+
+	"tftriage/internal/catalog/resid/table"
+	"tftriage/internal/model"
+)
+
+// Placement is where a planned object goes, but for its subscription. Its parts are in lower case.
+type Placement struct{ Group, Type, Name string }
+
+// placementOf returns false for a create whose subscription is not its provider's, or whose name is not known.
+func placementOf(change *model.Change) (Placement, bool) {
+	if !change.Action.Creates() || !placedByProvider(change.Address.Type()) {
+		return Placement{}, false
+	}
+	p := Placement{
+		Group: strings.ToLower(change.After.Get("resource_group_name").Text()),
+		Type:  strings.ToLower(table.Lookup(change.Address.Type()).AzureType()),
+		Name:  strings.ToLower(change.After.Get("name").Text()),
+	}
+	if change.Address.Type() == "azurerm_resource_group" {
+		p.Group, p.Type = p.Name, "microsoft.resources/resourcegroups"
+	}
+	return p, p.Group != "" && p.Name != ""
+}
+
+// Unplaced returns where the create at an address goes, if the run may have sent it and nothing from
+// the run shows to which subscription. The Activity Log of that group, in the right subscription, would.
+func (r *Resolver) Unplaced(addr model.Address) (Placement, bool) {
+	change := r.change(addr)
+	if change == nil || !r.mayHaveRun(addr) {
+		return Placement{}, false
+	}
+	p, ok := placementOf(change)
+	t := r.Planned(addr)
+	return p, ok && (t.AzureID == "" || t.SubscriptionGuessed)
+}
+
+// loggedPlacements returns the subscriptions in which each object was written while the run went on.
+func loggedPlacements(c *model.Case) map[Placement]set {
+	all := map[Placement]set{}
+	if c.Activity == nil {
+		return all
+	}
+	for i := range c.Activity.Events {
+		e := &c.Activity.Events[i]
+		if e.Verb != model.VerbWrite || e.ByPolicy || !duringRun(c.Context, e) {
+			continue
+		}
+		if id, ok := Parse(strings.ToLower(e.ResourceID)); ok {
+			p := Placement{Group: id.Group, Type: strings.ToLower(id.Type), Name: id.Name}
+			all[p] = all[p].with(id.Subscription)
+		}
+	}
+	return all
+}
+
+// duringRun is byRun, but where the run's identity is not known, both ends of its time must be.
+func duringRun(run model.Context, e *model.Event) bool {
+	if !run.FailedAt.IsZero() {
+		run.Identity = cmp.Or(run.Identity, e.ObjectID, e.Caller)
+	}
+	return byRun(&run, e)
+}

@@ -1,0 +1,180 @@
+package collect
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"tftriage/internal/azure/armread"
+	"tftriage/internal/azure/inventory"
+	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/restype"
+	"tftriage/internal/model"
+)
+
+// maxPasses bounds a chain of objects whose IDs each need the one before.
+const maxPasses = 12
+
+// question asks until the answers raise no new question, and stores them.
+func (a *asker) question(ctx context.Context) {
+	stop := a.showProgress()
+	scope := newScope(a.sofar())
+	a.locateRun(ctx, a.resolve(scope))
+	for range maxPasses {
+		resolver := a.resolve(scope)
+		a.activity.request(ctx, a.worthLogging())
+		if a.objects.read(ctx, a.subjects) || a.lookups.read(ctx, a.subjects, resolver) {
+			continue
+		}
+		// The log's pages are slow to come, so they are waited for only when nothing else is left to ask.
+		if !a.activity.wait() {
+			break
+		}
+	}
+	a.activity.wait()
+	a.resolve(scope)
+	a.objects.readStale(ctx, a.subjects, a.sofar().Activity)
+	a.resolve(scope)
+	a.investigate(ctx, scope)
+	a.resolve(scope)
+	stop()
+	a.storeAnswers()
+}
+
+// investigate asks what the first answers make worth asking: who made each unrecorded object, what a
+// delete would take with it, and what holds a name that seems free.
+func (a *asker) investigate(ctx context.Context, scope *scope) {
+	limited, cancel := within(ctx, a.Options.Timeout, "--timeout")
+	defer cancel()
+	orphans := a.orphans()
+	together(
+		func() { a.objects.readCreationTimes(ctx, orphans) },
+		func() { a.objects.readChildren(ctx, a.atRisk(orphans)) },
+		func() { a.objects.readSoftDeleted(ctx, a.subjects) },
+		func() { a.graph.read(limited, a.withHistory()) },
+	)
+	a.resolve(scope)
+	orphans = a.orphans() // now with their creation times
+	a.activity.lookFurther(ctx, unexplained(orphans, a.sofar().Activity), false)
+	a.activity.lookFurther(ctx, a.withUnexplainedChildren(scope, orphans), true)
+	a.traceAttempts(ctx, scope, orphans)
+	a.lookups.nameCallers(ctx, a.callersInQuestion(orphans))
+}
+
+// showProgress reports the number of reads every second, until the function that it returns is called.
+func (a *asker) showProgress() (stop func()) {
+	done := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		for tick := time.Tick(time.Second); !a.failedOnce[model.SourceReality]; {
+			select {
+			case <-done:
+				return
+			case <-tick:
+				a.report(Running, text.Count(int(a.objects.sent.Load()), "read")+" so far", model.SourceReality)
+			}
+		}
+	})
+	return func() {
+		close(done)
+		running.Wait()
+	}
+}
+
+// resolve works out which objects are meant, from all the answers so far.
+func (a *asker) resolve(scope *scope) *resid.Resolver {
+	log, reality := a.activity.parsed(), a.snapshot().Reality()
+	a.update(func() { a.known.Activity, a.known.Reality = log, reality })
+	resolver := resid.NewResolver(a.sofar())
+	a.subjects = scope.subjects(resolver, a.addresses)
+	for _, id := range a.Options.AzureIDs {
+		a.subjects = append(a.subjects, subject{Target: resid.Target{AzureID: id}, touched: true, recorded: true})
+	}
+	return resolver
+}
+
+func (a *asker) snapshot() *inventory.Snapshot {
+	s := a.objects.snapshot()
+	s.Objects, s.History = append(s.Objects, a.graph.rows...), a.graph.history
+	s.Lookups, s.Callers = a.lookups.result()
+	return s
+}
+
+// worthLogging returns the subjects whose Activity Log can be asked for now. Azure refuses the log of a
+// management group that does not exist. In a large plan, a resource group that the run never reached
+// is first shown to exist.
+func (a *asker) worthLogging() []subject {
+	large := len(a.subjects) > fewRequests
+	return slices.DeleteFunc(slices.Clone(a.subjects), func(s subject) bool {
+		var container string
+		if group := armread.ManagementGroupOf(s.AzureID + s.ListPath); group != "" {
+			container = armread.ManagementGroups + group
+		} else if id, _ := resid.Parse(s.AzureID); large && !s.started && !s.recorded && id.Group != "" {
+			container = groupID(id)
+		} else {
+			return false
+		}
+		answer := a.objects.answerTo(container)
+		return a.objects.absent(container) || len(answer.Objects)+len(answer.Misses) == 0
+	})
+}
+
+// withHistory returns the IDs whose change history matters. In a large plan, that of an absent object
+// that the run never reached does not.
+func (a *asker) withHistory() (ids []string) {
+	for _, s := range a.subjects {
+		if s.touched && !s.Lookup && (len(a.subjects) <= fewRequests || s.started || s.recorded || !a.objects.absent(s.AzureID)) {
+			ids = append(ids, s.AzureID)
+		}
+	}
+	return ids
+}
+
+// orphans returns the objects that exist and that the state lacks: those whose maker matters.
+func (a *asker) orphans() []*model.Resource {
+	wanted := map[string]bool{}
+	for _, s := range a.subjects {
+		if s.touched && !s.recorded && !s.Hosted && !s.DataPlane {
+			wanted[resid.Key(s.AzureID)] = true
+		}
+	}
+	return a.resources(wanted)
+}
+
+// resources returns the objects seen so far whose keys are wanted.
+func (a *asker) resources(wanted map[string]bool) (found []*model.Resource) {
+	reality := a.sofar().Reality
+	for i := range reality.Resources {
+		if wanted[resid.Key(reality.Resources[i].ID)] {
+			found = append(found, &reality.Resources[i])
+		}
+	}
+	return found
+}
+
+// atRisk returns the subjects that exist and that a plan, or the advice, may delete.
+func (a *asker) atRisk(orphans []*model.Resource) []subject {
+	failed := map[string]bool{}
+	for _, res := range orphans {
+		failed[resid.Key(res.ID)] = restype.StateOf(res).Condition == model.RealityFailed
+	}
+	return slices.DeleteFunc(slices.Clone(a.subjects), func(s subject) bool {
+		return s.kind == nil || s.Hosted || s.DataPlane || !s.doomed && !failed[resid.Key(s.AzureID)] || !a.objects.present(s.AzureID)
+	})
+}
+
+// unexplained returns the objects that no write in the log can have made.
+func unexplained(resources []*model.Resource, log *model.ActivityLog) []*model.Resource {
+	if log == nil {
+		return nil
+	}
+	written := map[string]bool{}
+	for _, event := range log.Events {
+		if event.Verb == model.VerbWrite && event.Status != model.EventFailed {
+			written[resid.Key(event.ResourceID)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(resources), func(res *model.Resource) bool { return written[resid.Key(res.ID)] })
+}
