@@ -33,9 +33,11 @@ func newDriftCmd(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "drift [DIR…]",
 		Short: "Show what changed outside Terraform, who changed it, and what to do",
-		Long: `Plan each initialised stack in a scratch copy, and ask the Activity Log about what differs.
-Each finding gets one recommendation: accept it into the state, revert it by applying, or
-review it. What is merged and not yet applied is listed apart, and is no drift.
+		Long: `Plan each initialised stack in a temporary copy, and look up in the Activity Log who changed
+each resource that differs. Each change gets one recommendation: accept it into the state,
+revert it by applying, or have a person review it.
+
+A commit that is merged but not yet applied is listed separately, and does not count as drift.
 
 Exit codes: 0 no drift, 2 drift, 1 a stack could not be checked.`,
 		Example: `  tftriage drift
@@ -44,11 +46,11 @@ Exit codes: 0 no drift, 2 drift, 1 a stack could not be checked.`,
 	}
 	opts := driftOptions{collectFlags: addStackFlags(cmd)}
 	flags := cmd.Flags()
-	flags.Lookup("workspace").Usage = "the `names` of the workspaces, with commas between (default: the selected one)"
+	flags.Lookup("workspace").Usage = "comma-separated workspace `names` (default: the selected one)"
 	flags.BoolVar(&opts.scan.AllWorkspaces, "all-workspaces", false, "check every workspace that the backend holds")
-	flags.StringArrayVar(&opts.scan.Policy.PipelineIdentities, "pipeline-identity", nil, "the object or client `ID` that applies run as; repeatable (default: $ARM_CLIENT_ID)")
-	flags.StringArrayVar(&opts.windows, "deploy-window", nil, "when changes are planned, as `'DAYS HH:MM-HH:MM ZONE'`; repeatable")
-	flags.StringArrayVar(&opts.scan.Policy.Critical, "critical", nil, "a `pattern` of addresses or types that are never to be reverted unseen; repeatable")
+	flags.StringArrayVar(&opts.scan.Policy.PipelineIdentities, "pipeline-identity", nil, "the object or client `ID` that your pipeline applies as; repeatable (default: $ARM_CLIENT_ID)")
+	flags.StringArrayVar(&opts.windows, "deploy-window", nil, "the hours in which deployments are expected, as `'DAYS HH:MM-HH:MM ZONE'`; repeatable")
+	flags.StringArrayVar(&opts.scan.Policy.Critical, "critical", nil, "a `pattern` of addresses or types that always need a review, never a plain revert; repeatable")
 	flags.IntVar(&opts.days, "days", 14, "how many days of the Activity Log to read")
 	flags.IntVar(&opts.scan.Jobs, "jobs", 4, "how many stacks to check at once")
 	flags.StringVar(&opts.webhook, "webhook", "", "post a summary to this `URL` (default: $TFTRIAGE_WEBHOOK)")
@@ -93,7 +95,7 @@ func (a *App) drift(ctx context.Context, dirs []string, opts driftOptions) error
 func (a *App) scanOf(dirs []string, opts driftOptions) (incident.Scan, error) {
 	scan := opts.scan
 	if opts.days < 1 || opts.days > logRetentionDays {
-		return scan, usererr.New(fmt.Sprintf("give 1 to %d", logRetentionDays), "--days is outside what the Activity Log keeps")
+		return scan, usererr.New(fmt.Sprintf("give a number from 1 to %d", logRetentionDays), "--days %d is outside the period that the Activity Log keeps", opts.days)
 	}
 	scan.Options, scan.Dirs = opts.Options, dirs
 	scan.Options.Env, scan.Options.Since = a.Env, a.Now().AddDate(0, 0, -opts.days)
@@ -124,7 +126,7 @@ func (a *App) scanOf(dirs []string, opts driftOptions) (incident.Scan, error) {
 func (a *App) printDrift(r drift.Report, opts driftOptions) error {
 	markdown := report.DriftMarkdown(r)
 	if err := ci.Detect(a.Env).Summary(a.Err, markdown); err != nil {
-		a.notef("Warning: the run's page was not written: %v", err)
+		a.notef("Warning: could not write the job's summary: %v", err)
 	}
 	switch {
 	case opts.json:

@@ -42,7 +42,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return usererr.New("see `"+cmd.CommandPath()+" --help`", "%w", err)
+		return usererr.New("run `"+cmd.CommandPath()+" --help` to see its flags", "%w", err)
 	})
 	a.addCommands(root)
 

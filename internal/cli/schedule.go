@@ -22,13 +22,13 @@ var dayNames = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 // parseWindow reads "[DAYS] HH:MM-HH:MM [ZONE]". With no days it holds every day, and with no zone it is in UTC.
 func parseWindow(text string) (window, error) {
 	bad := func(what string) (window, error) {
-		return window{}, usererr.New("write it as 'Mon-Fri 09:00-17:00 Europe/Berlin'", "the window %q has %s", text, what)
+		return window{}, usererr.New("write it as 'Mon-Fri 09:00-17:00 Europe/Berlin'", "--deploy-window %q has %s", text, what)
 	}
 	w := window{zone: time.UTC}
 	fields := strings.Fields(strings.ReplaceAll(text, "–", "-"))
 	span := slices.IndexFunc(fields, func(f string) bool { return strings.Contains(f, ":") })
 	if span < 0 || span+2 < len(fields) {
-		return bad("no single span of hours")
+		return bad("no range of hours, or more than one")
 	}
 	from, to, _ := strings.Cut(fields[span], "-")
 	var okFrom, okTo bool
