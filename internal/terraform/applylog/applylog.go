@@ -114,6 +114,7 @@ func (p *parser) read(raw io.Reader) error {
 			buf.Next(end)
 		}
 		if err != nil {
+			p.parseWaiting()
 			p.window(buf.String())
 			return nil
 		}
@@ -127,6 +128,6 @@ func (p *parser) read(raw io.Reader) error {
 		if overlong = end == 0; overlong {
 			end = buf.Len()
 		}
-		p.window(string(buf.Next(end)))
+		p.offer(string(buf.Next(end)))
 	}
 }

@@ -45,6 +45,11 @@ func (w wrap) fills(s string) bool {
 // tells it from wrapping between words. A window that shows no width of its own
 // keeps the previous one, if that still fits.
 func detectWrap(text string, previous wrap) wrap {
+	// Several hundred lines show the width as well as a whole window does.
+	const sample = 128 << 10
+	if len(text) > sample {
+		text = text[:strings.LastIndexByte(text[:sample], '\n')+1]
+	}
 	var counts [len(rulers)][maxWrap + 2]int
 	for s := range strings.Lines(text) {
 		if len(s) < minWrap {
@@ -152,6 +157,9 @@ func continues(first, next string) bool {
 	}
 	if endsInEscape(first) {
 		return true
+	}
+	if isDate(next) && !strings.HasSuffix(first, `"`) {
+		return false
 	}
 	a, b := cutPrefixes(stripColour(first)), cutPrefixes(stripColour(next))
 	inJSON := strings.HasPrefix(a.text, jsonStart) && !strings.HasSuffix(a.text, `"}`)

@@ -35,7 +35,8 @@ const (
 )
 
 // markerPrefixes is tried in order. A web page shows a pipeline's own errors after "Error: ".
-var markerPrefixes = sync.OnceValue(func() (byFirst [256][]markerPrefix) {
+var markerPrefixes = sync.OnceValue(func() [][]markerPrefix {
+	byFirst := make([][]markerPrefix, 256)
 	for _, group := range []struct {
 		marker   marker
 		prefixes []string

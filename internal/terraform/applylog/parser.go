@@ -38,6 +38,7 @@ type parser struct {
 	// printed holds the keys of the errors so far, in any unit.
 	printed map[uint64]bool
 	memory  budget
+	waiting []stretch
 	// importing holds the latest imports that have not completed, in any unit.
 	importing []pendingImport
 
@@ -173,12 +174,22 @@ func (p *parser) mark(m marker, l line) {
 		p.unit.folder, p.unit.workspace = strings.Trim(folder, "`"), strings.Trim(workspace, "`")
 		p.unit.expect(l, false)
 	case recap:
-		p.recap = true
+		p.markRecap()
 	case interrupt, crash:
 		u.note(m, l)
 	case kill:
 		p.markKill(l)
 	}
+}
+
+// markRecap first ends every unit's open error, so that its copy is known as one.
+func (p *parser) markRecap() {
+	if !p.recap {
+		for _, u := range p.units {
+			u.flush()
+		}
+	}
+	p.recap = true
 }
 
 func (p *parser) markCommand(l line) {

@@ -86,7 +86,12 @@ func parseProgress(s string) progress {
 }
 
 func (p *progress) parseVerb(s string) {
-	for _, v := range verbs {
+	s = strings.TrimLeft(s, " ")
+	for i := range verbs {
+		v := &verbs[i]
+		if s != "" && s[0] != v.words[0] {
+			continue
+		}
 		rest, matched := cutWords(s, v.words)
 		switch {
 		case matched == len(v.words):
