@@ -24,6 +24,8 @@ const (
 	Stall FaultKind = "stall"
 	// ExpireToken answers 401, to this request and to every later one with the same token.
 	ExpireToken FaultKind = "expire-token"
+	// StaleRead answers a GET of an object as if its last write had not happened yet. It needs Reads.
+	StaleRead FaultKind = "stale-read"
 	// Watch changes nothing: it only calls Then.
 	Watch FaultKind = "watch"
 )
@@ -32,7 +34,7 @@ const (
 const (
 	// Policy refuses the write by a deny policy whose assignment is named Code.
 	Policy FaultKind = "policy"
-	// Conflict refuses the write with a passing 409 AnotherOperationInProgress.
+	// Conflict refuses the write as its service does while it is busy; most send 409 AnotherOperationInProgress.
 	Conflict FaultKind = "conflict"
 	// LoseReply commits the write, and a gateway answers with an error in its place.
 	LoseReply FaultKind = "lose-reply"
@@ -46,6 +48,8 @@ const (
 	KeepRunning FaultKind = "keep-running"
 	// Abandon is KeepRunning and FailPoll at once: Terraform gives up while Azure goes on.
 	Abandon FaultKind = "abandon"
+	// TimeOut is KeepRunning with a 504 for an answer. The provider sends the write again, and meets its own operation.
+	TimeOut FaultKind = "time-out"
 )
 
 // StateNotSaved refuses uploads to a blob with 403, while locking and unlocking still work.
@@ -150,25 +154,25 @@ func (f Fault) early(c *call) response {
 }
 
 // refusal is the answer of a fault that turns a write away in a manner that the Activity Log shows.
-func (f Fault) refusal(c *call) response {
+func (f Fault) refusal(c *call, s Service) response {
 	switch f.Kind {
 	case Refuse:
 		return f.or(forbidden(c))
 	case Conflict:
-		return f.or(busy())
+		return s.busy(f)
 	case Policy:
 		return policyDenial(parseID(c.path), cmp.Or(f.Code, "allowed-resource-types"), cmp.Or(f.Message, "Allowed resource types"))
 	}
 	return response{}
 }
 
-// lostReply has a status that no client retries, so that the write is not repeated unseen.
+// lostReply has a status that no client retries, so that the write is not repeated unseen, unless that is the fault.
 func (f Fault) lostReply() response {
-	return f.or(failure(499, "GatewayTimeout", "The gateway did not receive a response from the resource provider within the specified time period."))
-}
-
-func busy() response {
-	return failure(http.StatusConflict, "AnotherOperationInProgress", "Another operation on this or dependent resource is in progress.")
+	status := 499
+	if f.Kind == TimeOut {
+		status = http.StatusGatewayTimeout
+	}
+	return f.or(failure(status, "GatewayTimeout", "The gateway did not receive a response from the resource provider within the specified time period."))
 }
 
 func policyDenial(id armID, name, title string) response {

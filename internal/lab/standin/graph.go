@@ -106,7 +106,7 @@ func (l *Lab) table(name string, readable func(armID) bool) (rows []kql.Row, kno
 		for i, change := range l.world.Changes {
 			id := parseID(change.ID)
 			if l.tableOf(id) == of && readable(id) && !change.At.After(horizon) && l.now().Sub(change.At) < 14*24*time.Hour {
-				rows = append(rows, changeRow(id, change, i))
+				rows = append(rows, changeRow(id, l.published(change), i))
 			}
 		}
 	case "healthresources", "policyresources", "dnsresources", "networkresources", "insightresources", "appserviceresources":
@@ -130,10 +130,20 @@ func (l *Lab) bodiesAt(horizon time.Time) map[string]Object {
 		case change.Before == nil:
 			delete(bodies, key)
 		default:
-			bodies[key] = change.Before
+			bodies[key] = l.published(change).Before
 		}
 	}
 	return bodies
+}
+
+// published is a change as Azure reports it: without the properties that are never returned.
+func (l *Lab) published(change Change) Change {
+	if service := l.service(parseID(change.ID)); len(service.WriteOnly) > 0 {
+		change.Before, change.After = deepCopy(change.Before), deepCopy(change.After)
+		service.hideWriteOnly(change.Before)
+		service.hideWriteOnly(change.After)
+	}
+	return change
 }
 
 func resourceRow(id armID, body Object) kql.Row {

@@ -16,12 +16,24 @@ const (
 	failed     = "Failed"
 )
 
+// Polling is how a writer learns that an asynchronous operation has ended.
+type Polling int
+
+// The protocols.
+const (
+	ByOperation Polling = iota // the Azure-AsyncOperation header names a status to read
+	ByLocation                 // the Location header names a URL that answers 202 until the end
+	ByBody                     // the writer reads the object until its provisioningState is final
+)
+
 // operation is a write from its arrival to its end.
 type operation struct {
 	Stamp
 	Name, ID, Method, Verb string
 	Status                 string
-	Due                    time.Time
+	// Phase is the object's while the operation runs.
+	Phase phase
+	Due   time.Time
 	// Held keeps it in progress, and PollFails keeps its writer from learning how it went.
 	Held, PollFails, Fails bool
 	// ErrorStatus, Code and Message are those of the fault that it met.
@@ -35,7 +47,7 @@ func (l *Lab) newOperation(c *call) *operation {
 		Stamp: Stamp{By: c.who, At: l.now(), Correlation: c.correlation},
 		Name:  uuid.NewString(), ID: c.path, Method: c.method, Verb: verbOf(c.method), Status: inProgress,
 		Due:  l.now().Add(l.conditions.OperationTime),
-		Held: kind == KeepRunning || kind == Abandon, PollFails: kind == FailPoll || kind == Abandon, Fails: kind == EndFailed,
+		Held: kind == KeepRunning || kind == Abandon || kind == TimeOut, PollFails: kind == FailPoll || kind == Abandon, Fails: kind == EndFailed,
 		ErrorStatus: c.fault.Status, Code: c.fault.Code, Message: c.fault.Message,
 	}
 }
@@ -44,14 +56,10 @@ func (l *Lab) newOperation(c *call) *operation {
 func (l *Lab) launch(c *call, op *operation, status int) response {
 	id := parseID(op.ID)
 	service, r := l.service(id), l.world.get(op.ID)
-	async := service.Async || status == http.StatusAccepted
+	async := status == http.StatusAccepted || service.Async && op.Phase != phaseDeleting
 	l.world.Operations = append(l.world.Operations, op)
 	if async || op.Held {
-		state := "Updating"
-		if op.Method == http.MethodDelete {
-			state = "Deleting"
-		}
-		service.setState(r.Body, state)
+		service.setPhase(r.Body, op.Phase)
 		l.world.running = append(l.world.running, op)
 		l.log(op, "Accepted", status, nil)
 	} else {
@@ -61,12 +69,16 @@ func (l *Lab) launch(c *call, op *operation, status int) response {
 	answer := response{status: status}
 	switch {
 	// A synchronous write has no poll that could fail in place of its answer.
-	case c.fault.Kind == LoseReply, !async && op.Held, !async && op.PollFails && op.Method == http.MethodDelete:
+	case c.fault.Kind == LoseReply, c.fault.Kind == TimeOut, !async && op.Held, !async && op.PollFails && op.Method == http.MethodDelete:
 		return c.fault.lostReply()
 	case !async && op.Fails:
 		return response{status: http.StatusBadRequest, body: Object{"error": op.failure()}}
-	case op.Method != http.MethodDelete:
-		answer.body = l.view(r)
+	case op.Method != http.MethodDelete && (status != http.StatusAccepted || service.Polling != ByLocation):
+		body := l.view(r)
+		if service.LooksDone && op.Phase == phaseUpdating {
+			service.setPhase(body, phaseReady)
+		}
+		answer.body = body
 	}
 	if async {
 		return l.pollAt(answer, op)
@@ -77,8 +89,15 @@ func (l *Lab) launch(c *call, op *operation, status int) response {
 // pollAt adds to an answer where its operation can be polled.
 func (l *Lab) pollAt(answer response, op *operation) response {
 	id := parseID(op.ID)
-	url := l.URL() + "/subscriptions/" + id.subscription + "/providers/" + id.namespace + "/locations/lab/operations/" + op.Name
-	return answer.with("Azure-AsyncOperation", url+"?api-version="+stableVersion).with("Retry-After", "1")
+	at := l.URL() + "/subscriptions/" + id.subscription + "/providers/" + id.namespace + "/locations/lab/"
+	name := op.Name + "?api-version=" + stableVersion
+	switch l.service(id).Polling {
+	case ByOperation:
+		answer = answer.with("Azure-AsyncOperation", at+"operations/"+name)
+	case ByLocation:
+		answer = answer.with("Location", at+"operationResults/"+name)
+	}
+	return answer.with("Retry-After", "1")
 }
 
 // settle ends every operation that is due, whether or not anyone polls it.
@@ -91,6 +110,7 @@ func (l *Lab) settle() {
 		l.end(op, 0)
 		return true
 	})
+	l.deployByPolicy()
 }
 
 func (l *Lab) end(op *operation, status int) {
@@ -104,11 +124,24 @@ func (l *Lab) end(op *operation, status int) {
 		}}
 		status = 0
 	}
-	if r := l.world.get(op.ID); op.Method == http.MethodDelete && !op.Fails {
+	r, service := l.world.get(op.ID), l.service(parseID(op.ID))
+	switch {
+	case op.Phase == phaseDeleting && !op.Fails:
 		l.destroy(op.Stamp, op.ID)
-	} else if r != nil {
+	case r == nil:
+	case op.Fails && op.Phase == phaseCreating && service.FailedCreateVanishes:
+		l.world.remove(op.ID)
+		l.world.Changes = slices.DeleteFunc(l.world.Changes, func(c Change) bool { return c.Stamp == r.Created && c.ID == r.ID })
+	case op.Fails:
 		r.Hidden = false
-		l.service(parseID(op.ID)).setState(r.Body, op.Status)
+		service.setPhase(r.Body, phaseFailed)
+	default:
+		r.Hidden = false
+		service.setPhase(r.Body, phaseReady)
+		if r.Stopped {
+			service.setPhase(r.Body, phaseStopped)
+		}
+		l.scheduleDeployments(op)
 	}
 	l.log(op, op.Status, status, problem)
 }
@@ -132,12 +165,14 @@ func (l *Lab) Finish() int {
 	return running
 }
 
-func (l *Lab) poll(c *call, name string) response {
+func (l *Lab) poll(c *call, name string, protocol Polling) response {
 	for _, op := range slices.Backward(l.world.Operations) {
 		switch {
 		case op.Name != name:
 		case op.PollFails && op.By == c.who:
 			return op.pollFailure()
+		case protocol == ByLocation:
+			return op.locationResult()
 		case op.Status == failed:
 			return ok(Object{"status": failed, "error": op.failure()})
 		default:
@@ -145,6 +180,16 @@ func (l *Lab) poll(c *call, name string) response {
 		}
 	}
 	return failure(http.StatusNotFound, "NotFound", "The operation was not found.")
+}
+
+func (op *operation) locationResult() response {
+	switch op.Status {
+	case inProgress:
+		return response{status: http.StatusAccepted}.with("Retry-After", "1")
+	case failed:
+		return response{status: http.StatusBadRequest, body: Object{"status": failed, "error": op.failure()}}
+	}
+	return response{status: http.StatusOK}
 }
 
 // unreadable finds a write to id by the caller's own process whose outcome it must not learn.

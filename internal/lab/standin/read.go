@@ -18,7 +18,9 @@ func (l *Lab) read(c *call) response {
 	subscription := "/subscriptions/" + strings.ToLower(id.subscription)
 	switch {
 	case strings.HasSuffix(collection, "/locations/lab/operations"):
-		return l.poll(c, id.name)
+		return l.poll(c, id.name, ByOperation)
+	case strings.HasSuffix(collection, "/locations/lab/operationresults"):
+		return l.poll(c, id.name, ByLocation)
 	case key == "/subscriptions":
 		return ok(Object{"value": []Object{describeSubscription(Subscription), describeSubscription(SecondSubscription)}})
 	case key == subscription:
@@ -31,6 +33,8 @@ func (l *Lab) read(c *call) response {
 		return l.roleDefinitions(c)
 	case strings.Contains(key, "/microsoft.keyvault/") && strings.Contains(key, "/deletedvaults"):
 		return l.deletedVaults(c)
+	case strings.HasSuffix(key, "/instanceview") && l.world.visible(collection) != nil:
+		return ok(instanceView(l.world.get(collection)))
 	case isCollection(key):
 		return l.list(c)
 	}
@@ -40,11 +44,27 @@ func (l *Lab) read(c *call) response {
 	if op := l.unreadable(c, id); op != nil {
 		return op.pollFailure()
 	}
+	if c.fault.Kind == StaleRead {
+		return l.readStale(id)
+	}
 	if r := l.world.visible(key); r != nil {
 		return ok(l.view(r))
 	}
 	if implied := l.implied(id); implied != nil {
 		return ok(implied)
+	}
+	return l.notFound(id)
+}
+
+// readStale answers as if the object's last write had not happened yet.
+func (l *Lab) readStale(id armID) response {
+	for _, change := range slices.Backward(l.world.Changes) {
+		if strings.EqualFold(change.ID, id.text) {
+			if change.Before == nil {
+				break
+			}
+			return ok(l.view(&Resource{ID: change.ID, Body: change.Before, Created: change.Made, Changed: change.Made}))
+		}
 	}
 	return l.notFound(id)
 }
@@ -81,7 +101,7 @@ func (l *Lab) notFound(id armID) response {
 		return failure(http.StatusNotFound, "ParentResourceNotFound", fmt.Sprintf(
 			"Failed to perform the operation on resource(s) of type '%s', because the parent resource '%s' could not be found.", id.kind, id.parent))
 	}
-	return failure(http.StatusNotFound, "NotFound", fmt.Sprintf("Resource %s not found.", id.text))
+	return l.service(id).Envelope.around(failure(http.StatusNotFound, "NotFound", fmt.Sprintf("Resource %s not found.", id.text)))
 }
 
 // exists is true of a scope that can hold resources.
@@ -116,9 +136,7 @@ func (l *Lab) view(r *Resource) Object {
 			"lastModifiedAt": timestamp(r.Changed.At), "lastModifiedBy": r.Changed.author(), "lastModifiedByType": r.Changed.By.principalType(),
 		}
 	}
-	if service.Show != nil {
-		service.Show(r, o)
-	}
+	service.present(r, o)
 	return o
 }
 

@@ -8,15 +8,33 @@ import (
 )
 
 // Service is how one resource type behaves. A type that is not in the table stores what it is
-// sent, answers at once with 201 or 200, and is provisioned; a network type is also asynchronous.
+// sent and answers at once with 201 or 200. It has a provisioningState unless stateless.txt lists
+// it, and a network type that has one is also asynchronous.
 type Service struct {
 	Type string
-	// Async answers writes with an operation to poll.
-	Async bool
-	// CreateStatus and UpdateStatus replace 201 and 200. A create answered with 202 is invisible until done.
-	CreateStatus, UpdateStatus int
-	// Stateless types have no provisioningState.
+	// Async answers a write before its operation has ended. Polling is how the writer learns of the end.
+	Async   bool
+	Polling Polling
+	// LooksDone makes the first answer to an update say Succeeded, with the operation still to poll.
+	LooksDone bool
+	// CreateStatus, UpdateStatus and DeleteStatus replace 201, 200 and 200. A create answered with 202 is invisible until done.
+	CreateStatus, UpdateStatus, DeleteStatus int
+	// Stateless types have no provisioningState. States, where it is set, holds all of a type's state fields.
 	Stateless bool
+	States    []StateField
+	// FailedCreateVanishes leaves no object after a create that failed.
+	FailedCreateVanishes bool
+	// Envelope is the shape of the service's errors. Busy has the status and the code with which it refuses a second operation.
+	Envelope Envelope
+	Busy     Fault
+	// Spelling is a segment of the ID that answers give in this casing.
+	Spelling string
+	// GUID names a property that is drawn anew for each object, and CreatedAt the one for its creation time.
+	GUID, CreatedAt string
+	// WriteOnly holds the dotted paths of the properties that are stored and never returned.
+	WriteOnly []string
+	// StopAction and StopSummary replace what the Activity Log and Resource Health say after Stop.
+	StopAction, StopSummary string
 	// SystemData adds who created and last changed the resource.
 	SystemData bool
 	// InGraph makes a child type a row in Resource Graph.
@@ -61,7 +79,8 @@ func (w *Write) Keep(path string, value any) {
 
 func serviceTable() map[string]Service {
 	table := map[string]Service{}
-	for _, s := range slices.Concat(networkServices(), coreServices(), extraServices()) {
+	for _, s := range slices.Concat(networkServices(), coreServices(), computeServices(), databaseServices(), messagingServices(), extraServices()) {
+		s.Stateless = s.Stateless || statelessTypes()[strings.ToLower(s.Type)]
 		table[strings.ToLower(s.Type)] = s
 	}
 	return table
@@ -71,7 +90,8 @@ func (l *Lab) service(id armID) Service {
 	if s, known := l.services[strings.ToLower(id.kind)]; known {
 		return s
 	}
-	return Service{Type: id.kind, Async: strings.EqualFold(id.namespace, "Microsoft.Network")}
+	stateless := statelessTypes()[strings.ToLower(id.kind)]
+	return Service{Type: id.kind, Stateless: stateless, Async: !stateless && strings.EqualFold(id.namespace, "Microsoft.Network")}
 }
 
 func (s Service) complete(w *Write, id armID) {
@@ -82,7 +102,10 @@ func (s Service) complete(w *Write, id armID) {
 	for name := range s.UsedBy {
 		delete(properties(w.Body), name)
 	}
-	s.setState(w.Body, succeeded)
+	s.setPhase(w.Body, phaseReady)
+	if s.GUID != "" {
+		w.Keep("properties."+s.GUID, uuid.NewString())
+	}
 	if strings.EqualFold(id.namespace, "Microsoft.Network") {
 		w.Body["etag"] = `W/"` + uuid.NewString() + `"`
 		if id.tracked() {
@@ -98,8 +121,27 @@ func (s Service) complete(w *Write, id armID) {
 	}
 }
 
-func (s Service) setState(body Object, state string) {
-	if !s.Stateless {
-		Set(body, provisioningState, state)
+// present changes a stored body into what the service shows.
+func (s Service) present(r *Resource, o Object) {
+	if s.CreatedAt != "" {
+		Set(o, "properties."+s.CreatedAt, timestamp(r.Created.At))
+	}
+	if s.Spelling != "" {
+		if at := strings.LastIndex(strings.ToLower(r.ID), "/"+strings.ToLower(s.Spelling)+"/"); at >= 0 {
+			o["id"] = r.ID[:at+1] + s.Spelling + r.ID[at+1+len(s.Spelling):]
+		}
+	}
+	s.hideWriteOnly(o)
+	if s.Show != nil {
+		s.Show(r, o)
+	}
+}
+
+func (s Service) hideWriteOnly(o Object) {
+	for _, path := range s.WriteOnly {
+		path = "properties." + path
+		dot := strings.LastIndexByte(path, '.')
+		holder, _ := Lookup(o, path[:dot]).(Object)
+		delete(holder, path[dot+1:])
 	}
 }

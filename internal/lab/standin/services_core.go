@@ -16,8 +16,8 @@ const (
 
 func networkServices() []Service {
 	return []Service{
-		{Type: "Microsoft.Network/virtualNetworks", Async: true, Inline: []string{"subnets", "virtualNetworkPeerings"}},
-		{Type: subnetType, Async: true, InUseCode: "InUseSubnetCannotBeDeleted"},
+		{Type: "Microsoft.Network/virtualNetworks", Async: true, Inline: []string{"subnets", "virtualNetworkPeerings"}, Defaults: `{"properties":{"enableDdosProtection":false}}`},
+		{Type: subnetType, Async: true, InUseCode: "InUseSubnetCannotBeDeleted", Defaults: `{"properties":{"delegations":[]}}`},
 		{
 			Type: "Microsoft.Network/networkSecurityGroups", Async: true, Inline: []string{"securityRules"},
 			UsedBy:    map[string]string{"subnets": subnetType, "networkInterfaces": interfaceType},
@@ -34,9 +34,10 @@ func networkServices() []Service {
 		{Type: "Microsoft.Network/applicationSecurityGroups", Async: true, InUseCode: "InUseApplicationSecurityGroupCannotBeDeleted"},
 		{
 			Type: "Microsoft.Network/publicIPAddresses", Async: true, InUseCode: "PublicIPAddressCannotBeDeleted",
-			Fill: func(w *Write) { w.Keep("properties.ipAddress", hostAddress("203.0.113", w.ID)) },
+			Defaults: `{"sku":{"tier":"Regional"},"properties":{"publicIPAddressVersion":"IPv4","idleTimeoutInMinutes":4,"ipTags":[]}}`,
+			Fill:     func(w *Write) { w.Keep("properties.ipAddress", hostAddress("203.0.113", w.ID)) },
 		},
-		{Type: interfaceType, Async: true, InUseCode: "NicInUse", Fill: fillInterface},
+		{Type: interfaceType, Async: true, LooksDone: true, InUseCode: "NicInUse", Fill: fillInterface},
 	}
 }
 
@@ -53,11 +54,11 @@ func fillInterface(w *Write) {
 
 func coreServices() []Service {
 	return []Service{
-		{Type: groupType},
+		{Type: groupType, DeleteStatus: accepted, Polling: ByLocation},
 		roleAssignmentService(),
-		{Type: "Microsoft.Authorization/locks", Stateless: true},
+		{Type: "Microsoft.Authorization/locks"},
 		{
-			Type: "Microsoft.ManagedIdentity/userAssignedIdentities", Stateless: true,
+			Type: "Microsoft.ManagedIdentity/userAssignedIdentities", Spelling: "resourcegroups",
 			Fill: func(w *Write) {
 				w.Keep("properties.tenantId", Tenant)
 				w.Keep("properties.principalId", uuid.NewString())
@@ -68,8 +69,7 @@ func coreServices() []Service {
 			Type: "Microsoft.Compute/disks", Async: true, HoldsData: true, InUseCode: "OperationNotAllowed",
 			CreateStatus: http.StatusAccepted, UpdateStatus: http.StatusAccepted,
 			Defaults: `{"properties":{"diskState":"Unattached","networkAccessPolicy":"AllowAll","publicNetworkAccess":"Enabled"}}`,
-			Fill:     func(w *Write) { w.Keep("properties.uniqueId", uuid.NewString()) },
-			Show:     func(r *Resource, o Object) { Set(o, "properties.timeCreated", timestamp(r.Created.At)) },
+			GUID:     "uniqueId", CreatedAt: "timeCreated",
 		},
 		{Type: "Microsoft.Compute/availabilitySets", CreateStatus: http.StatusOK, Stateless: true},
 		storageAccountService(),
@@ -80,6 +80,7 @@ func coreServices() []Service {
 		{Type: "Microsoft.Storage/storageAccounts/queueServices/queues", CreateStatus: http.StatusOK, Stateless: true, HoldsData: true},
 		{
 			Type: vaultType, CreateStatus: http.StatusOK, SystemData: true, HoldsData: true, SoftDelete: true,
+			Async: true, Polling: ByBody, States: []StateField{provisioning("RegisteringDns", "Succeeded")},
 			Defaults: `{"properties":{"enableSoftDelete":true,"softDeleteRetentionInDays":90,"accessPolicies":[]}}`,
 			Fill: func(w *Write) {
 				delete(properties(w.Body), "createMode")
@@ -94,7 +95,7 @@ func storageServices() []string { return []string{"blob", "queue", "table", "fil
 func storageAccountService() Service {
 	const noSettings = `{"properties":{"cors":{"corsRules":[]}}}`
 	return Service{
-		Type: "Microsoft.Storage/storageAccounts", CreateStatus: http.StatusAccepted, HoldsData: true,
+		Type: "Microsoft.Storage/storageAccounts", CreateStatus: accepted, Polling: ByLocation, States: creating(), HoldsData: true, CreatedAt: "creationTime",
 		Defaults: `{"sku":{"tier":"Standard"},"properties":{"accessTier":"Hot","statusOfPrimary":"available"}}`,
 		Implied: map[string]string{
 			"blobServices/default": noSettings, "fileServices/default": noSettings,
@@ -108,6 +109,5 @@ func storageAccountService() Service {
 				Set(w.Body, "properties.primaryEndpoints."+service, "https://"+w.Name+"."+service+"."+storageSuffix+"/")
 			}
 		},
-		Show: func(r *Resource, o Object) { Set(o, "properties.creationTime", timestamp(r.Created.At)) },
 	}
 }

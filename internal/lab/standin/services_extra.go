@@ -12,10 +12,10 @@ import (
 func extraServices() []Service {
 	return []Service{
 		{Type: "Microsoft.Insights/diagnosticSettings", CreateStatus: http.StatusOK, Stateless: true},
-		{Type: "Microsoft.Network/dnsZones", Stateless: true, Implied: map[string]string{"SOA/@": `{"properties":{"TTL":3600,"SOARecord":{
+		{Type: "Microsoft.Network/dnsZones", Spelling: "dnszones", Implied: map[string]string{"SOA/@": `{"properties":{"TTL":3600,"SOARecord":{
 			"host":"ns1.example.com.","email":"hostmaster.example.com","serialNumber":1,"refreshTime":3600,"retryTime":300,"expireTime":2419200,"minimumTTL":300}}}`}},
-		{Type: "Microsoft.Network/dnsZones/A"},
-		{Type: "Microsoft.Network/loadBalancers", Async: true, Fill: nameMembers("frontendIPConfigurations", "probes", "loadBalancingRules")},
+		{Type: "Microsoft.Network/dnsZones/A", Spelling: "dnszones"},
+		{Type: "Microsoft.Network/loadBalancers", Async: true, LooksDone: true, Fill: nameMembers("frontendIPConfigurations", "probes", "loadBalancingRules")},
 		{Type: vaultType + "/accessPolicies", CreateStatus: http.StatusOK, Stateless: true, Amend: amendAccessPolicies},
 		{
 			Type: "Microsoft.OperationalInsights/workspaces", HoldsData: true,

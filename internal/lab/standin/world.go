@@ -22,6 +22,8 @@ type Resource struct {
 	Created, Changed Stamp
 	// Hidden is true of a create that Azure has accepted and does not show yet.
 	Hidden bool
+	// Stopped is true once someone has stopped it. Later writes do not start it.
+	Stopped bool
 }
 
 // ChangeKind is what a write did.
@@ -41,8 +43,9 @@ type Change struct {
 	ID   string
 	// Before and After are the bodies; nil where there was no object.
 	Before, After Object
-	// Owner created the object.
+	// Owner created the object, and Made says when.
 	Owner Identity
+	Made  Stamp
 	// DataLost is true where an object that held data was destroyed for good.
 	DataLost bool
 }
@@ -58,6 +61,9 @@ type world struct {
 	Secrets     map[string]*secret
 	Health      map[string]availability
 	Metrics     map[string][]MetricPoint
+	Assignments []Assignment
+	Deployments []deployment
+	Directory   directory
 	// Ahead is how far Azure's clock has been advanced.
 	Ahead time.Duration
 
@@ -85,7 +91,7 @@ func newWorld() *world {
 	return &world{
 		Resources: map[string]*Resource{}, SoftDeleted: map[string]*Resource{}, Blobs: map[string]*Blob{},
 		Secrets: map[string]*secret{}, Health: map[string]availability{}, Metrics: map[string][]MetricPoint{},
-		members: index{}, users: index{},
+		Directory: directory{}, members: index{}, users: index{},
 	}
 }
 
@@ -202,10 +208,12 @@ func (l *Lab) Age(by time.Duration) {
 	}
 	for i := range l.world.Changes {
 		back(&l.world.Changes[i].At)
+		back(&l.world.Changes[i].Made.At)
 	}
-	for _, b := range l.world.Blobs {
-		back(&b.Modified)
+	for i := range l.world.Deployments {
+		back(&l.world.Deployments[i].Due)
 	}
+	l.world.ageDataPlanes(back)
 }
 
 // Resources lists every object as a GET would show it, in order of ID, with those not yet visible.

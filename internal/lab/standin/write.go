@@ -10,8 +10,6 @@ import (
 	"github.com/google/uuid"
 )
 
-const provisioningState = "properties.provisioningState"
-
 // Put creates or replaces a resource as who, at once and whatever the faults.
 func (l *Lab) Put(who Identity, id, body string) error {
 	return l.direct(who, http.MethodPut, id, body)
@@ -28,7 +26,7 @@ func (l *Lab) Delete(who Identity, id string) error { return l.direct(who, http.
 func (l *Lab) direct(who Identity, method, id, body string) error {
 	defer l.enter()()
 	before := len(l.world.running)
-	answer := l.write(&call{who: who, api: APIResources, method: method, path: id, body: []byte(body), correlation: uuid.NewString()})
+	answer := l.write(directCall(who, method, id, body))
 	if err := answer.err(); err != nil {
 		return fmt.Errorf("%s %s: %w", method, id, err)
 	}
@@ -39,6 +37,10 @@ func (l *Lab) direct(who Identity, method, id, body string) error {
 	return nil
 }
 
+func directCall(who Identity, method, id, body string) *call {
+	return &call{who: who, api: APIResources, method: method, path: id, body: []byte(body), correlation: uuid.NewString()}
+}
+
 // write answers a PUT, PATCH or DELETE to ARM.
 func (l *Lab) write(c *call) response {
 	id := parseID(c.path)
@@ -46,7 +48,7 @@ func (l *Lab) write(c *call) response {
 	l.log(op, "Started", 0, nil)
 
 	var body Object
-	refusal := c.fault.refusal(c)
+	refusal := c.fault.refusal(c, l.service(id))
 	if c.method != http.MethodDelete && (json.Unmarshal(c.body, &body) != nil || body == nil) {
 		refusal = failure(http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid and could not be deserialized.")
 	}
@@ -65,18 +67,20 @@ func (l *Lab) write(c *call) response {
 		l.log(op, "Succeeded", http.StatusNoContent, nil)
 		return response{status: http.StatusNoContent}
 	case c.method == http.MethodDelete:
-		if service.Async {
+		if service.Async && service.Polling != ByBody {
 			status = http.StatusAccepted
 		}
+		status, op.Phase = cmp.Or(service.DeleteStatus, status), phaseDeleting
 	case old == nil:
+		op.Phase = phaseCreating
 		status = cmp.Or(service.CreateStatus, http.StatusCreated)
 		old = l.recoverVault(id, body)
-		l.store(op.Stamp, id, body, old).Hidden = status == http.StatusAccepted || service.Stateless && op.Held
+		l.store(op.Stamp, id, body, old).Hidden = status == http.StatusAccepted || !service.showsOperations() && op.Held
 	default:
 		if c.method == http.MethodPatch {
 			fillIn(body, old.Body)
 		}
-		status = cmp.Or(service.UpdateStatus, http.StatusOK)
+		status, op.Phase = cmp.Or(service.UpdateStatus, http.StatusOK), phaseUpdating
 		l.store(op.Stamp, id, body, old)
 	}
 	if service.Amend != nil {
@@ -87,14 +91,12 @@ func (l *Lab) write(c *call) response {
 
 // obstacle finds what in the world stands against a write.
 func (l *Lab) obstacle(c *call, id armID, body Object) response {
-	for _, op := range l.world.running {
-		if op.Held && strings.EqualFold(op.ID, id.text) {
-			return busy()
-		}
+	if refusal := l.runningObstacle(id); refusal.failed() {
+		return refusal
 	}
 	service := l.service(id)
 	switch {
-	case c.fault.Kind == EndFailed && service.Stateless:
+	case c.fault.Kind == EndFailed && !service.showsOperations():
 		return c.fault.or(failure(http.StatusBadRequest, "OperationFailed", "The operation failed."))
 	case c.method == http.MethodDelete:
 		return l.deleteObstacle(id)
@@ -143,10 +145,13 @@ func (l *Lab) store(stamp Stamp, id armID, body Object, old *Resource) *Resource
 	w := &Write{ID: id.text, Name: id.name, Parent: id.parent, Body: body}
 	if old != nil {
 		r.Created, change.Owner, w.Old = old.Created, old.Created.By, old.Body
+		r.Stopped = old.Stopped
 		if l.world.get(id.text) != nil {
 			change.Kind, change.Before = Updated, deepCopy(old.Body)
 		}
 	}
+	change.Made = r.Created
+	l.modifyByPolicy(id, body)
 	service.complete(w, id)
 	if service.Amend != nil {
 		service.Amend(l.world.get(id.parent).Body, w)
@@ -189,36 +194,8 @@ func (l *Lab) destroy(stamp Stamp, id string) {
 			l.world.SoftDeleted[strings.ToLower(r.ID)] = r
 		}
 		l.world.Changes = append(l.world.Changes, Change{
-			Stamp: stamp, Kind: Deleted, ID: r.ID, Before: deepCopy(r.Body), Owner: r.Created.By,
+			Stamp: stamp, Kind: Deleted, ID: r.ID, Before: deepCopy(r.Body), Owner: r.Created.By, Made: r.Created,
 			DataLost: service.HoldsData && !service.SoftDelete,
 		})
 	}
-}
-
-// act answers a POST to ARM.
-func (l *Lab) act(c *call) response {
-	target, name := splitLast(c.path)
-	id := parseID(target)
-	switch strings.ToLower(name) {
-	case "checknameavailability":
-		return ok(Object{"nameAvailable": true})
-	case "register":
-		return ok(l.describeProvider(id.name))
-	case "purge":
-		return l.purgeVault(c, id.name)
-	}
-	r := l.world.visible(target)
-	if r == nil {
-		return l.notFound(id)
-	}
-	for action, result := range l.service(id).Actions {
-		if strings.EqualFold(action, name) {
-			op := l.newOperation(c)
-			op.ID, op.Verb = r.ID, action+"/action"
-			l.log(op, "Started", 0, nil)
-			l.log(op, "Succeeded", http.StatusOK, nil)
-			return ok(literal(result))
-		}
-	}
-	return failure(http.StatusNotFound, "InvalidResourceOperation", fmt.Sprintf("The lab does not imitate the action '%s' of type '%s'.", name, id.kind))
 }
