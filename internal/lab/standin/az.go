@@ -93,6 +93,8 @@ func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 		return nil, l.azDeletedVault(name, command == "keyvault purge")
 	case "storage blob lease break":
 		return nil, l.azBreakLease(flags)
+	case "ad app credential delete":
+		return l.Directory(OnCall, http.MethodPost, "/applications/"+flags["id"]+"/removePassword", fmt.Sprintf(`{"keyId":%q}`, flags["key-id"]))
 	}
 	return nil, fmt.Errorf("the lab's az does not imitate %q", command)
 }

@@ -36,7 +36,8 @@ func (w *world) ageDataPlanes(back func(*time.Time)) {
 			back(&v.At)
 		}
 	}
+	for _, o := range w.Directory {
+		unlessZero(&o.Deleted)
+		back(&o.Created.At)
+	}
 }
-
-// DirectoryURL is where Microsoft Graph is. It is also the scope that Deny takes.
-const DirectoryURL = "https://" + directoryHost

@@ -152,6 +152,8 @@ func (l *Lab) answer(c *call) response {
 		return c.unlessLost(l.storage(c))
 	case APIVault:
 		return c.unlessLost(l.vault(c))
+	case APIDirectory:
+		return c.unlessLost(l.directory(c))
 	case APIActivityLog:
 		return l.activityLog(c)
 	case APIGraph:
