@@ -16,11 +16,13 @@ func newDoctorCmd(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Test the tools, credentials and permissions before there is an incident",
-		Long: `Try each thing that collecting needs, as the identity that you would use on call: the
-binary, git, the state and its lock, and reading Azure, its Activity Log and Resource Graph.
-Run it in a stack's folder. It only reads, and makes no case.
+		Long: `Test everything that tftriage needs during an incident: Terraform, git, the state and its
+lock, signing in to Azure, and reading resources, the Activity Log and Resource Graph. If the
+stack has Key Vault objects, blobs or Entra ID objects, doctor tests reading those too.
 
-It exits 0 if nothing fails, and 1 otherwise.`,
+Run doctor in a stack's folder, signed in as you would be on call. It only reads, and saves nothing.
+
+The exit code is 0 if no test fails, and 1 otherwise.`,
 		Example: `  tftriage doctor
   tftriage doctor --dir stacks/network --workspace prod --json`,
 		Args: cobra.NoArgs,

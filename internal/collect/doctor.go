@@ -1,30 +1,20 @@
 package collect
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
-	"tftriage/internal/azure/armread"
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
-	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/scratch"
 )
-
-// examinedGroups bounds the resource groups whose permissions are tried.
-const examinedGroups = 20
 
 // Finding is the outcome of trying one thing that collecting needs. Unknown
 // means that it could not be tried, or that collecting would work with less.
@@ -38,6 +28,8 @@ type Finding struct {
 type examination struct {
 	*Setup
 	findings []Finding
+	// blocks holds the configuration's resource blocks.
+	blocks map[model.Address]model.Block
 }
 
 // Examine tries each source without making a case.
@@ -55,7 +47,7 @@ func Examine(ctx context.Context, options Options) ([]Finding, error) {
 		e.configuration(ctx)
 		state = e.state(ctx)
 	} else {
-		e.doubt("config", s.Options.Dir+" has no configuration, so no state was tried", "run this in a stack's folder, or name it with --dir")
+		e.doubt("config", s.Options.Dir+" has no Terraform configuration, so reading the state was not tested", "run doctor in a stack's folder, or name the folder with --dir")
 	}
 	e.azure(ctx, state)
 	return e.findings, ctx.Err()
@@ -82,7 +74,7 @@ func (e *examination) tools() {
 		e.judge("binary", nil, fmt.Sprintf("%s %s at %s", e.bin.Tool(), e.Checkout.TerraformVersion, e.bin.Path))
 	}
 	if e.repo == nil {
-		e.doubt("git", "no git checkout here, so commits cannot be compared or planned", "install git, and work in a clone of the stack")
+		e.doubt("git", "this folder is not a git checkout, so tftriage cannot plan the commit that a run used", "install git, and work in a clone of the stack")
 	} else {
 		e.judge("git", nil, fmt.Sprintf("commit %.12s, %s", e.Checkout.Commit, text.Count(len(e.Checkout.Dirty), "changed file")))
 	}
@@ -104,9 +96,9 @@ func (e *examination) caseFolder() {
 	if err == nil {
 		err = os.Remove(trial)
 	} else {
-		err = usererr.New(hint, "%s cannot be written to", dir)
+		err = usererr.New(hint, "cannot write to %s", dir)
 	}
-	e.judge("cases", err, "kept in "+root)
+	e.judge("cases", err, "will be saved in "+root)
 }
 
 func (e *examination) configuration(ctx context.Context) {
@@ -119,13 +111,25 @@ func (e *examination) configuration(ctx context.Context) {
 		e.judge("config", err, "")
 		return
 	}
-	switch c := tree.Model(); {
+	c := tree.Model()
+	e.blocks = c.Resources
+	switch {
 	case len(c.RunsPrograms) > 0 && !e.Options.AllowExec:
-		e.doubt("config", "a plan runs programs or actions: "+strings.Join(c.RunsPrograms, ", "), "if they change nothing, collect with --allow-exec")
+		e.doubt("config", "planning this stack runs programs or actions: "+strings.Join(c.RunsPrograms, ", "), "if these change nothing, pass --allow-exec to `tftriage diagnose`")
 	case c.Incomplete || len(c.Providers) > 0 && !exists(filepath.Join(backend.DataDir(e.workDir, e.env), "providers")):
 		e.doubt("config", "providers or modules are not installed, so each plan would download them", "run `init -backend=false` here")
 	default:
 		e.judge("config", nil, text.Count(len(c.Resources), "resource block"))
+	}
+	if c.OverwritesExisting {
+		e.doubt("import_check", "the azurerm feature skip_import_check_on_create_and_allow_overwriting_existing_resources is, or may be, on. "+
+			"A create then overwrites an existing resource of the same name, where it would otherwise fail with \"already exists\"",
+			"turn the feature off, or never retry a failed apply before `tftriage diagnose` says that it is safe")
+	}
+	if c.RecordsFailedCreates {
+		e.doubt("failed_creates", "the azurerm feature persist_id_on_create_before_polling_for_completion is, or may be, on. "+
+			"A create that fails or times out is then saved as tainted, so the next apply destroys the resource and creates it again",
+			"after a failed apply, run `tftriage diagnose` first: a tainted resource that works may only need `untaint`")
 	}
 }
 
@@ -150,63 +154,9 @@ func (e *examination) state(ctx context.Context) *model.State {
 		e.judge("state", nil, fmt.Sprintf("serial %d, %s, at %s", state.Serial, text.Count(len(state.Objects), "object"), snapshot.Origin))
 	}
 	if snapshot.Lock == "" {
-		e.doubt("lock", unreadLock(snapshot), "in an incident, look at it yourself, and record that with `tftriage attest CASE unlocked`")
+		e.doubt("lock", unreadLock(snapshot), "during an incident, check the lock yourself, then record that it is free with `tftriage attest CASE unlocked`")
 	} else {
 		e.judge("lock", nil, describeLock(snapshot.Lock))
 	}
 	return state
-}
-
-func (e *examination) azure(ctx context.Context, state *model.State) {
-	session, identity, err := e.signIn(ctx)
-	if err != nil {
-		e.judge("sign_in", err, "")
-		return
-	}
-	defer session.Close()
-	client, err := armread.New(session)
-	if !e.judge("sign_in", err, fmt.Sprintf("%s, as %s, in the cloud %s", identity.Method, cmp.Or(identity.ObjectID, "an unnamed identity"), session.Cloud.Name)) {
-		return
-	}
-	scopes := e.scopes(ctx, state)
-	if len(scopes) == 0 {
-		e.doubt(string(model.SourceReality), "no subscription is known, so no permission was tried", "set ARM_SUBSCRIPTION_ID")
-		return
-	}
-	var reads, logs failures
-	each(ctx, e.Options.Timeout, scopes, func(ctx context.Context, scope string) {
-		if _, err := client.Get(ctx, scope, armread.ResourcesVersion); err != nil && !miss(scope, err).Absent() {
-			reads.add(scope, err)
-		}
-		id, _ := resid.Parse(scope)
-		q := armread.ActivityQuery{Subscription: id.Subscription, Group: id.Group, From: time.Now().Add(-time.Minute), MaxPages: 1}
-		if _, err := client.Activity(ctx, q); err != nil && !errors.Is(err, armread.ErrTooManyPages) {
-			logs.add("the Activity Log of "+scope, err)
-		}
-	})
-	where := "readable in " + text.Count(len(scopes), "scope")
-	e.judge(string(model.SourceReality), reads.err(), where)
-	e.judge(string(model.SourceActivity), logs.err(), where)
-	ctx, cancel := within(ctx, e.Options.Timeout, "--timeout")
-	defer cancel()
-	_, err = client.History(ctx, scopes)
-	e.judge(string(model.SourceGraph), err, "answers queries")
-}
-
-// scopes returns some of the state's resource groups, or else the subscription.
-func (e *examination) scopes(ctx context.Context, state *model.State) []string {
-	groups := map[string]bool{}
-	if state != nil {
-		for _, obj := range state.Objects {
-			if id, ok := resid.Parse(obj.ID); ok && id.Group != "" && len(groups) < examinedGroups {
-				groups["/subscriptions/"+id.Subscription+"/resourceGroups/"+strings.ToLower(id.Group)] = true
-			}
-		}
-	}
-	if len(groups) == 0 {
-		if subscription := e.provider.Subscription(ctx); subscription != "" {
-			groups["/subscriptions/"+subscription] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(groups))
 }

@@ -56,7 +56,7 @@ func (l *lookupReader) read(ctx context.Context, subjects []subject, resolver *r
 		if found, err := l.client.Ask(ctx, q); err == nil {
 			answer.Found = found
 		} else {
-			answer.Problem = fmt.Sprintf("could not look up the %s %s: %v", strings.ReplaceAll(string(q.Kind), "_", " "), cmp.Or(q.Name, "of "+q.In), err)
+			answer.Problem = fmt.Sprintf("could not look up %s: %v", q, err)
 			answer.Next = cmp.Or(usererr.Hint(err), "collect again")
 		}
 		l.mu.Lock()

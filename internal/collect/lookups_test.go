@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tftriage/internal/catalog/resid"
+	"tftriage/internal/collect"
 	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
 )
@@ -211,5 +212,41 @@ func TestADeletedApplicationIsFoundByItsID(t *testing.T) {
 	f.write("job-output.txt", "azuread_application.api: Creating...\nazuread_application.api: Creation complete after 1s [id="+id+"]\n")
 	if _, m := find(f.collect(), "azuread_application.api"); m.Presence != model.Absent || m.SoftDeleted == nil || len(m.Recover) == 0 {
 		t.Errorf("got %+v", m)
+	}
+}
+
+func TestDoctorTestsOnlyTheRightsThatTheStackNeeds(t *testing.T) {
+	f := newFixture(t)
+	examine := func() map[string]collect.Finding {
+		findings, err := collect.Examine(t.Context(), f.options)
+		must(t, err)
+		byName := map[string]collect.Finding{}
+		for _, finding := range findings {
+			byName[finding.Name] = finding
+		}
+		return byName
+	}
+	f.lab.Deny(standin.Responder, vaultURL)
+	before := examine()
+
+	f.lab.EditBlob(blob, func(b *standin.Blob) {
+		secret := `{"mode":"managed","type":"azurerm_key_vault_secret","name":"db","instances":[{"attributes":{"id":"` + vaultURL + `/secrets/db/1a"}}]},`
+		b.Data = []byte(strings.Replace(string(b.Data), `"resources":[`, `"resources":[`+secret, 1))
+	})
+	f.write("more.tf", `resource "azuread_group" "a" {}
+provider "azurerm" {
+  features {
+    skip_import_check_on_create_and_allow_overwriting_existing_resources = true
+    persist_id_on_create_before_polling_for_completion                   = true
+  }
+}`)
+	after := examine()
+	for name, want := range map[string]model.Status{"key_vault": model.Fail, "entra_id": model.Pass, "blobs": "", "import_check": model.Unknown, "failed_creates": model.Unknown} {
+		if before[name].Status != "" || after[name].Status != want {
+			t.Errorf("%s was %+v, then %+v; want nothing, then %q", name, before[name], after[name], want)
+		}
+	}
+	if next := after["key_vault"].Next; next != "get the Key Vault Reader role on the Key Vault kv-app" {
+		t.Errorf("the next step is %q", next)
 	}
 }

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // SourceLookup is the source of a gap in the look-ups: Key Vault, blobs and Entra ID. Such a gap
 // concerns only the objects that were asked about, which stay unknown.
@@ -44,6 +47,18 @@ type Question struct {
 	Name string     `json:"name,omitempty" redact:"id"`
 	// Role is the ID of an app role.
 	Role string `json:"role,omitempty" redact:"id"`
+}
+
+// String names the object in a sentence, as in "the secret db in kv-app".
+func (q Question) String() string {
+	words := "the " + strings.ReplaceAll(string(q.Kind), "_", " ")
+	if q.Name != "" {
+		words += " " + q.Name
+	}
+	if q.In != "" {
+		words += " in " + q.In
+	}
+	return words
 }
 
 // Lookup is a question with its answer. Unless Problem is set, Found is complete.

@@ -52,6 +52,9 @@ var lookups = map[string]lookup{
 	"azuread_service_principal_password": {kind: model.LookupPrincipalPassword, in: []string{"service_principal_id"}, twins: true, note: passwordNote},
 }
 
+// LookupOf returns how a type's objects are looked up outside Resource Manager, or "".
+func LookupOf(resourceType string) model.LookupKind { return lookups[resourceType].kind }
+
 // complete adds to a target what is known of its object beyond Resource Manager. The target is
 // known if its ID is the provider's own, from the state or the log.
 func (s *subject) complete(t Target, known bool) Target {
