@@ -19,6 +19,9 @@ type Toolset struct {
 // Current has the newest Terraform, OpenTofu, Terragrunt and azurerm.
 func Current() Toolset { return Toolset{"current", "4.74.0"} }
 
+// Azuread is the version of that provider in the current toolset's mirror.
+const Azuread = "3.8.0"
+
 // Legacy has Terraform 1.5.7 and azurerm 3.
 func Legacy() Toolset { return Toolset{"legacy", "3.62.1"} }
 
