@@ -12,6 +12,7 @@ import (
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 )
 
@@ -101,12 +102,12 @@ func (a *asker) gatherPlanned(ctx context.Context) {
 	if a.objects == nil {
 		return
 	}
-	c, before := a.sofar(), len(a.addresses)
+	c := a.sofar()
 	a.addresses = touched(c, a.Options.Addresses)
 	switch idle := a.subjects == nil && len(a.addresses) == 0; {
 	case idle && cmp.Or(c.Plan, c.Replan) == nil && c.Log == nil:
 		a.report(Skipped, "no plan or log says which resources to ask about", azureSources...)
-	case idle, len(a.addresses) > before, c.Plan == nil && c.Replan != nil:
+	case idle, asksMore(newScope(c).subjects(resid.NewResolver(c), a.addresses), a.subjects):
 		a.question(ctx)
 	}
 }

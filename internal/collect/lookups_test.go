@@ -13,6 +13,7 @@ import (
 	"tftriage/internal/collect"
 	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
+	"tftriage/internal/redact"
 )
 
 var (
@@ -20,11 +21,16 @@ var (
 	vaultURL = standin.VaultURL("kv-app")
 )
 
-// find returns the target at an address, and what the case holds of it.
-func find(c *model.Case, address model.Address) (resid.Target, resid.Match) {
-	r := resid.NewResolver(c)
-	target := r.Planned(address)
-	return target, r.Find(target)
+// find returns the target at an address, and what the case holds of it. A shareable bundle must give the same.
+func (f *fixture) find(c *model.Case, address model.Address) (resid.Target, resid.Match) {
+	f.t.Helper()
+	r, masked := resid.NewResolver(c), resid.NewResolver(redact.Case(redact.For(c), &model.Diagnosis{}))
+	target, shared := r.Planned(address), masked.Planned(address)
+	m, again := r.Find(target), masked.Find(shared)
+	if again.Presence != m.Presence || shared.ImportID != target.ImportID {
+		f.t.Errorf("masking turns %s from %s, %q to %s, %q", address, m.Presence, target.ImportID, again.Presence, shared.ImportID)
+	}
+	return target, m
 }
 
 func inVault(address model.Address, vault, name string) string {
@@ -60,14 +66,14 @@ func TestAVaultsObjectsAreFoundByListingAlone(t *testing.T) {
 		inVault("azurerm_key_vault_secret.far", vaultID+"-unmade", "far"))
 	c := f.collect()
 
-	if target, m := find(c, "azurerm_key_vault_secret.db"); m.Presence != model.Present || target.ImportID != newest || time.Since(m.Resource.CreatedAt) < 4*time.Hour {
+	if target, m := f.find(c, "azurerm_key_vault_secret.db"); m.Presence != model.Present || target.ImportID != newest || time.Since(m.Resource.CreatedAt) < 4*time.Hour {
 		t.Errorf("want the newest version and the oldest one's time; got %s, %+v", target.ImportID, m.Resource)
 	}
-	if target, _ := find(c, "azurerm_key_vault_key.cmk"); target.ImportID != key {
+	if target, _ := f.find(c, "azurerm_key_vault_key.cmk"); target.ImportID != key {
 		t.Errorf("the key's import ID is %q", target.ImportID)
 	}
 	for address, deleted := range map[model.Address]bool{"azurerm_key_vault_secret.new": false, "azurerm_key_vault_secret.far": false, "azurerm_key_vault_certificate.old": true} {
-		if _, m := find(c, address); m.Presence != model.Absent || (m.SoftDeleted != nil) != deleted {
+		if _, m := f.find(c, address); m.Presence != model.Absent || (m.SoftDeleted != nil) != deleted {
 			t.Errorf("%s: got %+v", address, m)
 		}
 	}
@@ -87,10 +93,10 @@ func TestABlobIsFoundByItsHeaders(t *testing.T) {
 	f.lab.EditBlob(name, func(b *standin.Blob) { b.Data = []byte("canary-content") })
 	f.plan(createBlob("azurerm_storage_blob.there", name), createBlob("azurerm_storage_blob.new", "site/new.txt"))
 	c := f.collect()
-	if target, m := find(c, "azurerm_storage_blob.there"); m.Presence != model.Present || m.Resource.CreatedAt.IsZero() || target.ImportID != standin.StateURL+"/tfstate/"+name {
+	if target, m := f.find(c, "azurerm_storage_blob.there"); m.Presence != model.Present || m.Resource.CreatedAt.IsZero() || target.ImportID != standin.StateURL+"/tfstate/"+name {
 		t.Errorf("got %s, %+v", target.ImportID, m)
 	}
-	if _, m := find(c, "azurerm_storage_blob.new"); m.Presence != model.Absent {
+	if _, m := f.find(c, "azurerm_storage_blob.new"); m.Presence != model.Absent {
 		t.Errorf("got %+v", m)
 	}
 	for _, r := range f.requests(standin.APIBlob) {
@@ -120,7 +126,7 @@ func TestARefusedLookupIsUnknownAndNamesItsStep(t *testing.T) {
 			test.refuse(f.lab, standin.Responder, test.scope)
 			f.plan(test.change)
 			c := f.collect()
-			target, m := find(c, c.Plan.Changes[0].Address)
+			target, m := f.find(c, c.Plan.Changes[0].Address)
 			if m.Presence != model.PresenceUnknown || !strings.Contains(m.Next, step) || len(target.Check) == 0 || len(c.Gaps) != 1 || gapOf(c, model.SourceLookup).Next != m.Next {
 				t.Errorf("got %+v, with gaps %+v", m, c.Gaps)
 			}
@@ -144,7 +150,7 @@ func TestEveryTwinOfANameIsFound(t *testing.T) {
 	f.write("job-output.txt", "azuread_application.api: Creating...\n")
 	c := f.collect()
 
-	target, m := find(c, "azuread_application.api")
+	target, m := f.find(c, "azuread_application.api")
 	var got []string
 	for _, twin := range m.Twins {
 		got = append(got, twin.ID)
@@ -152,10 +158,10 @@ func TestEveryTwinOfANameIsFound(t *testing.T) {
 	if !slices.Equal(got, want) || !m.Twins[1].Renamed || target.ImportID != "" {
 		t.Errorf("got the twins %+v and the import ID %q; want %v and none", m.Twins, target.ImportID, want)
 	}
-	if target, _ := find(c, "azuread_group.api"); target.ImportID != "/groups/"+standin.Text(group, "id") {
+	if target, _ := f.find(c, "azuread_group.api"); target.ImportID != "/groups/"+standin.Text(group, "id") {
 		t.Errorf("the group's import ID is %q", target.ImportID)
 	}
-	if _, m := find(c, "azuread_group.new"); m.Presence != model.Absent {
+	if _, m := f.find(c, "azuread_group.new"); m.Presence != model.Absent {
 		t.Errorf("got %+v", m)
 	}
 }
@@ -169,7 +175,8 @@ func TestWhatLiesInADirectoryObjectIsFound(t *testing.T) {
 	f.add(standin.Pipeline, "/groups/"+group+"/members/$ref", reference)
 	f.add(standin.Pipeline, appID+"/owners/$ref", reference)
 	credential := id(f.add(standin.Pipeline, appID+"/federatedIdentityCredentials", `{"name":"main"}`))
-	grant := id(f.add(standin.Pipeline, "/servicePrincipals/"+principal+"/appRoleAssignedTo", `{"principalId":"p","appRoleId":"r"}`))
+	const role = "df021288-bdef-4463-88db-98f22de89214"
+	grant := id(f.add(standin.Pipeline, "/servicePrincipals/"+principal+"/appRoleAssignedTo", `{"principalId":"`+group+`","appRoleId":"`+role+`"}`))
 	password := standin.Text(f.add(standin.Pipeline, appID+"/addPassword", `{"passwordCredential":{"displayName":"ci"}}`), "keyId")
 
 	// Each type is planned twice: with the value that exists, and with another.
@@ -178,7 +185,7 @@ func TestWhatLiesInADirectoryObjectIsFound(t *testing.T) {
 		{"group_member", `"group_object_id":"` + group + `","member_object_id":%q`, principal, group + "/member/" + principal},
 		{"application_owner", `"application_id":"` + appID + `","owner_object_id":%q`, principal, appID + "/owners/" + principal},
 		{"application_federated_identity_credential", `"application_id":"` + appID + `","display_name":%q`, "main", id(app) + "/federatedIdentityCredential/" + credential},
-		{"app_role_assignment", `"resource_object_id":"` + principal + `","principal_object_id":"p","app_role_id":%q`, "r", "/servicePrincipals/" + principal + "/appRoleAssignedTo/" + grant},
+		{"app_role_assignment", `"resource_object_id":"` + principal + `","principal_object_id":"` + group + `","app_role_id":%q`, role, "/servicePrincipals/" + principal + "/appRoleAssignedTo/" + grant},
 		{"application_password", `"application_id":"` + appID + `","display_name":%q`, "ci", ""},
 	}
 	var changes []string
@@ -190,13 +197,13 @@ func TestWhatLiesInADirectoryObjectIsFound(t *testing.T) {
 	f.plan(changes...)
 	c := f.collect()
 	for _, test := range tests {
-		target, there := find(c, model.Address("azuread_"+test.kind+".there"))
-		_, other := find(c, model.Address("azuread_"+test.kind+".new"))
+		target, there := f.find(c, model.Address("azuread_"+test.kind+".there"))
+		_, other := f.find(c, model.Address("azuread_"+test.kind+".new"))
 		if there.Presence != model.Present || other.Presence != model.Absent || target.ImportID != test.importID || cmp.Or(target.ImportID, target.Note) == "" {
 			t.Errorf("%s: got %s with the import ID %q, and %s", test.kind, there.Presence, target.ImportID, other.Presence)
 		}
 	}
-	target, m := find(c, "azuread_application_password.there")
+	target, m := f.find(c, "azuread_application_password.there")
 	if got := strings.Join(target.Removal(m.Resource.ID), " "); got != "az ad app credential delete --id "+id(app)+" --key-id "+password {
 		t.Errorf("the password is removed by %q", got)
 	}
@@ -210,7 +217,7 @@ func TestADeletedApplicationIsFoundByItsID(t *testing.T) {
 	f.add(standin.OtherTeam, "/applications", `{"displayName":"api"}`)
 	f.plan(createWith("azuread_application.api", `{"display_name":"api"}`))
 	f.write("job-output.txt", "azuread_application.api: Creating...\nazuread_application.api: Creation complete after 1s [id="+id+"]\n")
-	if _, m := find(f.collect(), "azuread_application.api"); m.Presence != model.Absent || m.SoftDeleted == nil || len(m.Recover) == 0 {
+	if _, m := f.find(f.collect(), "azuread_application.api"); m.Presence != model.Absent || m.SoftDeleted == nil || len(m.Recover) == 0 {
 		t.Errorf("got %+v", m)
 	}
 }

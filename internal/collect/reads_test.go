@@ -180,7 +180,7 @@ func TestAnObjectOlderThanTheLogIsNotSearchedFor(t *testing.T) {
 
 func TestAStoppedMachineAndASilentMetric(t *testing.T) {
 	f := newFixture(t)
-	f.lab.Deallocate(networkID)
+	must(t, f.lab.Stop(standin.PortalUser, networkID))
 	f.lab.SetMetric(networkID, "Empty", standin.MetricPoint{At: time.Now().Add(-2 * time.Minute), Empty: true})
 	f.lab.SetMetric(networkID, "Stale", standin.MetricPoint{At: time.Now().Add(-20 * time.Minute), Value: 1})
 	f.options.Metrics = []string{"azurerm_virtual_network.app=Empty>10", "azurerm_virtual_network.app=Stale>10"}

@@ -166,3 +166,19 @@ func (s *scope) dependencies(address model.Address) []*model.Object {
 	}
 	return found
 }
+
+// asksMore reports whether some subject raises a question that none of the earlier ones did. A fresh
+// plan can add an address, give an ID that was unknown, or delete what the approved plan kept.
+func asksMore(subjects, earlier []subject) bool {
+	type need struct {
+		path            string
+		question        model.Question
+		touched, doomed bool
+	}
+	needOf := func(s subject) need { return need{resid.Key(s.AzureID + s.ListPath), s.Question, s.touched, s.doomed} }
+	asked := map[need]bool{}
+	for _, s := range earlier {
+		asked[needOf(s)] = true
+	}
+	return slices.ContainsFunc(subjects, func(s subject) bool { return !asked[needOf(s)] })
+}

@@ -42,7 +42,7 @@ const (
 
 // Question names an object to look up.
 type Question struct {
-	Kind LookupKind `json:"kind"`
+	Kind LookupKind `json:"kind" redact:"constant"`
 	In   string     `json:"in,omitempty" redact:"id"`
 	Name string     `json:"name,omitempty" redact:"id"`
 	// Role is the ID of an app role.

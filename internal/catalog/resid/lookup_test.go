@@ -90,9 +90,12 @@ func TestASubscriptionIsAGuessUntilTheRunConfirmsIt(t *testing.T) {
 		"a fresh plan's client config": {[]func(*model.Case){func(c *model.Case) { c.Replan = &model.Plan{DataSources: clientConfig} }}, "mine", true},
 		"a write during the run":       {[]func(*model.Case){wrote(time.Minute, false)}, "run", false},
 		"a write before it":            {[]func(*model.Case){wrote(-time.Hour, false)}, "mine", true},
-		"a policy's write":             {[]func(*model.Case){wrote(time.Minute, true)}, "mine", true},
-		"an alias":                     {[]func(*model.Case){alias}, "", false},
-		"an alias and its write":       {[]func(*model.Case){alias, wrote(time.Minute, false)}, "run", false},
+		"a write before its create began": {[]func(*model.Case){wrote(time.Minute, false), func(c *model.Case) {
+			c.Log = &model.ApplyLog{Operations: []model.Operation{{Slot: c.Plan.Changes[0].Slot, Start: start.Add(3 * time.Minute)}}}
+		}}, "mine", true},
+		"a policy's write":       {[]func(*model.Case){wrote(time.Minute, true)}, "mine", true},
+		"an alias":               {[]func(*model.Case){alias}, "", false},
+		"an alias and its write": {[]func(*model.Case){alias, wrote(time.Minute, false)}, "run", false},
 	} {
 		child := creating("azurerm_management_lock.a", `{"name":"l"}`)
 		child.AfterUnknown, child.Links = `{"scope":true}`, map[string]model.Link{"scope": {{From: "azurerm_virtual_network.a", Attr: "id"}}}

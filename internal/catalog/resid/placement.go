@@ -2,7 +2,9 @@ package resid
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/catalog/resid/table"
 	"tftriage/internal/model"
@@ -39,9 +41,9 @@ func (r *Resolver) Unplaced(addr model.Address) (Placement, bool) {
 	return p, ok && (t.AzureID == "" || t.SubscriptionGuessed)
 }
 
-// loggedPlacements returns the subscriptions in which each object was written while the run went on.
-func loggedPlacements(c *model.Case) map[Placement]set {
-	all := map[Placement]set{}
+// loggedPlacements returns the writes of each object that were made while the run went on.
+func loggedPlacements(c *model.Case) map[Placement][]*model.Event {
+	all := map[Placement][]*model.Event{}
 	if c.Activity == nil {
 		return all
 	}
@@ -52,10 +54,27 @@ func loggedPlacements(c *model.Case) map[Placement]set {
 		}
 		if id, ok := Parse(strings.ToLower(e.ResourceID)); ok {
 			p := Placement{Group: id.Group, Type: strings.ToLower(id.Type), Name: id.Name}
-			all[p] = all[p].with(id.Subscription)
+			all[p] = append(all[p], e)
 		}
 	}
 	return all
+}
+
+// subscriptionsOf returns where the writes went that can be the create at an address. The same pipeline
+// may have applied another environment just before, so a log with times rules out what came earlier.
+func subscriptionsOf(writes []*model.Event, log *model.ApplyLog, addr model.Address) (fit set) {
+	var began time.Time
+	if log != nil && len(writes) > 0 {
+		if i := slices.IndexFunc(log.Operations, func(op model.Operation) bool { return op.Address == addr }); i >= 0 {
+			began = log.Operations[i].Start
+		}
+	}
+	for _, e := range writes {
+		if !e.At.Before(began.Add(-skewAtStart)) {
+			fit = fit.with(subscriptionOf(e.ResourceID))
+		}
+	}
+	return fit
 }
 
 // duringRun is byRun, but where the run's identity is not known, both ends of its time must be.

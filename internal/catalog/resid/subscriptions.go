@@ -57,6 +57,9 @@ func (r *Resolver) settings() *subscriptions {
 		for _, entry := range r.logged()[change.Address] {
 			known.add(change.Address, entry.id, change)
 		}
+		if change.SubscriptionUnknown || slices.Contains(known.reported, strings.ToLower(change.Subscription)) {
+			known.reported = nil // it may be that of the provider alias
+		}
 		if change.Action.Creates() {
 			known.addLocation(change.After.Get("location").Normal())
 		}
@@ -93,15 +96,16 @@ func (k *subscriptions) addData(sources []model.Object) {
 
 // addWrites learns from the Activity Log where the run sent the creates that nothing else places.
 func (k *subscriptions) addWrites(r *Resolver, changes []model.Change) {
-	logged := sync.OnceValue(func() map[Placement]set { return loggedPlacements(r.c) })
+	logged := sync.OnceValue(func() map[Placement][]*model.Event { return loggedPlacements(r.c) })
 	placed := len(k.known) > 0 || r.c.Context.Subscription != "" && !r.c.Context.SubscriptionGuessed()
 	for i := range changes {
 		change := &changes[i]
 		if change.Subscription != "" || placed && !change.SubscriptionUnknown || !r.mayHaveRun(change.Address) {
 			continue
 		}
-		if p, ok := placementOf(change); ok && len(logged()[p]) == 1 {
-			k.add(change.Address, "/subscriptions/"+logged()[p][0]+"/resourceGroups/"+p.Group, change)
+		p, ok := placementOf(change)
+		if fit := subscriptionsOf(logged()[p], r.c.Log, change.Address); ok && len(fit) == 1 {
+			k.add(change.Address, "/subscriptions/"+fit[0]+"/resourceGroups/"+p.Group, change)
 		}
 	}
 }

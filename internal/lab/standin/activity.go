@@ -104,6 +104,9 @@ func (who Identity) loggedClaims() Object {
 	if who.person() {
 		claims["idtyp"], claims["http://schemas.xmlsoap.org/ws/2005/05/identity/claims/upn"] = "user", string(who)
 	}
+	if who == PolicyIdentity {
+		claims["xms_mirid"] = "/subscriptions/" + Subscription + "/providers/Microsoft.Authorization/policyAssignments/lab"
+	}
 	return claims
 }
 
@@ -217,7 +220,9 @@ func (l *Lab) activityLog(c *call) response {
 func (l *Lab) PutAll(who Identity, correlation, body string, ids ...string) error {
 	defer l.enter()()
 	for _, id := range ids {
-		if err := l.write(&call{who: who, api: APIResources, method: http.MethodPut, path: id, body: []byte(body), correlation: correlation}).err(); err != nil {
+		c := directCall(who, http.MethodPut, id, body)
+		c.correlation = correlation
+		if err := l.write(c).err(); err != nil {
 			return err
 		}
 	}

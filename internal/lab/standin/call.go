@@ -75,8 +75,8 @@ func newCall(r *http.Request, body []byte) *call {
 	return c
 }
 
-// directCall is a request to a data plane from inside the lab, which passes no check and meets no fault.
-func directCall(who Identity, method, link, body string) *call {
+// hostCall is a request to a data plane from inside the lab, which passes no check and meets no fault.
+func hostCall(who Identity, method, link, body string) *call {
 	u, _ := url.Parse(link) // the lab's own URLs
 	return &call{who: who, method: method, host: u.Host, path: u.Path, query: u.Query(), body: []byte(body)}
 }

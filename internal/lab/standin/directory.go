@@ -22,7 +22,7 @@ var directoryTypes = map[string]string{"applications": "application", "servicePr
 // Directory sends a request to Microsoft Graph as who, whatever the faults. The path has no version.
 func (l *Lab) Directory(who Identity, method, path, body string) (Object, error) {
 	defer l.enter()()
-	answer := l.directory(directCall(who, method, DirectoryURL+"/beta"+path, body))
+	answer := l.directory(hostCall(who, method, DirectoryURL+"/beta"+path, body))
 	o, _ := answer.body.(Object)
 	return deepCopy(o), answer.err()
 }

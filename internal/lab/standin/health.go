@@ -8,8 +8,8 @@ import (
 )
 
 type availability struct {
-	State, Summary, Context string
-	Since                   time.Time
+	State, Summary string
+	Since          time.Time
 }
 
 // SetHealth sets what Resource Health says of a resource from now on: Available, Degraded,
@@ -17,12 +17,6 @@ type availability struct {
 func (l *Lab) SetHealth(id, state, summary string) {
 	defer l.enter()()
 	l.world.Health[strings.ToLower(id)] = availability{State: state, Summary: summary, Since: l.now()}
-}
-
-// Deallocate makes Resource Health say from now on that a person stopped a virtual machine.
-func (l *Lab) Deallocate(id string) {
-	defer l.enter()()
-	l.world.Health[strings.ToLower(id)] = availability{"Unavailable", "The virtual machine is deallocated.", "Customer Initiated", l.now()}
 }
 
 // MetricPoint is one minute of a metric. It serves as every aggregation.
@@ -54,12 +48,16 @@ func (l *Lab) health(c *call) response {
 		return failure(http.StatusUnprocessableEntity, "UnsupportedResourceType", "Resource type is not supported.")
 	}
 	a := cmp.Or(l.world.Health[id.key()], availability{State: "Available", Summary: "There aren't any known problems affecting this resource.", Since: r.Created.At})
+	cause := "Not Applicable"
+	if r.Stopped {
+		cause = "Customer Initiated"
+	}
 	status := Object{
 		"id":   id.key() + "/providers/Microsoft.ResourceHealth/availabilityStatuses/current",
 		"name": "current", "type": "Microsoft.ResourceHealth/AvailabilityStatuses", "location": r.Body["location"],
 		"properties": Object{
 			"availabilityState": a.State, "title": a.State, "summary": a.Summary, "reasonChronicity": "Persistent",
-			"context":     cmp.Or(a.Context, "Not Applicable"),
+			"context":     cause,
 			"occuredTime": timestamp(a.Since), "reportedTime": timestamp(l.now()), // as Azure spells it
 		},
 	}
