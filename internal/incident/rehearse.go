@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"tftriage/internal/base/usererr"
@@ -35,15 +36,15 @@ func (in *Incident) candidates() []model.Import {
 // the result in the case, and reloads it. A plan that fails is a result too.
 // The result is masked, and lacks the plan.
 func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now time.Time) (*model.Rehearsal, error) {
-	if err := in.NeedRaw("a rehearsal"); err != nil {
+	if err := in.NeedRaw("--rehearse"); err != nil {
 		return nil, err
 	}
 	imports := in.candidates()
 	switch {
 	case len(imports) == 0:
-		return nil, usererr.New("follow the steps of `tftriage diagnose`", "the case calls for no import")
+		return nil, usererr.New("follow the steps of `tftriage diagnose`", "there is nothing to import")
 	case in.evidence.State == nil:
-		return nil, usererr.New("collect again, or add the state to the case", "a rehearsal needs the state snapshot")
+		return nil, usererr.New("collect again, or add the state to the case", "a rehearsal needs a copy of the state, and the case has none")
 	}
 	store, err := in.store()
 	if err != nil {
@@ -54,7 +55,7 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 		return nil, err
 	}
 	defer stack.Close()
-	if err := stack.WriteFile(rehearsalFile, importgen.Blocks(imports)); err != nil {
+	if err := addImports(stack, imports); err != nil {
 		return nil, fmt.Errorf("writing the blocks to the scratch copy: %w", err)
 	}
 
@@ -83,4 +84,15 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	}
 	shown := &model.Rehearsal{At: r.At, State: r.State, Imports: r.Imports, Error: r.Error}
 	return redact.Result(redact.For(in.evidence).WithEnv(options.Env), shown), in.Reload()
+}
+
+// addImports writes the import blocks, and the ignore_changes that some imports need, into a scratch copy.
+func addImports(stack *scratch.Copy, imports []model.Import) error {
+	err := stack.WriteFile(rehearsalFile, importgen.Blocks(imports))
+	for module, override := range importgen.Overrides(imports) {
+		// Terraform's key for module.app.module.db is app.db.
+		key := strings.TrimPrefix(strings.ReplaceAll("."+module, ".module.", "."), ".")
+		err = errors.Join(err, stack.Override(key, override))
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"tftriage/internal/model"
@@ -24,7 +25,7 @@ var choreVerbs = map[model.StepKind]string{
 func Route(d *model.Diagnosis) []Chore {
 	findings := make(map[model.Address]string, len(d.Rows))
 	for _, row := range slices.Backward(d.Rows) {
-		findings[row.Address] = row.Finding
+		findings[row.Address] = cmp.Or(row.Brief, row.Finding)
 	}
 	var chores []Chore
 	seen := map[Chore]bool{}
@@ -39,6 +40,12 @@ func Route(d *model.Diagnosis) []Chore {
 			}
 		}
 	}
+	// Fixing the cause is part of every other chore, so it is named only where it is an object's only one.
+	count := map[model.Address]int{}
+	for _, c := range chores {
+		count[c.Address]++
+	}
+	chores = slices.DeleteFunc(chores, func(c Chore) bool { return c.Verb == choreVerbs[model.StepFixCause] && count[c.Address] > 1 })
 	if !slices.ContainsFunc(chores, func(c Chore) bool { return c.Verb != chores[0].Verb && c.Address != chores[0].Address }) {
 		return nil
 	}

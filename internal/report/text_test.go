@@ -20,7 +20,7 @@ func mixed() *model.Diagnosis {
 	}
 	steps := []model.Step{
 		{Kind: model.StepDelete, Address: "azurerm_public_ip.egress", Text: "Delete the address.", Command: "az resource delete"},
-		{Kind: model.StepFixCause, Objects: []model.Address{"azurerm_storage_account.logs"}, Text: "Fix the policy."},
+		{Kind: model.StepFixCause, Objects: []model.Address{"azurerm_public_ip.egress", "azurerm_storage_account.logs"}, Text: "Fix the policy."},
 		{Kind: model.StepImport, Objects: []model.Address{"azurerm_subnet.app"}, Text: "Import the subnet.", Later: true},
 	}
 	return &model.Diagnosis{

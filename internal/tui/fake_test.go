@@ -130,7 +130,6 @@ func (f *fakeService) Attest(st model.Statement, plan string) error {
 }
 
 func (f *fakeService) Rehearse(context.Context) (*model.Rehearsal, error) {
-	f.finish(model.StepImport)
 	return &model.Rehearsal{Imports: []model.RehearsedImport{{To: "azurerm_subnet.app", Result: model.ImportReplaces, Attributes: []string{"name"}}}}, nil
 }
 

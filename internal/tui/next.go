@@ -36,18 +36,31 @@ func (s *session) stepAction(step *model.Step) (does string, run func() tea.Cmd)
 	return "", nil
 }
 
-// doNext runs the first open step. It passes over pausing the pipelines, which no evidence can tick.
+// doNext runs the first open step that only reads. A rehearsal or a check may run ahead of the user's own
+// steps. Verifying or diagnosing again may not, since it would only find that they are still to do.
 func (s *session) doNext() tea.Cmd {
 	d := s.data.Diagnosis
 	if d == nil {
 		return s.collect.start(nil)
 	}
+	theirs := -1
 	for i := range d.Steps {
-		if !s.steps.done(i) && d.Steps[i].Kind != model.StepSuspend {
+		step := &d.Steps[i]
+		_, run := s.stepAction(step)
+		switch {
+		case s.steps.done(i), step.Kind == model.StepSuspend:
+		case run != nil && (theirs < 0 || step.Kind != model.StepVerify && step.Kind != model.StepDiagnose):
 			return s.do(i)
+		case run != nil:
+			return s.do(theirs)
+		case theirs < 0:
+			theirs = i
 		}
 	}
-	return s.say("Every step is done.")
+	if theirs >= 0 {
+		return s.do(theirs)
+	}
+	return s.say("No step is left that tftriage can do.")
 }
 
 func (s *session) do(i int) tea.Cmd {

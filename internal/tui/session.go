@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/spinner"
@@ -158,7 +159,13 @@ func (s *session) bindings() []binding {
 	if s.search.open {
 		return s.search.bindings()
 	}
-	return append(s.search.bindings(), s.top().bindings()...)
+	keys := s.search.bindings()
+	for _, b := range s.top().bindings() {
+		if !slices.ContainsFunc(keys, func(first binding) bool { return first.Help().Key == b.Help().Key }) {
+			keys = append(keys, b)
+		}
+	}
+	return keys
 }
 
 func (s *session) typist() typist {

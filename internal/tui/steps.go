@@ -22,6 +22,8 @@ type stepsPane struct {
 	ticks map[string]bool
 	// changes counts the ticks and unticks, so that a page knows when it is out of date.
 	changes int
+	// rehearsed is true once a rehearsal in this session has made a plan.
+	rehearsed bool
 	// shown holds the keys of the steps that the cursor moves over.
 	shown   []string
 	preview runbookCache
@@ -107,6 +109,16 @@ func (p *stepsPane) toggle(i int) tea.Cmd {
 		}
 		return nil
 	})
+}
+
+// tickImport ticks the step that asks for the import blocks, unless they are yet to be rehearsed.
+func (p *stepsPane) tickImport() tea.Cmd {
+	if d := p.s.data.Diagnosis; d != nil && p.rehearsed {
+		if i := slices.IndexFunc(d.Steps, func(step model.Step) bool { return step.Kind == model.StepImport }); i >= 0 && !p.done(i) {
+			return p.toggle(i)
+		}
+	}
+	return nil
 }
 
 func (p *stepsPane) bindings() []binding {

@@ -40,7 +40,7 @@ func work[T any](s *session, doing string, job func(context.Context) (T, error),
 func (s *session) rehearse() tea.Cmd {
 	return work(s, "Rehearsing the imports in a scratch copy.", s.service.Rehearse, func(r *model.Rehearsal) tea.Cmd {
 		var keys []binding
-		if r.Error == "" {
+		if s.steps.rehearsed = r.Error == ""; s.steps.rehearsed {
 			keys = append(keys, bind("enter", "write the import blocks", func() tea.Cmd { return s.write(incident.ImportBlocks) }, "d"))
 		}
 		return s.openPage(func(width int) []string { return s.rehearsalLines(r, width) }, keys...)

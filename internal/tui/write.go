@@ -76,10 +76,12 @@ func (s *session) write(kind incident.Output) tea.Cmd {
 			if warning != "" {
 				return s.refuse("Wrote the file. " + warning)
 			}
+			var tick tea.Cmd
 			if kind == incident.ImportBlocks {
 				s.show(s.tab) // close the rehearsal, so that the next step shows
+				tick = s.steps.tickImport()
 			}
-			return s.say("Wrote " + path)
+			return tea.Batch(tick, s.say("Wrote "+path))
 		})
 	}
 	return s.ask(f)
