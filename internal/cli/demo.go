@@ -73,7 +73,7 @@ func (a *App) demo(ctx context.Context, name string, opts demoOptions) error {
 	if err := a.printDiagnosis(in.Diagnose(), opts.output); err != nil {
 		return err
 	}
-	a.notef("This incident is a recording, so its commands are only to read. `tftriage demo --list` shows the others.")
+	a.notef("This incident is a recording, so do not run its commands. `tftriage demo --list` shows the others.")
 	return nil
 }
 

@@ -126,7 +126,7 @@ func printOutcome(w io.Writer, o tui.Outcome) {
 	case o.Path == "":
 		line("", "Nothing was collected.")
 	case o.Interrupted:
-		line("", "DO NOT RETRY YET. The collection was cut short. What had arrived is kept: reopen the case and press r.")
+		line("", "DO NOT RETRY YET. The collection was cut short. What was read is kept. Reopen the case and press r.")
 	case d != nil:
 		line("", d.Headline)
 		for _, alert := range d.Alerts {
@@ -140,7 +140,7 @@ func printOutcome(w io.Writer, o tui.Outcome) {
 	for _, path := range o.Written {
 		line("Wrote:  ", path)
 	}
-	line("Typed, and not recorded: ", o.Draft)
+	line("Your reason was not recorded: ", o.Draft)
 	line("Case:   ", o.Path)
 	if _, err := os.Stat(o.Path); err == nil {
 		name := o.Path

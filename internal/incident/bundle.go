@@ -96,8 +96,8 @@ func (in *Incident) redactedEvidence(result *BundleResult, raw, d *model.Diagnos
 	}
 	again := triage.Analyse(replayed)
 	if differs := adviceDifference(raw, again); differs != "" {
-		return nil, usererr.New("send `tftriage report`, or a bundle made with --full; and please report this as a bug",
-			"no bundle was written: once redacted, the evidence gives %s", differs)
+		return nil, usererr.New("send the output of `tftriage report`, or a bundle made with --full; please also report this as a bug",
+			"no bundle was written, because with its secrets removed the evidence would give %s", differs)
 	}
 	result.Differences = append(result.Differences, rowDifferences(d.Rows, again.Rows)...)
 	result.LeftOut = bundle.Omissions(replayed)
@@ -109,9 +109,9 @@ func adviceDifference(a, b *model.Diagnosis) string {
 	case a.Verdict != b.Verdict:
 		return fmt.Sprintf("the verdict %s instead of %s", b.Verdict, a.Verdict)
 	case a.SafeToRerun != b.SafeToRerun:
-		return "another answer to whether a rerun is safe"
+		return "a different answer to whether a rerun is safe"
 	case !slices.EqualFunc(a.Imports, b.Imports, func(x, y model.Import) bool { return x.To == y.To && x.ID == y.ID }):
-		return "other imports"
+		return "different imports"
 	}
 	return ""
 }

@@ -11,22 +11,22 @@ import (
 	"tftriage/internal/report"
 )
 
-// wayBack says how to undo the decision, and what cannot be undone. It holds
-// no command: going back is a change too, and needs a plan and a review of its own.
+// wayBack says how to undo the decision, and what cannot be undone. It gives
+// no command, because going back is a change too, and needs a plan and a review of its own.
 func wayBack(c *model.Case, d *model.Diagnosis) []string {
 	var ways []string
 	lost := addressesOf(d.Rows, func(r *model.Row) bool { return r.DataLost })
 	if lost != "" {
-		ways = append(ways, "Terraform has no way back to the data that the run destroyed at "+lost+". Restore it from a backup.")
+		ways = append(ways, "Terraform cannot bring back the data that the run destroyed at "+lost+". Restore it from a backup.")
 	}
 	revert := "revert " + commitName(d.Context.Commit, "the change")
 	if c.Collection != nil && c.Collection.Checkout.PreviousCommit != "" {
 		revert += " (back to " + commitName(c.Collection.Checkout.PreviousCommit, "") + ")"
 	}
-	undoChange := "To undo the change itself, " + revert + ", and review the full plan that follows: it deletes what the change created."
+	undoChange := "To undo the change itself, " + revert + ", and review the next full plan. That plan deletes what the change created."
 	switch d.Verdict {
 	case model.VerdictEscalate, model.VerdictWait:
-		ways = append(ways, "Waiting and asking change nothing. Do no more to the state and Azure than the steps say, until there is a decision.")
+		ways = append(ways, "Waiting and asking change nothing, so there is nothing to undo yet. Until there is a decision, change the state and Azure only as the steps say.")
 	case model.VerdictRollback:
 		// Rolling back a failed object deletes it and applies the same commit again.
 		if hasStep(d, model.StepDelete) && !hasStep(d, model.StepRevert) {
@@ -35,15 +35,15 @@ func wayBack(c *model.Case, d *model.Diagnosis) []string {
 			ways = append(ways, "To undo the rollback, bring "+commitName(d.Context.Commit, "the change")+" back as a new change, with a full plan and a review.")
 		}
 	case model.VerdictImport:
-		ways = append(ways, "Importing changes only the state. Until the apply, deleting the import blocks undoes it. "+
-			"After it, have the state forget those addresses (runbook state-surgery). Deleting their resource blocks would destroy the objects.")
+		ways = append(ways, "An import changes only the state. To undo it before the apply, delete the import blocks. "+
+			"To undo it afterwards, remove those addresses from the state (see the runbook state-surgery). Do not just delete their resource blocks: that destroys the objects.")
 		fallthrough
 	case model.VerdictRerun:
 		ways = append(ways, undoChange)
 		ways = append(ways, pendingLosses(d.Rows)...)
 	}
 	if c.Reverse != nil && !c.Reverse.Errored {
-		ways = append(ways, "The previous commit was planned against the snapshot: "+planCounts(c.Reverse)+".")
+		ways = append(ways, "A plan of the previous commit, on the case's copy of the state, has "+planCounts(c.Reverse)+".")
 	}
 	return append(append(ways, stepWays(d.Steps)...), snapshotNote(c, d))
 }
@@ -60,7 +60,7 @@ func stepWays(steps []model.Step) []string {
 		case model.StepDelete:
 			ways = append(ways, fmt.Sprintf("Step %d deletes an object in Azure, which cannot be undone.", i+1))
 		case model.StepPushState, model.StepRemoveState, model.StepMoveState:
-			ways = append(ways, fmt.Sprintf("Step %d changes the state by hand. The backup taken before it is its way back.", i+1))
+			ways = append(ways, fmt.Sprintf("Step %d changes the state by hand. To undo it, restore the backup that was taken before it.", i+1))
 		}
 	}
 	return report.FirstLines(ways, 5)
@@ -79,10 +79,10 @@ func pendingLosses(rows []model.Row) []string {
 func snapshotNote(c *model.Case, d *model.Diagnosis) string {
 	path, found := casefile.Find(c, casefile.RoleState)
 	if !found || c.State == nil || c.State.Missing {
-		return "The case holds no snapshot of the state. Take one before anything changes it."
+		return "The case has no copy of the state. Back the state up before anything changes it."
 	}
 	if slices.ContainsFunc(d.Rows, func(r model.Row) bool { return r.Class == model.ClassWrongContext }) {
-		return "The case's " + path + " is not the state that the run used, so it is no way back. Take a snapshot of the right one."
+		return "The case's " + path + " is not the state that the run used, so do not restore it. Back up the right state."
 	}
 	note := "The state as it was after the failure is " + path + " in the case"
 	if c.Redacted {
@@ -91,7 +91,7 @@ func snapshotNote(c *model.Case, d *model.Diagnosis) string {
 	if c.State.Lineage != "" {
 		note += fmt.Sprintf(" (lineage %s, serial %d)", c.State.Lineage, c.State.Serial)
 	}
-	return note + ". Restoring it is state surgery: it needs a verified backup and a second reviewer."
+	return note + ". Before you restore it, back up the current state and get a second reviewer."
 }
 
 func planCounts(p *model.Plan) string {

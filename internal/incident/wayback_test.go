@@ -20,7 +20,7 @@ func TestTheWayBackFitsTheSteps(t *testing.T) {
 		"lost data":         {model.Diagnosis{Rows: []model.Row{{Slot: model.Slot{Address: "azurerm_managed_disk.d"}, DataLost: true}}}, "Restore it from a backup", "by hand"},
 		"an import":         {model.Diagnosis{Verdict: model.VerdictImport, Context: model.Context{Commit: "0123456789abcdef"}}, "revert commit 0123456789ab,", "by hand"},
 		"the snapshot":      {model.Diagnosis{}, "state.json in the case (lineage lin, serial 4)", "by hand"},
-		"another state":     {model.Diagnosis{Rows: []model.Row{{Class: model.ClassWrongContext}}}, "is no way back", "Restoring it"},
+		"another state":     {model.Diagnosis{Rows: []model.Row{{Class: model.ClassWrongContext}}}, "do not restore it", "Before you restore"},
 	} {
 		if got := strings.Join(wayBack(c, &test.d), "\n"); !strings.Contains(got, test.want) || strings.Contains(got, test.not) {
 			t.Errorf("%s: got %q", name, got)

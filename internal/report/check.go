@@ -34,7 +34,7 @@ func CheckText(w io.Writer, c *model.Check, style Style) error {
 		p.code("  ", c.Blocks)
 	}
 	if len(c.Stages) > 0 {
-		p.heading("A safer way: one commit for each stage, applied before the next")
+		p.heading("A safer way: make one commit for each stage, and apply it before the next")
 	}
 	for i, stage := range c.Stages {
 		p.para(fmt.Sprintf("%3d. ", i+1), plain, stage.Stage+": "+stage.Text)

@@ -63,7 +63,7 @@ func DriftText(w io.Writer, r drift.Report, style Style) error {
 			}
 		}
 		for _, pending := range s.Pending {
-			p.para("  ", faint, pending.Label()+": merged, not yet applied ("+pendingWords(pending)+"); this is no drift")
+			p.para("  ", faint, pending.Label()+": merged, not yet applied ("+pendingWords(pending)+"); this is not drift")
 		}
 		for _, note := range s.Notes {
 			p.para("  Note: ", faint, note)
@@ -89,7 +89,7 @@ func DriftMarkdown(r drift.Report) string {
 				author(f, text.CellCode), f.Recommendation, text.Markdown(f.Why+"."), text.CellCode(f.Command))
 		}
 		if len(s.Pending) > 0 {
-			b.WriteString("\nMerged and not yet applied, which is no drift:\n\n")
+			b.WriteString("\nMerged and not yet applied, which is not drift:\n\n")
 		}
 		for _, pending := range s.Pending {
 			fmt.Fprintf(&b, "- %s: %s\n", text.Code(pending.Label()), pendingWords(pending))

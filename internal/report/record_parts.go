@@ -14,7 +14,7 @@ import (
 func (r *Record) facts() []Fact {
 	facts := Facts(r.Context)
 	if r.State != nil {
-		facts = append(facts, Fact{"State now", fmt.Sprintf("lineage %s, serial %d", r.State.Lineage, r.State.Serial), "the snapshot"})
+		facts = append(facts, Fact{"State after the failure", fmt.Sprintf("lineage %s, serial %d", r.State.Lineage, r.State.Serial), "the case's copy of the state"})
 	}
 	return facts
 }

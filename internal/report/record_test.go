@@ -63,7 +63,7 @@ func TestRecordHoldsWhatAReviewerNeeds(t *testing.T) {
 	for _, want := range []string{
 		"Context", "Timeline", "Matrix", "Gates", "Decision", "Statements", "Steps", "Validation", "The way back",
 		"Break-glass run: the pipeline was down", "on-call stated that the object belongs to this stack", "tftriage did not check it",
-		"would replace", "a full plan is still owed", "Verification after the recovery",
+		"would replace", "a full plan must follow", "Verification after the recovery",
 	} {
 		if !strings.Contains(markdown, want) || !strings.Contains(page, want) {
 			t.Errorf("%q is missing from the Markdown or the page:\n%s", want, markdown)

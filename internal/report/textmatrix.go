@@ -48,7 +48,7 @@ func (p *page) matrix(rows []model.Row) {
 		if len(shown) == mostRows {
 			where = ""
 		}
-		p.para("  ", faint, fmt.Sprintf("%d more%s; --verbose shows all, with the evidence.", hidden, where))
+		p.para("  ", faint, fmt.Sprintf("%d more%s. --verbose shows every resource, with its evidence.", hidden, where))
 	}
 }
 

@@ -43,7 +43,7 @@ func (r *Record) validationItems() []validationItem {
 	for _, check := range v.Checks[max(0, len(v.Checks)-10):] {
 		item := validationItem{Name: "Check of " + check.Plan, Status: statusOf(check.Passed), Summary: text.Instant(check.At)}
 		if check.FullPlanOwed {
-			item.Summary += "; a targeted plan, so a full plan is still owed"
+			item.Summary += "; this was a -target plan, so a full plan must follow"
 		}
 		for _, f := range check.Findings {
 			item.Details = append(item.Details, strings.TrimPrefix(f.Label()+": "+f.Reason, ": "))
@@ -72,7 +72,7 @@ func (r *Record) rehearsalItem() validationItem {
 	item := validationItem{Name: "Rehearsal of the imports", Status: model.Pass}
 	item.Summary = text.Instant(rehearsal.At) + ", on serial " + strconv.FormatInt(rehearsal.State.Serial, 10)
 	if r.State != nil && *r.State != rehearsal.State {
-		item.Status, item.Summary = model.Unknown, item.Summary+", which is not the state of this decision"
+		item.Status, item.Summary = model.Unknown, item.Summary+", but the state has changed since"
 	}
 	if rehearsal.Error != "" {
 		item.Status, item.Details = model.Fail, []string{shortened(rehearsal.Error, 1000)}

@@ -147,7 +147,7 @@ func (s *session) addWrites(out *doc, writes []model.Write) {
 	}
 	for _, w := range writes {
 		sign, word, paint := s.th.outcome(w.Outcome)
-		whose := pick(w.ByRun, "this run", "NOT shown to be this run")
+		whose := pick(w.ByRun, "this run", "NOT known to be this run")
 		out.hang(paint(sign+" "), pick(w.ByRun, s.th.plain, s.th.other),
 			joined(" · ", text.Instant(w.Start), string(w.Verb)+" "+word, w.ErrorCode, whose))
 		out.field(2, "operation", w.Operation)

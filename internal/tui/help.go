@@ -42,13 +42,13 @@ func (s *session) help() tea.Cmd {
 
 func classMeaning(class model.Class) string {
 	return map[model.Class]string{
-		model.ClassWrongContext:       "the state is not the one that the run used",
-		model.ClassAmbiguousOwner:     "in Azure, and not shown to be this run's",
+		model.ClassWrongContext:       "the state that was read is not the one that the run used",
+		model.ClassAmbiguousOwner:     "in Azure, but it may belong to someone else",
 		model.ClassCreatedNotRecorded: "in Azure, made by this run, not in the state",
 		model.ClassRecordedNotPresent: "in the state, not in Azure",
-		model.ClassDiverged:           "in both, with different properties, or tainted",
-		model.ClassUnknown:            "the evidence cannot tell",
+		model.ClassDiverged:           "in the state and in Azure, but different or tainted",
+		model.ClassUnknown:            "the evidence is not enough to tell",
 		model.ClassPending:            "the planned change has not happened",
-		model.ClassConverged:          "config, state and Azure agree",
+		model.ClassConverged:          "the configuration, the state and Azure agree",
 	}[class]
 }

@@ -92,7 +92,7 @@ func (p *timelinePane) view(width, height int) []string {
 		label := c.short.cell(pick(repeated, "", span.Label), labelWidth) + pick(span.Azure, " az ", " tf ") + cell(span.Action, 6)
 		line := s.th.pointer(i == p.at) + pick(i == p.at, s.th.selected, pick(span.Azure, s.th.muted, s.th.plain))(label) + " " + p.bar(span, ax)
 		if i == c.own {
-			return []string{s.th.other("  Other callers: not shown to be this run"), line}
+			return []string{s.th.other("  Other callers, who are not known to be this run"), line}
 		}
 		return []string{line}
 	})

@@ -27,6 +27,7 @@ type Keys struct {
 	Passphrase func(file string) (string, error)
 }
 
+// Decrypt opens an age file, which errors call name. The content is decrypted as it is read.
 func (k Keys) Decrypt(name string, file io.ReaderAt, size int64) (*io.SectionReader, error) {
 	header, err := age.ExtractHeader(io.NewSectionReader(file, 0, size))
 	if err != nil {
