@@ -29,13 +29,13 @@ const (
 	LookupObject LookupKind = "directory_object"
 	// The group's object ID, and the member's.
 	LookupMember LookupKind = "member"
-	// The application's object ID, and the owner's.
+	// The application's ID, and the owner's object ID.
 	LookupOwner LookupKind = "owner"
-	// The application's object ID, and the credential's name.
+	// The application's ID, and the credential's name.
 	LookupFederatedCredential LookupKind = "federated_credential"
 	// The object ID of the service principal that defines the role, and that of the principal who gets it.
 	LookupAppRoleAssignment LookupKind = "app_role_assignment"
-	// The holder's object ID, and the password's display name, which may be empty.
+	// The holder's ID, and the password's display name, which may be empty.
 	LookupApplicationPassword LookupKind = "application_password"
 	LookupPrincipalPassword   LookupKind = "service_principal_password"
 )
@@ -48,6 +48,9 @@ type Question struct {
 	// Role is the ID of an app role.
 	Role string `json:"role,omitempty" redact:"id"`
 }
+
+// Holder returns the name or the object ID at the end of In, which may be an ID such as /applications/ID.
+func (q Question) Holder() string { return q.In[strings.LastIndexByte(q.In, '/')+1:] }
 
 // String names the object in a sentence, as in "the secret db in kv-app".
 func (q Question) String() string {

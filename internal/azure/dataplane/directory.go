@@ -30,7 +30,7 @@ func (c *Client) directory(ctx context.Context, q model.Question) ([]model.Found
 	if c.session.Cloud.Directory == "" {
 		return nil, errors.New("this cloud's metadata names no Microsoft Graph endpoint")
 	}
-	in := url.PathEscape(q.In)
+	in := url.PathEscape(q.Holder())
 	switch q.Kind {
 	case model.LookupApplication:
 		return c.named(ctx, applications, q.Name)
@@ -42,13 +42,13 @@ func (c *Client) directory(ctx context.Context, q model.Question) ([]model.Found
 		return c.object(ctx, in, url.PathEscape(q.Name))
 	case model.LookupMember:
 		// v1.0 leaves service principals out of a group's members. azuread reads beta for the same reason.
-		return c.members(ctx, "/beta/groups/"+in+"/members?$select=id&$top=999", q.In+"/member/", has("id", q.Name))
+		return c.members(ctx, "/beta/groups/"+in+"/members?$select=id&$top=999", q.Holder()+"/member/", has("id", q.Name))
 	case model.LookupOwner:
-		return c.members(ctx, "/v1.0/applications/"+in+"/owners?$select=id", "/applications/"+q.In+"/owners/", has("id", q.Name))
+		return c.members(ctx, "/v1.0/applications/"+in+"/owners?$select=id", "/applications/"+q.Holder()+"/owners/", has("id", q.Name))
 	case model.LookupFederatedCredential:
-		return c.members(ctx, "/v1.0/applications/"+in+"/federatedIdentityCredentials", q.In+"/federatedIdentityCredential/", has("name", q.Name))
+		return c.members(ctx, "/v1.0/applications/"+in+"/federatedIdentityCredentials", q.Holder()+"/federatedIdentityCredential/", has("name", q.Name))
 	case model.LookupAppRoleAssignment:
-		return c.members(ctx, "/v1.0/servicePrincipals/"+in+"/appRoleAssignedTo?$top=999", "/servicePrincipals/"+q.In+"/appRoleAssignedTo/",
+		return c.members(ctx, "/v1.0/servicePrincipals/"+in+"/appRoleAssignedTo?$top=999", "/servicePrincipals/"+q.Holder()+"/appRoleAssignedTo/",
 			func(item model.Value) bool { return has("principalId", q.Name)(item) && has("appRoleId", q.Role)(item) })
 	case model.LookupApplicationPassword:
 		return c.passwords(ctx, applications, q)
@@ -141,10 +141,10 @@ func (c *Client) members(ctx context.Context, path, prefix string, fits func(mod
 
 // passwords keeps only each password's ID and start. Graph also gives its first three characters.
 func (c *Client) passwords(ctx context.Context, collection string, q model.Question) (found []model.Found, err error) {
-	holder, err := c.get(ctx, "/v1.0/"+collection+"/"+url.PathEscape(q.In)+"?$select=passwordCredentials")
+	holder, err := c.get(ctx, "/v1.0/"+collection+"/"+url.PathEscape(q.Holder())+"?$select=passwordCredentials")
 	for _, item := range holder.Get("passwordCredentials").Members {
 		if q.Name == "" || has("displayName", q.Name)(item) {
-			found = append(found, model.Found{ID: q.In + "/password/" + item.Get("keyId").Text(), CreatedAt: moment(item.Get("startDateTime"))})
+			found = append(found, model.Found{ID: q.Holder() + "/password/" + item.Get("keyId").Text(), CreatedAt: moment(item.Get("startDateTime"))})
 		}
 	}
 	return found, err

@@ -1,7 +1,6 @@
 package resid
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,7 +97,7 @@ func (s *subject) firstOf(choices []string) string {
 		case choice[0] == '@':
 			value, _, _ = strings.Cut(strings.TrimPrefix(s.text(choice[1:]), "https://"), ".")
 		case strings.HasSuffix(choice, "_id"), strings.HasSuffix(choice, "_url"):
-			value = s.lastPart(choice)
+			_, value = split(s.text(choice))
 		default:
 			value = s.text(choice)
 		}
@@ -130,7 +129,7 @@ func (s *subject) leftovers(t Target) []string {
 	if id := disk.At("managedDisk.id").Text(); id != "" {
 		return []string{id}
 	}
-	if name := cmp.Or(s.text("os_disk.0.name"), s.text("storage_os_disk.0.name")); name != "" {
+	if name := s.text("os_disk.0.name", "storage_os_disk.0.name"); name != "" {
 		return []string{collection[:len(collection)-len(machines)] + "/providers/Microsoft.Compute/disks/" + name}
 	}
 	return nil

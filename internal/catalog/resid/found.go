@@ -111,7 +111,7 @@ func (t Target) Removal(id string) []string {
 		return nil
 	}
 	_, key := split(id)
-	return []string{"az", "ad", holder, "credential", "delete", "--id", t.Question.In, "--key-id", key}
+	return []string{"az", "ad", holder, "credential", "delete", "--id", t.Question.Holder(), "--key-id", key}
 }
 
 // directoryAttribute returns an ID that Entra ID assigned to an object that the state lacks, or "".

@@ -48,8 +48,8 @@ var lookups = map[string]lookup{
 
 	"azuread_application_federated_identity_credential": {kind: model.LookupFederatedCredential, in: applicationID, name: displayName},
 
-	"azuread_application_password":       {kind: model.LookupApplicationPassword, in: applicationID, twins: true, note: passwordNote},
-	"azuread_service_principal_password": {kind: model.LookupPrincipalPassword, in: []string{"service_principal_id"}, twins: true, note: passwordNote},
+	"azuread_application_password":       {kind: model.LookupApplicationPassword, in: applicationID, name: displayName, twins: true, note: passwordNote},
+	"azuread_service_principal_password": {kind: model.LookupPrincipalPassword, in: []string{"service_principal_id"}, name: displayName, twins: true, note: passwordNote},
 }
 
 // LookupOf returns how a type's objects are looked up outside Resource Manager, or "".
@@ -99,7 +99,8 @@ func (s *subject) identify(t *Target, l lookup) {
 
 // question returns what to ask for the object, and whether all of that is known. The ID is "" if it is not known yet.
 func (s *subject) question(l lookup, id string) (model.Question, bool) {
-	q := model.Question{Kind: l.kind, In: s.lastPart(l.in...), Name: s.lastPart(l.name...)}
+	// The parts are whole arguments, so that a shareable bundle keeps both the question and the plan readable.
+	q := model.Question{Kind: l.kind, In: s.text(l.in...), Name: s.text(l.name...)}
 	link, _ := strings.CutPrefix(id, "https://")
 	host, path, _ := strings.Cut(link, "/")
 	host, _, _ = strings.Cut(host, ".")
@@ -111,15 +112,12 @@ func (s *subject) question(l lookup, id string) (model.Question, bool) {
 		if parts := strings.Split(path, "/"); link != id && len(parts) > 1 {
 			q.In, q.Name = host, parts[1]
 		}
-		q.In = strings.ToLower(q.In)
+		q.In = strings.ToLower(q.Holder())
 	case model.LookupAppRoleAssignment:
-		q.Role = s.lastPart("app_role_id")
+		q.Role = s.text("app_role_id")
 		return q, q.In != "" && q.Name != "" && q.Role != ""
 	case model.LookupApplicationPassword, model.LookupPrincipalPassword:
-		q.Name = s.text("display_name")
 		return q, q.In != ""
-	case model.LookupApplication, model.LookupGroup, model.LookupFederatedCredential:
-		q.Name = s.text("display_name") // it may hold a slash
 	}
 	if l.collection != "" && id != "" {
 		_, objectID := split(id)
@@ -128,17 +126,11 @@ func (s *subject) question(l lookup, id string) (model.Question, bool) {
 	return q, q.Name != "" && (q.In != "" || l.in == nil)
 }
 
-// text returns an argument's value, or "" where it is not known.
-func (s *subject) text(argument string) string {
-	v, _ := s.argument(argument)
-	return v.Text()
-}
-
-// lastPart returns what follows the last slash of the first argument that has a value.
-func (s *subject) lastPart(arguments ...string) string {
+// text returns the value of the first of the arguments that is known and set, or "".
+func (s *subject) text(arguments ...string) string {
 	for _, argument := range arguments {
-		if _, last := split(s.text(argument)); last != "" {
-			return last
+		if v, _ := s.argument(argument); v.Text() != "" {
+			return v.Text()
 		}
 	}
 	return ""
@@ -191,7 +183,7 @@ func checkOf(q model.Question) []string {
 	if q.Kind == model.LookupObject {
 		words = map[string]string{"applications": "ad app show --id", "groups": "ad group show --group", "servicePrincipals": "ad sp show --id"}[q.In] + " {name}"
 	}
-	return command("az "+words, strings.NewReplacer("{in}", q.In, "{name}", q.Name, "{container}", container, "{blob}", blob,
+	return command("az "+words, strings.NewReplacer("{in}", q.Holder(), "{name}", q.Name, "{container}", container, "{blob}", blob,
 		"{escaped}", url.PathEscape(q.In), "{named}", "displayName eq '"+strings.ReplaceAll(q.Name, "'", "''")+"'").Replace)
 }
 
