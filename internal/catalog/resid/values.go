@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -126,6 +127,9 @@ func (r *Resolver) attribute(of model.LinkPart) model.Value {
 		return v
 	}
 	t := r.Planned(of.From)
+	if id := r.directoryAttribute(t, of.Attr); id != "" {
+		return model.StringValue(id)
+	}
 	id := t.ImportID
 	if of.From.Type() == azapiResource {
 		id = t.AzureID
@@ -145,16 +149,19 @@ func (r *Resolver) spelledByID(of model.LinkPart, id string) string {
 		return id
 	}
 	switch of.From.Type() + "." + of.Attr {
-	case "random_string.result", "random_uuid.result":
+	case "random_string.result", "random_uuid.result", "random_uuid4.result", "random_uuid7.result":
 		return id
 	case "random_integer.result":
 		if _, err := strconv.Atoi(id); err == nil {
 			return id
 		}
-	case "random_id.hex":
-		if raw, err := base64.RawURLEncoding.DecodeString(id); err == nil {
-			prefix, _ := r.argument(of.From, "prefix")
-			return prefix.Text() + hex.EncodeToString(raw)
+	case "random_id.hex", "random_id.dec", "random_id.b64_url", "random_id.b64_std":
+		raw, err := base64.RawURLEncoding.DecodeString(id)
+		if prefix, known := r.argument(of.From, "prefix"); known && err == nil {
+			return prefix.Text() + map[string]string{
+				"hex": hex.EncodeToString(raw), "dec": new(big.Int).SetBytes(raw).String(),
+				"b64_url": id, "b64_std": base64.StdEncoding.EncodeToString(raw),
+			}[of.Attr]
 		}
 	case "azurerm_role_definition.role_definition_resource_id":
 		definition, _, _ := strings.Cut(id, "|")

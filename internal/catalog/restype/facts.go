@@ -5,6 +5,8 @@ import (
 	"iter"
 	"strings"
 	"sync"
+
+	"tftriage/internal/catalog/resid/table"
 )
 
 // The tables. Each file's first lines explain its fields.
@@ -23,13 +25,15 @@ var (
 	azureFacts     = sync.OnceValue(func() map[string]facts { return parseFacts(azureTable) })
 )
 
+func azureFactsOf(azureID string) facts { return azureFacts()[strings.ToLower(table.TypeOf(azureID))] }
+
 // facts is what the tables say of one type.
 type facts struct {
-	place                                    Place
-	data, oneCall, script, byValue, protects bool
-	children, unreadable, mirrors, identity  []string
-	guards, ready, busy                      []string
-	stateField                               string
+	place                                             Place
+	data, oneCall, repeats, script, byValue, protects bool
+	children, unreadable, mirrors, identity           []string
+	guards, builtIn, ready, busy                      []string
+	stateField                                        string
 }
 
 // parseFacts reads lines of a type and its fields. A type may have several lines.
@@ -69,6 +73,10 @@ func (f *facts) set(field string) {
 		f.data = true
 	case "onecall":
 		f.oneCall = true
+	case "repeats":
+		f.repeats = true
+	case "builtin":
+		f.builtIn = list
 	case "script":
 		f.script = true
 	case "byvalue":

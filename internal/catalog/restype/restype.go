@@ -36,6 +36,9 @@ type Info struct {
 	HoldsData bool
 	// OneCall is true only where the create is shown to be a single write.
 	OneCall bool
+	// RepeatsCreate is true where a later write of the create fails in the same words as the
+	// first, so that an error cannot show which of them it was.
+	RepeatsCreate bool
 	// RunsScript is true where creating the object runs the user's script or an action.
 	RunsScript bool
 	// ImportsByValue is true of a StateOnly type that `import` can bring back from the ID in the log.
@@ -122,6 +125,13 @@ var managedTypes = sync.OnceValue(func() map[string]bool {
 	return types
 })
 
+// BuiltIn reports whether an object is one that Azure makes by itself inside
+// its parent, such as a SQL server's master database.
+func BuiltIn(azureID string) bool {
+	name := azureID[strings.LastIndexByte(azureID, '/')+1:]
+	return slices.ContainsFunc(azureFactsOf(azureID).builtIn, func(listed string) bool { return strings.EqualFold(listed, name) })
+}
+
 // IsSafeguard reports whether an argument of this name protects data while it is true.
 func IsSafeguard(argument string) bool { return slices.Contains(safeguards, argument) }
 
@@ -137,6 +147,7 @@ var placeOf = map[string]Place{
 func (i *Info) add(f facts) {
 	i.HoldsData = i.HoldsData || f.data
 	i.OneCall = i.OneCall || f.oneCall
+	i.RepeatsCreate = i.RepeatsCreate || f.repeats
 	i.RunsScript = i.RunsScript || f.script
 	i.ImportsByValue = i.ImportsByValue || f.byValue
 	i.Protects = i.Protects || f.protects

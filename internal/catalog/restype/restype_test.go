@@ -44,6 +44,7 @@ func TestFacts(t *testing.T) {
 				"azurerm_storage_account", "azurerm_postgresql_flexible_server", "azurerm_mssql_database", "azurerm_application_insights",
 				"azurerm_linux_web_app", "azurerm_private_endpoint", "azurerm_not_yet_invented",
 			}},
+		{"repeats its create", func(i *Info) bool { return i.RepeatsCreate }, []string{"azurerm_dns_zone"}, []string{"azurerm_storage_account"}},
 		{"runs a script", func(i *Info) bool { return i.RunsScript },
 			[]string{"azurerm_virtual_machine_extension", "azurerm_resource_deployment_script_azure_cli", "azapi_resource_action",
 				"azapi_resource Microsoft.Compute/virtualMachines/runCommands@2024-03-01"},
@@ -175,6 +176,17 @@ func TestSoftDeletion(t *testing.T) {
 	}
 	if got := BinOf(group+"Microsoft.KeyVault/vaults/kv", "uksouth"); got.Path != "/subscriptions/s/providers/Microsoft.KeyVault/locations/uksouth/deletedVaults/kv" || got.List {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestBuiltIn(t *testing.T) {
+	for path, want := range map[string]bool{
+		"Microsoft.Sql/servers/s/databases/Master": true, "Microsoft.Sql/servers/s/databases/orders": false,
+		"Microsoft.Network/dnszones/z/NS/@": true, "Microsoft.Network/dnszones/z/A/@": false, "Microsoft.Network/virtualNetworks/v/subnets/master": false,
+	} {
+		if BuiltIn(group+path) != want {
+			t.Errorf("%s: want %v", path, want)
+		}
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"tftriage/internal/catalog/resid/table"
 	"tftriage/internal/model"
 )
 
@@ -59,7 +58,7 @@ var conditions = map[meaning]model.Condition{
 
 // StateOf reads an object's provisioningState, and its type's own state field if it has one.
 func StateOf(res *model.Resource) State {
-	f := azureFacts()[strings.ToLower(table.TypeOf(res.ID))]
+	f := azureFactsOf(res.ID)
 	m := f.meaningOf(provisioningState, res.ProvisioningState)
 	s := State{Field: provisioningState, Word: res.ProvisioningState, Stopped: m == stopped}
 	if f.stateField != "" {
