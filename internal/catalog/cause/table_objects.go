@@ -12,7 +12,7 @@ func nameCauses() []entry {
 			Fix:     "Recover the deleted object and import it, or choose another name.",
 			Runbook: "soft-deletion",
 		},
-		says: []string{"existing soft-deleted", "soft-deleted Key Vault exists"},
+		says: []string{"soft-deleted Key Vault exists"},
 		codes: []string{
 			"ObjectIsDeletedButRecoverable", "FlagMustBeSetForRestore", "ServiceAlreadyExistsInSoftDeletedState", "*SoftDeleted*",
 		},
@@ -40,7 +40,7 @@ func nameCauses() []entry {
 			"name is not available", "name is already in use", "name isn't available",
 			"Website with given name", "name is already used", "is already used by another public IP", "name already in use",
 			"name is unavailable", "name is already being used", "namespace is not available", "Reason: NameInUse", "is not unique",
-			"conflicts with an already existing hostname", "use a different name", "choose a different name", "choose another name",
+			"conflicts with an already existing hostname", "use a different name", "choose a different name", "choose another name", "different DNS prefix",
 		},
 		variants: []variant{{
 			signs: []string{"recently deleted", "purge"},
@@ -152,13 +152,14 @@ func invalidRequestCause() entry {
 		},
 		codes: []string{
 			"MissingSubscriptionRegistration", "NoRegisteredProviderFound", "Netcfg*", "SecurityRuleConflict", "InvalidRequestContent",
-			"InvalidResourceName", "*NameInvalid", "SubscriptionNotRegistered*", "MissingRegistration*", "*FeatureDisabled", "*FeatureNotEnabled",
+			"InvalidResourceName", "*NameInvalid", "SubscriptionNotRegistered*", "InvalidSubscriptionRegistrationState", "DeploymentNameLengthLimitExceeded",
+			"MissingRegistration*", "*FeatureDisabled", "*FeatureNotEnabled",
 			"*Deprecated*", "*Retired*", "IPv4BasicSkuPublicIpCountLimitReached", "IPv6BasicSkuPublicIpCountLimitReached", "InaccessibleImage",
 			"MarketplacePurchaseEligibilityFailed", "ResourcePurchaseValidationFailed", "VMMarketplaceInvalidInput", "ReadOnlyDisabledSubscription",
 			"InvalidResourceType", "InvalidResourceNamespace", "InvalidApiVersionParameter", "LocationNotAvailableForResource*", "K8sVersionNotSupported",
 		},
 		phrases:    []string{"feature is not enabled", "is not registered for feature", "is not registered to use"},
-		unanswered: []string{"is invalid:", "admission webhook"},
+		unanswered: []string{`" is invalid:`, "admission webhook"},
 		vague: []string{
 			"BadRequest", "*Invalid*", "*NotSupported*", "*Unsupported*", "*Validation*", "MissingRequiredParameter", "BadParameter", "BadArgument",
 			"*ChangeNotAllowed", "*Mismatch", "*Overlap*", "*UserError*", "*Required", "Missing*", "Disallowed*", "*Cannot*", "*MustBe*",
@@ -180,7 +181,7 @@ func requestVariants() []variant {
 		trap:  ofSubscription + " Removing the setting would turn off what it protects or provides.",
 		fix:   "Register the feature: `az feature register --namespace {namespace} --name {feature}`. Then run `az provider register --namespace {namespace}`.",
 	}, {
-		signs: []string{"SubscriptionNotRegistered"},
+		signs: []string{"SubscriptionNotRegistered", "InvalidSubscriptionRegistrationState"},
 		trap:  ofSubscription,
 		fix:   "Register the resource provider in this subscription: `az provider register --namespace {namespace}`.",
 	}, {
@@ -207,7 +208,7 @@ func requestVariants() []variant {
 		signs: []string{"WafConfigurationDeprecated"},
 		fix:   "Azure has retired waf_configuration. Create an azurerm_web_application_firewall_policy, and set firewall_policy_id on the gateway.",
 	}, {
-		signs: []string{"deprecated", "retired", "retirement", "no longer supported", "no longer available", "discontinued"},
+		signs: []string{"deprecated", "retired", "retirement", "retiring", "no longer supported", "no longer available", "discontinued"},
 		trap:  "Azure has retired something that this resource uses. Waiting or asking for quota will not help.",
 		fix:   "Move to the supported SKU, version or resource type that replaces it. Azure's message usually names it.",
 	}, {

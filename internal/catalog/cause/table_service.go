@@ -39,7 +39,7 @@ func limitCauses() []entry {
 			"*AnotherOperation*", "*OperationInProgress", "RetryableError", "ReferencedResourceNotProvisioned", "OperationPreempted",
 			"ConflictingServerOperation", "ConflictingDatabaseOperation", "ConflictingConcurrentWriteNotAllowed", "Concurrent*", "ServiceLocked",
 			"*ConcurrencyViolation", "*NotAllowedWhenUpdatingOrDeleting", "StorageAccountIsNotProvisioned", "CanceledAndSuperseded*", "OperationSuperseded",
-			"ServiceBusy", "ServerIsBusy", "EtagMismatch", "*BeingDeleted", "DeploymentActive", "*UpdateInProgress", "*GatewayBusy", "PreconditionFailed",
+			"ServiceBusy", "ServerIsBusy", "EtagMismatch", "*BeingDeleted", "DeploymentActive*", "*UpdateInProgress", "*GatewayBusy", "PreconditionFailed",
 		},
 		// A bare 409 or "Conflict" is no sign: most of them do not pass, and this cause lets a rerun through.
 		phrases: []string{
@@ -89,7 +89,7 @@ func quotaCause() entry {
 			"*InsufficientCapacity*", "AKSCapacity*", "MaxNumberOf*Exceeded", "RegionDoesNotAllowProvisioning", "*IsOfferRestricted",
 			"ProvisioningDisabled", "TooManyStorageAccounts", "CanNotCreateMultipleFreeAccounts", "ProvisionNotSupportedForRegion",
 			"*SizeNotAvailable", "*CapacityHeavyUsage", "*CapacityNotAvailable", "*CapacityUnavailable", "InsufficientResourcesAvailable", "NotAvailableForSubscription",
-			"*AllocationFailure", "MaxNumberOf*", "*SubscriptionLimit*",
+			"*AllocationFailure", "MaxNumberOf*", "*SubscriptionLimit*", "SubnetIsFull",
 		},
 		phrases: []string{
 			"exceeding approved", "quota limit", "additional quota", "quota exceeded", "exceeds quota", "exceed the quota", "quota of", "exceeded quota",
@@ -98,6 +98,7 @@ func quotaCause() entry {
 			"not available in your subscription", "not allowed in your subscription", "zones are restricted", "restricted in this region", "is restricted from",
 			"not accepting creation of new", "not accepting new customers", "capacity constraint", "capacity issue", "out of capacity", "enough capacity", "enough quota",
 			"quota has been reached", "quota is exceeded", "increase your quota", "quota increase", "resource is not available in the location", "only one account is allowed",
+			"reached the limit", "cores left", "Free tier has already been applied", "limit has been reached",
 		},
 		vague: []string{"*LimitExceeded", "*Capacity*"},
 		variants: []variant{{
@@ -112,6 +113,9 @@ func quotaCause() entry {
 			signs: []string{"ProvisionNotSupportedForRegion", "OfferRestricted", "RegionDoesNotAllowProvisioning", "restricted in this region"},
 			trap:  "Azure does not let this subscription create this service in this region.",
 			fix:   "Choose another region, or open a support request for access to this one.",
+		}, {
+			signs: []string{"SubnetIsFull"},
+			fix:   "The subnet has no free address. Use a larger subnet, or remove what no longer needs an address in this one.",
 		}, {
 			signs: []string{"Cores quota", "vcpu quota left"},
 			fix:   "Ask for more {quota} quota, or choose a smaller size or another region. `az vm list-usage --location {location} --output table` shows the limits.",
@@ -194,7 +198,7 @@ func operationCauses() []entry {
 			Fix:     "Check Azure Service Health for the region, and try again later. If the error keeps coming, open a support request with the IDs in its message.",
 			Runbook: "missing-evidence",
 		},
-		codes: []string{"AKV10046"},
+		codes: []string{"AKV10046", "RegistryErrorResponse"},
 		phrases: []string{
 			"are blocked currently", "AKV10046", "temporarily unavailable", "temporarily disabled", "temporarily blocked", "under maintenance",
 			"`result.Status` was nil", "unmarshaling response", "unmarshalling JSON", "looking for beginning of value", "unexpected end of JSON",

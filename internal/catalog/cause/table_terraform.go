@@ -120,9 +120,12 @@ func configCause() entry {
 		},
 		unanswered: []string{
 			"parsing Resource ID", "ID was missing the", "parsing segment", "number of segments didn't match", "embedded schema validation failed",
-			"can only ", "may only ", "must be ", "must not ", "must have ", "must contain ", "cannot be set", "cannot be specified", "cannot be used", "cannot be empty",
-			"is required", "are required", "only supported", "not supported", "isn't supported", "aren't supported", "is only valid", "only available",
+			"can only ", "may only ", "cannot be set", "cannot be specified", "cannot be used", "cannot be empty",
+			"is required", "are required", "not supported", "isn't supported", "aren't supported", "is only valid", "only available",
 			"to be one of", "conflicts with", "no configuration has been provided", "blocks are allowed", "blocks are required", "supported Azure Locations",
+			"should be set", "should not be", "should be specified", "not allowed", "no longer supported", "no longer permitted", "does not support", "doesn't support",
+			"only support", "requires ", "at most ", "at least ", "cannot set", "can not be", "cannot be enabled", "cannot be changed", "cannot be configured",
+			"not valid", "is invalid", "not available", "has to be", "is not expected here", "must ", "a maximum of",
 		},
 		variants: []variant{{
 			signs: []string{"parsing Resource ID", "ID was missing the", "parsing segment"},

@@ -34,12 +34,14 @@ func BenchmarkPeakMemory(b *testing.B) {
 		{"errors", "╷\n│ Error: creating \"" + id + "\": unexpected status 429 with error: TooManyRequests: Wait.\n│ \n│   with azurerm_route_table.r[%[1]d],\n╵\n"},
 		{"retries", "azurerm_subnet.a: Creating...\n\nError: creating Subnet %d: context deadline exceeded\n\n  with azurerm_subnet.a,\n\n"},
 		{"units", "06:07:08.123 STDERR [unit-%d] tofu: Error: " + strings.Repeat("long ", 5000) + "\n"},
+		{"plans", "Terraform will perform the following actions:\n  # a_b.c%d will be created\n  + resource \"a_b\" \"c\" {\n      + name = \"x\"\n    }\n"},
 		{"one-line", strings.Repeat("x", 1000) + "%d"},
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			b.SetBytes(int64(*logMB) * 1e6)
 			for b.Loop() {
-				peak := peakMB(b, binary, shape.format)
+				peak, seconds := measure(b, binary, shape.format)
+				b.ReportMetric(seconds, "cpu-s")
 				if b.ReportMetric(peak, "peak-MB"); peak >= 100 {
 					b.Errorf("the peak was %.0f MB", peak)
 				}
@@ -48,7 +50,7 @@ func BenchmarkPeakMemory(b *testing.B) {
 	}
 }
 
-func peakMB(b *testing.B, binary, format string) float64 {
+func measure(b *testing.B, binary, format string) (peakMB, cpuSeconds float64) {
 	r, w := io.Pipe()
 	defer r.Close()
 	go func() {
@@ -66,5 +68,6 @@ func peakMB(b *testing.B, binary, format string) float64 {
 	if err := cmd.Run(); err != nil {
 		b.Fatalf("%v: %s", err, &stderr)
 	}
-	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+	state := cmd.ProcessState
+	return float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6, (state.UserTime() + state.SystemTime()).Seconds()
 }

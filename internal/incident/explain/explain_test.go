@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -158,5 +160,53 @@ func TestBadInputNamesTheFileAndTheNextStep(t *testing.T) {
 		if !named || !strings.Contains(why, pair[1]) || strings.Contains(why, "hunter2") || usererr.Hint(err) == "" {
 			t.Errorf("%s: %v", pair[0], err)
 		}
+	}
+}
+
+func TestARefusedCreateMayHaveMadeItsObject(t *testing.T) {
+	const badValue, busy = "400 with error: BadRequest: No.", "409 with error: AnotherOperationInProgress: Wait."
+	tests := []struct {
+		kind, subject, ranFor, answer string
+		want                          bool
+	}{
+		{"subnet", "Subnet", "5m0s", badValue, false},
+		{"subnet", "Subnet", "", busy, false},
+		{"subnet", "Subnet", "10s", busy, true},
+		{"kubernetes_cluster", "Kubernetes Cluster", "10s", badValue, false},
+		{"kubernetes_cluster", "Kubernetes Cluster", "5m0s", badValue, true},
+		{"kubernetes_cluster", "Kubernetes Cluster", "", busy, true},
+		{"kubernetes_cluster", "maintenance config for Kubernetes Cluster", "", badValue, true},
+		{"storage_account", "Storage Account", "5m0s", "409 with error: StorageAccountAlreadyTaken: No.", false},
+		{"from_a_later_release", "Release", "", badValue, true},
+	}
+	for _, tt := range tests {
+		address := "azurerm_" + tt.kind + ".a"
+		log := address + ": Creating...\n"
+		if tt.ranFor != "" {
+			log += address + ": Still creating... [" + tt.ranFor + " elapsed]\n"
+		}
+		log += fmt.Sprintf("\nError: creating %s (Name: \"a\"): unexpected status %s\n\n  with %s,\n  on main.tf line 1:\n   1: resource {\n\n", tt.subject, tt.answer, address)
+		if e := explained(t, log); e.MayHaveWritten != tt.want {
+			t.Errorf("%s\ngives %v: %v", log, e.MayHaveWritten, e.Doubts)
+		}
+	}
+}
+
+func TestAnErrorThatSentNothingSaysSo(t *testing.T) {
+	text := textOf(t, explained(t, "Error: Invalid index\n\n  on main.tf line 2, in locals:\n   2:   a = b[0]\n\nThe collection is empty.\n\n"))
+	if !strings.HasPrefix(text, "FIX THE CAUSE FIRST. The step that failed sent nothing") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestGzipGivesTheSameResult(t *testing.T) {
+	log := start + failing("web", timeout)
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	if _, err := w.Write([]byte(log)); err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	if got, want := textOf(t, explained(t, packed.String())), textOf(t, explained(t, log)); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

@@ -50,6 +50,9 @@ func TestCauseStageAndAdvice(t *testing.T) {
 		{"azurerm_mssql_database", `while enabling Transparent Data Encryption for Database (Name: "a")` + answer(400, "BadRequest", "No."), "invalid_request/accepted", "tainted"},
 		{"azurerm_storage_account", "`queue_properties` aren't supported for this account kind", "invalid_config/", "Correct the configuration"},
 
+		{"azurerm_subnet", "`name` does not support spaces", "invalid_config/not_sent", "Correct the configuration"},
+		{"azurerm_subnet", "flattening `delegation`: the value must be a list", "invalid_config/", "Correct the configuration"},
+
 		{"helm_release", "Kubernetes cluster unreachable: invalid configuration: no configuration has been provided", "invalid_config/not_sent", "provider block"},
 		{"helm_release", "cannot re-use a name that is still in use", "already_exists/not_sent", "helm list"},
 		{"helm_release", "another operation (install/upgrade/rollback) is in progress", "conflict/", "helm history"},

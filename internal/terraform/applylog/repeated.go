@@ -11,7 +11,7 @@ import (
 // further in. Its shape is its text with a 0 for each run of digits, so that times match.
 
 // landmarks are found only in Terraform's own lines. An address stands before those that start with a colon.
-var landmarks = [...]string{"╷", "│ ", "╵", ": Creating...", ": Modifying...", ": Destroying...", ": Still ", ": Refreshing state...", "Error: ", "  with "}
+var landmarks = [...]string{": Still ", ": Creating...", ": Modifying...", ": Destroying...", ": Refreshing state...", "╷", "│ ", "╵", "Error: ", "  with "}
 
 const (
 	maxShapes       = 32
@@ -23,8 +23,8 @@ const (
 func (p *parser) learnPrefixes(window string) {
 	seen := map[string]map[string]bool{}
 	for _, landmark := range landmarks {
-		rest := window
-		for range linesByLandmark {
+		rest, lines := window, 0
+		for ; lines < linesByLandmark; lines++ {
 			at := strings.Index(rest, landmark)
 			if at < 0 {
 				break
@@ -38,6 +38,10 @@ func (p *parser) learnPrefixes(window string) {
 				seen[shape][landmark] = true
 			}
 			rest = after
+		}
+		// A window in the middle of a long run of plain lines needs no further search.
+		if lines == linesByLandmark && len(seen) == 0 && p.terraform {
+			return
 		}
 	}
 	// Text that only repeats itself is no prefix, so each must stand before two kinds of line.

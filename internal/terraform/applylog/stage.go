@@ -27,7 +27,7 @@ func (r *report) stageByText() model.Stage {
 	}
 	switch {
 	case r.says("presenceof", "checkingforexisting", "checkingifexisting", "checkingforanexisting", "checkingforthepresence", "existenceof"),
-		r.says("nameavailab", "availabilitycheck"):
+		r.says("nameavailab", "availabilitycheck", "#checknameexists"), r.startsWith("loadingroledefinitionlist") && r.op == nil:
 		return model.NotSent
 	case r.retriedItsWrite():
 		return ""
@@ -58,8 +58,10 @@ func (r *report) mayFollowAWrite(stage model.Stage) bool {
 		return false
 	}
 	if r.cause == model.CauseInvalidConfig {
-		// A provider also parses IDs in the read that follows its write.
-		return r.says("parsing", "wasmissingthe") || !restype.Of(kind, "").OneCall
+		// Words such as "parsing" or "setting" name a step, which may be in the read that follows the write.
+		step, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(r.spacedSubject(), "error "), "while "), " ")
+		isStep := strings.HasSuffix(step, "ing") && step != "expanding" && step != "validating"
+		return isStep || r.says("parsing", "wasmissingthe") || !restype.Of(kind, "").OneCall
 	}
 	// The provider's checks of a name come before its first write.
 	if stage == model.NotSent && (r.cause == model.CauseNameTaken || r.cause == model.CauseSoftDeleted) {

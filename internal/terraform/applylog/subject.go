@@ -70,6 +70,9 @@ func (r *report) stageOfLaterStep() (stage model.Stage, decided bool) {
 // namesTheMainWrite reports whether the words are "creating" and the object's own kind, with no part of it named.
 func (r *report) namesTheMainWrite(kind string) bool {
 	verbs := []string{"creating/updating", "creating", "failedtocreate/update", "failedtocreate", "couldnotcreate", "cannotcreate", "setting"}
+	if r.startsWith("failedtoperformaction") {
+		return true
+	}
 	subject := strings.TrimPrefix(r.subject(), "error")
 	at := slices.IndexFunc(verbs, func(verb string) bool { return strings.HasPrefix(subject, verb) })
 	if at < 0 || r.says("performingupdate", "#update", "performingpatch") {
