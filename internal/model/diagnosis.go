@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"tftriage/internal/base/shell"
+)
 
 // FormatVersion is the version of every JSON result.
 const FormatVersion = 1
@@ -54,8 +58,10 @@ type Diagnosis struct {
 	// Used lists the files that the diagnosis rests on, each with its role.
 	Used []File `json:"used_files"`
 
-	Case       string      `json:"case,omitempty"`
-	Context    Context     `json:"context"`
+	Case    string  `json:"case,omitempty"`
+	Context Context `json:"context"`
+	// Shell is the shell that the commands are written for.
+	Shell      shell.Kind  `json:"-" redact:"constant"`
 	Usage      Usage       `json:"usage,omitzero"`
 	Timeline   []Span      `json:"timeline"`
 	Statements []Statement `json:"statements"`
@@ -119,6 +125,8 @@ type Import struct {
 	ID string  `json:"id"`
 	// Evidence is one line on why the object is this run's.
 	Evidence string `json:"evidence,omitempty"`
+	// Workspace is set where several workspaces share the code. The block must then act in this one alone.
+	Workspace string `json:"workspace,omitempty" redact:"id"`
 	// IgnoreChanges names the arguments that the import resets. Without ignore_changes for them, the plan replaces the object.
 	IgnoreChanges []string `json:"ignore_changes,omitempty" redact:"constant"`
 }

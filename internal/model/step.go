@@ -34,6 +34,8 @@ const (
 	StepRetire      StepKind = "retire_imports"
 	StepDiagnose    StepKind = "diagnose_again"
 	StepShare       StepKind = "share_evidence"
+	StepApprove     StepKind = "approve_plan"
+	StepPullRequest StepKind = "pull_request"
 	StepResume      StepKind = "resume_pipelines"
 )
 
@@ -65,6 +67,10 @@ type Step struct {
 	Subject string        `json:"subject,omitempty" redact:"label"`
 	// Later is true of a step that must wait for a new diagnosis. Such a step is in the plan only, and has no command.
 	Later bool `json:"later,omitempty"`
+	// InScript is true of a step that the recovery's script takes. Such a step is in the plan only, and has no command.
+	InScript bool `json:"in_script,omitempty"`
+	// Script is that script, on the step that opens the pull request.
+	Script string `json:"script,omitempty" redact:"command"`
 	// Done is true where the evidence shows that the step was taken.
 	Done bool `json:"done,omitempty"`
 }

@@ -26,7 +26,7 @@ func Diagnosis(d *safety.Decision, steps []recovery.Step) *model.Diagnosis {
 	}
 	out.Context.Tool = d.Tool()
 	out.Plan = plan(d, steps)
-	out.Steps = slices.DeleteFunc(slices.Clone(out.Plan), func(s model.Step) bool { return s.Later })
+	out.Steps = slices.DeleteFunc(slices.Clone(out.Plan), func(s model.Step) bool { return s.Later || s.InScript })
 	for _, f := range c.Files {
 		if f.Role == "" {
 			out.Unrecognised = append(out.Unrecognised, f.Path)
