@@ -22,7 +22,7 @@ type BlobVersion struct{}
 func (BlobVersion) Do(req *policy.Request) (*http.Response, error) {
 	header := req.Raw().Header
 	// The SDK writes this name in lower case, where Set would not replace it.
-	delete(header, "x-ms-version") //nolint:staticcheck // see above
+	delete(header, "x-ms-version")
 	header.Set("X-Ms-Version", "2023-11-03")
 	return req.Next()
 }

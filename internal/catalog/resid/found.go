@@ -3,6 +3,7 @@ package resid
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/model"
 )
@@ -74,10 +75,23 @@ func (r *Resolver) findLookedUp(t Target) Match {
 	}
 	newest := live[len(live)-1]
 	m := Match{Presence: model.Present, Resource: &model.Resource{ID: newest.ID, Via: model.ViaList, CreatedAt: newest.CreatedAt}}
-	if lookups[t.subject.addr.Type()].twins && t.knownID == "" {
+	if t.knownID == "" && t.subject.toleratesTwins() {
 		m.Twins = live
 	}
 	return m
+}
+
+// toleratesTwins reports whether the create succeeds although an object that fits it exists.
+func (s *subject) toleratesTwins() bool {
+	return lookups[s.addr.Type()].twins && s.text("prevent_duplicate_names") != "true" || s.text("use_existing") == "true"
+}
+
+// isStrangers reports whether the log shows that the run did not make an object, and nobody says otherwise.
+func (s *subject) isStrangers(f model.Found) bool {
+	const clockSkew = 5 * time.Minute
+	c := s.r.c
+	claimed := slices.ContainsFunc(c.Statements, func(st model.Statement) bool { return st.Kind == model.Ours && st.Subject == string(s.addr) })
+	return c.Log != nil && !claimed && (!s.r.mayHaveRun(s.addr) || !f.CreatedAt.IsZero() && f.CreatedAt.Before(c.Context.StartedAt.Add(-clockSkew)))
 }
 
 // findByHost goes by Resource Manager, where the service itself gave no answer. Resource Manager

@@ -88,6 +88,9 @@ func (s *subject) complete(t Target, known bool) Target {
 func (s *subject) identify(t *Target, l lookup) {
 	live, _ := s.r.found(*t)
 	switch {
+	case len(live) == 1 && l.twins && s.isStrangers(live[0]):
+		// Whatever refers to this resource must not be traced to the stranger's.
+		t.Why = "the only object with its name is not one that this run made"
 	case len(live) == 1:
 		t.ImportID, t.Origin, t.Why = live[0].ID, OriginLookup, ""
 	case len(live) > 1:

@@ -51,8 +51,46 @@ func TestATwinThatAnotherAddressRecordsIsLeftOut(t *testing.T) {
 		}}},
 	}
 	r := NewResolver(c)
-	if target := r.Planned("azuread_group.b"); target.ImportID != "2" || len(r.Find(target).Twins) != 1 {
+	if target := r.Planned("azuread_group.b"); !slices.Equal(r.Find(target).Twins, []model.Found{{ID: "2"}}) {
 		t.Errorf("got the import ID %q, and %+v", target.ImportID, r.Find(target))
+	}
+}
+
+func TestOnlyTheRunsOwnApplicationIsTracedIntoWhatRefersToIt(t *testing.T) {
+	start := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	principal := creating("azuread_service_principal.api", `{}`)
+	principal.AfterUnknown, principal.Links = `{"client_id":true}`, map[string]model.Link{"client_id": {{From: "azuread_application.api", Attr: "client_id"}}}
+	for age, want := range map[time.Duration]string{time.Minute: "client", -time.Hour: ""} {
+		r := NewResolver(&model.Case{
+			Context: model.Context{StartedAt: start}, Log: &model.ApplyLog{},
+			Plan: planOf(creating("azuread_application.api", `{"display_name":"api"}`), principal),
+			Reality: &model.Reality{Lookups: []model.Lookup{{
+				Question: model.Question{Kind: model.LookupApplication, Name: "api"},
+				Found:    []model.Found{{ID: "/applications/1", ClientID: "client", CreatedAt: start.Add(age)}},
+			}}},
+		})
+		if got := r.Planned(principal.Address).Question.Name; got != want {
+			t.Errorf("for an application made %s after the start, the principal is sought by %q", age, got)
+		}
+	}
+}
+
+func TestArgumentsDecideWhetherAnExistingObjectBlocksTheCreate(t *testing.T) {
+	for _, test := range []struct {
+		change model.Change
+		kind   model.LookupKind
+		twins  int
+	}{
+		{creating("azuread_group.a", `{"display_name":"a"}`), model.LookupGroup, 1},
+		{creating("azuread_group.a", `{"display_name":"a","prevent_duplicate_names":true}`), model.LookupGroup, 0},
+		{creating("azuread_service_principal.a", `{"client_id":"a"}`), model.LookupServicePrincipal, 0},
+		{creating("azuread_service_principal.a", `{"client_id":"a","use_existing":true}`), model.LookupServicePrincipal, 1},
+	} {
+		answer := model.Lookup{Question: model.Question{Kind: test.kind, Name: "a"}, Found: []model.Found{{ID: "/x/1"}}}
+		r := NewResolver(&model.Case{Plan: planOf(test.change), Reality: &model.Reality{Lookups: []model.Lookup{answer}}})
+		if m := r.Find(r.Planned(test.change.Address)); m.Presence != model.Present || len(m.Twins) != test.twins {
+			t.Errorf("%s: got %+v", test.change.After, m)
+		}
 	}
 }
 

@@ -28,7 +28,7 @@ func (l *Lab) Directory(who Identity, method, path, body string) (Object, error)
 }
 
 func (l *Lab) directory(c *call) response {
-	parts := append(strings.Split(strings.Trim(c.path, "/"), "/")[1:], "", "", "", "")
+	parts := strings.Split(c.path+"////", "/")[2:] // past the version
 	var body Object
 	_ = json.Unmarshal(c.body, &body) // a read has none
 	collection, id := parts[0], parts[1]
