@@ -16,8 +16,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// asker asks Azure about the objects that the run touched, and never sweeps a subscription.
-type asker struct {
+// azureCollector asks Azure about the objects that the run touched, and never sweeps a subscription.
+type azureCollector struct {
 	*round
 	session *signin.Session
 	client  *armread.Client
@@ -50,7 +50,7 @@ func (s *Setup) signIn(ctx context.Context) (*signin.Session, signin.Identity, e
 }
 
 // connect signs in, if the round will ask Azure anything and has not tried yet.
-func (a *asker) connect(ctx context.Context) bool {
+func (a *azureCollector) connect(ctx context.Context) bool {
 	if a.client != nil || a.signInErr != nil || !a.asked(model.SourceReality) && !a.asked(model.SourceHealth) {
 		return a.client != nil
 	}
@@ -62,13 +62,13 @@ func (a *asker) connect(ctx context.Context) bool {
 	return a.client != nil
 }
 
-func (a *asker) close() {
+func (a *azureCollector) close() {
 	if a.session != nil {
 		a.session.Close()
 	}
 }
 
-func (a *asker) gather(ctx context.Context) {
+func (a *azureCollector) gather(ctx context.Context) {
 	a.update(func() { a.collection.BackendUsesKey = a.backend.UsesKey(a.env) })
 	if !a.start(azureSources...) {
 		return
@@ -98,7 +98,7 @@ func (a *asker) gather(ctx context.Context) {
 }
 
 // gatherPlanned asks about what the fresh plans add.
-func (a *asker) gatherPlanned(ctx context.Context) {
+func (a *azureCollector) gatherPlanned(ctx context.Context) {
 	if a.objects == nil {
 		return
 	}
@@ -106,13 +106,13 @@ func (a *asker) gatherPlanned(ctx context.Context) {
 	a.addresses = touched(c, a.Options.Addresses)
 	switch idle := a.subjects == nil && len(a.addresses) == 0; {
 	case idle && cmp.Or(c.Plan, c.Replan) == nil && c.Log == nil:
-		a.report(Skipped, "no plan or log says which resources to ask about", azureSources...)
+		a.report(Skipped, "there is no plan or log that names the resources to look up", azureSources...)
 	case idle, asksMore(newScope(c).subjects(resid.NewResolver(c), a.addresses), a.subjects):
 		a.question(ctx)
 	}
 }
 
-func (a *asker) storeAnswers() {
+func (a *azureCollector) storeAnswers() {
 	log, asOf, events, activityErr := a.activity.result()
 	a.update(func() { a.collection.ActivityAsOf = asOf })
 	if log != nil {
@@ -138,7 +138,7 @@ func (a *asker) storeAnswers() {
 }
 
 // conclude ends a source. One that is asked twice in a round fails only once.
-func (a *asker) conclude(source model.Source, err error, detail string) {
+func (a *azureCollector) conclude(source model.Source, err error, detail string) {
 	switch {
 	case a.failedOnce[source]:
 	case err != nil:
@@ -150,7 +150,7 @@ func (a *asker) conclude(source model.Source, err error, detail string) {
 }
 
 // since returns where the Activity Log is read from: well before the run, so that an earlier creator shows.
-func (a *asker) since() time.Time {
+func (a *azureCollector) since() time.Time {
 	const beforeRun, withNoStart = 6 * time.Hour, 7 * 24 * time.Hour
 	if !a.Options.Since.IsZero() {
 		return a.Options.Since
@@ -172,3 +172,5 @@ func (a *asker) since() time.Time {
 	}
 	return start.Add(-beforeRun)
 }
+
+type asker = azureCollector

@@ -42,7 +42,7 @@ func (o *objectReader) readChildren(ctx context.Context, subjects []subject) {
 
 // withUnexplainedChildren returns the objects at risk that hold something that the state lacks and
 // that no write in the log so far can have made.
-func (a *asker) withUnexplainedChildren(scope *scope, orphans []*model.Resource) []*model.Resource {
+func (a *azureCollector) withUnexplainedChildren(scope *scope, orphans []*model.Resource) []*model.Resource {
 	atRisk := map[string]bool{}
 	for _, s := range a.atRisk(orphans) {
 		atRisk[resid.Key(s.AzureID)] = true

@@ -28,7 +28,7 @@ const (
 // traceAttempts reads all that was done under the correlation IDs that may be this stack's, where no
 // log accounts for them. One provider process serves one state, so an unrecorded object whose create
 // shares its ID with a recorded object's create belongs to this state.
-func (a *asker) traceAttempts(ctx context.Context, scope *scope, orphans []*model.Resource) {
+func (a *azureCollector) traceAttempts(ctx context.Context, scope *scope, orphans []*model.Resource) {
 	c := a.sofar()
 	if c.Activity == nil || a.activity.failed.err() != nil || c.Log != nil && len(orphans) == 0 {
 		return
@@ -141,7 +141,7 @@ func (a *activityReader) correlationByGroup(ctx context.Context, subscription, i
 
 // readWitnesses reads the recorded objects that were written under the traced IDs, with their creation
 // times and history. An event alone does not tell a create from an update.
-func (a *asker) readWitnesses(ctx context.Context, scope *scope, traced []string) {
+func (a *azureCollector) readWitnesses(ctx context.Context, scope *scope, traced []string) {
 	var requests []request
 	var ids []string
 	wanted, count := map[string]bool{}, map[string]int{}

@@ -22,7 +22,7 @@ const (
 )
 
 // checkHealth runs the probes, and reads the metrics and Resource Health.
-func (a *asker) checkHealth(ctx context.Context) {
+func (a *azureCollector) checkHealth(ctx context.Context) {
 	if !a.start(model.SourceHealth) {
 		return
 	}
@@ -36,7 +36,7 @@ func (a *asker) checkHealth(ctx context.Context) {
 	health := &model.Health{Signals: slices.Concat(probes, metrics, resources)}
 	a.update(func() { a.known.Health = health })
 	if len(health.Signals) == 0 {
-		a.report(Skipped, "no signal; add one with --probe or --metric", model.SourceHealth)
+		a.report(Skipped, "no health check is set up; add one with --probe or --metric", model.SourceHealth)
 		return
 	}
 	a.putJSON(casefile.HealthFile, health)
@@ -64,7 +64,7 @@ func signals[T any](ctx context.Context, limit time.Duration, items []T, read fu
 	return all
 }
 
-func (a *asker) runProbes(ctx context.Context) []model.Signal {
+func (a *azureCollector) runProbes(ctx context.Context) []model.Signal {
 	if len(a.probes) == 0 {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (a *asker) runProbes(ctx context.Context) []model.Signal {
 	})
 }
 
-func (a *asker) readMetrics(ctx context.Context) []model.Signal {
+func (a *azureCollector) readMetrics(ctx context.Context) []model.Signal {
 	resolver, ids := resid.NewResolver(a.sofar()), map[model.Address]string{}
 	for _, m := range a.metrics {
 		ids[m.Address] = resolver.Planned(m.Address).AzureID
@@ -92,12 +92,12 @@ func (a *asker) readMetrics(ctx context.Context) []model.Signal {
 		signal, id := m.Signal(), ids[m.Address]
 		switch {
 		case a.client == nil:
-			signal.Detail = "not read: no sign-in to Azure"
+			signal.Detail = "could not read the metric, because signing in to Azure failed"
 		case id == "":
-			signal.Detail = "not read: no Azure ID is known for this address"
+			signal.Detail = "could not read the metric, because this resource's Azure ID is not known"
 		default:
 			if readings, err := a.client.Metric(ctx, id, m.Name, from, now); err != nil {
-				signal.Detail = "not read: " + err.Error()
+				signal.Detail = "could not read the metric: " + err.Error()
 			} else {
 				signal = m.Judge(readings, now)
 			}
@@ -108,7 +108,7 @@ func (a *asker) readMetrics(ctx context.Context) []model.Signal {
 }
 
 // readAvailability asks Resource Health about the touched objects that exist.
-func (a *asker) readAvailability(ctx context.Context) []model.Signal {
+func (a *azureCollector) readAvailability(ctx context.Context) []model.Signal {
 	c := a.sofar()
 	if a.client == nil || c.Reality == nil {
 		return nil
@@ -134,7 +134,7 @@ func (a *asker) readAvailability(ctx context.Context) []model.Signal {
 }
 
 // availability gives no signal where Azure has no view, as for most types.
-func (a *asker) availability(ctx context.Context, s subject) model.Signal {
+func (a *azureCollector) availability(ctx context.Context, s subject) model.Signal {
 	view, err := a.client.Availability(ctx, s.AzureID)
 	status := map[string]model.Status{"available": model.Pass, "unavailable": model.Fail, "degraded": model.Fail}[strings.ToLower(view.State)]
 	if err != nil || status == "" {
@@ -149,7 +149,7 @@ func (a *asker) availability(ctx context.Context, s subject) model.Signal {
 		if view.ByPlatform {
 			// Azure's own outage is no effect of the change, and a rollback would not end it.
 			signal.Address, signal.AzureID, signal.Target = "", "", s.AzureID
-			signal.Detail += " (caused by the platform)"
+			signal.Detail += " (an Azure outage, not this change)"
 		}
 	}
 	return signal

@@ -17,7 +17,7 @@ const (
 
 // locateRun looks for the run's own writes where nothing else shows their subscription. It asks the
 // Activity Log of each planned resource group in every subscription that the responder can see.
-func (a *asker) locateRun(ctx context.Context, resolver *resid.Resolver) {
+func (a *azureCollector) locateRun(ctx context.Context, resolver *resid.Resolver) {
 	var groups []string
 	for _, address := range a.addresses {
 		if p, ok := resolver.Unplaced(address); ok && len(groups) < mostUnplaced && !slices.Contains(groups, p.Group) && !a.activity.asked["#"+p.Group] {

@@ -81,7 +81,7 @@ func (l *lookupReader) nameCallers(ctx context.Context, objectIDs []string) {
 
 // callersInQuestion returns the object IDs that a question about an owner may show: those of the
 // applications that wrote a touched object, unless all is recorded and one caller wrote it.
-func (a *asker) callersInQuestion(orphans []*model.Resource) []string {
+func (a *azureCollector) callersInQuestion(orphans []*model.Resource) []string {
 	log := a.sofar().Activity
 	if log == nil {
 		return nil

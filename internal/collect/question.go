@@ -18,7 +18,7 @@ import (
 const maxPasses = 12
 
 // question asks until the answers raise no new question, and stores them.
-func (a *asker) question(ctx context.Context) {
+func (a *azureCollector) question(ctx context.Context) {
 	stop := a.showProgress()
 	scope := newScope(a.sofar())
 	a.locateRun(ctx, a.resolve(scope))
@@ -45,7 +45,7 @@ func (a *asker) question(ctx context.Context) {
 
 // investigate asks what the first answers make worth asking: who made each unrecorded object, what a
 // delete would take with it, and what holds a name that seems free.
-func (a *asker) investigate(ctx context.Context, scope *scope) {
+func (a *azureCollector) investigate(ctx context.Context, scope *scope) {
 	limited, cancel := within(ctx, a.Options.Timeout, "--timeout")
 	defer cancel()
 	orphans := a.orphans()
@@ -64,7 +64,7 @@ func (a *asker) investigate(ctx context.Context, scope *scope) {
 }
 
 // showProgress reports the number of reads every second, until the function that it returns is called.
-func (a *asker) showProgress() (stop func()) {
+func (a *azureCollector) showProgress() (stop func()) {
 	done := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -84,7 +84,7 @@ func (a *asker) showProgress() (stop func()) {
 }
 
 // resolve works out which objects are meant, from all the answers so far.
-func (a *asker) resolve(scope *scope) *resid.Resolver {
+func (a *azureCollector) resolve(scope *scope) *resid.Resolver {
 	log, reality := a.activity.parsed(), a.snapshot().Reality()
 	a.update(func() { a.known.Activity, a.known.Reality = log, reality })
 	resolver := resid.NewResolver(a.sofar())
@@ -95,7 +95,7 @@ func (a *asker) resolve(scope *scope) *resid.Resolver {
 	return resolver
 }
 
-func (a *asker) snapshot() *inventory.Snapshot {
+func (a *azureCollector) snapshot() *inventory.Snapshot {
 	s := a.objects.snapshot()
 	s.Objects, s.History = append(s.Objects, a.graph.rows...), a.graph.history
 	s.Lookups, s.Callers = a.lookups.result()
@@ -105,7 +105,7 @@ func (a *asker) snapshot() *inventory.Snapshot {
 // worthLogging returns the subjects whose Activity Log can be asked for now. Azure refuses the log of a
 // management group that does not exist. In a large plan, a resource group that the run never reached
 // is first shown to exist.
-func (a *asker) worthLogging() []subject {
+func (a *azureCollector) worthLogging() []subject {
 	large := len(a.subjects) > fewRequests
 	return slices.DeleteFunc(slices.Clone(a.subjects), func(s subject) bool {
 		var container string
@@ -123,7 +123,7 @@ func (a *asker) worthLogging() []subject {
 
 // withHistory returns the IDs whose change history matters. In a large plan, that of an absent object
 // that the run never reached does not.
-func (a *asker) withHistory() (ids []string) {
+func (a *azureCollector) withHistory() (ids []string) {
 	for _, s := range a.subjects {
 		if s.touched && !s.Lookup && (len(a.subjects) <= fewRequests || s.started || s.recorded || !a.objects.absent(s.AzureID)) {
 			ids = append(ids, s.AzureID)
@@ -133,7 +133,7 @@ func (a *asker) withHistory() (ids []string) {
 }
 
 // orphans returns the objects that exist and that the state lacks: those whose maker matters.
-func (a *asker) orphans() []*model.Resource {
+func (a *azureCollector) orphans() []*model.Resource {
 	wanted := map[string]bool{}
 	for _, s := range a.subjects {
 		if s.touched && !s.recorded && !s.Hosted && !s.DataPlane {
@@ -144,7 +144,7 @@ func (a *asker) orphans() []*model.Resource {
 }
 
 // resources returns the objects seen so far whose keys are wanted.
-func (a *asker) resources(wanted map[string]bool) (found []*model.Resource) {
+func (a *azureCollector) resources(wanted map[string]bool) (found []*model.Resource) {
 	reality := a.sofar().Reality
 	for i := range reality.Resources {
 		if wanted[resid.Key(reality.Resources[i].ID)] {
@@ -155,7 +155,7 @@ func (a *asker) resources(wanted map[string]bool) (found []*model.Resource) {
 }
 
 // atRisk returns the subjects that exist and that a plan, or the advice, may delete.
-func (a *asker) atRisk(orphans []*model.Resource) []subject {
+func (a *azureCollector) atRisk(orphans []*model.Resource) []subject {
 	failed := map[string]bool{}
 	for _, res := range orphans {
 		failed[resid.Key(res.ID)] = restype.StateOf(res).Condition == model.RealityFailed

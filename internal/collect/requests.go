@@ -54,7 +54,7 @@ func (f *failures) err() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.n > 1 {
-		return fmt.Errorf("%w (and %d more failed)", f.first, f.n-1)
+		return fmt.Errorf("%w (and %d more reads failed)", f.first, f.n-1)
 	}
 	return f.first
 }

@@ -75,7 +75,7 @@ func (s Settings) cloud(ctx context.Context, transport http.RoundTripper, try ti
 			VaultSuffix: "vault.azure.cn", Directory: "https://microsoftgraph.chinacloudapi.cn",
 		}, nil
 	}
-	return Cloud{}, usererr.New("set ARM_ENVIRONMENT to public, usgovernment or china, or set ARM_METADATA_HOSTNAME", "the cloud %q is not known", name)
+	return Cloud{}, usererr.New("set ARM_ENVIRONMENT to public, usgovernment or china, or set ARM_METADATA_HOSTNAME", "tftriage does not know the Azure cloud %q", name)
 }
 
 func cloudAt(ctx context.Context, transport http.RoundTripper, try time.Duration, host, name string) (Cloud, error) {
@@ -109,7 +109,7 @@ func cloudAt(ctx context.Context, transport http.RoundTripper, try time.Duration
 	}
 	c.Audience = cmp.Or(doc.At("authentication.audiences.0").Text(), c.ResourceManager)
 	if resp.StatusCode != http.StatusOK || c.Login == "" {
-		return Cloud{}, fmt.Errorf("it answered %s, with no sign-in endpoint", resp.Status)
+		return Cloud{}, fmt.Errorf("the host answered %s, and named no sign-in endpoint", resp.Status)
 	}
 	return c, nil
 }

@@ -56,7 +56,7 @@ func (f federation) assertion(ctx context.Context) (string, error) {
 	header := http.Header{"Authorization": {"Bearer " + f.requestToken()}, "Content-Type": {"application/json"}, "X-Tfs-Fedauthredirect": {"Suppress"}}
 	answer, err := ask(ctx, f.client, method, f.requestURL(), query, header)
 	if err != nil {
-		return "", fmt.Errorf("asking the pipeline for its token: %w", err)
+		return "", fmt.Errorf("asking the pipeline for an OIDC token: %w", err)
 	}
 	return answer.Get(key).Text(), nil
 }
@@ -74,7 +74,7 @@ func (e endpointIdentity) GetToken(ctx context.Context, options policy.TokenRequ
 	}
 	answer, err := ask(ctx, e.transport, http.MethodGet, e.endpoint, query, http.Header{"Metadata": {"true"}})
 	if err != nil {
-		return azcore.AccessToken{}, fmt.Errorf("asking ARM_MSI_ENDPOINT: %w", err)
+		return azcore.AccessToken{}, fmt.Errorf("asking ARM_MSI_ENDPOINT for a token: %w", err)
 	}
 	return accessToken(answer, "access_token")
 }
@@ -108,7 +108,7 @@ func (c cliCredential) GetToken(ctx context.Context, options policy.TokenRequest
 func az(ctx context.Context, env environ.Env, args ...string) (model.Value, error) {
 	// On Windows az is a batch file, whose arguments a shell reads again.
 	if strings.ContainsAny(strings.Join(args, ""), "\"%&|<>^!\r\n") {
-		return "", errors.New("the tenant or the subscription is not an ID")
+		return "", errors.New("ARM_TENANT_ID or ARM_SUBSCRIPTION_ID has a character that no ID has")
 	}
 	cmd, err := env.Command(ctx, "", "az", args...)
 	if err != nil {
@@ -131,7 +131,7 @@ func accessToken(answer model.Value, key string) (azcore.AccessToken, error) {
 	// Older versions of az give the expiry only in local time, but any token lasts this long.
 	token := azcore.AccessToken{Token: answer.Get(key).Text(), ExpiresOn: time.Now().Add(5 * time.Minute)}
 	if token.Token == "" {
-		return token, errors.New("the answer holds no token")
+		return token, errors.New("the reply has no access token")
 	}
 	if seconds, err := strconv.ParseInt(answer.Get("expires_on").Text(), 10, 64); err == nil {
 		token.ExpiresOn = time.Unix(seconds, 0)
@@ -142,7 +142,7 @@ func accessToken(answer model.Value, key string) (azcore.AccessToken, error) {
 func ask(ctx context.Context, client policy.Transporter, method, endpoint string, query url.Values, header http.Header) (model.Value, error) {
 	req, err := http.NewRequestWithContext(ctx, method, endpoint, nil)
 	if err != nil {
-		return "", errors.New("its address is not a URL")
+		return "", errors.New("the endpoint is not a valid URL")
 	}
 	merged := req.URL.Query()
 	for key, values := range query {
@@ -157,7 +157,7 @@ func ask(ctx context.Context, client policy.Transporter, method, endpoint string
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("it answered %s", resp.Status)
+		return "", fmt.Errorf("the endpoint answered %s", resp.Status)
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, answerLimit))
 	return model.Value(body), err

@@ -40,7 +40,7 @@ func Parse(text string) (Probe, error) {
 	address, link := cutAddress(text)
 	u, err := url.Parse(link)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" && (u.Scheme != "tcp" || u.Port() == "") {
-		return Probe{}, usererr.New(hint, "a probe is not [ADDRESS=]URL") // the text may hold a password
+		return Probe{}, usererr.New(hint, "a --probe value is not of the form [ADDRESS=]URL") // the text may hold a password
 	}
 	return Probe{Address: address, url: u}, nil
 }
@@ -88,7 +88,7 @@ func (p Probe) Run(ctx context.Context, transport *http.Transport, allowed time.
 		case err == nil:
 			s.Status, s.Detail = model.Pass, answer
 		case ctx.Err() != nil || isOurs(err):
-			s.Status, s.Detail = model.Unknown, "could not be tried from here: "+reason(err)
+			s.Status, s.Detail = model.Unknown, "could not run the probe from this machine: "+reason(err)
 		case n == tries:
 			s.Status, s.Detail = model.Fail, fmt.Sprintf("%s, on each of %d tries", reason(err), tries)
 		default:

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -100,9 +101,13 @@ func blobLock(status *lease.StatusType, metadata map[string]*string) model.Value
 
 func (b *blobReader) explain(err error) error {
 	err = armread.Explain(err)
-	switch status, _ := armread.Status(err); status {
+	switch status, code := armread.Status(err); status {
 	case http.StatusForbidden:
-		return usererr.New("get the Storage Blob Data Reader role on the container, check the key or SAS token and the account's firewall, or "+byHand,
+		step := map[string]string{
+			"AuthorizationFailure": "run tftriage from a network that the storage account's firewall allows",
+			"AuthenticationFailed": "check the backend's access key or SAS token, which may have expired",
+		}[code]
+		return usererr.New(cmp.Or(step, "get the Storage Blob Data Reader role on the container "+b.Settings["container_name"])+", or "+byHand,
 			"reading %s: %w", b.origin(), err)
 	case http.StatusNotFound:
 		return usererr.New("check the backend's storage_account_name and container_name, or give them with --backend-config", "reading %s: %w", b.origin(), err)

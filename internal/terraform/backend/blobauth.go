@@ -31,13 +31,13 @@ type blobAccess struct {
 func openBlob(ctx context.Context, t Target) (Reader, error) {
 	for _, key := range []string{"storage_account_name", "container_name", "key"} {
 		if t.Settings[key] == "" {
-			return nil, usererr.New("give what init was given, with --backend-config FILE or --backend-config "+key+"=…", "the backend's %s is not known", key)
+			return nil, usererr.New("pass the settings that `terraform init` got, with --backend-config FILE or --backend-config "+key+"=…", "the backend's %s is not known", key)
 		}
 	}
 	a := blobAccess{Target: t, settings: signin.Settings{Block: t.Settings, Env: t.Env}, account: t.Settings["storage_account_name"]}
 	// The name becomes part of the host that is sent the credential.
 	if !regexp.MustCompile(`^[A-Za-z0-9]+$`).MatchString(a.account) {
-		return nil, usererr.New("correct it with --backend-config storage_account_name=…", "the backend's storage_account_name is not an account's name")
+		return nil, usererr.New("correct it with --backend-config storage_account_name=…", "the backend's storage_account_name may hold only letters and digits")
 	}
 	var err error
 	if a.session, err = signin.Open(ctx, a.settings, t.TryTimeout); err != nil {
@@ -104,7 +104,7 @@ func (a blobAccess) endpoint(ctx context.Context) (string, error) {
 	return strings.TrimSuffix(account.At("properties.primaryEndpoints.blob").Text(), "/"), nil
 }
 
-var errNoAccountID = usererr.New("give them with --backend-config resource_group_name=… and ARM_SUBSCRIPTION_ID",
+var errNoAccountID = usererr.New("pass --backend-config resource_group_name=…, and set ARM_SUBSCRIPTION_ID",
 	"the storage account's resource group or subscription is not known")
 
 // resourceManager returns a client that may list this one account's keys.
