@@ -70,7 +70,7 @@ func TestTheProviderParsesEveryID(t *testing.T) {
 			unchecked = append(unchecked, strings.TrimPrefix(r.Type, "azurerm_"))
 			continue
 		}
-		for _, form := range row.IDs[:len(row.IDs)-row.Legacy] {
+		for _, form := range table.OfMajor(row.IDs, 4) {
 			forms++
 			id := makeID(t, p, r, form)
 			// An importer that has parsed the ID goes on to use a client, which this provider lacks.
@@ -97,11 +97,12 @@ func TestAzurerm3ParsesItsOwnForms(t *testing.T) {
 	checked := 0
 	for _, r := range resources {
 		row := table.Lookup(r.Type)
-		if row == nil || row.Legacy == 0 && row.Older == nil || row.DataPlane {
+		if row == nil || len(table.OfMajor(row.IDs, 3)) == 0 && row.Older == nil || row.DataPlane {
 			continue
 		}
+		forms := slices.Concat(table.OfMajor(row.IDs, 4), table.OfMajor(row.IDs, 3))
 		checked++
-		id := makeID(t, p, r, row.IDs[len(row.IDs)-1])
+		id := makeID(t, p, r, forms[len(forms)-1])
 		if objection, _ := p.Import(t.Context(), r.Type, id); objection != "" {
 			t.Errorf("%s refuses %s: %.300s", r.Type, id, objection)
 		}

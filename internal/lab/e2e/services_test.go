@@ -74,7 +74,8 @@ resource "azurerm_user_assigned_identity" "app" {
 func TestTheProviderAcceptsEachKindOfService(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, mainTF(servicesStack))
-	must(t, s.Lab.Put(standin.Platform, s.group("rg-lab")+"/providers/Microsoft.Network/networkInterfaces/nic", `{"location":"westeurope"}`))
+	nic := s.group("rg-lab") + "/providers/Microsoft.Network/networkInterfaces/nic"
+	must(t, s.Lab.Put(standin.Platform, nic, `{"location":"westeurope","properties":{"ipConfigurations":[{"name":"a"}]}}`))
 	must(t, s.Baseline())
 	must(t, s.Converged())
 }

@@ -1,13 +1,15 @@
 // Package table holds, for each azurerm resource type, how its IDs are made and
 // how its object is recognised. `make ids` generates azurerm.tsv from the
-// provider itself and from the rules in ../gen.
+// provider itself and from the rules in lab/gen/ids/rules.
 //
 // A line is a resource type and its fields, separated by tabs:
 //
 //	id=TEMPLATE     the import ID; the first that can be filled in counts
 //	v3=TEMPLATE     the same from arguments that only azurerm 3 has
+//	v5=TEMPLATE     the same from arguments that came with azurerm 5, or with a late release of 4
 //	before=V,T      the import ID's template for a provider older than version V
 //	get=TEMPLATE    the Azure ID to read, where it is not the import ID
+//	get5=TEMPLATE   the same from the arguments of v5
 //	hosted          the Azure ID is a host's, so its presence proves nothing
 //	has=TEST        what shows, on the host, that the resource exists
 //	shows=TEST      the same, where its failing does not show the opposite
@@ -22,6 +24,7 @@
 package table
 
 import (
+	"cmp"
 	_ "embed"
 	"iter"
 	"slices"
@@ -58,8 +61,6 @@ type Row struct {
 	APIVersion  string
 	ForceNew    []string
 	None        string
-	// Legacy counts the last of IDs, which are azurerm 3's.
-	Legacy int
 	// Logged is the path under the host at which Azure logs the create.
 	Logged string
 	// Older is the import ID for a provider before the version Until.
@@ -97,15 +98,13 @@ func ParseRow(line string) *Row {
 	row := &Row{Type: fields[0]}
 	for _, field := range fields[1:] {
 		switch key, value, _ := strings.Cut(field, "="); key {
-		case "id":
-			row.IDs = append(row.IDs, ParseTemplate(value))
-		case "v3":
-			row.IDs, row.Legacy = append(row.IDs, ParseTemplate(value)), row.Legacy+1
+		case "id", "v3", "v5":
+			row.IDs = append(row.IDs, parseForm(key, value))
 		case "before":
 			row.Until, value, _ = strings.Cut(value, ",")
 			row.Older = ParseTemplate(value)
-		case "get":
-			row.Gets = append(row.Gets, ParseTemplate(value))
+		case "get", "get5":
+			row.Gets = append(row.Gets, parseForm(key, value))
 		case "has":
 			row.Has, row.Hosted = append(row.Has, parseTest(value)), true
 		case "shows":
@@ -133,6 +132,17 @@ func ParseRow(line string) *Row {
 	return row
 }
 
+func parseForm(key, text string) *Template {
+	t := ParseTemplate(text)
+	t.Major = cmp.Or(map[string]int{"v3": 3, "v5": 5, "get5": 5}[key], 4)
+	return t
+}
+
+// OfMajor returns those of the templates that were written for a major version of azurerm.
+func OfMajor(templates []*Template, major int) []*Template {
+	return slices.DeleteFunc(slices.Clone(templates), func(t *Template) bool { return t.Major != major })
+}
+
 // Reads returns the templates of the Azure ID.
 func (r *Row) Reads() []*Template {
 	if len(r.Gets) > 0 || r.DataPlane {
@@ -155,7 +165,7 @@ func (r *Row) Arguments() []string { return argumentsOf(slices.Concat(r.IDs, r.G
 // CurrentArguments returns the dotted paths of all that the row reads of an
 // azurerm 4 resource, for its IDs and its tests.
 func (r *Row) CurrentArguments() []string {
-	templates := slices.Concat(r.IDs[:len(r.IDs)-r.Legacy], r.Gets)
+	templates := OfMajor(slices.Concat(r.IDs, r.Gets), 4)
 	for _, test := range slices.Concat(r.Has, r.Match) {
 		templates = append(templates, ParseTemplate(strings.Join(test.Path, ".")))
 		if test.Want != nil {

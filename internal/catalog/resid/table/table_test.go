@@ -15,7 +15,7 @@ func TestEveryRowCanBeLookedUp(t *testing.T) {
 		if (len(row.IDs) == 0) == (row.None == "") {
 			t.Errorf("%s needs either an ID or a reason", row.Type)
 		}
-		if len(row.IDs) > row.Legacy {
+		if len(OfMajor(row.IDs, 4)) > 0 {
 			covered++
 		}
 	}

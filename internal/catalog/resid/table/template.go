@@ -17,8 +17,10 @@ import (
 //	{?}                   a name that the provider or Azure makes up
 //	{@properties.uri}     a property of the object in Azure
 type Template struct {
-	Text    string
-	Parts   []Part
+	Text  string
+	Parts []Part
+	// Major is the version of azurerm whose arguments an ID's template reads.
+	Major   int
 	pattern func() *regexp.Regexp
 }
 

@@ -46,38 +46,43 @@ func (g *generator) row(ctx context.Context, r *provider.Resource) ([]string, er
 	if err != nil {
 		return nil, err
 	}
-	gets, err := g.expand(ctx, rule.all("get"))
+	fields, err := g.written(ctx, rule)
 	if err != nil {
 		return nil, err
 	}
-	legacy, err := g.expand(ctx, rule.all("v3"))
-	if err != nil {
-		return nil, err
-	}
-	older, err := g.expand(ctx, rule.all("before"))
-	if err != nil {
-		return nil, err
-	}
+	var gets []string
 	if levels, _ := strconv.Atoi(rule.one("up")); levels > 0 {
-		for _, id := range slices.Concat(ids, legacy) {
+		for _, id := range slices.Concat(ids, fields.all("v3")) {
 			gets = append(gets, up(id, levels))
 		}
 	}
-	return g.withRest(ctx, r, slices.Concat(keyed("id", ids), keyed("v3", legacy), keyed("before", older), keyed("get", slices.Compact(gets))))
+	return g.withRest(ctx, r, slices.Concat(keyed("id", ids), fields, keyed("get", slices.Compact(gets))))
 }
 
-// removed returns the lines of the types that only azurerm 3 has.
-func (g *generator) removed(ctx context.Context) ([]string, error) {
+// written returns the templates, other than id, that a rule gives whole.
+func (g *generator) written(ctx context.Context, rule rule) (fields rule, err error) {
+	for _, key := range []string{"v3", "v5", "before", "get", "get5"} {
+		templates, err := g.expand(ctx, rule.all(key))
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, keyed(key, templates)...)
+	}
+	return fields, nil
+}
+
+// otherReleases returns the lines of the types that the provider at hand lacks.
+func (g *generator) otherReleases(ctx context.Context) ([]string, error) {
 	var lines []string
 	for name, rule := range g.rules {
 		if slices.ContainsFunc(g.resources, func(r *provider.Resource) bool { return r.Type == name }) {
 			continue
 		}
-		ids, err := g.expand(ctx, rule.all("v3"))
+		fields, err := g.written(ctx, rule)
 		if err != nil {
 			return nil, err
 		}
-		lines = append(lines, name+"\t"+strings.Join(keyed("v3", ids), "\t"))
+		lines = append(lines, strings.Join(slices.Concat([]string{name}, fields, rule.passed(), keyed("new", rule.all("new"))), "\t"))
 	}
 	return lines, nil
 }
@@ -142,12 +147,7 @@ func up(template string, levels int) string {
 // withRest adds the fields that pass from the rule unchanged, and the arguments that force a replace.
 func (g *generator) withRest(ctx context.Context, r *provider.Resource, fields []string) ([]string, error) {
 	rule := g.rules[r.Type]
-	for _, field := range rule {
-		switch key, _, _ := strings.Cut(field, "="); key {
-		case "hosted", "dataplane", "has", "shows", "match", "is", "not", "api", "logged":
-			fields = append(fields, field)
-		}
-	}
+	fields = append(fields, rule.passed()...)
 	if forced := g.forceNew(ctx, r, rule); len(forced) > 0 {
 		fields = append(fields, "new="+strings.Join(forced, ","))
 	}

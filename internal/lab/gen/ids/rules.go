@@ -38,6 +38,17 @@ func (r rule) one(key string) string {
 	return ""
 }
 
+// passed returns the fields that go into the table unchanged.
+func (r rule) passed() (fields []string) {
+	for _, field := range r {
+		switch key, _, _ := strings.Cut(field, "="); key {
+		case "hosted", "dataplane", "has", "shows", "match", "is", "not", "api", "logged":
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
 func readRules(resources []*provider.Resource) (map[string]rule, error) {
 	files, err := fs.Glob(ruleFiles, "rules/*.txt")
 	if err != nil {
@@ -68,15 +79,15 @@ func addRule(rules map[string]rule, line string, resources []*provider.Resource)
 	if left {
 		fields = append(fields, "none="+strings.TrimSpace(reason))
 	}
-	known := []string{"shape", "ns", "bind", "id", "v3", "before", "get", "up", "hosted", "has", "shows", "match", "is", "not", "dataplane", "api", "logged", "new", "none"}
+	known := []string{"shape", "ns", "bind", "id", "v3", "v5", "before", "get", "get5", "up", "hosted", "has", "shows", "match", "is", "not", "dataplane", "api", "logged", "new", "none"}
 	for _, field := range fields[1:] {
 		if key, _, _ := strings.Cut(field, "="); !slices.Contains(known, key) {
 			return fmt.Errorf("%s has an unknown field, %s", fields[0], key)
 		}
 	}
 	for pattern := range strings.SplitSeq(fields[0], ",") {
-		if removed, ok := strings.CutPrefix(pattern, "+"); ok {
-			rules["azurerm_"+removed] = fields[1:]
+		if other, ok := strings.CutPrefix(pattern, "+"); ok {
+			rules["azurerm_"+other] = append(rules["azurerm_"+other], fields[1:]...)
 			continue
 		}
 		matched := false
