@@ -226,7 +226,7 @@ func TestExportsFilteredByStatus(t *testing.T) {
 	}
 	files := folder{"azure-writes-succeeded.json": event("10"), "azure-writes-failed.json": event("05")}
 	log := files.load(t).Activity
-	if log.Events[0].Status != model.EventFailed || log.Events[1].Status != model.EventSucceeded || log.Incomplete != "" {
+	if log.Events[0].Status != model.EventFailed || log.Events[1].Status != model.EventSucceeded || log.Incomplete == "" {
 		t.Errorf("got %+v", log)
 	}
 	if files.rename("azure-writes-failed.json", "").load(t).Activity.Incomplete == "" {

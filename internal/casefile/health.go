@@ -48,6 +48,7 @@ func parseSignal(raw model.Value) (s model.Signal, err error) {
 	s = model.Signal{
 		Kind: model.SignalKind(strings.ToLower(text("kind"))), Target: text("target", "url", "name"), AzureID: text("azure_id", "resource_id"),
 		Status: healthStatus(text("ok", "healthy", "status")), Detail: text("detail"), CorrelationID: text("correlation_id"),
+		StoppedByPerson: raw.Get("stopped_by_person").IsTrue(),
 	}
 	if s.Status == "" {
 		return s, fmt.Errorf("has a status that is not %s, %s or %s", model.Pass, model.Fail, model.Unknown)

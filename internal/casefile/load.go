@@ -40,6 +40,8 @@ type loader struct {
 	// attempts holds the newest round that tried each source.
 	attempts map[model.Source]*RoundEntry
 	files    []*file
+	// logs holds every log, oldest first, with the applies of other stacks still in them.
+	logs []*model.ApplyLog
 	// planConfig is the configuration inside the approved plan.
 	planConfig fs.FS
 }
@@ -61,6 +63,7 @@ func (l *loader) load() error {
 	l.addPlans()
 	l.addStates()
 	l.addConfig(configDir)
+	l.keepOwnLog()
 	l.addLock()
 	l.addActivity()
 	l.addReality()

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"tftriage/internal/model"
-	"tftriage/internal/terraform/applylog"
 )
 
-// addLogs joins the logs in order of time, or where one has no times, by what their names say.
+// addLogs puts the logs in order of time, or where one has no times, by what their names say.
 func (l *loader) addLogs() {
 	var files []*file
 	for _, f := range l.of(kindLog) {
@@ -29,15 +28,28 @@ func (l *loader) addLogs() {
 		}
 		return cmp.Or(logOrder(a)-logOrder(b), attemptNumber(a)-attemptNumber(b))
 	})
-	var logs []*model.ApplyLog
 	for _, f := range files {
-		logs = append(logs, f.log)
+		l.logs = append(l.logs, f.log)
 	}
-	if len(logs) == 1 {
-		l.c.Log = logs[0]
-	} else if len(logs) > 1 {
-		l.c.Log = applylog.Join(logs...)
+	l.keepOwnLog()
+}
+
+// keepOwnLog chooses among the logs' applies by what has been read so far.
+func (l *loader) keepOwnLog() {
+	c := l.c
+	stack := Stack{States: []*model.State{c.State, c.Errored}}
+	stack.Target = Target{Folder: c.Context.Folder, BackendKey: c.Context.BackendKey, Workspace: c.Context.Workspace, VarFiles: c.Context.VarFiles}
+	if c.Collection != nil {
+		stack.BackendKey, stack.Workspace = c.Collection.Checkout.Backend.Key, c.Collection.Checkout.Workspace
 	}
+	if config := c.Config; config != nil {
+		stack.BackendKey = cmp.Or(stack.BackendKey, config.Backend.Key)
+		stack.Declares = func(address model.Address) bool {
+			_, declared := config.Resources[address.Block()]
+			return declared || config.Incomplete && address.Module() != ""
+		}
+	}
+	c.Log, _ = OwnLog(l.logs, stack)
 }
 
 func logOrder(f *file) int {

@@ -24,7 +24,7 @@ const hugeFile = 32 << 20
 const sealedExts = ".enc .age .gpg .pgp .asc .7z .bz2 .xz .zst .rar .tar .tgz .b64"
 
 // ErrSealed is the error for a file whose name suggests evidence, in a wrapper that cannot be opened.
-var ErrSealed = usererr.New("decrypt or unpack it, and put the result in its place", "it is not text: it is encrypted, or packed with something other than gzip or zip")
+var ErrSealed = usererr.New("if it is encrypted or packed, put the plain file in its place; else save it as UTF-8", "it is not text, gzip or zip")
 
 // unwrapped returns a name without the endings that compression and encryption add.
 func unwrapped(name string) string {
@@ -33,6 +33,9 @@ func unwrapped(name string) string {
 	}
 	return name
 }
+
+// IsSealed reports whether a file's name ends in a wrapper that cannot be opened, such as .age.
+func IsSealed(name string) bool { return hasExt(textio.UnpackedName(name), sealedExts) }
 
 // SuggestedSource returns the source that a file's name suggests, under any wrapper: "log" for retry.log.gz.
 func SuggestedSource(name string) string { return likelyKind(name).role() }

@@ -51,9 +51,7 @@ func (l *loader) planRole(c *candidate, all []*candidate) string {
 		return RolePlan
 	case l.madeAfterFailure(c.plan):
 		return RoleReplan
-	case l.madeBeforeFailure(c.plan):
-		return RolePlan
-	case !slices.ContainsFunc(all, func(other *candidate) bool { return other != c && other.said != RoleReplan && !other.plan.RefreshOnly }):
+	case l.madeBeforeFailure(c.plan) && (l.c.Log == nil || disagreement(c.plan, l.c.Log) == nil):
 		return RolePlan
 	}
 	return ""

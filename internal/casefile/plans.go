@@ -44,7 +44,7 @@ func (l *loader) addPlans() {
 		byRole[role] = append(byRole[role], c)
 	}
 	for _, c := range byRole[""] {
-		l.undecided(model.SourcePlan, c.files, "whether this plan was made before or after the failure",
+		l.undecided(model.SourcePlan, c.files, "whether the run applied this plan",
 			"name the approved plan "+PlanFile+" and a fresh one "+ReplanFile+", or give failed_at_utc in "+ContextFile)
 	}
 	if approved := l.chooseApproved(byRole[RolePlan]); approved != nil {
@@ -52,7 +52,8 @@ func (l *loader) addPlans() {
 		if approved.saved != nil {
 			l.planConfig = approved.saved.planConfig
 		}
-		if l.madeAfterFailure(approved.plan) && !approved.collected() {
+		// A collected case's failed_at_utc can be a file's time, so there only the log's own times count.
+		if l.madeAfterFailure(approved.plan) && (!approved.collected() || l.c.Log != nil && !l.c.Log.End.IsZero() && !l.c.Log.Succeeded && l.c.Log.Ended) {
 			l.doubt(model.SourcePlan, approved, "was made after the failure, so it is not the plan that was applied",
 				"get the approved plan from the pipeline's artifacts, or correct failed_at_utc")
 		}

@@ -91,7 +91,7 @@ func (l *loader) readAdded(f *file) error {
 		return usererr.New("unpack it into the case, and move the archive out", "it is an archive with evidence in it")
 	}
 	err = l.recognise(f, s)
-	if f.kind == kindUnknown && hasExt(textio.UnpackedName(f.Path), sealedExts) {
+	if f.kind == kindUnknown && IsSealed(f.Path) {
 		f.kind = likelyKind(f.Path)
 		return unlessUnknown(f.kind, ErrSealed)
 	}
@@ -174,7 +174,7 @@ func (l *loader) streamLog(f *file) error {
 	}
 	// A log that breaks off with an error is not the same as a file that is no log.
 	broken := err != nil && !errors.Is(err, applylog.ErrNotALog) && likelyKind(f.Path) == kindLog && unwrapped(f.Path) != f.Path
-	if promised || broken || err == nil && (len(log.Operations) > 0 || len(log.Failures) > 0 || log.Succeeded) {
+	if promised || broken || err == nil && (len(log.Operations) > 0 || len(log.Failures) > 0 || log.Succeeded || log.Plan != nil) {
 		f.kind, f.log = kindLog, log
 	}
 	if f.entry != nil {

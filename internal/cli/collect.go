@@ -34,16 +34,7 @@ The case's path goes to standard output. A case holds secrets: share it with "tf
 	flags := addCollectFlags(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the case's name, path and gaps as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options, err := flags.options(a)
-		if err != nil {
-			return err
-		}
-		var in *incident.Incident
-		if len(args) == 0 {
-			in, err = a.collect(cmd.Context(), options)
-		} else {
-			in, err = a.collectAgain(cmd.Context(), args[0], options)
-		}
+		in, err := a.caseOf(cmd, args, flags, true)
 		if err != nil {
 			return err
 		}
@@ -57,7 +48,7 @@ func (a *App) collectAgain(ctx context.Context, name string, options collect.Opt
 	if options.CaseDir != "" {
 		return nil, usererr.New("leave out --case", "the case is named twice")
 	}
-	in, err := a.open(name)
+	in, err := a.openOwn(name, options.Dir, true)
 	if err != nil {
 		return nil, err
 	}

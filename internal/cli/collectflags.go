@@ -2,19 +2,17 @@ package cli
 
 import (
 	"context"
-	"os"
-	"strings"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"tftriage/internal/base/environ"
+	"tftriage/internal/base/text"
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/collect"
 	"tftriage/internal/incident"
-	"tftriage/internal/incident/freeze"
 	"tftriage/internal/model"
 )
 
@@ -41,14 +39,15 @@ func (f *collectFlags) given() (names []string) {
 func addStackFlags(cmd *cobra.Command) *collectFlags {
 	f := &collectFlags{defined: pflag.NewFlagSet("collect", pflag.ContinueOnError)}
 	flags := f.defined
-	flags.StringVar(&f.Dir, "dir", "", "the stack's `folder` (default: the current one)")
+	flags.StringVar(&f.Dir, "dir", "", "the stack's `folder` (default: the current one, or the one that failed)")
 	flags.StringVar(&f.Workspace, "workspace", "", "the `name` of the workspace whose state is read (default: the selected one)")
-	flags.StringArrayVar(&f.BackendConfig, "backend-config", nil, "a `file` or KEY=value, as for init; repeatable")
-	flags.StringArrayVar(&f.VarFiles, "var-file", nil, "a variable `file` for the plans; repeatable")
+	flags.StringArrayVar(&f.BackendConfig, "backend-config", nil, "a `file` or KEY=value, as for init; repeatable (default: as in the log)")
+	flags.StringArrayVar(&f.VarFiles, "var-file", nil, "a variable `file` for the plans; repeatable (default: as in the log)")
+	flags.StringArrayVar(&f.Vars, "var", nil, "a variable's `NAME=VALUE`, as for plan; repeatable")
 	flags.StringVar(&f.Binary, "binary", "", "the terraform or tofu `program` (default: the one that ran)")
-	flags.BoolVar(&f.AllowExec, "allow-exec", false, "plan a configuration that runs programs or actions while it is planned")
-	flags.DurationVar(&f.Timeout, "timeout", 0, "the time for each source but the plans (default "+collect.DefaultTimeout.String()+")")
-	flags.DurationVar(&f.PlanTimeout, "plan-timeout", 0, "the time for each plan (default "+collect.DefaultPlanTimeout.String()+")")
+	flags.BoolVar(&f.AllowExec, "allow-exec", false, "plan even a fork's commit, or a configuration that runs programs while it is planned")
+	flags.DurationVar(&f.Timeout, "timeout", 0, "the time limit for each source except the plans (default "+collect.DefaultTimeout.String()+")")
+	flags.DurationVar(&f.PlanTimeout, "plan-timeout", 0, "the time limit for each plan (default "+collect.DefaultPlanTimeout.String()+")")
 	cmd.Flags().AddFlagSet(flags)
 	_ = cmd.MarkFlagDirname("dir") // the flag exists
 	return f
@@ -57,9 +56,10 @@ func addStackFlags(cmd *cobra.Command) *collectFlags {
 func addCollectFlags(cmd *cobra.Command) *collectFlags {
 	f := addStackFlags(cmd)
 	flags := f.defined
-	flags.StringArrayVar(&f.Logs, "log", nil, "the apply's log `file`; repeat it for several attempts, oldest first (default: found in the folder)")
+	flags.StringArrayVar(&f.Logs, "log", nil, "the apply's log `file`, or - for standard input; repeat it for several attempts, oldest first (default: found in the folder)")
 	flags.StringVar(&f.Plan, "plan", "", "the approved plan's `file`, best the saved plan itself (default: found in the folder)")
 	flags.StringArrayVar(&f.contexts, "context", nil, "the run's frozen context `file`; repeat it for several attempts (default: $TFTRIAGE_CONTEXT, or "+collect.FrozenFile+")")
+	flags.StringVar((*string)(&f.Overrides.ApplyIn), "apply-in", "", "the `place` where the recovery is applied: ci or here (default: ci for a run's URL)")
 	flags.StringVar(&f.CaseDir, "case", "", "the `folder` for the case (default: a new one in your state directory)")
 	flags.StringVar(&f.StateFile, "state", "", "a state `file` to use where the backend cannot be read")
 	flags.BoolVar(&f.Quick, "quick", false, "skip the plans; the verdict is then provisional, and never safe")
@@ -85,11 +85,8 @@ func (f *collectFlags) options(a *App) (collect.Options, error) {
 	if n := len(f.contexts); n > 0 {
 		o.ContextFile, o.EarlierContexts = f.contexts[n-1], f.contexts[:n-1]
 	}
-	if len(f.contexts) == 0 && a.getenv("TFTRIAGE_CONTEXT") == "" {
-		// What freeze kept for this very plan needs no variable to be found.
-		if files := freeze.Find(a.Env, o.Dir, o.Plan); len(files) > 0 {
-			o.Env = environ.Env(a.Env).With("TFTRIAGE_CONTEXT=" + strings.Join(files, string(os.PathListSeparator)))
-		}
+	if in := o.Overrides.ApplyIn; in != "" && in != model.ApplyInCI && in != model.ApplyHere {
+		return o, usererr.New("write --apply-in ci, or --apply-in here", "--apply-in is %q", in)
 	}
 	var err error
 	if o.Overrides.StartedAt, err = timeFlag("--started-at", f.started); err != nil {
@@ -102,16 +99,32 @@ func (f *collectFlags) options(a *App) (collect.Options, error) {
 		return o, usererr.New("check both times; one with no zone is read as UTC", "--failed-at is before --started-at")
 	}
 	if o.CaseDir != "" {
+		o.CaseDir, err = a.caseName(o.CaseDir)
 		o.CaseDir = incident.Locate(o.CaseDir, a.Env)
 	}
-	return o, nil
+	return o, err
 }
 
-func timeFlag(name, text string) (time.Time, error) {
-	if text == "" {
+// prepare turns the command line into the options of a collection. name is the case that
+// the arguments name, or "" where a new one is to be collected. The caller calls remove when it is done.
+func (a *App) prepare(ctx context.Context, args []string, flags *collectFlags) (options collect.Options, name string, remove func(), err error) {
+	if options, err = flags.options(a); err != nil {
+		return options, "", nil, err
+	}
+	if len(args) == 0 {
+		options = incident.WithKeptEvidence(ctx, options, a.Now())
+	} else {
+		name = args[0]
+	}
+	options, remove, err = incident.Receive(options, a.In)
+	return options, name, remove, err
+}
+
+func timeFlag(name, value string) (time.Time, error) {
+	if value == "" {
 		return time.Time{}, nil
 	}
-	t, err := textio.Time(text, textio.UnknownOrder)
+	t, err := textio.Time(value, textio.UnknownOrder)
 	if err != nil {
 		return t, usererr.New("write it as 2026-01-31T14:02:00Z", "%s %w", name, err)
 	}
@@ -127,6 +140,12 @@ func (a *App) printProgress(p collect.Progress) {
 	mark := map[collect.Phase]string{collect.Done: "✓", collect.Failed: "✗", collect.Skipped: "–"}[p.Phase]
 	if p.Phase == collect.Running && (p.Source == model.SourceReplan || p.Source == model.SourceReverse) {
 		mark, p.Detail = "·", "planning in a scratch copy; --quick skips this"
+	}
+	if _, live := terminal(a.Err); live && p.Phase == collect.Running && p.Detail != "" && mark == "" {
+		// The next line overwrites this one.
+		fmt.Fprintf(a.Err, "  · %-15s %s\x1b[K\r", p.Source, text.Line(p.Detail))
+	} else if live && mark != "" {
+		fmt.Fprint(a.Err, "\x1b[K")
 	}
 	if mark != "" {
 		a.notef("  %s %-15s %s", mark, p.Source, p.Detail)

@@ -5,6 +5,7 @@ import (
 
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/ci"
+	"tftriage/internal/collect"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/report"
@@ -20,8 +21,8 @@ func (o *output) addFlags(cmd *cobra.Command) {
 
 func newDiagnoseCmd(a *App) *cobra.Command {
 	var (
-		out          output
-		again, guard bool
+		out                 output
+		again, guard, watch bool
 	)
 	cmd := &cobra.Command{
 		Use:   "diagnose [CASE]",
@@ -41,14 +42,24 @@ Exit codes:
 	}
 	flags := addCollectFlags(cmd)
 	cmd.Flags().BoolVar(&again, "collect", false, "collect another round into CASE first")
-	cmd.Flags().BoolVar(&guard, "retry-guard", false, "in a pipeline: pass at once on a job's first attempt, and on a later one only if the rerun is safe")
+	cmd.Flags().BoolVar(&guard, "retry-guard", false, "in a pipeline: pass if this is the first attempt and no apply has failed; otherwise pass only if a rerun is safe")
+	cmd.Flags().BoolVar(&watch, "watch", false, "while the verdict is wait, look again until it changes")
 	out.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if guard && ci.Detect(a.Env).Attempt == 1 {
-			a.notef("This is the job's first attempt, so there is no retry to guard.")
-			return nil
+		if guard && len(args) == 0 && ci.Detect(a.Env).Attempt == 1 {
+			options, err := flags.options(a)
+			if err != nil {
+				return err
+			}
+			if !incident.HasFailedApply(cmd.Context(), incident.WithKeptEvidence(cmd.Context(), options, a.Now())) {
+				a.notef("This is the job's first attempt, and no apply has failed, so there is no retry to guard.")
+				return nil
+			}
 		}
 		in, err := a.caseOf(cmd, args, flags, again)
+		if err == nil && watch {
+			in, err = a.watch(cmd.Context(), in, collect.Options{Env: a.Env, StateFile: flags.StateFile, Quick: flags.Quick})
+		}
 		if err != nil {
 			return err
 		}
@@ -59,23 +70,23 @@ Exit codes:
 
 // caseOf opens the case that the arguments name, or collects one where they name none.
 func (a *App) caseOf(cmd *cobra.Command, args []string, flags *collectFlags, again bool) (*incident.Incident, error) {
-	options, err := flags.options(a)
-	switch {
-	case err != nil:
+	options, name, remove, err := a.prepare(cmd.Context(), args, flags)
+	if err != nil {
 		return nil, err
-	case len(args) == 0:
+	}
+	defer remove()
+	if name == "" {
 		return a.collect(cmd.Context(), options)
-	case again:
-		return a.collectAgain(cmd.Context(), args[0], options)
+	} else if again {
+		return a.collectAgain(cmd.Context(), name, options)
 	}
 	// A flag that only a collection reads must not seem to have counted.
-	for _, name := range flags.given() {
-		if name != "quick" {
-			return nil, usererr.New("run `tftriage diagnose CASE --collect` with it, or put the file into the case",
-				"--%s applies to a collection, and %s is only opened", name, args[0])
+	for _, flag := range flags.given() {
+		if flag != "quick" {
+			return nil, usererr.New("add --collect, or put the file into the case", "--%s is used only while collecting, and this command only opens %s", flag, name)
 		}
 	}
-	return a.open(args[0])
+	return a.open(name)
 }
 
 // printVerdict prints a case's diagnosis, and returns the verdict's exit code.
@@ -85,7 +96,7 @@ func (a *App) printVerdict(in *incident.Incident, out output) error {
 		return err
 	}
 	if in.Shareable() && !out.json {
-		a.notef("%s is a shareable bundle. To rehearse, check, verify or attest, ask its sender for the case or a full bundle.", in.Name())
+		a.notef("%s is a shareable bundle. To carry on with the recovery, run `tftriage collect BUNDLE` in your checkout of the stack.", in.Name())
 	}
 	a.publish(in, d)
 	return exitOf(d)
@@ -95,7 +106,7 @@ func (a *App) printDiagnosis(d *model.Diagnosis, out output) error {
 	if out.json {
 		return a.printJSON(d)
 	}
-	return report.Text(a.text(), d, report.Style{Width: a.width(), Colour: a.colour(), Verbose: out.verbose})
+	return report.Text(a.Out, d, a.style(out.verbose))
 }
 
 func exitOf(d *model.Diagnosis) error {

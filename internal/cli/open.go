@@ -18,7 +18,7 @@ import (
 
 const (
 	keyFileVariable    = "TFTRIAGE_KEY_FILE"
-	passphraseVariable = "TFTRIAGE_PASSPHRASE"
+	passphraseVariable = incident.PassphraseVariable
 )
 
 // addKeyFlags lets every command open a full bundle. The flag adds to the variable's list.
@@ -39,8 +39,8 @@ func (a *App) keys() incident.Keys {
 
 // passphrase takes one from the environment or the terminal: an argument would show in the process list.
 func (a *App) passphrase(prompt, file string) (string, error) {
-	if passphrase := a.getenv(passphraseVariable); passphrase != "" {
-		return passphrase, nil
+	if passphrase, err := incident.Passphrase(a.Env); passphrase != "" || err != nil {
+		return passphrase, err
 	}
 	fd, ok := terminal(a.In)
 	if !ok {
@@ -64,6 +64,10 @@ func (a *App) passphrase(prompt, file string) (string, error) {
 
 // open opens the case folder or the bundle that the user named.
 func (a *App) open(name string) (*incident.Incident, error) {
+	name, err := a.caseName(name)
+	if err != nil {
+		return nil, err
+	}
 	packed, err := a.openBundle(name)
 	switch {
 	case err != nil:
@@ -72,23 +76,6 @@ func (a *App) open(name string) (*incident.Incident, error) {
 		return packed.Incident, nil
 	}
 	return incident.Open(name, incident.OpenOptions{Env: a.Env})
-}
-
-// openRaw is open for a command, named by what, that needs the raw evidence in
-// a folder. The caller must call remove, which deletes an unpacked bundle.
-func (a *App) openRaw(name, what string) (in *incident.Incident, remove func(), err error) {
-	packed, err := a.openBundle(name)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case packed == nil:
-		in, err = a.open(name)
-		return in, func() {}, err
-	}
-	if in, remove, err = packed.Unpack(what); err == nil {
-		a.notef("%s is read-only: the result will not be stored in it.", name)
-	}
-	return in, remove, err
 }
 
 // openBundle returns nil if name is no bundle.
@@ -100,6 +87,9 @@ func (a *App) openBundle(name string) (*incident.Packed, error) {
 	packed, err := incident.OpenBundle(path, name, a.keys())
 	if err == nil && packed.Manifest.Expired(a.Now()) {
 		a.notef("Warning: %s should have been deleted after %s.", name, packed.Manifest.DeleteAfter.Format(time.DateOnly))
+	}
+	if err == nil {
+		a.introduce(packed)
 	}
 	return packed, err
 }

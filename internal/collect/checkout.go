@@ -27,17 +27,16 @@ func (s *Setup) saved() *model.SavedPlan {
 	return s.approved.Saved
 }
 
-// findBackend settles which state is read: the one that a rerun from this
-// folder would use, or the run's own where the folder does not say.
+// findBackend settles which state is read: the one that the run's command lines name; else the
+// one that a rerun from this folder would use; else the one in the run's plan or context.
 func (s *Setup) findBackend() {
 	selected, _ := backend.Selected(s.workDir, s.env)
-	named := cmp.Or(s.Options.Workspace, s.Options.Overrides.Workspace)
-	s.Checkout.Workspace = cmp.Or(named, selected, s.Context.Workspace, backend.DefaultWorkspace)
+	s.Checkout.Workspace = cmp.Or(s.workspace, selected, s.Context.Workspace, s.project.Workspace, backend.DefaultWorkspace)
 	if selected != "" && selected != s.Checkout.Workspace {
 		s.Checkout.Selected = selected
-		s.notef("the workspace %s is read, but this folder has %s selected: switch before you run any command here", named, selected)
+		s.notef("The workspace %s is read, but this folder has %s selected. Switch before you run any command here.", s.workspace, selected)
 	}
-	s.backend, s.backendErr = backend.Detect(s.workDir, s.env, s.Options.BackendConfig)
+	s.backend, s.backendErr = backend.Detect(s.workDir, s.env, s.backendConfig)
 	saved := s.saved()
 	switch {
 	case s.backendErr != nil || s.hasConfig:
@@ -75,6 +74,8 @@ func (s *Setup) likelyTool() (tool, origin string) {
 		return binary.Tofu, "the apply log"
 	case slices.ContainsFunc(source.Files(s.workDir), isTofu) || len(source.Encryption(s.workDir)) > 0 || s.env.Get("TF_ENCRYPTION") != "":
 		return binary.Tofu, "the configuration"
+	case s.project.Binary != "":
+		return s.project.Binary, ProjectFile
 	case strings.Contains(locked, "registry.opentofu.org/"):
 		return binary.Tofu, "the provider lock file"
 	case s.log != nil && s.log.Tool == binary.Terraform:
@@ -115,6 +116,9 @@ func (s *Setup) readVersion(ctx context.Context, want string) {
 // providerSettings returns the arguments of the default azurerm provider, as far as they are known without running it.
 func (s *Setup) providerSettings() signin.Settings {
 	variables := map[string]cty.Value{}
+	for name, text := range s.variableTexts() {
+		variables[name] = cty.StringVal(text)
+	}
 	if s.approved != nil {
 		for name, value := range s.approved.Variables.Members {
 			if value.Text() != "" {

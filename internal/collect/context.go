@@ -12,6 +12,7 @@ import (
 
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/model"
 )
@@ -29,10 +30,7 @@ func (s *Setup) offer(from model.Context, origin string) {
 // findContext applies what was stated about the run: the overrides, a frozen context, the case's own.
 func (s *Setup) findContext() error {
 	s.offer(s.Options.Overrides, "given")
-	contexts, origin, err := s.readFrozen()
-	if err != nil {
-		return err
-	}
+	contexts, origin := s.ownFrozen(), s.frozenOrigin
 	var was model.Context
 	if s.stored != nil {
 		was, s.earlier = s.stored.Context, slices.Clone(s.stored.Earlier)
@@ -58,11 +56,36 @@ func (s *Setup) findContext() error {
 		was = withoutDerived(was)
 	}
 	s.offer(was, "the case")
+	if run := s.Options.Run; run != nil {
+		record := run.Context
+		record.Commit = "" // readGit weighs it against the log's
+		s.offer(record, fromRecord)
+	}
 	return nil
 }
 
-// The origins of values that are read off the log and the plan.
+// ownFrozen drops the downloaded contexts that other jobs of the run froze for other states.
+func (s *Setup) ownFrozen() []model.Context {
+	if s.Options.Run == nil {
+		return s.frozen
+	}
+	target := func(c model.Context) casefile.Target {
+		return casefile.Target{Folder: c.Folder, BackendKey: c.BackendKey, Workspace: c.Workspace, VarFiles: c.VarFiles}
+	}
+	log := cmp.Or(s.log, &model.ApplyLog{})
+	own := slices.DeleteFunc(slices.Clone(s.frozen), func(c model.Context) bool {
+		return target(c).Contradicts(s.asStack().Target) || target(c).Contradicts(casefile.TargetOf(log)) || !log.End.IsZero() && c.FrozenAt.After(log.End)
+	})
+	if len(own) == 0 {
+		return nil
+	}
+	last := target(own[len(own)-1])
+	return slices.DeleteFunc(own, func(c model.Context) bool { return target(c).Contradicts(last) })
+}
+
+// The origins of values that nobody stated.
 const (
+	fromRecord   = "the CI system's record"
 	fromLog      = "the apply log"
 	fromPlan     = "the plan"
 	fromPlanTime = "when the plan was made"
@@ -79,6 +102,8 @@ func withoutDerived(c model.Context) model.Context {
 		"terraform_version": func() { c.TerraformVersion = "" },
 		"workspace":         func() { c.Workspace = "" },
 		"backend_key":       func() { c.BackendKey = "" },
+		"backend_config":    func() { c.BackendConfig = nil },
+		"var_files":         func() { c.VarFiles = nil },
 		"plan_artifact":     func() { c.PlanArtifact = "" },
 	} {
 		if slices.Contains([]string{fromLog, fromPlan, fromPlanTime, fromLogFile, fromPlanFile}, c.Origins[key]) {
@@ -88,42 +113,46 @@ func withoutDerived(c model.Context) model.Context {
 	return c
 }
 
-// readFrozen returns the frozen contexts, oldest first.
-func (s *Setup) readFrozen() (contexts []model.Context, origin string, err error) {
+// readFrozen reads the frozen contexts that were named or, failing that, those that are found.
+func (s *Setup) readFrozen() error {
 	files := slices.Clone(s.Options.EarlierContexts)
 	if s.Options.ContextFile != "" {
 		files = append(files, s.Options.ContextFile)
 	}
-	if len(files) == 0 && s.searches() {
+	if len(files) == 0 && s.searches() && s.Options.Run == nil {
 		files = filepath.SplitList(s.env.Get("TFTRIAGE_CONTEXT"))
 	}
 	if len(files) == 0 && s.searches() {
-		entries, _ := os.ReadDir(s.Options.Dir) // settle has seen the folder
-		for _, entry := range entries {
-			if ok, _ := filepath.Match(strings.Replace(FrozenFile, ".", "*.", 1), entry.Name()); ok {
-				files = append(files, filepath.Join(s.Options.Dir, entry.Name()))
-			}
+		if files = s.artifacts(); s.Options.Run == nil {
+			files = filesIn(s.startDir, s.Options.Dir)
 		}
+		files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+			ok, _ := filepath.Match(strings.Replace(FrozenFile, ".", "*.", 1), textio.UnpackedName(filepath.Base(file)))
+			return !ok && (s.Options.Run == nil || filepath.Base(file) != casefile.ContextFile)
+		})
 	}
+	var contexts []model.Context
 	for _, file := range files {
 		c, err := readContext(s.locate(file))
 		if err != nil {
-			return nil, "", usererr.New(cmp.Or(usererr.Hint(err), "correct that file, or name another with --context"), "reading the context %s: %w", file, err)
+			return usererr.New(cmp.Or(usererr.Hint(err), "correct that file, or name another with --context"), "reading the context %s: %w", s.originOf(file), err)
 		}
 		contexts = append(contexts, c)
 	}
-	if !slices.ContainsFunc(contexts, func(c model.Context) bool { return c.FrozenAt.IsZero() }) {
+	s.frozen, s.frozenOrigin = contexts, "the frozen context"
+	if slices.ContainsFunc(contexts, func(c model.Context) bool { return c.FrozenAt.IsZero() }) {
+		s.frozenOrigin = filepath.Base(files[len(files)-1])
+	} else {
 		slices.SortStableFunc(contexts, func(a, b model.Context) int { return a.FrozenAt.Compare(b.FrozenAt) })
-		return contexts, "the frozen context", nil
 	}
-	return contexts, filepath.Base(files[len(files)-1]), nil
+	return nil
 }
 
 func readContext(path string) (model.Context, error) {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > runcontext.MaxSize) {
 		return model.Context{}, fmt.Errorf("it is not a plain file of at most %d MiB", runcontext.MaxSize>>20)
 	}
-	data, err := os.ReadFile(path)
+	data, err := readUnpacked(path)
 	if err != nil {
 		return model.Context{}, err
 	}

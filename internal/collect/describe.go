@@ -29,11 +29,14 @@ func (s *Setup) describeRun() {
 		s.offer(c, fromPlan)
 		s.offer(model.Context{StartedAt: p.Timestamp}, fromPlanTime)
 	}
+	if run := s.Options.Run; run != nil {
+		s.offer(model.Context{StartedAt: run.Started, FailedAt: run.Ended}, fromRecord)
+	}
 	// A file's time is that of its download, if it was downloaded: it counts only where it is in order.
 	if n := len(s.logFiles); n > 0 && !s.logFiles[n-1].copied && s.logFiles[n-1].modified.After(s.Context.StartedAt) {
 		s.offer(model.Context{FailedAt: s.logFiles[n-1].modified}, fromLogFile)
 	}
-	if s.approved != nil && len(s.planFiles) > 0 && s.planFiles[0].modified.Before(s.Context.FailedAt) {
+	if s.approved != nil && len(s.planFiles) > 0 && !s.planFiles[0].copied && s.planFiles[0].modified.Before(s.Context.FailedAt) {
 		s.offer(model.Context{StartedAt: s.planFiles[0].modified}, fromPlanFile)
 	}
 	s.offer(s.remembered, "the case")
@@ -95,8 +98,11 @@ func (s *Setup) assumeFromCheckout() {
 	}
 	s.offer(model.Context{Tool: tool}, origin)
 	s.offer(model.Context{Workspace: s.Options.Workspace}, "--workspace")
+	s.offer(model.Context{Subscription: s.project.Subscription, ApplyIn: s.project.ApplyIn}, ProjectFile)
 	s.offer(model.Context{Subscription: s.Checkout.Subscription}, model.OriginProvider)
-	if s.searches() {
+	if s.Options.Run != nil {
+		s.offer(model.Context{ApplyIn: model.ApplyInCI}, "the run's URL")
+	} else if s.searches() {
 		s.offer(model.Context{PipelineRun: s.env.Get("GITHUB_RUN_ID", "BUILD_BUILDID", "CI_PIPELINE_ID")}, "this pipeline's variables")
 	}
 }

@@ -84,6 +84,7 @@ func TestAGivenValueOutranksAFrozenOneWhichOutranksThePlan(t *testing.T) {
 func TestTheRunsOwnIDsOutrankThisShellsSubscription(t *testing.T) {
 	f := newFixture(t)
 	f.setenv("ARM_SUBSCRIPTION_ID=00000000-0000-0000-0000-00000000dead")
+	f.options.Plan = "approved.json"
 	f.write("job-output.txt", "azurerm_resource_group.app: Creating...\nazurerm_resource_group.app: Creation complete after 1s [id="+groupID+"]\n"+applyLog)
 	wantWhole(t, f.collect())
 }

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -13,10 +14,12 @@ import (
 	"testing/fstest"
 
 	"tftriage/internal/base/text"
+	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/plan"
 	"tftriage/internal/terraform/scratch"
 	"tftriage/internal/terraform/source"
@@ -46,19 +49,47 @@ func (r *round) storeInputs(ctx context.Context) {
 }
 
 func (r *round) putFile(name, path string) error {
-	f, err := os.Open(path)
+	f, err := openUnpacked(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return r.store.Put(name, path, f)
+	return r.store.Put(name, r.originOf(path), f)
+}
+
+// keepOwnLog chooses among the logs' applies again, now that the state is known. Loading the case does the same.
+func (r *round) keepOwnLog() {
+	stack, c := r.asStack(), r.sofar()
+	stack.States, stack.BackendKey, stack.Workspace = []*model.State{c.State, c.Errored}, r.Checkout.Backend.Key, r.Checkout.Workspace
+	log, _ := casefile.OwnLog(r.logs, stack)
+	r.update(func() { r.known.Log = log })
+}
+
+// damaged records a file that may be evidence and cannot be read.
+func (r *round) damaged(source model.Source, path string, err error) {
+	name := filepath.Base(path)
+	r.keep(r.store.Fail(model.Gap{
+		Source: source, File: name, Cause: r.mask(r.sofar(), name+" cannot be used: "+err.Error()), Damaged: true,
+		Next: cmp.Or(usererr.Hint(err), "make it readable, or move it away if it is not from this run") + "; then collect again",
+	}))
 }
 
 func (r *round) storeLogs() {
+	for _, f := range ofKind(r.folder, unopened) {
+		// Logs that were named stand in for whatever else lies in the folder.
+		if len(r.Options.Logs) == 0 || f.copied {
+			r.damaged(model.SourceLog, f.path, f.err)
+		}
+	}
+	if run := r.Options.Run; run != nil {
+		for _, gap := range run.Gaps {
+			r.keep(r.store.Fail(gap))
+		}
+	}
 	for i, f := range r.logFiles {
 		name := casefile.LogFile
 		if len(r.logFiles) > 1 {
-			name = path.Join(casefile.LogsDir, fmt.Sprintf("%02d%s", i+1, filepath.Ext(f.path)))
+			name = path.Join(casefile.LogsDir, fmt.Sprintf("%02d%s", i+1, filepath.Ext(textio.UnpackedName(f.path))))
 		}
 		if err := r.putFile(name, f.path); err != nil {
 			r.fail(err, model.SourceLog)
@@ -73,19 +104,20 @@ func (r *round) storeLogs() {
 }
 
 func (r *round) storePlan(ctx context.Context) {
-	names := map[fileKind]string{savedPlan: casefile.SavedPlanFile, planJSON: casefile.PlanFile, encryptedPlan: casefile.EncryptedPlanFile}
+	names := map[fileKind]string{savedPlan: casefile.SavedPlanFile, planJSON: casefile.PlanFile}
 	err := r.planErr
 	for _, f := range r.planFiles {
-		if err == nil {
-			err = r.putFile(names[f.kind], f.path)
-		}
 		if err == nil && f.kind == encryptedPlan {
 			err = r.decryptPlan(ctx, f.path)
+		} else if err == nil {
+			err = r.putFile(names[f.kind], f.path)
 		}
 	}
 	switch {
 	case err != nil:
 		r.fail(err, model.SourcePlan)
+	case r.approved == nil && r.log != nil && r.log.Plan != nil:
+		r.report(Done, changes(r.log.Plan)+", as the log prints them", model.SourcePlan)
 	case r.approved == nil:
 		r.report(Skipped, "none found; name it with --plan", model.SourcePlan)
 	default:
@@ -95,7 +127,7 @@ func (r *round) storePlan(ctx context.Context) {
 
 // decryptPlan stores an encrypted plan in clear: whole where a passphrase opens it, or else as tofu prints it.
 func (r *round) decryptPlan(ctx context.Context, file string) error {
-	encrypted, err := os.ReadFile(file)
+	encrypted, err := readUnpacked(file)
 	if err != nil {
 		return err
 	}
@@ -108,15 +140,26 @@ func (r *round) decryptPlan(ctx context.Context, file string) error {
 		return err
 	})
 	if err != nil {
+		if !r.planFound {
+			r.putBytes(casefile.EncryptedPlanFile, r.originOf(file), encrypted) // a later round may have the key
+		}
 		return fmt.Errorf("decrypting the plan: %w", err)
 	}
+	name, origin := casefile.SavedPlanFile, r.originOf(file)+", decrypted"
+	var approved *model.Plan
+	var tree *config.Tree
 	if whole {
-		r.putBytes(casefile.SavedPlanFile, file+", decrypted", data)
-		r.approved, r.planTree, err = parseSaved(data)
+		approved, tree, err = parseSaved(data)
 	} else {
-		r.putBytes(casefile.PlanFile, "tofu show -json", data)
-		r.approved, err = plan.ParseJSON(strings.TrimSpace(string(data)))
+		name, origin = casefile.PlanFile, "tofu show -json"
+		approved, err = plan.ParseJSON(strings.TrimSpace(string(data)))
 	}
+	if err == nil && r.planFound && !r.isFrozenPlan(file) && r.couldBeApproved(file, approved) != nil {
+		return nil
+	}
+	r.putBytes(casefile.EncryptedPlanFile, r.originOf(file), encrypted)
+	r.putBytes(name, origin, data)
+	r.approved, r.planTree = approved, tree
 	r.describeRun()
 	return err
 }
@@ -129,7 +172,7 @@ func (r *round) storeConfig(ctx context.Context) {
 		r.report(Skipped, "none in this folder", model.SourceConfig)
 		return
 	}
-	files, err := scratch.Config(ctx, scratch.Spec{Dir: r.workDir, Commit: r.commit, Env: r.env})
+	files, err := scratch.Config(ctx, scratch.Spec{Dir: r.workDir, Commit: r.commit, Fetch: r.mayRunCommit(), Env: r.env})
 	if err == nil {
 		err = r.addVarFiles(files)
 	}
@@ -149,8 +192,8 @@ func (r *round) storeConfig(ctx context.Context) {
 
 // addVarFiles adds the variable files from outside the folder, whose values must be known to be masked.
 func (r *round) addVarFiles(files fstest.MapFS) error {
-	for i, file := range r.Options.VarFiles {
-		if _, err := fs.Stat(files, filepath.Base(file)); err == nil && filepath.Dir(file) == r.workDir || !source.IsVariables(file) {
+	for i, file := range r.varFiles {
+		if _, err := fs.Stat(files, filepath.Base(file)); err == nil && filepath.Dir(file) == r.workDir || !source.IsVariables(file) || !exists(file) {
 			continue
 		}
 		data, err := os.ReadFile(file)

@@ -1,12 +1,12 @@
 package collect
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"tftriage/internal/casefile"
 	"tftriage/internal/model"
@@ -29,43 +29,90 @@ func (s *Setup) findPlan() error {
 			return err
 		}
 		return s.usePlan(f, candidates)
-	case s.stored != nil:
+	case s.stored != nil && (s.stored.Plan != nil || !s.Continues):
 		s.approved = s.stored.Plan
 		if paths := slices.Concat(s.storedFiles(casefile.RoleSavedPlan), s.storedFiles(casefile.RolePlan)); len(paths) > 0 {
 			s.Plan = paths[0]
 		} else if sealed := newestStored(s.Options.CaseDir, casefile.EncryptedPlanFile); sealed != "" {
 			return s.usePlan(found{path: sealed, kind: encryptedPlan}, nil)
 		}
-	case len(candidates) > 0:
-		f := s.likeliestPlan(candidates)
-		s.planErr = s.usePlan(f, candidates)
-		if len(candidates) > len(s.planFiles) && s.planErr == nil {
-			s.notef("the folder has %d plans, and %s is used; if the run applied another, name it with --plan", len(candidates), filepath.Base(f.path))
+	default:
+		if f, ok := s.approvedAmong(candidates); ok {
+			s.planFound, s.planErr = true, s.usePlan(f, candidates)
 		}
 	}
 	return nil
 }
 
-// likeliestPlan picks the plan that the context names; else the newest that is
-// older than the log, since a later one is a recovery's.
-func (s *Setup) likeliestPlan(candidates []found) found {
-	var ended time.Time
-	if n := len(s.logFiles); n > 0 {
-		ended = s.logFiles[n-1].modified
+// approvedAmong picks the plan that the run applied from those that lie about. The
+// responder's own plans lie there too, and taking one as approved would approve anything.
+func (s *Setup) approvedAmong(candidates []found) (found, bool) {
+	if i := slices.IndexFunc(candidates, func(f found) bool { return s.isFrozenPlan(f.path) }); i >= 0 {
+		return candidates[i], true
 	}
-	beforeLog := func(f found) bool { return !f.modified.After(ended) }
-	for _, fits := range []func(found) bool{
-		func(f found) bool { return s.Context.PlanHash != "" && digest(f.path) == s.Context.PlanHash },
-		func(f found) bool { return filepath.Base(f.path) == filepath.Base(s.Context.PlanArtifact) },
-		func(f found) bool { return f.kind != planJSON && beforeLog(f) },
-		beforeLog,
-		func(f found) bool { return f.kind != planJSON },
-	} {
-		if i := slices.IndexFunc(candidates, fits); i >= 0 {
-			return candidates[i]
+	var fitting []found
+	var first *model.Plan
+	for _, f := range slices.Concat(ofKind(candidates, savedPlan), ofKind(candidates, planJSON)) {
+		p, _, err := readPlan(f)
+		if err == nil {
+			err = s.couldBeApproved(f.path, p)
+		}
+		switch {
+		case err != nil:
+			s.passOver(f.path, err)
+		case first == nil:
+			fitting, first = append(fitting, f), p
+		case !p.Timestamp.Equal(first.Timestamp) || p.Saved != nil && digest(f.path) != digest(fitting[0].path):
+			fitting = append(fitting, f)
 		}
 	}
-	return candidates[0]
+	if fitting = s.narrow(append(fitting, ofKind(candidates, encryptedPlan)...)); len(fitting) > 1 {
+		s.notef("%s and %s both fit the run, so neither is taken as the approved plan. Name it with --plan.", filepath.Base(fitting[0].path), filepath.Base(fitting[1].path))
+	}
+	if len(fitting) != 1 {
+		return found{}, false
+	}
+	return fitting[0], true
+}
+
+// narrow keeps the plan that the context names, if it is among several.
+func (s *Setup) narrow(plans []found) []found {
+	named := slices.DeleteFunc(slices.Clone(plans), func(f found) bool { return filepath.Base(f.path) != filepath.Base(s.Context.PlanArtifact) })
+	if len(named) > 0 {
+		return named
+	}
+	return plans
+}
+
+func (s *Setup) isFrozenPlan(path string) bool {
+	return s.Context.PlanHash != "" && digest(path) == s.Context.PlanHash
+}
+
+func (s *Setup) passOver(path string, why error) {
+	s.notef("%s is not taken as the approved plan: %v. If the run did apply it, name it with --plan.", filepath.Base(path), why)
+}
+
+// couldBeApproved returns why a plan that nobody named is not the run's, or nil.
+func (s *Setup) couldBeApproved(path string, p *model.Plan) error {
+	over := cmp.Or(s.Context.FailedAt, s.Context.FrozenAt)
+	if s.log != nil {
+		if planTarget(p).Contradicts(casefile.TargetOf(s.log)) {
+			return errors.New("it was made for another state")
+		}
+		over = cmp.Or(s.log.End, over)
+	}
+	if s.Options.Run != nil {
+		over = cmp.Or(over, s.Options.Run.Ended)
+	}
+	if n := len(s.logFiles); n > 0 && !s.logFiles[n-1].copied {
+		over = cmp.Or(over, s.logFiles[n-1].modified)
+	}
+	return casefile.CouldBeApproved(path, p, s.log, over)
+}
+
+func planTarget(p *model.Plan) casefile.Target {
+	saved := cmp.Or(p.Saved, &model.SavedPlan{})
+	return casefile.Target{BackendKey: saved.Backend.Key, Workspace: saved.Workspace}
 }
 
 // usePlan reads a plan, and its other form if the folder has it: the saved plan
@@ -101,7 +148,7 @@ func (s *Setup) usePlan(f found, candidates []found) error {
 		}
 	}
 	if s.Context.PlanHash != "" && f.kind == savedPlan && !strings.EqualFold(digest(f.path), s.Context.PlanHash) {
-		s.notef("%s is not the plan that the frozen context names", filepath.Base(f.path))
+		s.notef("%s is not the plan that the frozen context names.", filepath.Base(f.path))
 	}
 	return nil
 }
@@ -111,7 +158,7 @@ func readPlan(f found) (*model.Plan, *config.Tree, error) {
 		p, err := casefile.ReadPlan(f.path)
 		return p, nil, err
 	}
-	data, err := os.ReadFile(f.path)
+	data, err := readUnpacked(f.path)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -78,7 +78,7 @@ func newFixture(t *testing.T) *fixture {
 	f.put(standin.Pipeline, networkID)
 	f.setState(blob, lineage, 4)
 	f.write("main.tf", "terraform {\n"+rig.AzureBackend(blob)+"}\n")
-	f.plan(create("azurerm_virtual_network.app", "vnet-app"), create("azurerm_network_security_group.app", "nsg-app"))
+	f.write("approved.json", planText(create("azurerm_virtual_network.app", "vnet-app"), create("azurerm_network_security_group.app", "nsg-app")))
 	f.write("job-output.txt", applyLog)
 	return f
 }
@@ -121,7 +121,10 @@ func planText(changes ...string) string {
 	return fmt.Sprintf(`{"format_version":"1.2","terraform_version":"1.15.5","planned_values":{},"resource_changes":[%s],"timestamp":%s}`, strings.Join(changes, ","), made)
 }
 
-func (f *fixture) plan(changes ...string) { f.write("approved.json", planText(changes...)) }
+// plan names another approved plan, which need not agree with the log.
+func (f *fixture) plan(changes ...string) {
+	f.options.Plan = f.write("approved.json", planText(changes...))
+}
 
 func (f *fixture) detect() *collect.Setup {
 	f.t.Helper()

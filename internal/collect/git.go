@@ -3,11 +3,13 @@ package collect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/backend"
 	"tftriage/internal/terraform/config"
@@ -19,10 +21,21 @@ import (
 // readGit compares the folder with its commit, and settles which commit is planned.
 func (s *Setup) readGit(ctx context.Context) {
 	repo, err := gitinfo.Open(ctx, s.Options.Dir, s.env)
-	if s.gitErr = err; err != nil {
+	if errors.Is(err, gitinfo.ErrOtherOwner) {
+		s.notef("%v, so its commits are not known. Next: %s", err, usererr.Hint(err))
+	}
+	if s.repo = repo; !s.Options.NoRun {
+		s.findCommit(ctx)
+	}
+	if err != nil {
 		return
 	}
-	s.repo, s.Checkout.Commit = repo, repo.Head
+	s.Checkout.Commit = repo.Head
+	usage := &s.Checkout.Usage
+	usage.Remote, usage.DefaultBranch = repo.Origin(ctx)
+	if s.Context.Commit != "" {
+		usage.Ahead, usage.Behind = repo.Distance(ctx, s.Context.Commit)
+	}
 	paths := s.stackPaths()
 	s.Checkout.Dirty = s.dirtyFiles(ctx, paths)
 	s.Checkout.Unmerged = repo.Upstream(ctx).Ahead > 0
@@ -33,6 +46,8 @@ func (s *Setup) readGit(ctx context.Context) {
 		if _, err := repo.Resolve(ctx, stated); err == nil || !ranAsIs || s.saved() == nil {
 			s.commit = stated
 		}
+	case stated != "" && s.saved() == nil && len(s.Checkout.Dirty) > 0 && s.ranInPipeline():
+		s.commit = repo.Head
 	case !ranAsIs && len(s.Checkout.Dirty) > 0 && s.ranFrom(ctx, repo.Head):
 		s.commit = repo.Head
 	}
@@ -48,6 +63,31 @@ func (s *Setup) readGit(ctx context.Context) {
 	if s.Options.Previous != "" {
 		s.Checkout.PreviousCommit, _ = repo.Resolve(ctx, s.Options.Previous) // the reverse plan reports a bad one
 	}
+}
+
+// ranInPipeline is false of a run that was frozen on a workstation, which may have applied uncommitted files.
+func (s *Setup) ranInPipeline() bool {
+	return s.Context.FrozenAt.IsZero() || s.Context.PipelineRun != ""
+}
+
+// findCommit takes the run's commit from the CI system's record or from the log, unless it was stated.
+func (s *Setup) findCommit(ctx context.Context) {
+	var logged string
+	var here bool
+	if s.log != nil {
+		logged = s.log.Settings.Commit
+	}
+	if s.repo != nil && logged != "" {
+		if full, err := s.repo.Resolve(ctx, logged); err == nil {
+			logged, here = full, true
+		}
+	}
+	// A job can check out another commit than the one that started it. If this
+	// checkout lacks that commit, it may be a stranger's, and is not fetched on the log's word.
+	if run := s.Options.Run; run != nil && !run.Merged && (!here || logged == run.Context.Commit) {
+		s.offer(model.Context{Commit: run.Context.Commit}, fromRecord)
+	}
+	s.offer(model.Context{Commit: logged}, fromLog)
 }
 
 // ranFrom reports whether the saved plan, if there is one, was made from a commit's files; "" is the folder as it is.
@@ -79,7 +119,7 @@ func sameConfig(files fs.FS, digests map[string]string) bool {
 
 // stackPaths returns the stack's folder, and its modules and variable files elsewhere in the checkout.
 func (s *Setup) stackPaths() []string {
-	paths := slices.Clone(s.Options.VarFiles)
+	paths := slices.Clone(s.varFiles)
 	if !s.terragrunt {
 		for _, module := range source.Modules(s.workDir, backend.DataDir(s.workDir, s.env)) {
 			paths = append(paths, module.Path(s.workDir))

@@ -1,15 +1,20 @@
 package collect
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/model"
@@ -22,7 +27,12 @@ type inputs struct {
 	// folder holds the evidence that was seen in the stack's folder.
 	folder []found
 
-	log *model.ApplyLog
+	// logs holds every log, oldest first. log is the part of them that belongs to this stack.
+	logs []*model.ApplyLog
+	log  *model.ApplyLog
+	// frozen holds the frozen contexts, oldest first, and frozenOrigin says where they are from.
+	frozen       []model.Context
+	frozenOrigin string
 	// logFiles and planFiles are to be stored; they are empty where the case has them already.
 	logFiles  []found
 	planFiles []found
@@ -30,57 +40,100 @@ type inputs struct {
 	approved *model.Plan
 	// planTree is the configuration in the saved plan.
 	planTree *config.Tree
+	// planFound is true of a plan that nobody named.
+	planFound bool
 	// planErr says why a plan that was found, not named, cannot be used.
 	planErr error
 }
 
 // searches reports whether the folder is looked through. A later round does
 // not, since by then the folder holds the recovery's own plans and logs.
-func (s *Setup) searches() bool { return !s.Options.NoRun && s.stored == nil }
+func (s *Setup) searches() bool { return !s.Options.NoRun && (s.stored == nil || s.Continues) }
+
+// artifacts returns the files that were downloaded with the run.
+func (s *Setup) artifacts() []string { return cmp.Or(s.Options.Run, &Download{}).Artifacts }
 
 func (s *Setup) findLogs() error {
-	if !s.Options.NoRun {
-		s.folder = scan(s.Options.Dir, s.workDir)
+	switch {
+	case s.Options.Run != nil:
+		// What lies in a laptop's folder is not from the run.
+		s.folder = s.recognise(s.artifacts())
+	case !s.Options.NoRun:
+		s.folder = s.recognise(filesIn(s.startDir, s.Options.Dir, s.workDir))
 	}
 	candidates := ofKind(s.folder, applyLog)
 	s.LogCandidates = pathsOf(candidates)
-	switch {
-	case len(s.Options.Logs) > 0:
-		return s.useNamedLogs()
-	case s.stored != nil:
-		s.log, s.Logs = s.stored.Log, s.storedFiles(casefile.RoleLog)
-		return nil
+	if len(s.Options.Logs) > 0 {
+		return s.useLogs(s.Options.Logs)
 	}
 	// Only the newest is taken: an older one may be of another change, and would claim its objects for this run.
 	for _, f := range candidates {
-		if log, err := readLog(f.path); err == nil && log.Attempts > 0 {
-			s.log, s.logFiles, s.Logs = log, []found{f}, []string{f.path}
-			if len(candidates) > 1 {
-				s.notef("the folder has %d logs, and only %s is used; for several attempts, give each with --log, oldest first", len(candidates), filepath.Base(f.path))
-			}
+		if !s.searches() {
 			break
 		}
+		if log, err := readLog(f.path); err == nil && log.Attempts > 0 {
+			if len(candidates) > 1 {
+				s.notef("The folder has %d logs, and only %s is used. For several attempts, give each with --log, oldest first.", len(candidates), filepath.Base(f.path))
+			}
+			if s.stored != nil {
+				return s.useLogs([]string{f.path})
+			}
+			s.logs, s.logFiles, s.Logs = []*model.ApplyLog{log}, []found{f}, []string{f.path}
+			return nil
+		}
+	}
+	if s.stored != nil && s.stored.Log != nil {
+		s.logs, s.Logs = []*model.ApplyLog{s.stored.Log}, s.storedFiles(casefile.RoleLog)
 	}
 	return nil
 }
 
-func (s *Setup) useNamedLogs() error {
+// chooseApply keeps the applies that fit what is known so far. The state has the last word, once it is read.
+func (s *Setup) chooseApply() error {
+	var others []*model.ApplyLog
+	stack := s.asStack()
+	stack.Workspace = cmp.Or(s.Options.Workspace, s.Options.Overrides.Workspace)
+	stack.VarFiles = s.Options.VarFiles
+	for _, setting := range s.Options.BackendConfig {
+		if key, ok := strings.CutPrefix(setting, "key="); ok {
+			stack.BackendKey = key
+		} else if !strings.Contains(setting, "=") {
+			stack.BackendFiles = append(stack.BackendFiles, setting)
+		}
+	}
+	if s.log, others = casefile.OwnLog(s.logs, stack); slices.ContainsFunc(others, hasFailed) {
+		s.notef("The run has another failed apply, of another stack or environment. Choose it with --dir, --workspace or --backend-config.")
+	}
+	return nil
+}
+
+func hasFailed(log *model.ApplyLog) bool { return log.Attempts > 0 && !log.Succeeded }
+
+func (s *Setup) asStack() casefile.Stack {
+	stack := casefile.Stack{Target: casefile.Target{Folder: relative(s.top, s.Options.Dir)}}
+	if s.hasConfig {
+		stack.Declares = declaredIn(s.workDir)
+	}
+	return stack
+}
+
+func (s *Setup) useLogs(names []string) error {
 	stored := s.storedFiles(casefile.RoleLog)
 	kept := stored
 	if s.Options.ReplaceLogs {
 		kept = nil
 	}
 	logs, seen := map[string]*model.ApplyLog{}, map[string]bool{}
-	for _, name := range slices.Concat(kept, s.Options.Logs) {
+	for _, name := range slices.Concat(kept, names) {
 		f, err := inspectNamed(s.locate(name), "--log")
 		if err != nil {
 			return err
 		}
-		f.copied = slices.Contains(stored, name)
+		f.copied = slices.Contains(stored, name) || s.isTemporary(name)
 		if sum := digest(f.path); !seen[sum] {
 			seen[sum] = true
 			if logs[f.path], err = readLog(f.path); err != nil {
-				return fmt.Errorf("reading the log %s: %w", name, err)
+				return fmt.Errorf("reading the log %s: %w", s.originOf(name), err)
 			}
 			s.logFiles = append(s.logFiles, f)
 		}
@@ -91,12 +144,23 @@ func (s *Setup) useNamedLogs() error {
 	} else if len(kept) > 0 {
 		slices.SortStableFunc(s.logFiles, func(a, b found) int { return a.modified.Compare(b.modified) })
 	}
-	var attempts []*model.ApplyLog
 	for _, f := range s.logFiles {
-		attempts = append(attempts, logs[f.path])
+		s.logs = append(s.logs, logs[f.path])
 	}
-	s.log, s.Logs = applylog.Join(attempts...), pathsOf(s.logFiles)
+	s.Logs = pathsOf(s.logFiles)
 	return nil
+}
+
+func (s *Setup) isTemporary(path string) bool {
+	return s.Options.Temporary != "" && filepath.IsLocal(relative(resolved(s.Options.Temporary), resolved(path)))
+}
+
+// originOf names a file for a person. A temporary file's folder would tell them nothing.
+func (s *Setup) originOf(path string) string {
+	if s.isTemporary(path) {
+		return filepath.Base(path)
+	}
+	return path
 }
 
 func inspectNamed(path, flag string) (found, error) {
@@ -110,23 +174,52 @@ func inspectNamed(path, flag string) (found, error) {
 	return f, nil
 }
 
-func readLog(path string) (*model.ApplyLog, error) {
+// unpacked is a file's content without its gzip or zip wrapper.
+type unpacked struct {
+	*bufio.Reader
+	io.Closer
+}
+
+func openUnpacked(path string) (unpacked, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return unpacked{}, err
+	}
+	r, err := textio.Unpack(f, casefile.MaxLog)
+	if err != nil {
+		return unpacked{}, errors.Join(err, f.Close())
+	}
+	return unpacked{bufio.NewReader(r), f}, nil
+}
+
+func readUnpacked(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	head := make([]byte, 4)
-	n, _ := io.ReadFull(f, head) // a shorter file is no zip
-	if info, err := f.Stat(); err == nil && applylog.IsZip(head) {
-		return applylog.ReadZip(f, info.Size())
-	}
-	return applylog.Read(io.MultiReader(bytes.NewReader(head[:n]), f))
+	return textio.ReadAll(f, casefile.MaxDocument)
 }
 
-// digest returns a file's SHA-256, or "" if it cannot be read.
+func readLog(path string) (*model.ApplyLog, error) {
+	f, err := openUnpacked(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if head, _ := f.Peek(4); !applylog.IsZip(head) { // a shorter file is no zip
+		return applylog.Read(f)
+	}
+	data, err := io.ReadAll(f)
+	if err != nil {
+		return nil, err
+	}
+	return applylog.ReadZip(bytes.NewReader(data), int64(len(data)))
+}
+
+// digest returns the SHA-256 of a file's unpacked content, or "" if it cannot be read.
 func digest(path string) string {
-	f, err := os.Open(path)
+	f, err := openUnpacked(path)
 	if err != nil {
 		return ""
 	}

@@ -34,6 +34,10 @@ type Options struct {
 	// they join those, unless ReplaceLogs is set.
 	Logs        []string `json:"-"`
 	ReplaceLogs bool     `json:"-"`
+	// Run is what was downloaded from the run's CI system, or nil.
+	Run *Download `json:"-"`
+	// Temporary is the folder of the files that were just downloaded or piped in. Their times say nothing about the run.
+	Temporary string `json:"-"`
 	// Overrides outranks whatever is detected about the run.
 	Overrides model.Context `json:"-"`
 	// Env is the whole environment, as KEY=value. Nothing else is consulted.
@@ -48,6 +52,10 @@ type Options struct {
 	// Binary is the terraform or tofu program that makes the plans.
 	Binary   string   `json:"binary,omitempty"`
 	VarFiles []string `json:"var_files,omitempty"`
+	// Vars holds NAME=value pairs, as plan's -var does.
+	Vars []string `json:"vars,omitempty"`
+	// Fork is true where the run's commit came from a fork. Such code is planned only with AllowExec.
+	Fork bool `json:"fork,omitempty"`
 	// Quick skips the plans.
 	Quick bool `json:"-"`
 	// AllowExec plans a configuration that runs programs while it is planned.
@@ -68,9 +76,28 @@ type Options struct {
 	NoRun bool `json:"-"`
 	// Variables is an object of values for the plans, in place of the approved plan's.
 	Variables model.Value `json:"-"`
+	// RunVariables holds what the run's log shows of its variables, for a collection that does not read that log.
+	RunVariables []model.Setting `json:"-"`
 	// Addresses and AzureIDs are asked about, besides what the run touched.
 	Addresses []model.Address `json:"-"`
 	AzureIDs  []string        `json:"-"`
 	// Since is how far back the Activity Log is read; by default, from six hours before the run.
 	Since time.Time `json:"-"`
+}
+
+// Download is what a CI system holds of a run, beside the logs.
+type Download struct {
+	// Context is the system's own record: the URL, the commit, and sometimes the folder and the mode.
+	Context model.Context
+	// Title names the run for a person, as in "Run 8841, attempt 2".
+	Title          string
+	Started, Ended time.Time
+	// Merged is true where the run built a pull request's merge commit, which only its log names.
+	Merged bool
+	// FailedJobs holds the names of the jobs that did not succeed.
+	FailedJobs []string
+	// Artifacts holds the paths of the files that may be plans, frozen contexts or errored.tfstate.
+	Artifacts []string
+	// Gaps holds the logs and artifacts that could not be downloaded.
+	Gaps []model.Gap
 }

@@ -32,52 +32,12 @@ func (p *planner) close() {
 	}
 }
 
-// baseSpec describes a scratch copy of the configuration that ran, with no state and no plan's variables.
-func (s *Setup) baseSpec() (scratch.Spec, error) {
-	if !s.hasConfig {
-		return scratch.Spec{}, usererr.New("collect again in a checkout of the stack, or with --dir", "%s has no configuration to plan", s.workDir)
-	}
-	if s.binErr != nil {
-		return scratch.Spec{}, s.binErr
-	}
-	return scratch.Spec{
-		Dir: s.workDir, Commit: s.commit, Workspace: s.Checkout.Workspace, VarFiles: s.Options.VarFiles, Variables: s.Options.Variables,
-		Env: s.env, Binary: s.bin.Path, AllowExec: s.Options.AllowExec,
-	}, nil
-}
-
-// planSpec is baseSpec on a snapshot, with the values that the approved plan was made with.
-func (s *Setup) planSpec(state []byte) (scratch.Spec, error) {
-	spec, err := s.baseSpec()
-	if err != nil {
-		return spec, err
-	}
-	if spec.State = state; state == nil {
-		return spec, errNoSnapshot
-	}
-	if spec.Variables == "" && s.approved != nil {
-		spec.Variables = s.approved.Variables
-	}
-	if s.terragrunt && s.approved == nil && spec.Variables == "" && len(spec.VarFiles) == 0 {
-		return spec, usererr.New("give the saved plan with --plan, or the unit's inputs with --var-file",
-			"the unit's inputs are not known, and Terragrunt is never run, since its hooks and dependencies can write")
-	}
-	return spec, nil
-}
-
-// ScratchSpec describes a copy of the configuration that ran, on the snapshot
-// in the setup's case.
-func (s *Setup) ScratchSpec() (scratch.Spec, error) {
-	state, err := s.storedState()
-	if err != nil {
-		return scratch.Spec{}, err
-	}
-	return s.planSpec(state)
-}
-
 // withKey runs a command in a copy that keeps OpenTofu's encryption.
 func (s *Setup) withKey(ctx context.Context, state []byte, use func(context.Context, *scratch.Copy) error) error {
 	spec, err := s.baseSpec()
+	if err == nil {
+		err = s.refuseFork(nil)
+	}
 	if err != nil {
 		return err
 	}
@@ -96,10 +56,8 @@ func (p *planner) open(ctx context.Context) error {
 	if p.copy != nil {
 		return nil
 	}
-	spec, err := p.planSpec(p.state)
-	if err == nil {
-		p.copy, err = scratch.New(ctx, spec)
-	}
+	var err error
+	p.copy, err = p.openCopy(ctx, p.state, p.commit, p.again)
 	return err
 }
 
@@ -143,7 +101,7 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 	ctx, cancel := within(ctx, p.Options.PlanTimeout, "--plan-timeout")
 	defer cancel()
 	origin := p.bin.Tool() + " " + p.Checkout.TerraformVersion + " in a scratch copy"
-	saved, err := c.SavedPlan(ctx, scratch.PlanOptions{RefreshOnly: source == model.SourceRefresh})
+	saved, err := c.SavedPlan(ctx, scratch.PlanOptions{RefreshOnly: source == model.SourceRefresh, Mode: p.mode(source)})
 	if err != nil {
 		p.fail(err, source)
 		return nil
@@ -171,6 +129,14 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 	}
 	p.report(Done, detail, source)
 	return parsed
+}
+
+// mode returns the run's flags for a plan. The way back is a normal plan.
+func (p *planner) mode(source model.Source) model.Mode {
+	if source == model.SourceReverse {
+		return model.Mode{}
+	}
+	return p.sofar().Mode()
 }
 
 func planNames(source model.Source) (saved, asJSON string) {
@@ -254,12 +220,11 @@ func (p *planner) previousCopy(ctx context.Context) (*scratch.Copy, error) {
 	if err := p.open(ctx); err != nil {
 		return nil, err
 	}
-	spec, err := p.planSpec(p.state)
-	if err != nil {
-		return nil, err
+	if spec, err := p.baseSpec(); err == nil {
+		paths, _ := scratch.RevertPaths(ctx, spec, previous) // the copy below reports a commit that cannot be read
+		p.update(func() { p.collection.Checkout.RevertPaths = paths })
 	}
-	spec.Commit = previous
-	c, err := scratch.New(ctx, spec)
+	c, err := p.openCopy(ctx, p.state, previous, p.again)
 	if err != nil {
 		return nil, fmt.Errorf("copying the previous commit: %w", err)
 	}

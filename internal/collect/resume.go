@@ -38,7 +38,10 @@ func (s *Setup) resume() error {
 	}
 	o.Workspace, o.Binary, o.Previous = cmp.Or(o.Workspace, was.Workspace), cmp.Or(o.Binary, was.Binary), cmp.Or(o.Previous, was.Previous)
 	o.Timeout, o.PlanTimeout = cmp.Or(o.Timeout, was.Timeout), cmp.Or(o.PlanTimeout, was.PlanTimeout)
-	o.AllowExec = o.AllowExec || was.AllowExec
+	o.AllowExec, o.Fork = o.AllowExec || was.AllowExec, o.Fork || was.Fork
+	if !slices.Contains(o.Vars, "") {
+		o.Vars = slices.Concat(slices.DeleteFunc(was.Vars, func(v string) bool { return slices.Contains(o.Vars, v) }), o.Vars)
+	}
 	o.BackendConfig, o.VarFiles = given(o.BackendConfig, was.BackendConfig), given(o.VarFiles, was.VarFiles)
 	o.Probes, o.Metrics = given(o.Probes, was.Probes), given(o.Metrics, was.Metrics)
 	return nil
@@ -66,19 +69,34 @@ func Remembered(caseDir string) (Options, error) {
 }
 
 // newestStored returns the path of the last file that a round stored under a name, or "".
-func newestStored(caseDir, name string) (path string) {
+func newestStored(caseDir, name string) string {
 	manifest, err := casefile.ReadManifest(os.DirFS(caseDir))
-	if err != nil {
+	if err != nil || manifest.Newest(name) == "" {
 		return ""
 	}
-	for _, round := range manifest.Rounds {
-		for _, file := range round.Files {
-			if file.Name == name && filepath.IsLocal(file.Path) {
-				path = filepath.Join(caseDir, filepath.FromSlash(file.Path))
-			}
+	return filepath.Join(caseDir, filepath.FromSlash(manifest.Newest(name)))
+}
+
+// earlierCase returns the case that an earlier diagnosis of the same run made, or "".
+// It is the same run if it has the same URL, frozen context or log, and is about the same state.
+func (s *Setup) earlierCase() string {
+	if s.Options.CaseDir != "" || s.Options.NoRun {
+		return ""
+	}
+	var logs []string
+	for _, f := range s.logFiles {
+		logs = append(logs, digest(f.path))
+	}
+	for _, c := range casefile.List(casefile.DefaultRoot(s.env)) {
+		sameState := c.Checkout.Dir == s.Checkout.Dir && c.Checkout.Workspace == s.Checkout.Workspace && c.Checkout.Backend == s.Checkout.Backend
+		sameRun := c.Context.RunURL != "" && c.Context.RunURL == s.Context.RunURL ||
+			!c.Context.FrozenAt.IsZero() && c.Context.FrozenAt.Equal(s.Context.FrozenAt) ||
+			slices.ContainsFunc(logs, func(sum string) bool { return slices.Contains(c.Logs, sum) })
+		if sameState && sameRun {
+			return c.Path
 		}
 	}
-	return path
+	return ""
 }
 
 // storedFiles returns the paths of the case's files that are in force in a role.

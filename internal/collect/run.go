@@ -88,6 +88,7 @@ func (r *round) collect(ctx context.Context) {
 		func() { backend.snapshot(ctx) },
 		func() { azure.connect(ctx) },
 	)
+	r.keepOwnLog()
 	plans := &planner{round: r, state: backend.plain}
 	defer plans.close()
 	asked := make(chan struct{})
@@ -196,6 +197,9 @@ func (s *Setup) mask(c *model.Case, text string) string {
 	env := s.env
 	for name, value := range s.backend.Settings {
 		env = env.With(name + "=" + value)
+	}
+	for name, text := range s.variableTexts() {
+		env = env.With("TF_VAR_" + name + "=" + text)
 	}
 	return redact.For(c).WithEnv(env).Text(text)
 }

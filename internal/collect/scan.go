@@ -1,9 +1,10 @@
 package collect
 
 import (
-	"archive/zip"
+	"bytes"
 	"crypto/sha1"
 	"encoding/base64"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"tftriage/internal/base/environ"
 	"tftriage/internal/base/textio"
+	"tftriage/internal/casefile"
 	"tftriage/internal/terraform/applylog"
 	"tftriage/internal/terraform/source"
 )
@@ -28,6 +30,8 @@ const (
 	encryptedPlan
 	planJSON
 	applyLog
+	// unopened is a file whose name suggests a log, and whose content is out of reach.
+	unopened
 )
 
 // found is a file that may be evidence.
@@ -35,20 +39,39 @@ type found struct {
 	path     string
 	kind     fileKind
 	modified time.Time
-	// copied is true of the case's own copy, whose time is that of its collection.
+	// copied is true of a file whose time is that of its copying.
 	copied bool
+	// err says why an unopened file is.
+	err error
 }
 
-// scan recognises the files at the top of the folders by their content, newest first.
-func scan(dirs ...string) []found {
-	var files []found
+// filesIn lists the top of each folder once.
+func filesIn(dirs ...string) (paths []string) {
 	for _, dir := range slices.Compact(dirs) {
 		entries, _ := os.ReadDir(dir) // what cannot be listed offers nothing
 		for _, entry := range entries {
-			if mayBeEvidence(entry.Name()) {
-				if f, err := inspect(filepath.Join(dir, entry.Name())); err == nil && f.kind != otherFile {
-					files = append(files, f)
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// recognise tells the files by their content, and returns those that are evidence, newest first.
+func (s *Setup) recognise(paths []string) []found {
+	var files []found
+	for _, path := range paths {
+		if name := filepath.Base(path); mayBeEvidence(name) {
+			f, err := inspect(path)
+			if f.copied = s.isTemporary(path); f.kind == otherFile && casefile.SuggestedSource(name) == casefile.RoleLog {
+				if f.err = err; err == nil && casefile.IsSealed(name) {
+					f.err = casefile.ErrSealed
 				}
+				if f.err != nil && !errors.Is(f.err, fs.ErrNotExist) {
+					f.kind = unopened
+				}
+			}
+			if f.kind != otherFile {
+				files = append(files, f)
 			}
 		}
 	}
@@ -59,7 +82,7 @@ func scan(dirs ...string) []found {
 // mayBeEvidence passes over the stack's own files, and prose that quotes a log.
 func mayBeEvidence(name string) bool {
 	return !source.IsConfig(name) && !source.IsVariables(name) && !strings.Contains(name, "tfstate") &&
-		!slices.Contains([]string{".md", ".hcl", ".yaml", ".yml", ".sh", ".ps1"}, filepath.Ext(name))
+		!slices.Contains([]string{".md", ".hcl", ".yaml", ".yml", ".sh", ".ps1"}, filepath.Ext(textio.UnpackedName(name)))
 }
 
 func inspect(path string) (found, error) {
@@ -67,17 +90,21 @@ func inspect(path string) (found, error) {
 	if err != nil || !info.Mode().IsRegular() {
 		return found{path: path}, err
 	}
-	f, err := os.Open(path)
+	file := found{path: path, modified: info.ModTime().UTC()}
+	if isLargeArchive(path, info.Size()) {
+		return file, nil
+	}
+	f, err := openUnpacked(path)
 	if err != nil {
-		return found{}, err
+		return file, err
 	}
 	defer f.Close()
 	head, err := io.ReadAll(io.LimitReader(f, sniffSize))
-	file := found{path: path, modified: info.ModTime().UTC()}
 	text := textio.Decode(head)
 	switch {
 	case applylog.IsZip(head):
-		if archive, err := zip.NewReader(f, info.Size()); err == nil && slices.ContainsFunc(archive.File, func(e *zip.File) bool { return e.Name == "tfplan" }) {
+		// The first entry's name follows its header, and a saved plan's is tfplan.
+		if bytes.Contains(head[:min(len(head), 64)], []byte(casefile.SavedPlanFile)) {
 			file.kind = savedPlan
 		}
 	case strings.HasPrefix(text, "{") && strings.Contains(text, `"encrypted_data"`):
@@ -90,6 +117,11 @@ func inspect(path string) (found, error) {
 		file.kind = applyLog
 	}
 	return file, err
+}
+
+// isLargeArchive spares a deployment package, such as a function's zip, from being unpacked in memory.
+func isLargeArchive(path string, size int64) bool {
+	return size > 32<<20 && strings.EqualFold(filepath.Ext(path), ".zip") && casefile.SuggestedSource(path) == ""
 }
 
 func ofKind(files []found, kinds ...fileKind) []found {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"tftriage/internal/azure/signin"
@@ -35,8 +34,16 @@ type Setup struct {
 	PlanCandidates []string
 	// Notes says what was passed over or assumed.
 	Notes []string
+	// Continues is true where the same run was diagnosed before, and Options.CaseDir is its case.
+	Continues bool
 
 	env environ.Env
+	// startDir is the folder that was given or, without --dir, the current one. The stack can turn out to be another.
+	startDir string
+	// dirGiven is true where the user, or the case, has named the stack's folder.
+	dirGiven bool
+	// top is the repository's root, or the stack's folder outside a repository.
+	top string
 	// workDir is where the binary runs: the stack's folder, or a Terragrunt unit's cache.
 	workDir    string
 	terragrunt bool
@@ -45,6 +52,8 @@ type Setup struct {
 	stored *model.Case
 
 	inputs
+	settings
+	project project
 	earlier []model.Context
 	// remembered is the context of the case's last round.
 	remembered model.Context
@@ -55,7 +64,6 @@ type Setup struct {
 	bin        *binary.Binary
 	binErr     error
 	repo       *gitinfo.Repo
-	gitErr     error
 	// commit is the commit to plan; "" for the files as they are.
 	commit string
 
@@ -69,23 +77,23 @@ type Setup struct {
 func Detect(ctx context.Context, options Options) (*Setup, error) {
 	s, err := detect(ctx, options)
 	if err == nil && !s.hasConfig && s.Plan == "" && s.log == nil && s.Options.StateFile == "" && !s.terragrunt {
-		return nil, usererr.New("run this in the stack's folder, or name it with --dir; with only a log, use: tftriage explain LOG",
-			"%s has no Terraform configuration", s.Options.Dir)
+		return nil, usererr.New(whichStack(stacksBelow(s.Options.Dir), s.Options.Dir), "%s has no Terraform configuration", s.Options.Dir)
 	}
 	return s, err
 }
 
 func detect(ctx context.Context, options Options) (*Setup, error) {
-	s := &Setup{Options: options, env: options.Env}
-	for _, step := range []func() error{s.resume, s.settle, s.parseChecks, s.findContext, s.findLogs, s.findPlan} {
-		if err := step(); err != nil {
+	s := &Setup{Options: options, env: options.Env, settings: settings{origins: map[string]string{}}}
+	if err := s.findInputs(); err != nil {
+		return nil, err
+	}
+	if options.CaseDir = s.earlierCase(); options.CaseDir != "" {
+		options.Dir = s.Options.Dir
+		s = &Setup{Options: options, env: options.Env, settings: settings{origins: map[string]string{}}, Continues: true, startDir: s.startDir}
+		if err := s.findInputs(); err != nil {
 			return nil, err
 		}
 	}
-	s.provider = s.providerSettings()
-	s.Checkout.Subscription = s.provider.Get("subscription_id")
-	s.describeRun()
-	s.findBackend()
 	s.findBinary()
 	var wg sync.WaitGroup
 	version := s.Context.TerraformVersion
@@ -93,50 +101,54 @@ func detect(ctx context.Context, options Options) (*Setup, error) {
 	wg.Go(func() { s.readGit(ctx) })
 	wg.Wait()
 	s.assumeFromCheckout()
+	s.describeUsage()
 	return s, ctx.Err()
 }
 
-// WorkDir returns the folder that the binary runs in: the stack's, or a Terragrunt unit's cache.
-func (s *Setup) WorkDir() string { return s.workDir }
+// findInputs works out the run from files alone. Each step may use what the earlier ones found.
+func (s *Setup) findInputs() error {
+	for _, step := range []func() error{
+		s.resume, s.settle, s.parseChecks, s.findLogs, s.readFrozen, s.findStack, s.readProject, s.chooseApply, s.findContext, s.findPlan, s.findSettings,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	s.provider = s.providerSettings()
+	s.Checkout.Subscription = s.provider.Get("subscription_id")
+	s.describeRun()
+	s.findBackend()
+	return nil
+}
 
-// GitErr says why the folder could not be read as a git checkout, or is nil.
-func (s *Setup) GitErr() error { return s.gitErr }
-
-// settle makes every path absolute, and finds the folder that the binary runs in.
+// settle checks the time limits, and enters the folder that was given.
 func (s *Setup) settle() error {
 	o := &s.Options
 	o.Timeout, o.PlanTimeout = cmp.Or(o.Timeout, DefaultTimeout), cmp.Or(o.PlanTimeout, DefaultPlanTimeout)
 	if o.Timeout < 0 || o.PlanTimeout < 0 {
 		return usererr.New("give one such as 90s or 5m", "a time limit is negative")
 	}
-	o.Dir = absolute(cmp.Or(o.Dir, "."))
+	s.dirGiven, o.Dir = o.Dir != "", resolved(cmp.Or(o.Dir, "."))
 	if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {
 		return usererr.New("name the stack's folder with --dir", "%s is not a folder", o.Dir)
 	}
-	if resolved, err := filepath.EvalSymlinks(o.Dir); err == nil {
-		o.Dir = resolved
-	}
+	s.startDir = cmp.Or(s.startDir, o.Dir)
 	if filepath.Base(o.Binary) != o.Binary && o.Binary != "" {
 		o.Binary = absolute(o.Binary)
 	}
-	o.VarFiles, o.BackendConfig = slices.Clone(o.VarFiles), slices.Clone(o.BackendConfig)
-	for i, file := range o.VarFiles {
-		if o.VarFiles[i] = s.locate(file); !exists(o.VarFiles[i]) {
-			return usererr.New("check --var-file", "%s does not exist", file)
-		}
-	}
-	for i, setting := range o.BackendConfig {
-		if path := s.locate(setting); exists(path) {
-			o.BackendConfig[i] = path
-		}
-	}
-	s.Checkout.Dir, s.workDir = o.Dir, o.Dir
+	s.enter(o.Dir)
+	return nil
+}
+
+// enter makes a folder the stack's.
+func (s *Setup) enter(dir string) {
+	o := &s.Options
+	o.Dir, s.Checkout.Dir, s.workDir, s.top = dir, dir, dir, repositoryRoot(dir)
 	if s.terragrunt = isTerragruntUnit(o.Dir); s.terragrunt {
 		s.workDir = cmp.Or(terragruntWorkDir(o.Dir, s.env), o.Dir)
 	}
 	// Until a unit has run, its files lack the generated backend and providers.
 	s.hasConfig = len(source.Files(s.workDir)) > 0 && (!s.terragrunt || exists(backend.DataDir(s.workDir, s.env)))
-	return nil
 }
 
 // locate resolves a path from the current folder or, failing that, from the stack's.
@@ -144,10 +156,7 @@ func (s *Setup) locate(path string) string {
 	if inStack := source.Within(s.Options.Dir, path); !exists(path) && exists(inStack) {
 		return inStack
 	}
-	if resolved, err := filepath.EvalSymlinks(filepath.Dir(absolute(path))); err == nil {
-		return filepath.Join(resolved, filepath.Base(path))
-	}
-	return absolute(path)
+	return filepath.Join(resolved(filepath.Dir(absolute(path))), filepath.Base(path))
 }
 
 func (s *Setup) parseChecks() error {
@@ -177,6 +186,14 @@ func absolute(path string) string {
 		return abs
 	}
 	return path
+}
+
+// resolved returns an absolute path without links, as git prints it.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(absolute(path)); err == nil {
+		return target
+	}
+	return absolute(path)
 }
 
 func exists(path string) bool {

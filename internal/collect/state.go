@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -45,7 +42,7 @@ func (s *Setup) openBackend(ctx context.Context) (backend.Reader, error) {
 			if err != nil {
 				return nil, err
 			}
-			spec.Commit, spec.Record, spec.Env = "", record, env
+			spec.VarFiles, spec.Commit, spec.Record, spec.Env = s.Options.VarFiles, "", record, env
 			return scratch.New(ctx, spec)
 		},
 	})
@@ -69,8 +66,8 @@ func (s *stateSource) snapshot(ctx context.Context) {
 		s.plain, _ = s.storedState() // the plans report that there is none
 		return
 	}
-	s.storeErrored(ctx)
 	snapshot, err := s.read(ctx)
+	s.storeErrored(ctx, snapshot)
 	if err != nil {
 		s.update(func() { s.known.State, s.collection.StateAtEnd = nil, nil })
 		s.fail(err, stateSources...)
@@ -86,6 +83,10 @@ func (s *stateSource) snapshot(ctx context.Context) {
 	switch {
 	case err != nil:
 		s.fail(err, model.SourceState)
+	case parsed.Missing && snapshot.Lock.IsNull() && s.backend.Type == backend.AzureRM && s.Options.StateFile == "" && !s.Options.NoRun:
+		// Even init writes this blob, so a run cannot have used a key that has none.
+		err = usererr.New("give the run's key with --backend-config key=KEY, or its workspace with --workspace", "there is no state at %s", snapshot.Origin)
+		s.fail(needInput(err, s.again("--backend-config", "key=KEY")...), model.SourceState)
 	case parsed.Missing:
 		s.report(Done, "no state exists at "+snapshot.Origin, model.SourceState)
 	default:
@@ -96,6 +97,9 @@ func (s *stateSource) snapshot(ctx context.Context) {
 func (s *stateSource) read(ctx context.Context) (snapshot backend.Snapshot, err error) {
 	if file := s.Options.StateFile; file != "" {
 		return backend.ReadFile(s.locate(file))
+	}
+	if err := s.missingBackendSettings(); err != nil {
+		return snapshot, err
 	}
 	limited, cancel := within(ctx, s.Options.Timeout, "--timeout")
 	defer cancel()
@@ -162,24 +166,6 @@ func (s *stateSource) decrypted(ctx context.Context, snapshot backend.Snapshot, 
 		return snapshot.State, fmt.Errorf("decrypting the state: %w", err)
 	}
 	return plain, nil
-}
-
-func (s *stateSource) storeErrored(ctx context.Context) {
-	s.update(func() { s.known.Errored = nil })
-	for _, dir := range slices.Compact([]string{s.workDir, s.Options.Dir}) {
-		snapshot, err := backend.ReadFile(filepath.Join(dir, casefile.ErroredFile))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			s.gap(err, model.SourceState)
-			return
-		}
-		data, _ := s.decrypted(ctx, snapshot, "") // its stamp alone still tells that it must be pushed
-		s.putBytes(casefile.ErroredFile, snapshot.Origin, data)
-		parsed, _, _ := parseState(data) // loading the case reports a damaged one
-		s.update(func() { s.known.Errored = parsed })
-		return
-	}
 }
 
 func (s *stateSource) storeLock(snapshot backend.Snapshot) {

@@ -16,6 +16,12 @@ func Gather(ctx context.Context, options collect.Options, say func(line string),
 		return nil, err
 	}
 	say("Collecting from " + setup.Options.Dir + " (read-only)")
+	if line := setup.Found(); line != "" {
+		say(line)
+	}
+	if setup.Continues {
+		say("This run was diagnosed before, so its case " + filepath.Base(setup.Options.CaseDir) + " is continued.")
+	}
 	for _, note := range setup.Notes {
 		say("Note: " + note)
 	}
@@ -29,12 +35,8 @@ func Collect(ctx context.Context, setup *collect.Setup, only []model.Source, not
 	if err != nil {
 		return nil, err
 	}
-	// Printed commands are pasted, so a case goes by its bare name where that finds it.
 	env := setup.Options.Env
-	if Locate(filepath.Base(dir), env) == dir {
-		dir = filepath.Base(dir)
-	}
-	return Open(dir, OpenOptions{Env: env})
+	return Open(shortName(dir, env), OpenOptions{Env: env})
 }
 
 // Setup returns the setup for collecting again into this case, with the settings that it remembers.
@@ -58,9 +60,15 @@ func (in *Incident) Scratch(ctx context.Context, options collect.Options) (*scra
 	if err != nil {
 		return nil, err
 	}
-	spec, err := setup.ScratchSpec()
-	if err != nil {
-		return nil, err
+	return setup.Scratch(ctx)
+}
+
+// repeatRun gives a collection that reads no log or plan the run's backend settings and variables.
+func (in *Incident) repeatRun(o *collect.Options) {
+	c := in.evidence
+	o.Overrides.BackendConfig, o.Overrides.VarFiles = c.Context.BackendConfig, c.Context.VarFiles
+	if c.Log != nil {
+		o.RunVariables = c.Log.Settings.Variables
 	}
-	return scratch.New(ctx, spec)
+	o.Fork = false // it plans the checkout, not the run's commit
 }

@@ -61,7 +61,7 @@ type Usage struct {
 	Reconfigure bool `json:"reconfigure,omitempty"`
 	// BackendConfig holds the arguments for -backend-config: files, relative to the stack's
 	// folder, and the KEY=value settings that are no secret.
-	BackendConfig []string `json:"backend_config,omitempty" redact:"label"`
+	BackendConfig []string `json:"backend_config,omitempty" redact:"id"`
 	// VarFiles holds the arguments for -var-file, relative to the stack's folder.
 	VarFiles []string `json:"var_files,omitempty" redact:"id"`
 	// Vars names the variables that the run set with -var or TF_VAR_, or that --var sets, and

@@ -26,7 +26,7 @@ type Context struct {
 	Folder string `json:"folder,omitempty" redact:"id"`
 	// BackendConfig and VarFiles hold the run's -backend-config and -var-file arguments.
 	// Files are relative to Folder. A setting that could be a secret is left out.
-	BackendConfig []string `json:"backend_config,omitempty" redact:"label"`
+	BackendConfig []string `json:"backend_config,omitempty" redact:"id"`
 	VarFiles      []string `json:"var_files,omitempty" redact:"id"`
 
 	// RunURL is the run's page in its CI system.
