@@ -63,10 +63,7 @@ func (r *round) gap(err error, sources ...model.Source) string {
 	if input, ok := errors.AsType[*inputError](err); ok {
 		gap.Input, gap.Command, gap.Variables = true, input.command, input.variables
 	} else if refused, ok := errors.AsType[*signin.Error](err); ok {
-		gap.Input = true
-		if c, ok := any(refused).(interface{ Command() []string }); ok {
-			gap.Command = c.Command()
-		}
+		gap.Input, gap.Command = true, refused.Command()
 	}
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("collecting was interrupted")

@@ -94,6 +94,7 @@ func (r *round) collect(ctx context.Context) {
 	asked := make(chan struct{})
 	together(
 		func() { backend.listSiblings(ctx) },
+		func() { backend.readVersions(ctx) },
 		func() {
 			defer close(asked)
 			azure.gather(ctx)
