@@ -103,7 +103,7 @@ func (h *history) doubtOfRefusal(f *model.Failure) string {
 	if kind.OneCall || f.Cause == model.CauseNameTaken || f.Cause == model.CauseSoftDeleted {
 		return ""
 	}
-	if !kind.Known || cause.Of(f.Cause).ClearsItself || op != nil && op.Elapsed >= firstWriteWithin {
+	if !kind.Known || kind.RepeatsCreate || cause.Of(f.Cause).ClearsItself || op != nil && op.Elapsed >= firstWriteWithin {
 		return "creating this type takes several calls, and the one that Azure refused may not have been the first."
 	}
 	return ""

@@ -177,6 +177,7 @@ func TestARefusedCreateMayHaveMadeItsObject(t *testing.T) {
 		{"kubernetes_cluster", "Kubernetes Cluster", "", busy, true},
 		{"kubernetes_cluster", "maintenance config for Kubernetes Cluster", "", badValue, true},
 		{"storage_account", "Storage Account", "5m0s", "409 with error: StorageAccountAlreadyTaken: No.", false},
+		{"express_route_circuit", "Express Route Circuit", "", badValue, true},
 		{"from_a_later_release", "Release", "", badValue, true},
 	}
 	for _, tt := range tests {

@@ -11,8 +11,12 @@ import (
 // that end a Terraform action. Only -json gives the event.
 func (u *unit) takeAction(l line, text, event string) bool {
 	text, ok := strings.CutPrefix(text, "Action ")
+	if !ok {
+		return false
+	}
 	verb, rest, _ := strings.Cut(text, ": ")
-	if !ok || !strings.HasPrefix(rest, "action.") && !(strings.HasPrefix(rest, "module.") && strings.Contains(rest, ".action.")) {
+	inModule := strings.HasPrefix(rest, "module.") && strings.Contains(rest, ".action.")
+	if !inModule && !strings.HasPrefix(rest, "action.") {
 		return false
 	}
 	outcome := map[string]model.Outcome{"started": model.InFlight, "complete": model.Completed, "failed": model.Failed, "errored": model.Failed}[verb]

@@ -1,6 +1,8 @@
 package applylog
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,4 +101,57 @@ func squeeze(s string) string {
 		}
 	}
 	return string(kept)
+}
+
+// note records a marker that stands for an error of the whole run.
+func (u *unit) note(m marker, l line) {
+	a := u.current()
+	if a == nil || u.announced {
+		a = u.newAttempt()
+	}
+	if slices.Contains(a.markers, m) {
+		return
+	}
+	a.markers = append(a.markers, m)
+	text := strings.TrimPrefix(strings.TrimPrefix(l.text[:min(len(l.text), 500)], "Error: "), "^C")
+	d := &diagnostic{text: strings.Clone(text), marker: m, copies: 1, line: l.number, at: parseStamp(l.stamp)}
+	a.errors = append(a.errors, d)
+	u.p.spend(d.size())
+}
+
+// fail records an error, unless it is a copy of one that is recorded.
+func (u *unit) fail(d *diagnostic) {
+	u.blameImport(d)
+	d.key, d.copies = d.identity(), 1
+	if u.p.recap && u.p.printed[d.key] {
+		return
+	}
+	const mostRemembered = 1 << 14
+	if len(u.p.printed) == mostRemembered {
+		clear(u.p.printed)
+	}
+	u.p.printed[d.key] = true
+
+	a := u.current()
+	if d.address != "" {
+		d.op = u.find(progress{Slot: model.Slot{Address: d.address}}, d.joined)
+	}
+	if d.op != nil && u.planned && u.expecting {
+		d.op = nil
+	}
+	switch {
+	case d.op != nil:
+		a = u.resume(d.op)
+		d.address, d.op.Outcome, d.op.End = d.op.Address, model.Failed, cmp.Or(d.op.End, d.at)
+		u.close(d.op)
+	case a != nil && a.absorbs(d, u.expecting):
+		return
+	case a == nil || u.expecting || a.complete && len(u.open) == 0:
+		planned := u.planned
+		a = u.newAttempt()
+		a.planned = planned
+	}
+	d.planned = a.planned
+	a.addError(d)
+	u.p.spend(d.size())
 }

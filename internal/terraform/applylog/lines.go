@@ -130,7 +130,7 @@ func unpad(text string) string {
 func (p *parser) physical(l line) {
 	if held := p.held; held.full {
 		p.held = line{}
-		if continues(held.text, l.text) {
+		if continues(held.text, l.text) && !p.unit.startsPlanLine(l.text) {
 			l.text, l.number, l.joined = held.text+l.text, held.number, true
 		} else {
 			p.logical(held)

@@ -1,6 +1,7 @@
 package applylog
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -73,7 +74,30 @@ func (u *unit) takePlan(l line) bool {
 		return true
 	}
 	v.plan, v.text, v.over = v.text.Plan(), nil, true
+	u.dropRepeatedPlan()
 	return false
+}
+
+// dropRepeatedPlan forgets a plan that only prints the one before again, as `terraform show` does.
+func (u *unit) dropRepeatedPlan() {
+	all := u.p.previews
+	if len(all) < 2 || all[len(all)-1] != u.preview {
+		return
+	}
+	first, again := all[len(all)-2], u.preview
+	if first.unit == u && !first.claimed && first.command == again.command && len(again.refreshed) == 0 &&
+		first.plan != nil && reflect.DeepEqual(first.plan, again.plan) {
+		u.preview, u.p.previews = first, all[:len(all)-1]
+	}
+}
+
+// startsPlanLine reports whether a line inside a plan stands alone, though the one before it is as wide as any in the log.
+func (u *unit) startsPlanLine(raw string) bool {
+	if u.preview == nil || u.preview.text == nil {
+		return false
+	}
+	text := u.p.cutLearned(cutPrefixes(stripColour(raw))).text
+	return strings.HasPrefix(text, "  ") || strings.Contains(text, `resource "`)
 }
 
 // notePlanning takes a line that starts a plan, or says that there is nothing to do.

@@ -49,6 +49,7 @@ func sketch(log *model.ApplyLog) string {
 
 func TestSettingsAndApplies(t *testing.T) {
 	checkout := "[command]/usr/bin/git log -1 --format='%H'\n'" + commit + "'\n"
+	wide := strings.Repeat("w", 90)
 	const destroyPlan = "\nTerraform will perform the following actions:\n\n  # azurerm_subnet.old will be destroyed\n%s  - resource \"azurerm_subnet\" \"old\" {\n" +
 		"      - id = \"1\" -> null\n    }\n\nPlan: 0 to add, 0 to change, 1 to destroy.\nazurerm_subnet.old: Destroying... [id=1]\n"
 	tests := []struct{ name, log, want string }{
@@ -76,6 +77,8 @@ func TestSettingsAndApplies(t *testing.T) {
 		{"both plans, then both applies", "$ terraform -chdir=a plan -out=x\n" + planOf("a") + "$ terraform -chdir=b plan -out=x\n" + planOf("b") +
 			"$ terraform -chdir=a apply x\n" + failedApply + "$ terraform -chdir=b apply x\n" + failedApply,
 			"attempts=1 a plan:a | attempts=1 b plan:b"},
+		{"a plan that is shown again", planOf("a") + "Saved the plan to: a\n" + planOf("a") + failedApply, "attempts=1 plan:a"},
+		{"two widest lines in a plan", strings.Replace(planOf(wide), "    }", `      + note = "`+wide+"\"\n    }", 1) + startA, "attempts=1 plan:" + wide},
 		{"either of two plans", planOf("a") + "Saved the plan to: a\n" + planOf("b") + "Saved the plan to: b\n" + failedApply, "attempts=1"},
 		{"a plan that the apply does not keep to", planOf("a") + "azurerm_subnet.b: Creating...\n", "attempts=1"},
 		{"two inits in folders that the log hides", step("terraform init -backend-config=key=a") + step("terraform init -backend-config=key=b") + step("terraform apply") + failedApply,

@@ -54,7 +54,7 @@ func (s *splitter) word() word {
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\'') && (!s.literal || text.Len() == 0):
 			quote = c
-		case c == '\\' && quote != '\'' && s.rest != "" && strings.Contains(`"'$ `, s.rest[:1]):
+		case c == '\\' && quote != '\'' && s.rest != "" && strings.ContainsAny(s.rest[:1], `"'$ `):
 			text.WriteByte(s.rest[0])
 			s.rest = s.rest[1:]
 		case c == '$' && quote != '\'' && !s.literal:

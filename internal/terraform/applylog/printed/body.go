@@ -72,7 +72,7 @@ func (b *bodyReader) take(raw string) bool {
 
 // cutMark splits off the sign of a change. Atlantis writes ! for ~, and moves the sign to the first column.
 func cutMark(s string) (mark byte, rest string) {
-	if s == "" || len(s) > 1 && s[1] != ' ' || !strings.Contains("+-~!", s[:1]) {
+	if s == "" || len(s) > 1 && s[1] != ' ' || !strings.ContainsAny(s[:1], "+-~!") {
 		return 0, s
 	}
 	if mark = s[0]; mark == '!' {

@@ -2,6 +2,8 @@ package printed_test
 
 import (
 	"os"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -117,7 +119,10 @@ func TestJSONAgreesWithTheSavedPlan(t *testing.T) {
 				continue
 			}
 			got := changeAt(t, printed, want.Slot)
-			if got.Action != want.Action && !(got.Action.Replaces() && want.Action.Replaces()) || got.Reason != want.Reason || got.MovedFrom != want.MovedFrom {
+			if want.Action.Replaces() {
+				want.Action = model.Replace
+			}
+			if got.Action != want.Action || got.Reason != want.Reason || got.MovedFrom != want.MovedFrom {
 				t.Errorf("%s: got %+v, want %+v", name, got, want)
 			}
 		}
@@ -133,7 +138,7 @@ func TestAPlanThatIsNotWholeIsNoPlan(t *testing.T) {
 	first, second := strings.Index(text, "  # terraform_data.created"), strings.Index(text, "  # terraform_data.deposed")
 	lines := recorded(t, "terraform.jsonl")
 	for name, harmed := range map[string]string{
-		"cut":            text[:strings.Index(text, "Plan: ")],
+		"cut":            strings.Split(text, "Plan: ")[0],
 		"a change lost":  text[:first] + text[second:],
 		"a stray line":   text[:first+100] + "\nJob's log exceeded limit of 4194304 bytes.\n" + text[first+100:],
 		"masked address": strings.ReplaceAll(text, `["c will`, `["*** will`),
@@ -211,5 +216,20 @@ func TestBlocksAndActions(t *testing.T) {
 	call := model.Invocation{Action: `module.web["eu"].action.azurerm_virtual_machine_power.restart`, Trigger: address, Event: "after_create"}
 	if !slices.Equal(p.Invocations, []model.Invocation{call}) || len(p.Changes) != 1 || len(p.NotUnderstood) > 0 {
 		t.Errorf("got %+v", p)
+	}
+}
+
+func TestHowALogWasSavedChangesNothing(t *testing.T) {
+	text := recorded(t, "terraform.txt")
+	want := planIn(t, text)
+	for name, saved := range map[string]string{
+		"CRLF":     strings.ReplaceAll(text, "\n", "\r\n"),
+		"padded":   strings.ReplaceAll(ansi.Strip(text), "\n", "   \n"),
+		"stamped":  strings.ReplaceAll(text, "\n", "\n2030-01-02T03:04:05.0000000Z "),
+		"Atlantis": regexp.MustCompile(`(?m)^( +)([-+~]) `).ReplaceAllString(ansi.Strip(text), "$2$1 "),
+	} {
+		if got := planIn(t, saved); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v", name, got)
+		}
 	}
 }
