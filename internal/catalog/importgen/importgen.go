@@ -21,11 +21,19 @@ func Blocks(imports []model.Import) []byte {
 		if i > 0 {
 			b.WriteByte('\n')
 		}
-		id := hclwrite.TokensForValue(cty.StringVal(imp.ID)).Bytes()
-		fmt.Fprintf(&b, "%simport {\n  to = %s\n  id = %s\n}\n", comment(imp)+ignoreNote(imp), imp.To, id)
+		b.WriteString(comment(imp) + ignoreNote(imp))
+		if imp.Workspace == "" {
+			fmt.Fprintf(&b, "import {\n  to = %s\n  id = %s\n}\n", imp.To, quoted(imp.ID))
+			continue
+		}
+		b.WriteString("# An import block acts in every workspace. for_each limits this one to the workspace that failed.\n")
+		fmt.Fprintf(&b, "import {\n  for_each = terraform.workspace == %s ? [1] : []\n  to       = %s\n  id       = %s\n}\n",
+			quoted(imp.Workspace), imp.To, quoted(imp.ID))
 	}
 	return b.Bytes()
 }
+
+func quoted(s string) []byte { return hclwrite.TokensForValue(cty.StringVal(s)).Bytes() }
 
 // Commands returns one POSIX shell line for each import, for Terraform before 1.5.
 // The tool is terraform, tofu or terragrunt; "" is terraform.

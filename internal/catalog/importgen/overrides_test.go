@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"tftriage/internal/model"
 )
@@ -23,5 +24,12 @@ func TestImportsThatNeedIgnoreChanges(t *testing.T) {
 	const note = "add this to module.app.random_string.suffix: lifecycle { ignore_changes = [special, upper] }\n"
 	if blocks := string(Blocks(imports)); !strings.Contains(blocks, note) || strings.Count(blocks, "lifecycle") != 2 {
 		t.Errorf("the blocks do not say which resources need ignore_changes:\n%s", blocks)
+	}
+}
+
+func TestABlockForOneWorkspace(t *testing.T) {
+	blocks := Blocks([]model.Import{{To: "azurerm_resource_group.a", ID: "/x", Workspace: "prod${x}"}})
+	if !strings.Contains(string(blocks), `for_each = terraform.workspace == "prod$${x}" ? [1] : []`) || !cmp.Equal(hclwrite.Format(blocks), blocks) {
+		t.Errorf("want a formatted block that is limited to the workspace:\n%s", blocks)
 	}
 }

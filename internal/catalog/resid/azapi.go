@@ -55,7 +55,7 @@ func (s *subject) azapiPlanned() Target {
 	}
 	id += "/" + values[2]
 	if parsed, ok := Parse(id); !ok || !strings.EqualFold(parsed.Type, armType) {
-		return Target{Why: "its parent_id is not a parent of its type"}
+		return Target{Why: "its parent_id is not a parent that the Azure type in its type argument can have"}
 	}
 	return s.azapiTarget(id, OriginPlan)
 }

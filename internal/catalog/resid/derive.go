@@ -32,7 +32,7 @@ var errGenerated = errors.New("its name is generated")
 // unsetError means that a template is for another way of configuring the type.
 type unsetError struct{ argument string }
 
-func (e unsetError) Error() string { return e.argument + " is not set" }
+func (e unsetError) Error() string { return "the argument " + e.argument + " is not set" }
 
 func (s *subject) target(origin string) Target {
 	t := Target{Origin: origin, subject: s}
@@ -123,13 +123,13 @@ func (s *subject) derive() Target {
 	t := s.target(OriginPlan)
 	switch {
 	case s.r.change(s.addr) == nil:
-		return Target{Why: "no plan holds its arguments, and neither the state nor the log gives its ID"}
+		return Target{Why: "there is no plan that gives its arguments, and its ID is in neither the state nor the log"}
 	case strings.HasPrefix(s.addr.Type(), "azapi_"):
 		return s.azapiPlanned()
 	case !s.addr.InAzure():
 		return Target{Why: "it is not an Azure resource"}
 	case s.row == nil:
-		return Target{Why: "the ID format of " + s.addr.Type() + " is not known"}
+		return Target{Why: "tftriage does not know the ID format of " + s.addr.Type()}
 	case len(s.row.IDs) == 0:
 		return Target{Why: s.row.None}
 	}
@@ -183,7 +183,7 @@ func (s *subject) value(p table.Part) (string, error) {
 	}
 	id, ok := table.Respell(text, p.Shape)
 	if !ok {
-		return "", fmt.Errorf("%s is not an ID of the expected type", p.Text)
+		return "", fmt.Errorf("the argument %s is not an ID of the expected type", p.Text)
 	}
 	return id, nil
 }
@@ -203,12 +203,12 @@ func (s *subject) source(p table.Part) (string, error) {
 				return text, nil
 			}
 		}
-		return "", errors.New("its ID holds a value that Azure assigns, and Azure's answer is not in the case")
+		return "", errors.New("part of its ID is chosen by Azure, and the object was not read from Azure")
 	}
 	v, known := s.argument(p.Text)
 	switch {
 	case !known:
-		return "", fmt.Errorf("%s was unknown when the plan was made, and could not be traced", p.Text)
+		return "", fmt.Errorf("the argument %s was unknown when the plan was made, and neither the state nor the log has its value", p.Text)
 	case (p.Kind == table.Unset) != (v.Text() == ""):
 		return "", unsetError{p.Text}
 	}

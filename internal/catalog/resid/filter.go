@@ -23,12 +23,12 @@ func (s *subject) filter(p table.Part, text string) (string, error) {
 		case "find":
 			ids := s.r.withName(arg, text)
 			if len(ids) != 1 {
-				return "", fmt.Errorf("no single %s in the case has the name in %s", arg, p.Text)
+				return "", fmt.Errorf("the state and the plan do not have exactly one %s with the name that %s gives", arg, p.Text)
 			}
 			text = ids[0]
 		default:
 			if text = apply(name, arg, text); text == "" {
-				return "", fmt.Errorf("%s does not have the expected form", p.Text)
+				return "", fmt.Errorf("the argument %s does not have the expected form", p.Text)
 			}
 		}
 	}

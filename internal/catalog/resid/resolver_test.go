@@ -112,10 +112,10 @@ func TestNothingIsGuessed(t *testing.T) {
 		create("azurerm_not_invented_yet.d", `{'name':'d'}`),
 		create("azapi_resource.e", `{'name':'d','type':'Microsoft.Sql/servers/databases@v','parent_id':'`+group+`'}`),
 	)
-	wantNoID(t, c, "azurerm_mssql_database.a", "could not be traced")
+	wantNoID(t, c, "azurerm_mssql_database.a", "nor the log has its value")
 	wantNoID(t, c, "azurerm_mssql_database.b", "not an ID of the expected type")
 	wantNoID(t, c, "azurerm_key_vault_access_policy.c", "application_id was unknown")
-	wantNoID(t, c, "azurerm_not_invented_yet.d", "is not known")
+	wantNoID(t, c, "azurerm_not_invented_yet.d", "does not know the ID format")
 	wantNoID(t, c, "azapi_resource.e", "not a parent")
 	wantNoID(t, &model.Case{}, "azurerm_subnet.f", "no plan")
 }

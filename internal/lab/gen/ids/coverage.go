@@ -48,10 +48,10 @@ func coverage(version string, rows []*table.Row) string {
 		fmt.Sprintf("| Resource types of azurerm %s | %d |\n|---|--:|\n", version, len(rows)),
 		fmt.Sprintf("| Import ID from the plan alone | %d |\n", covered-len(lookup)),
 		fmt.Sprintf("| Import ID after a look-up in Azure | %d |\n", len(lookup)),
-		fmt.Sprintf("| **Covered** | **%d** |\n| Left | %d |\n\n", covered, len(left)),
-		"**Look-up types.** The name or a version is generated, always or when the configuration leaves it out: " + strings.Join(lookup, ", ") + ".\n\n",
-		fmt.Sprintf("**ID known, existence not.** For %d of the covered types Resource Manager does not show whether the object exists, ", len(unseen)),
-		"so only the apply log can: " + strings.Join(unseen, ", ") + ".\n\n",
-		"**Types that are left.** Their ID is known only where the state or the log prints it.\n\n| Type | Why |\n|---|---|\n",
+		fmt.Sprintf("| **Covered** | **%d** |\n| Not covered | %d |\n\n", covered, len(left)),
+		"**Types that need a look-up.** Azure or the provider chooses the name or the version, always or when the configuration leaves it out: " + strings.Join(lookup, ", ") + ".\n\n",
+		fmt.Sprintf("**Types that Resource Manager does not show.** For %d types the ID is known, but reading it does not show whether the object exists. ", len(unseen)),
+		"The apply log or a [look-up](lookups.md) must: " + strings.Join(unseen, ", ") + ".\n\n",
+		"**Types that are not covered.** Their ID is known only where the state or the log prints it.\n\n| Type | Why |\n|---|---|\n",
 	}, left), "")
 }
