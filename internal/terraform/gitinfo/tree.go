@@ -64,7 +64,7 @@ func (r *Repo) Tree(ctx context.Context, revision, dir string, fetch bool) (*Tre
 		return nil, err
 	}
 	if _, err := private.git(ctx, "read-tree", commit); err != nil {
-		return nil, err
+		return nil, usererr.New("check that git is version 2.32 or later, and that `git fsck` passes", "reading the commit %.12s: %w", commit, err)
 	}
 	t := &Tree{Commit: commit, checkout: r, private: private, fetch: fetch, submodules: map[string]*Tree{}}
 	t.entries, err = private.index(ctx)
