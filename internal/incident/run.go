@@ -100,20 +100,19 @@ func (r Runner) Run(ctx context.Context, apply Apply, strictness Strictness) (in
 		return result.ExitCode, err
 	}
 
-	frozen, warnings := r.freeze(ctx, options, line)
-	frozen.BreakGlass = strictness.BreakGlass
-	guarded, err := r.guard(ctx, apply, frozen.Context)
+	frozen := r.freeze(ctx, options, line)
+	hasEarlier, err := r.guard(ctx, apply, frozen.Context)
 	if err != nil {
 		return 0, err
 	}
-	if guarded {
-		frozen, warnings = r.freeze(ctx, options, line) // the guard's plan took time
-		frozen.BreakGlass = strictness.BreakGlass
+	if hasEarlier {
+		frozen = r.freeze(ctx, options, line) // the guard's plan may have taken minutes
 	}
 	if ctx.Err() != nil {
 		return 0, errors.New("the job was cancelled before the apply started")
 	}
-	if err := strictness.admit(append(warnings, r.setUpWarnings(apply, guarded)...), r.Warn); err != nil {
+	frozen.BreakGlass, frozen.Warnings = strictness.BreakGlass, append(frozen.Warnings, r.setUpWarnings(apply, hasEarlier)...)
+	if err := strictness.admit(frozen.Warnings, r.Warn); err != nil {
 		return 0, err
 	}
 	current, err := r.begin(apply, frozen, &command)
@@ -142,7 +141,7 @@ func (r Runner) Run(ctx context.Context, apply Apply, strictness Strictness) (in
 }
 
 // freeze never fails: what it could not record becomes a warning.
-func (r Runner) freeze(ctx context.Context, options collect.Options, line cmdline.Command) (freeze.Frozen, []string) {
+func (r Runner) freeze(ctx context.Context, options collect.Options, line cmdline.Command) freeze.Frozen {
 	options.Timeout = freezeTimeout
 	frozen, err := freeze.Take(ctx, options, r.Now())
 	if line.AllUnits {
@@ -151,12 +150,12 @@ func (r Runner) freeze(ctx context.Context, options collect.Options, line cmdlin
 		return freeze.Frozen{Context: model.Context{
 			Incident: c.Incident, PipelineRun: c.PipelineRun, Commit: c.Commit, Folder: c.Folder,
 			Identity: c.Identity, FrozenAt: c.FrozenAt, Mode: c.Mode, Tool: line.Tool,
-		}}, nil
+		}}
 	}
 	if err != nil {
-		return frozen, []string{r.describe("the stack could not be read before the apply", err)}
+		frozen.Warnings = []string{r.describe("the stack could not be read before the apply", err)}
 	}
-	return frozen, frozen.Warnings
+	return frozen
 }
 
 // setUpWarnings says what is wrong with the way in which the pipeline calls run.

@@ -56,9 +56,14 @@ type Attempt struct {
 
 // Create makes a private attempt under root.
 func Create(root string, c model.Context, now time.Time) (Attempt, error) {
+	if err := os.MkdirAll(root, 0o700); err != nil {
+		return Attempt{}, err
+	}
 	a := Attempt{filepath.Join(root, now.UTC().Format(nameLayout)), c}
-	if err := os.MkdirAll(a.Dir, 0o700); err != nil {
-		return a, err
+	if err := os.Mkdir(a.Dir, 0o700); errors.Is(err, fs.ErrExist) {
+		return Create(root, c, now.Add(time.Millisecond)) // a job may apply several stacks at once
+	} else if err != nil {
+		return Attempt{}, err
 	}
 	return a, safefile.Create(a.Path(Context), 0o600, safefile.Bytes(runcontext.Marshal(c)))
 }

@@ -100,3 +100,12 @@ func TestDamagedEvidenceIsAnError(t *testing.T) {
 		t.Error("an attempt without its context was passed over")
 	}
 }
+
+func TestAttemptsThatStartTogetherGetTheirOwnFolders(t *testing.T) {
+	root, now := t.TempDir(), time.Now()
+	must(attempt.Create(root, model.Context{Folder: "a"}, now))
+	must(attempt.Create(root, model.Context{Folder: "b"}, now))
+	if all := must(attempt.List(root)); len(all) != 2 || all[0].Context.Folder != "a" || all[1].Context.Folder != "b" {
+		t.Errorf("got %+v", all)
+	}
+}
