@@ -35,6 +35,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	}
 	root := newRootCmd(a)
 	a.addKeyFlags(root)
+	a.addShellFlag(root)
 	root.Version = a.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)

@@ -2,7 +2,6 @@ package incident
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,13 +60,7 @@ func (r Runner) failedUnits(apply Apply, a attempt.Attempt) (units []string) {
 	}
 	if log, err := readApplyLog(a.Path(attempt.Journal)); err == nil {
 		for _, each := range log.Each() {
-			unit := ""
-			for _, failure := range each.Failures {
-				unit = cmp.Or(failure.Unit, unit)
-			}
-			for _, op := range each.Operations {
-				unit = cmp.Or(op.Unit, unit)
-			}
+			unit := each.Settings.Dir
 			if _, err := os.Stat(filepath.Join(options.Dir, unit)); err == nil && unit != "" && !each.Succeeded && !slices.Contains(units, unit) {
 				units = append(units, unit)
 			}
