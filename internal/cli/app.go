@@ -64,9 +64,6 @@ func (a *App) width() int {
 	return max(w, 0)
 }
 
-// text returns standard output.
-func (a *App) text() io.Writer { return a.Out }
-
 // printJSON writes a result to standard output.
 func (a *App) printJSON(result any) error {
 	enc := json.NewEncoder(a.Out)

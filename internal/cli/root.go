@@ -21,7 +21,7 @@ func (a *App) addCommands(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Find out what happened:", newDiagnoseCmd(a), newExplainCmd(a), newCollectCmd(a), newAttestCmd(a))
+	group("Find out what happened:", newDiagnoseCmd(a), newExplainCmd(a), newCollectCmd(a), newAttestCmd(a), newCasesCmd(a))
 	group("Recover:", newImportsCmd(a), newCheckCmd(a), newVerifyCmd(a), newRunbookCmd(a))
 	group("Hand over:", newReportCmd(a), newBundleCmd(a))
 	group("Before an incident:", newDemoCmd(a), newDoctorCmd(a), newRunCmd(a), newFreezeCmd(a), newDriftCmd(a))
@@ -46,6 +46,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 		return usererr.New("run `"+cmd.CommandPath()+" --help` to see its flags", "%w", err)
 	})
 	a.addCommands(root)
+	a.completeCases(root)
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {

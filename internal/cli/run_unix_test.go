@@ -128,7 +128,7 @@ func TestRunPassesTheCommandThrough(t *testing.T) {
 	r := p.tftriage(t.Context(), []string{"ARM_CORRELATION_REQUEST_ID=old"}, append([]string{"run", "--strict", "--", "terraform"}, args...)...)
 	frozen := p.read("temp/*/*/*/context.yaml")
 	id := regexp.MustCompile(`correlation_id: "(.{36})"`).FindStringSubmatch(frozen)
-	if id == nil || !strings.Contains(frozen, `destroy_mode: "true"`) || !strings.Contains(frozen, `- "a.b"`) {
+	if id == nil || !strings.Contains(frozen, `destroy_mode: "true"`) || !strings.Contains(frozen, `- "a.b"`) || !strings.Contains(frozen, `- "prod.tfvars"`) {
 		t.Fatalf("the context lacks the ID, the mode or the variable file:\n%s%s", frozen, r.stderr)
 	}
 	want := fmt.Sprintf("##vso[task.setvariable variable=own]%s id=%s\nazurerm_resource_group.a: Creating...\nApply complete!", strings.Join(args, " "), id[1])

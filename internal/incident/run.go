@@ -67,7 +67,7 @@ func (a Apply) options(env environ.Env) (collect.Options, cmdline.Command) {
 		return filepath.Join(dir, path)
 	}
 	o := collect.Options{
-		Env: env, Dir: within(a.WorkDir, line.Dir), Binary: line.Binary, AllowExec: a.AllowExec, Plan: line.Plan,
+		Env: env, Dir: within(a.WorkDir, line.Dir), Binary: line.Binary, AllowExec: a.AllowExec, Plan: line.Plan, Vars: line.Vars,
 		Overrides: model.Context{Incident: a.Incident, Mode: line.Mode},
 	}
 	// Terragrunt keeps a relative plan in its cache, where collect looks for it.

@@ -124,8 +124,3 @@ func Recent(ctx context.Context, env []string, dir string, c model.Context, now 
 	repo, err := gitinfo.Open(ctx, cmp.Or(dir, "."), env)
 	return err != nil || repo.Head == c.Commit && repo.Prefix == c.Folder
 }
-
-// Find is Locate for the present.
-func Find(env []string, dir, plan string) []string {
-	return Locate(context.Background(), env, dir, plan, time.Now())
-}
