@@ -101,7 +101,7 @@ func (k Kind) SaveExactly(command, file, proof string) string {
 	if proof == "" {
 		return k.Save(command, file)
 	}
-	return k.Save(command, file) + " && " + text.Shell("grep", "-q", proof, file)
+	return k.All(k.Save(command, file), text.Shell("grep", "-q", proof, file))
 }
 
 // SetVariable returns the line that sets an environment variable.

@@ -7,7 +7,12 @@ type Action string
 
 // Actions that get evidence, or record what only a person knows.
 const (
+	SupplyInput      Action = "supply_input"
+	NameSubscription Action = "name_subscription"
 	MendFile         Action = "mend_file"
+	CollectAgain     Action = "collect_again"
+	ListChildren     Action = "list_children"
+	NameProbe        Action = "name_probe"
 	GetSource        Action = "get_source"
 	ConfirmUnlocked  Action = "confirm_unlocked"
 	ConfirmContext   Action = "confirm_context"
@@ -28,7 +33,12 @@ const (
 const (
 	Pause          Action = "pause_pipelines"
 	RestoreContext Action = "restore_context"
+	CompareCode    Action = "compare_code"
 	FixCause       Action = "fix_cause"
+	AllowScript    Action = "allow_script"
+	RunScript      Action = "run_script"
+	IgnoreChanges  Action = "ignore_changes"
+	RemoveOrphan   Action = "remove_orphan"
 	Unlock         Action = "unlock"
 	Untaint        Action = "untaint"
 	DeleteFailed   Action = "delete_failed"
@@ -40,6 +50,8 @@ const (
 	AskAboutOrphan Action = "ask_about_orphan"
 	Import         Action = "import"
 	Plan           Action = "plan"
+	PlanAndApprove Action = "plan_and_approve"
+	Approve        Action = "approve_plan"
 	Check          Action = "check"
 	Apply          Action = "apply"
 	Verify         Action = "verify"
@@ -47,8 +59,22 @@ const (
 	Resume         Action = "resume_pipelines"
 )
 
+// Actions of a recovery that a pipeline applies.
+const (
+	OpenPullRequest Action = "open_pull_request"
+	StartRun        Action = "start_run"
+	RunRecoveryJob  Action = "run_recovery_job"
+	RemoveProposal  Action = "remove_recovery_files"
+)
+
 // Actions of an escalation.
 const (
+	AskIfOurs      Action = "ask_if_ours"
+	AskChanger     Action = "ask_changer"
+	WeighDelete    Action = "weigh_delete"
+	AcceptLoss     Action = "accept_loss"
+	RenameNew      Action = "rename_new"
+	RestoreParent  Action = "restore_parent"
 	FindState      Action = "find_state"
 	AskPipeline    Action = "ask_pipeline_owner"
 	AskLockHolder  Action = "ask_lock_holder"
@@ -74,11 +100,20 @@ const (
 )
 
 // actions lists, in order, what settles a finding with each remedy.
-// A remedy that is missing here is settled by the steps that every recovery ends with.
+// A remedy that is missing here is settled by the evidence steps, or by those that every recovery ends with.
 var actions = map[rules.Remedy][]Action{
 	rules.LookAt:         {LookAt},
 	rules.FindImpact:     {FindImpact},
-	rules.RestoreContext: {RestoreContext},
+	rules.NameProbe:      {NameProbe},
+	rules.ListChildren:   {ListChildren},
+	rules.AllowScript:    {AllowScript},
+	rules.RunScript:      {RunScript},
+	rules.IgnoreChanges:  {IgnoreChanges},
+	rules.RemoveOrphan:   {RemoveOrphan},
+	rules.AskChanger:     {AskChanger},
+	rules.WeighDelete:    {WeighDelete, AcceptLoss},
+	rules.RenameNew:      {RenameNew},
+	rules.RestoreParent:  {RestoreParent},
 	rules.FixCause:       {FixCause},
 	rules.Unlock:         {Unlock},
 	rules.Untaint:        {Untaint},
@@ -93,7 +128,7 @@ var actions = map[rules.Remedy][]Action{
 	rules.AskWriter:      {AskWriter},
 	rules.PushState:      {FixStateAccess, BackUpState, GetReview, PushState},
 	rules.RescueState:    {RescueState, RecordStateLost},
-	rules.RestoreData:    {RestoreData, TellDataOwner},
+	rules.RestoreData:    {RestoreData, TellDataOwner, AcceptLoss},
 	rules.AskOwner:       {AskOwner, RecordOurs},
 	rules.AskAuthor:      {AskAuthor},
 	rules.ChooseValues:   {AskValues},

@@ -1,7 +1,12 @@
 package recovery
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/rules"
 )
 
@@ -11,9 +16,9 @@ func (p *planner) escalate() {
 	switch lead := p.Reasons[0].Remedy; {
 	case p.Need == rules.Evidence:
 		p.lookAtDoubts()
-		p.settleEach(p.Findings.With(rules.RecoverDeleted))
+		p.settleEach(p.unanswered(slices.Concat(p.Findings.With(rules.RecoverDeleted), p.Reasons)))
 		p.then(AskStackOwner, p.Reasons...)
-	case lead == rules.FindState, lead == rules.AskLockHolder, lead == rules.AskWriter, lead == rules.AskAuthor:
+	case lead == rules.FindState, lead == rules.AskLockHolder, lead == rules.AskWriter:
 		p.settle(p.Reasons.With(lead))
 	case lead == rules.ChooseWayBack:
 		p.settle(p.Reasons.With(lead))
@@ -26,10 +31,24 @@ func (p *planner) escalate() {
 		if len(p.Reasons.With(rules.RestoreData, rules.Repair)) > 0 {
 			p.fixCauses()
 		}
-		p.escalateObjects()
+		p.askOwners()
+		p.settleEach(p.unanswered(p.Reasons).Where(func(f rules.Finding) bool { return f.Remedy != rules.AskAuthor }))
+		p.settle(p.Reasons.With(rules.AskAuthor))
+	}
+	if settled := p.Reasons.With(rules.ApprovePlan, rules.AskAuthor, rules.AskChanger, rules.SetValues); len(settled) > 0 && !p.has(FindState, AskLockHolder, AskWriter) {
+		p.approve(settled)
 	}
 	p.then(Share)
-	p.then(DiagnoseAgain)
+	p.diagnoseAgain()
+}
+
+// approve offers to approve the case's fresh plan or, where it has none, a new one.
+func (p *planner) approve(because rules.Findings) {
+	if p.Fresh == nil {
+		p.then(PlanAndApprove, because...)
+	} else {
+		p.then(Approve, because...)
+	}
 }
 
 func (p *planner) restoreData(lost rules.Findings) {
@@ -41,13 +60,38 @@ func (p *planner) restoreData(lost rules.Findings) {
 	}
 }
 
-func (p *planner) escalateObjects() {
-	for _, f := range p.Reasons.With(rules.AskOwner) {
-		if f.Object.Owner.Get().Maker != "" && !p.KnowsIdentity() && f.Object.OpenCreate() != nil {
-			p.also(NameIdentity, f)
-			break
+// Maker returns who made an object that the state lacks, or "".
+func Maker(o *facts.Object) string {
+	maker := cmp.Or(o.Owner.Get(), &facts.Owner{}).Maker
+	if w := o.FirstWrite(); w != nil {
+		maker = cmp.Or(maker, w.Caller)
+	}
+	return cmp.Or(maker, cmp.Or(o.Resource(), &model.Resource{}).CreatedBy)
+}
+
+// askOwners asks one question for all the objects that one answer settles.
+func (p *planner) askOwners() {
+	type question struct {
+		do    Action
+		about string
+	}
+	questionFor := func(f rules.Finding) question {
+		o, maker := f.Object, Maker(f.Object)
+		switch w := o.FirstWrite(); {
+		case p.MadeByStranger(o), f.Clue == facts.PolicyWroteFirst, f.Clue == facts.ManagedByOther, f.Clue == facts.ManagedElsewhere:
+			return question{AskOwner, string(o.Address)}
+		case maker != "" && !p.KnowsIdentity() && o.OpenCreate() != nil:
+			return question{NameIdentity, maker}
+		case w != nil && w.CorrelationID != "":
+			return question{AskIfOurs, strings.ToLower(w.CorrelationID)}
+		}
+		return question{AskIfOurs, string(o.Address)}
+	}
+	for _, group := range groupBy(p.Reasons.With(rules.AskOwner), questionFor) {
+		if do := questionFor(group[0]).do; do == AskOwner {
+			p.settle(group)
+		} else {
+			p.also(do, group...)
 		}
 	}
-	p.settleEach(p.Reasons.Where(func(f rules.Finding) bool { return f.Remedy != rules.RestoreData && f.Remedy != rules.AskAuthor }))
-	p.settle(p.Reasons.With(rules.AskAuthor))
 }

@@ -24,14 +24,16 @@ func MissingSources(found rules.Findings) []rules.Findings {
 
 // getEvidence puts first what would settle the obligations that are open for lack of evidence.
 func (p *planner) getEvidence() {
+	waiting := p.supplyInput()
 	for _, f := range p.Findings.With(rules.MendFile) {
-		if f.Gap.Damaged || p.AskedAzure() {
+		if (f.Gap.Damaged || p.AskedAzure()) && !f.Gap.Input {
 			p.also(MendFile, f)
 		}
 	}
 	missing := MissingSources(p.Findings)
 	for _, group := range missing {
 		switch {
+		case waiting[group[0].Source]:
 		case p.Collected() && p.Case.Collection.FinishedAt.IsZero():
 			// The collection is still at it.
 		case group[0].Source == model.SourceLock && p.LockOutOfReach():
@@ -46,8 +48,33 @@ func (p *planner) getEvidence() {
 	if len(p.steps) > 0 && p.Verdict != model.VerdictWait {
 		p.then(DiagnoseAgain)
 	}
-	if alive := p.Findings.With(rules.ConfirmDead); len(alive) > 0 {
+	p.confirmJobEnded()
+}
+
+// supplyInput asks at once for all that only the user can supply. It returns the sources that wait for it.
+func (p *planner) supplyInput() map[model.Source]bool {
+	waiting := map[model.Source]bool{}
+	for _, group := range groupBy(p.Findings.With(rules.SupplyInput), func(f rules.Finding) string { return f.Gap.Next }) {
+		p.also(SupplyInput, group...)
+	}
+	for _, gap := range p.Case.Gaps {
+		waiting[gap.Source] = waiting[gap.Source] || gap.Input && p.has(SupplyInput)
+	}
+	if guessed := p.Findings.With(rules.NameSubscription); len(guessed) > 0 {
+		p.also(NameSubscription, guessed...)
+	}
+	return waiting
+}
+
+func (p *planner) confirmJobEnded() {
+	alive, incomplete := p.Findings.With(rules.ConfirmDead), p.Findings.With(rules.CollectAgain)
+	switch {
+	case len(alive) > 0:
 		p.then(ConfirmDead, alive...)
+	case p.Lock == facts.LockOfDeadJob:
+		p.then(ConfirmDead)
+	case len(incomplete) > 0 && !p.Provisional() && !p.has(DiagnoseAgain) && (p.Verdict == model.VerdictRerun || p.withheld()):
+		p.then(CollectAgain, incomplete...)
 	}
 }
 
@@ -56,8 +83,21 @@ func (p *planner) lookAtDoubts() {
 	doubts := p.Findings.With(rules.LookAt)
 	p.settleEach(doubts)
 	unknown := func(o *facts.Object) bool { return rules.ClassOf(o, nil) == model.ClassUnknown }
-	if p.Verdict != model.VerdictEscalate && slices.ContainsFunc(doubts.Objects(), unknown) {
+	if p.Verdict != model.VerdictEscalate && !p.withheld() && slices.ContainsFunc(doubts.Objects(), unknown) {
 		p.then(DiagnoseAgain)
 	}
 	p.settle(p.Findings.With(rules.FindImpact))
+}
+
+// proveAdvice gives the steps of an import or a rollback that is not proven yet. The advice itself is later work.
+func (p *planner) proveAdvice() {
+	asked := len(p.steps)
+	p.lookAtDoubts()
+	p.settleEach(p.unanswered(p.HeldBy()))
+	if unvouched := p.HeldBy().With(rules.ApprovePlan); len(unvouched) > 0 {
+		p.approve(unvouched)
+	}
+	if len(p.steps) > asked || !p.has(DiagnoseAgain) {
+		p.then(DiagnoseAgain)
+	}
 }

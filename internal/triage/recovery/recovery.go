@@ -21,6 +21,10 @@ type Step struct {
 	Because rules.Findings
 	// Later is true of a step that must wait for a new diagnosis.
 	Later bool
+	// InScript is true of a step that the pipeline's recovery script takes, in place of a person.
+	InScript bool
+	// Done is true where the evidence shows that the step was taken.
+	Done bool
 }
 
 type planner struct {
@@ -41,31 +45,61 @@ type findingKey struct {
 // Build plans the recovery.
 func Build(d *safety.Decision) []Step {
 	p := &planner{Decision: d, handled: map[findingKey]bool{}}
-	if d.Safe {
-		p.planAndApply()
-		return p.steps
-	}
 	p.getEvidence()
-	p.then(Pause)
-	switch d.Verdict {
-	case model.VerdictEscalate:
-		p.escalate()
-	case model.VerdictWait:
+	switch {
+	case d.Verdict == model.VerdictWait:
+		p.then(Pause)
 		p.then(Wait, d.Reasons...)
+	case p.has(SupplyInput) && d.Need != rules.Escalation:
+		// Any further step would rest on what could not be read.
+	case d.Verdict == model.VerdictEscalate:
+		p.then(Pause)
+		p.escalate()
+	case p.withheld():
+		p.then(Pause)
+		p.proveAdvice()
 	default:
 		p.repair()
 	}
 	p.planLaterWork()
+	p.tick()
 	return p.steps
+}
+
+// Imports returns the findings whose objects are to be imported now.
+func Imports(steps []Step) rules.Findings {
+	for _, step := range steps {
+		if step.Do == Import && !step.Later {
+			return step.Because
+		}
+	}
+	return nil
+}
+
+func (p *planner) has(wanted ...Action) bool {
+	return slices.ContainsFunc(p.steps, func(step Step) bool { return slices.Contains(wanted, step.Do) })
 }
 
 // also adds a step that need not wait for the one before it.
 func (p *planner) also(do Action, because ...rules.Finding) {
 	id := len(p.steps) + 1
-	p.steps, p.beside = append(p.steps, Step{id, p.before, do, because, p.later}), append(p.beside, id)
-	for _, f := range because {
+	step := Step{ID: id, After: p.before, Do: do, Because: because, Later: p.later, InScript: !p.later && p.scripts(do)}
+	p.steps, p.beside = append(p.steps, step), append(p.beside, id)
+	p.answer(because)
+}
+
+// answer notes that some findings need no further step.
+func (p *planner) answer(found rules.Findings) {
+	for _, f := range found {
 		p.handled[findingKey{f.Remedy, f.Object}] = true
 	}
+}
+
+// unanswered returns the findings that call for a step of their own, and have none yet.
+func (p *planner) unanswered(found rules.Findings) rules.Findings {
+	return found.Where(func(f rules.Finding) bool {
+		return len(actions[f.Remedy]) > 0 && !p.handled[findingKey{f.Remedy, f.Object}]
+	})
 }
 
 // then adds a step that comes after all those before it, and before all that follow.
@@ -121,17 +155,18 @@ func groupBy[K comparable](found rules.Findings, key func(rules.Finding) K) []ru
 
 // planLaterWork adds one step for each finding that the steps for now leave to the next diagnosis.
 func (p *planner) planLaterWork() {
-	if p.Reasons[0].Remedy == rules.FindState {
+	if p.Safe || len(p.Reasons.With(rules.FindState)) > 0 || p.has(SupplyInput) && p.Need == rules.Evidence {
 		return
 	}
 	p.barrier()
 	p.later = true
-	left := p.Findings.Where(func(f rules.Finding) bool {
-		return len(actions[f.Remedy]) > 0 && !p.handled[findingKey{f.Remedy, f.Object}]
-	})
+	left := p.unanswered(p.Findings)
 	// What blocks an import comes first, and the imports are one step.
 	imports := left.With(rules.ImportIt)
-	left = left.Where(func(f rules.Finding) bool { return f.Remedy != rules.ImportIt })
+	left = left.Where(func(f rules.Finding) bool {
+		// "Already exists" is settled with the object's owner or its import.
+		return f.Remedy != rules.ImportIt && (f.Remedy != rules.FixCause || f.Failure.Cause != model.CauseAlreadyExists)
+	})
 	slices.SortStableFunc(left, func(x, y rules.Finding) int { return int(y.Need - x.Need) })
 	for _, group := range groupBy(left, func(f rules.Finding) findingKey { return findingKey{f.Remedy, f.Object} }) {
 		p.also(actions[group[0].Remedy][0], group...)

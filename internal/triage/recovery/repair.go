@@ -1,7 +1,11 @@
 package recovery
 
 import (
+	"slices"
+	"strings"
+
 	"tftriage/internal/catalog/importgen"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/rules"
@@ -9,32 +13,95 @@ import (
 
 // repair gives the steps of a rerun, an import or a rollback.
 func (p *planner) repair() {
-	for _, f := range p.Findings.With(rules.RestoreContext) {
-		p.also(RestoreContext, f)
+	// A run that starts meanwhile would race with a step that writes outside the plan. In CI the pipeline takes those steps itself.
+	paused := !p.inCI() && (p.Undoing() || len(p.Findings.With(rules.Unlock, rules.Untaint, rules.DeleteFailed, rules.RecoverDeleted, rules.RefreshState)) > 0)
+	if paused {
+		p.then(Pause)
 	}
+	p.restoreContext()
 	p.lookAtDoubts()
-	if !p.Undoing() {
-		p.fixCauses()
-	}
-	p.settle(p.Findings.With(rules.Unlock))
-	p.barrier()
-	for _, remedy := range []rules.Remedy{rules.Untaint, rules.DeleteFailed, rules.RecoverDeleted} {
-		p.settleEach(p.Findings.With(remedy))
-	}
-	imports := p.Findings.With(rules.ImportIt)
-	switch {
+	p.clearTheWay()
+	switch imports := p.Findings.With(rules.ImportIt); {
 	case p.Undoing():
 		p.revert(imports)
-		p.planAndApply()
-	case len(p.Findings.With(rules.RecoverDeleted)) > 0 || p.Need == rules.Delete && len(imports) > 0:
-		p.then(DiagnoseAgain)
+	case p.has(RecoverDeleted, RemoveOrphan) || slices.ContainsFunc(imports.Objects(), p.goesWithADelete):
+		p.diagnoseAgain()
 		return
-	case p.Need == rules.Import:
-		p.importObjects(imports)
-	default:
-		p.planAndApply()
+	case len(imports) > 0:
+		if stale := p.Findings.With(rules.RefreshState); len(stale) > 0 {
+			p.then(RefreshState, stale...)
+			if p.diagnoseAgain(); p.inCI() {
+				return
+			}
+		}
+		p.then(Import, imports...)
 	}
-	p.then(Resume)
+	p.finish()
+	if paused {
+		p.then(Resume)
+	}
+}
+
+func (p *planner) restoreContext() {
+	var code rules.Findings
+	for _, f := range p.Findings.With(rules.RestoreContext) {
+		switch f.Setting {
+		case "workspace":
+			// The first Terraform command selects the workspace.
+		case "subscription":
+			p.also(RestoreContext, f)
+		default:
+			// No step goes back to the run's code, since that could undo a fix.
+			code = append(code, f)
+		}
+	}
+	if len(code) > 0 {
+		p.also(CompareCode, code...)
+	}
+}
+
+// clearTheWay deals with everything that must not be there when the plan is made.
+func (p *planner) clearTheWay() {
+	// These errors would refuse the steps themselves.
+	fixFirst := slices.ContainsFunc(p.Findings.With(rules.FixCause), func(f rules.Finding) bool {
+		return slices.Contains([]model.Cause{model.CauseForbidden, model.CauseScopeLocked, model.CauseSignInFailed, model.CauseNetwork}, f.Failure.Cause)
+	})
+	if fixFirst && !p.Undoing() {
+		p.fixCauses()
+	}
+	p.settleEach(p.Findings.With(rules.AllowScript, rules.RunScript))
+	p.barrier()
+	p.settle(p.Findings.With(rules.Unlock))
+	p.barrier()
+	for _, remedy := range []rules.Remedy{rules.Untaint, rules.DeleteFailed, rules.RecoverDeleted, rules.RemoveOrphan} {
+		p.settleEach(p.Findings.With(remedy))
+	}
+	if !fixFirst && !p.Undoing() {
+		p.fixCauses()
+	}
+	p.settleEach(p.unanswered(p.Findings.With(rules.IgnoreChanges, rules.RenameNew, rules.RestoreParent, rules.AskChanger, rules.NameProbe)))
+}
+
+// goesWithADelete reports whether deleting a Failed object takes an orphan with it. Only a new look can then tell what is left to import.
+func (p *planner) goesWithADelete(orphan *facts.Object) bool {
+	return slices.ContainsFunc(p.Findings.With(rules.DeleteFailed).Objects(), func(failed *facts.Object) bool {
+		return strings.HasPrefix(resid.Key(orphan.Target.AzureID)+"/", resid.Key(failed.Target.AzureID)+"/") ||
+			slices.Contains(orphan.DependsOn, failed.Address.Block())
+	})
+}
+
+// LeftoverDisk returns the ID of the OS disk that a Failed virtual machine's create made, or "".
+// Deleting the machine leaves that disk behind, and its name then blocks the next create.
+func LeftoverDisk(r *facts.Run, vm *facts.Object) string {
+	if vm.Resource() == nil {
+		return ""
+	}
+	disk := vm.Resource().Body.At("properties.storageProfile.osDisk")
+	id := disk.At("managedDisk.id").Text()
+	if disk.Get("createOption").Normal() != "fromimage" || disk.Get("deleteOption").Normal() == "delete" || len(r.Managers(id))+len(r.Writers(id)) > 0 {
+		return ""
+	}
+	return id
 }
 
 // CausesToFix returns the errors that a rerun would meet again, grouped by the thing to fix.
@@ -56,30 +123,47 @@ func (p *planner) fixCauses() {
 	for _, group := range toFix {
 		p.also(FixCause, group...)
 	}
-	for _, f := range p.Findings.With(rules.FixCause) {
-		p.handled[findingKey{f.Remedy, f.Object}] = true
-	}
-	if len(toFix) > 0 && p.Verdict == model.VerdictRerun {
-		p.then(RecordCauseFixed)
+	p.answer(p.Findings.With(rules.FixCause))
+	if p.Verdict != model.VerdictEscalate && (len(toFix) > 0 || p.Statement(model.CauseFixed, "") != nil) {
+		p.then(RecordCauseFixed, slices.Concat(toFix...)...)
 	}
 }
 
-func (p *planner) importObjects(imports rules.Findings) {
-	if stale := p.Findings.With(rules.RefreshState); len(stale) > 0 {
-		p.then(RefreshState, stale...)
-		p.then(DiagnoseAgain)
+// fixedInCode holds the causes that are often fixed by changing a value in the configuration.
+var fixedInCode = []model.Cause{
+	model.CausePolicyDenied, model.CauseQuota, model.CauseInvalidRequest, model.CauseNameTaken, model.CauseSoftDeleted, model.CauseInUse,
+	model.CauseNotFound, model.CauseProvisioningFailed, model.CauseInvalidConfig, model.CauseProvisionerFailed, model.CauseUnknown,
+}
+
+// mayFixInCode reports whether the recovery's code may rightly differ from the run's.
+func (p *planner) mayFixInCode() bool {
+	return !p.Undoing() && slices.ContainsFunc(p.Causes, func(c facts.Cause) bool {
+		return slices.Contains(fixedInCode, c.Failure.Cause) && (!c.Cleared.Found() || c.Cleared.Statement != nil)
+	})
+}
+
+// finish gives the steps from the plan to the verification.
+func (p *planner) finish() {
+	unvouched := p.Findings.With(rules.ApprovePlan)
+	approve := len(unvouched) > 0 || p.Case.Amended != nil || p.has(CompareCode, RenameNew, RestoreParent, AskChanger) || p.mayFixInCode() && !p.Safe
+	if p.inCI() {
+		p.finishInCI(approve, unvouched)
+		return
 	}
-	p.then(Import, imports...)
-	p.planAndApply()
-	if importgen.HasBlocks(p.Version()) {
+	if approve {
+		p.then(PlanAndApprove, unvouched...)
+	} else {
+		p.then(Plan, p.Findings.With(rules.PlanAgain)...)
+	}
+	p.then(Check)
+	p.then(Apply)
+	p.verify()
+	if p.has(Import) && importgen.HasBlocks(p.Version()) {
 		p.then(RemoveImports)
 	}
 }
 
-func (p *planner) planAndApply() {
-	p.then(Plan, p.Findings.With(rules.PlanAgain)...)
-	p.then(Check)
-	p.then(Apply)
+func (p *planner) verify() {
 	if p.LockOutOfReach() {
 		p.then(ConfirmUnlocked)
 	}

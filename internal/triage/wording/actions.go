@@ -2,15 +2,16 @@ package wording
 
 import (
 	"maps"
-	"sync"
 
 	"tftriage/internal/triage/recovery"
 )
 
 // actionWords holds the words of every action.
-var actionWords = sync.OnceValue(func() map[recovery.Action]stepWords {
-	all := maps.Clone(evidenceSteps)
-	maps.Copy(all, repairSteps)
-	maps.Copy(all, escalationSteps)
-	return all
-})
+var actionWords = map[recovery.Action]stepWords{}
+
+// The tables cannot be joined where the variable is declared, since the pull request's step words other steps in turn.
+func init() {
+	for _, table := range []map[recovery.Action]stepWords{evidenceSteps, repairSteps, finishSteps, pipelineSteps, ownerSteps, escalationSteps} {
+		maps.Copy(actionWords, table)
+	}
+}

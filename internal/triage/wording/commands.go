@@ -8,30 +8,62 @@ import (
 	"strings"
 	"time"
 
-	"tftriage/internal/base/text"
+	"tftriage/internal/catalog/commands"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
+	"tftriage/internal/triage/recovery"
 )
 
 // The files that the steps make in the stack's folder.
 const (
-	recoveryPlan = "recovery.tfplan"
-	importsFile  = "imports.tf"
-	stateBackup  = "backup.tfstate"
+	importsFile = "imports.tf"
+	stateBackup = "backup.tfstate"
 )
 
+func (s *draft) command(words ...string) string { return s.stack.Shell.Command(words...) }
+
 func (s *draft) tf(args ...string) string {
-	return text.Shell(append([]string{s.Tool()}, args...)...)
+	s.usesTerraform = true
+	return s.stack.Terraform(args...)
+}
+
+// onPlan returns a Terraform command whose last argument is prefix, followed by the recovery's plan.
+func (s *draft) onPlan(prefix string, args ...string) string {
+	s.usesTerraform = true
+	return s.stack.OnFile(args, prefix, recovery.PlanFile)
 }
 
 func (s *draft) caseName() string { return cmp.Or(s.Case.Name, "CASE") }
 
 // self returns a tftriage command on this case.
 func (s *draft) self(command string, args ...string) string {
-	return text.Shell(append([]string{"tftriage", command, s.caseName()}, args...)...)
+	return s.command(append([]string{"tftriage", command, s.caseName()}, args...)...)
 }
 
-func (s *draft) inCase(name string) string { return text.Shell(path.Join(s.caseName(), name)) }
+// selfOnPlan is self with the recovery's plan as --plan. tftriage cannot open an encrypted plan, so it gets the JSON through a pipe.
+func (s *draft) selfOnPlan(command string, args ...string) string {
+	encrypted := slices.ContainsFunc(s.Case.Files, func(f model.File) bool {
+		return f.Role == model.RoleEncryptedPlan || f.Role == model.RoleEncryptedState
+	})
+	if encrypted {
+		return s.stack.OnFile([]string{"show", "-json"}, "", recovery.PlanFile) + " | " + s.self(command, append(args, "--plan", "-")...)
+	}
+	return s.self(command, append(args, "--plan", s.stack.Path(recovery.PlanFile))...)
+}
+
+// intoCase sends a command's output to a file in the case.
+func (s *draft) intoCase(command, name string) string {
+	return s.stack.Shell.Save(command, path.Join(s.caseName(), name))
+}
+
+// show returns the command that reads an object, wherever it lives, or "".
+func (s *draft) show(o *facts.Object) string {
+	if len(o.Target.Check) > 0 || !o.InARM() {
+		return s.command(o.Target.Check...)
+	}
+	return s.command(commands.Show(o.Target.AzureID, o.Target.APIVersion)...)
+}
 
 func (s *draft) attest(kind model.StatementKind, subject, reason string) string {
 	args := []string{string(kind)}
@@ -59,20 +91,25 @@ func (s *draft) leaseCommand(verb string) string {
 	if workspace := cmp.Or(s.Workspace(), "default"); workspace != "default" {
 		blob += "env:" + workspace
 	}
-	where := []string{"--account-name", b.Account, "--container-name", b.Container, "--auth-mode", "login"}
+	auth := "login"
+	if s.Collected() && s.Case.Collection.BackendUsesKey {
+		auth = "key"
+	}
+	where := []string{"--account-name", b.Account, "--container-name", b.Container, "--auth-mode", auth}
 	if verb == "show" {
-		return text.Shell(slices.Concat([]string{"az", "storage", "blob", "show", "--name", blob}, where,
+		return s.command(slices.Concat([]string{"az", "storage", "blob", "show", "--name", blob}, where,
 			[]string{"--query", "{lease: properties.lease, lock: metadata}"})...)
 	}
-	return text.Shell(slices.Concat([]string{"az", "storage", "blob", "lease", "break", "--blob-name", blob}, where)...)
+	return s.command(slices.Concat([]string{"az", "storage", "blob", "lease", "break", "--blob-name", blob}, where)...)
 }
 
 // endSessionCommand returns the command that releases a pg backend's lock, whose ID is its session's process ID.
-func endSessionCommand(lock *model.Lock) string {
+func (s *draft) endSessionCommand(lock *model.Lock) string {
 	if _, err := strconv.ParseUint(lock.ID, 10, 32); err != nil {
 		return ""
 	}
-	return `psql "$PG_CONN_STR" -c "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND pid = ` + lock.ID + `"`
+	query := "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND pid = " + lock.ID
+	return s.stack.Shell.CommandWithVariable([]string{"psql", "--command", query, "--dbname"}, "PG_CONN_STR")
 }
 
 // scope returns the az flags for the one subscription and resource group that the change lies in, as far as it does.
@@ -95,7 +132,7 @@ func (s *draft) scope() []string {
 }
 
 func (s *draft) listCommand() string {
-	return text.Shell(append([]string{"az", "resource", "list"}, s.scope()...)...) + " > " + s.inCase("resources.json")
+	return s.intoCase(s.command(append([]string{"az", "resource", "list"}, s.scope()...)...), "resources.json")
 }
 
 // activityCommand lifts az's defaults of 50 events and six hours, which cut the log without notice.
@@ -104,14 +141,5 @@ func (s *draft) activityCommand() string {
 	if !s.Start.IsZero() {
 		args = append(args, "--start-time", s.Start.Add(-24*time.Hour).UTC().Format(time.RFC3339))
 	}
-	return text.Shell(append(args, "--offset", "30d", "--max-events", "100000")...) + " > " + s.inCase("activity-log.json")
-}
-
-// planFile returns the recovery plan's path as a word of a shell line.
-func (s *draft) planFile() string {
-	if s.Tool() == "terragrunt" {
-		// Terragrunt runs the binary in its cache, where a relative path would put the plan.
-		return `"$PWD/` + recoveryPlan + `"`
-	}
-	return recoveryPlan
+	return s.intoCase(s.command(append(args, "--offset", "30d", "--max-events", "100000")...), "activity-log.json")
 }

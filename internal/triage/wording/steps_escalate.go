@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"tftriage/internal/base/text"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/recovery"
@@ -14,10 +13,10 @@ import (
 
 var escalationSteps = map[recovery.Action]stepWords{
 	recovery.FindState: {
-		kind: model.StepFixContext, text: "Point this folder at the run's backend and key, or fetch the state that has the expected lineage.",
+		kind: model.StepFixContext, text: "Find the state that the run used. Name its backend settings with --backend-config, and its workspace with --workspace.",
 		more: func(s *draft) {
 			if workspace := s.RightWorkspace(); workspace != "" {
-				s.Text, s.Command = "Switch to the workspace that the run used, and take the evidence from there.", s.tf("workspace", "select", workspace)
+				s.Text, s.Command = "Select the workspace that the run used.", s.tf("workspace", "select", workspace)
 			}
 		},
 	},
@@ -25,14 +24,28 @@ var escalationSteps = map[recovery.Action]stepWords{
 		kind: model.StepAsk, text: "If the run's state is not there, ask the owner of the pipeline.",
 		ask: "Which backend, key and workspace did that job use, and has the state been moved or replaced?",
 	},
-	recovery.AskLockHolder: {kind: model.StepAsk, text: "Ask whoever holds the lock ({holder}). Do not release it.", ask: "Is that your run, and is it still going?"},
+	recovery.AskLockHolder: {kind: model.StepAsk, text: "Ask {holder}, who holds the state lock, about their run. Do not release the lock.", ask: "Is that your run, and is it still going?"},
 	recovery.AskWriter: {
-		kind: model.StepAsk, text: "Ask whoever else runs this stack. If it was a Retry of the same job, diagnose with that attempt's log too.",
+		kind: model.StepAsk, text: "Ask whoever else applies this stack. If someone pressed Retry on the same job, diagnose again with that attempt's log too.",
 		ask: "Did you apply to this state since, and from which commit?",
 	},
-	recovery.AskOwner: {kind: model.StepAsk, ask: "Is it yours, and does anything else manage it?", more: askOwner},
+	recovery.AskChanger: {kind: model.StepAsk, ask: "May the next apply undo your change?", more: askChanger},
+	recovery.Approve:    {kind: model.StepApprove, runbook: "escalate", more: approve},
+	recovery.WeighDelete: {kind: model.StepAsk, runbook: "failed-object", ask: "May we delete it, with all that it holds?", more: func(s *draft) {
+		s.Text = s.found() + " To go on, it must be deleted with all that it holds. Look at it, ask whoever uses it, and move anything that must be kept."
+		s.Command = s.show(s.object)
+	}},
+	recovery.AcceptLoss: {kind: model.StepReview, more: func(s *draft) {
+		s.mayRecord(fill("Only if the owner agrees to go on without the contents of {object}", s.because...), model.LossAccepted, string(s.Address), "WHO AGREED")
+	}},
+	recovery.RenameNew: {kind: model.StepFixCause, runbook: "refused", more: func(s *draft) {
+		s.Text = s.found() + " Give the new object another name in the configuration. Or, if the old one may go first, remove create_before_destroy."
+	}},
+	recovery.RestoreParent: {kind: model.StepFixCause, runbook: "refused", more: func(s *draft) {
+		s.Text = s.found() + " Have the parent created or restored, or correct the configuration so that it names one that exists."
+	}},
 	recovery.AskAuthor: {
-		kind: model.StepAsk, runbook: "escalate", text: "Ask the author of the change and the stack's owner, before anything runs.",
+		kind: model.StepAsk, runbook: "escalate", text: "Before anything runs, ask the author of the change and the stack's owner whether the plan is right.",
 		ask: "Is this intended, and how should we proceed?",
 	},
 	recovery.AskStackOwner: {
@@ -48,8 +61,8 @@ var escalationSteps = map[recovery.Action]stepWords{
 	},
 	recovery.AskToRepair: {kind: model.StepAsk, text: "Tell the owner of {object}.", ask: "May we send its configuration to Azure again, outside Terraform?"},
 	recovery.Repair: {
-		kind: model.StepRepair, text: "With their consent, and once the cause is fixed, have Azure provision {object} again as it stands. This deletes nothing.",
-		more: func(s *draft) { s.Command = text.Shell("az", "resource", "update", "--ids", s.object.Target.AzureID) },
+		kind: model.StepRepair, text: "Once they agree and the cause is fixed, have Azure provision {object} again with its present settings. This deletes nothing.",
+		more: func(s *draft) { s.Command = s.command("az", "resource", "update", "--ids", s.object.Target.AzureID) },
 	},
 	recovery.SetValues: {
 		kind: model.StepAsk, ask: "How should we get Azure to the approved values?",
@@ -57,7 +70,7 @@ var escalationSteps = map[recovery.Action]stepWords{
 	},
 	recovery.RestoreData: {
 		kind: model.StepRestoreData,
-		text: "Look now for a backup, a snapshot or a soft-deleted copy of {object}, before it expires. A rerun makes an empty one.",
+		text: "Look now for a backup, a snapshot or a soft-deleted copy of {object}, before it expires. A rerun would create it again, but empty.",
 	},
 	recovery.TellDataOwner: {kind: model.StepAsk, text: "Tell the owner of that data.", ask: "Is there a backup, and should we restore it or start empty?"},
 	recovery.RescueState: {
@@ -65,44 +78,54 @@ var escalationSteps = map[recovery.Action]stepWords{
 		text: "Copy errored.tfstate from the runner's working folder before the runner is recycled. Put it into the case and into the stack's folder.",
 	},
 	recovery.FixStateAccess: {
-		kind: model.StepFixCause, text: "Keep a copy of errored.tfstate, the only record of the run's work. Then fix whatever refused the write of the state.",
+		kind: model.StepFixCause, text: "Keep a copy of errored.tfstate, the only record of the run's work. Then fix whatever stopped the run from writing the state.",
 	},
-	recovery.BackUpState: {kind: model.StepBackup, text: "Back up the stored state, if there is one. The copy holds secrets, so keep it out of git.", more: func(s *draft) {
-		s.File, s.Command = stateBackup, s.tf("state", "pull")+" > "+stateBackup
-		if state := s.Case.State; state != nil && state.Lineage != "" {
-			s.Command += " && " + text.Shell("grep", "-q", state.Lineage, stateBackup)
-		}
-	}},
-	recovery.GetReview: {kind: model.StepReview, text: "Get a second person to agree, before the next step.", more: getReview},
+	recovery.BackUpState: {
+		kind: model.StepBackup, short: "back up the state", text: "Back up the stored state, if there is one. The copy holds secrets, so keep it out of git.",
+		more: func(s *draft) {
+			s.File = s.stack.Path(stateBackup)
+			s.Command = s.stack.Shell.SaveExactly(s.tf("state", "pull"), s.File, cmp.Or(s.Case.State, &model.State{}).Lineage)
+		},
+	},
+	recovery.GetReview: {kind: model.StepReview, text: "Get a second person to agree before the state is changed.", more: getReview},
 	recovery.PushState: {
-		kind: model.StepPushState, text: "Push errored.tfstate. Never add -force.",
+		kind: model.StepPushState, short: "push errored.tfstate", text: "Push errored.tfstate. Never add -force.",
 		more: func(s *draft) { s.Command = s.tf("state", "push", "errored.tfstate") },
 	},
 	recovery.MoveAside: {
-		kind: model.StepMoveState, text: "Move the old {object} aside, to an address that the configuration does not have.",
+		kind: model.StepMoveState, short: "move the old {object} aside in the state", text: "Move the old {object} aside, to an address that the configuration does not have.",
 		more: func(s *draft) {
 			s.Command = s.tf("state", "mv", string(s.object.Recorded.Get().Address), aside(s.object))
 		},
 	},
 	recovery.Forget: {
-		kind: model.StepRemoveState, text: "Remove the address from the state. The live object stays in Azure, and the next diagnosis finds it unrecorded.",
+		kind: model.StepRemoveState, short: "remove {object} from the state",
+		text: "Remove {object} from the state. The live object stays in Azure, and the next diagnosis will say to import it.",
 		more: func(s *draft) { s.Command = s.tf("state", "rm", string(s.Address)) },
 	},
 	recovery.Share: {
-		kind: model.StepShare, text: "Give whoever you ask the evidence. The bundle is masked for sharing.",
+		kind: model.StepShare, text: "If you hand this to someone else, send them the evidence. The bundle's secrets are masked.",
 		more: func(s *draft) { s.File, s.Command = "evidence.tar.gz", s.self("bundle", "-o", "evidence.tar.gz") },
 	},
 }
 
-func askOwner(s *draft) {
-	switch label, maker := s.object.Label(), s.object.Owner.Get().Maker; {
-	case maker == "" || s.RanAs(maker):
-		s.Text = "Find out who made " + label + ", and ask them. If Retry was pressed before, add the earlier attempt's log to the case."
-	case facts.IsPerson(maker):
-		s.Text = "Ask " + maker + ", who made " + label + "."
-	default:
-		s.Text = "The identity " + maker + " made " + label + ". Ask the team that uses that identity."
+func askChanger(s *draft) {
+	who := "whoever did that"
+	if w := s.because[0].Write; w != nil && w.Caller != "" {
+		who = cmp.Or(s.Case.Reality.CallerName(w.ObjectID), w.Caller)
 	}
+	s.Text = s.found() + " Ask " + who + " whether the change must stay. If it must, put it into the configuration."
+	if s.object != nil && s.object.FreshAction().Destroys() {
+		s.mayRecord("Only if they agree that the object may be destroyed", model.LossAccepted, string(s.Address), "WHO AGREED")
+	}
+}
+
+func approve(s *draft) {
+	s.Text = "If you change the configuration or a value in Azure, run `" + s.diagnoseAgain() + "` first, so that the case's fresh plan shows it."
+	if len(s.because.With(rules.ApprovePlan)) == len(s.because) {
+		s.Text = "The fresh plan needs a new approval. " + s.found()
+	}
+	s.mayRecord("Only once everything in the fresh plan is intended", model.Approved, "", "WHO AGREED, AND WHY")
 }
 
 func getReview(s *draft) {

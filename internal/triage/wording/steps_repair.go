@@ -2,102 +2,101 @@ package wording
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
-	"tftriage/internal/base/text"
 	"tftriage/internal/catalog/cause"
-	"tftriage/internal/catalog/importgen"
+	"tftriage/internal/catalog/commands"
 	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/recovery"
-	"tftriage/internal/triage/rules"
 )
 
 var repairSteps = map[recovery.Action]stepWords{
 	recovery.Pause:          {kind: model.StepSuspend, text: "Pause every pipeline that uses this state, so that nobody presses Retry meanwhile."},
 	recovery.RestoreContext: {kind: model.StepFixContext, more: restoreContext},
-	recovery.FixCause:       {kind: model.StepFixCause, more: fixCause},
-	recovery.Unlock:         {kind: model.StepUnlock, text: "Once you know that the job on {holder} has stopped, release the state lock:", more: unlock},
+	recovery.CompareCode: {kind: model.StepFixContext, more: func(s *draft) {
+		s.Text = "This checkout is not as the run had it. " + s.found() + " Keep any fix, and any later commit that is meant to be applied. Undo the rest."
+		if commit := s.Case.Context.Commit; commit != "" {
+			s.Command = s.stack.Git("--no-pager", "diff", "--stat", commit)
+		}
+	}},
+	recovery.FixCause: {kind: model.StepFixCause, more: fixCause},
+	recovery.AllowScript: {
+		kind: model.StepAsk, runbook: "rerun", text: "A script or action of {object} may already have run, and the rerun will run it again.",
+		more: func(s *draft) {
+			s.Question = "Is it safe to run twice?"
+			s.add(s.Question)
+			s.mayRecord("If so", model.Repeatable, string(s.Address), "WHY IT IS SAFE")
+			s.add("If not, make it safe to repeat, or remove it from the configuration.")
+		},
+	},
+	recovery.RunScript: {
+		kind: model.StepAsk, runbook: "rerun", text: "A provisioner or action of {object} may not have finished, and no later plan will ever run it.",
+		more: func(s *draft) {
+			s.Question = "Has its work been done, or is it not needed?"
+			s.add("Do its work by hand.")
+			s.mayRecord("Once that is done, or if it is not needed", model.Repeatable, string(s.Address), "WHAT WAS DONE")
+		},
+	},
+	recovery.IgnoreChanges: {kind: model.StepReview, runbook: "import", more: func(s *draft) {
+		s.Text = "Importing " + s.object.Label() + " resets some of its arguments, so the next plan would replace it. Add this line to the resource's block: `lifecycle { ignore_changes = [" +
+			strings.Join(s.because[0].Names, ", ") + "] }`."
+	}},
+	recovery.RemoveOrphan: {kind: model.StepAsk, runbook: "created-not-recorded", text: "The run made {object}, and the state does not have it.", more: func(s *draft) {
+		o := s.object
+		s.add(cmp.Or(o.Target.Note, "It cannot be imported. Remove it, and let the rerun make another."))
+		if s.Command = s.show(o); o.Resource() != nil && o.Target.Removal(o.Resource().ID) != nil {
+			s.add("Once you have seen that nothing uses it, run `" + s.command(o.Target.Removal(o.Resource().ID)...) + "`.")
+		}
+		if !o.ReadDirectly() {
+			s.mayRecord("Once it is gone", model.NotThere, string(s.Address), "WHO REMOVED IT")
+		}
+	}},
+	recovery.Unlock: {kind: model.StepUnlock, short: "release the state lock", more: unlock},
 	recovery.Untaint: {
-		kind: model.StepUntaint, text: "Untaint {object}. It is healthy, and the plan would destroy it.",
+		kind: model.StepUntaint, short: "untaint {object}", text: "Untaint {object}. It is healthy, and the next plan would otherwise destroy it.",
 		more: func(s *draft) { s.Command = s.tf("untaint", string(s.object.Recorded.Get().Address)) },
 	},
 	recovery.DeleteFailed: {
-		kind: model.StepDelete, text: "Delete {object}, and nothing else. Its create failed, so only what that create put there is lost.",
-		more: func(s *draft) { s.Command = text.Shell("az", "resource", "delete", "--ids", s.object.Target.AzureID) },
+		kind: model.StepDelete, short: "delete {object}", more: deleteFailed,
+		text: "Delete {object} in Azure. Its create failed, so you lose only what that create put there.",
 	},
 	recovery.RecoverDeleted: {
 		kind: model.StepRecover, runbook: "soft-deletion", more: recoverDeleted,
-		text: "A soft-deleted object holds the name of {object}. If it is this stack's, recover it, and its old contents come back. If not, give the resource another name.",
+		text: "A soft-deleted object holds the name of {object}. If it belongs to this stack, recover it, and its old contents come back. If not, give the resource another name.",
 	},
 	recovery.RefreshState: {
-		kind: model.StepRefresh, runbook: "created-not-recorded",
-		text: "Let the state notice that the old {objects} is gone, since an import skips an address that the state has. This changes nothing in Azure.",
-		more: func(s *draft) { s.Command = s.tf("apply", "-refresh-only") },
+		kind: model.StepRefresh, runbook: "created-not-recorded", short: "refresh the state",
+		text: "Refresh the state, so that it drops the old {objects}. Terraform skips the import of an address that the state still has. This changes nothing in Azure.",
+		more: func(s *draft) {
+			args := s.stack.WithVariables("apply", "-refresh-only")
+			if s.InScript {
+				args = append(args, "-auto-approve")
+			}
+			s.Command = s.tf(args...)
+		},
 	},
-	recovery.Revert:     {kind: model.StepRevert, text: "Revert the change in git.", more: revert},
-	recovery.MindRevert: {kind: model.StepReview, text: "Mind what the rollback does to {object}: {text}."},
+	recovery.Revert:     {kind: model.StepRevert, more: revert},
+	recovery.MindRevert: {kind: model.StepReview, text: "Note what the rollback does to {object}: {text}."},
 	recovery.KeepObjects: {
-		kind: model.StepReview, runbook: "rollback", text: "To keep what must stay, add these blocks to the reverted code.",
+		kind: model.StepReview, runbook: "rollback", text: "Add these blocks to the reverted code, so that the rollback keeps what must stay.",
 		more: func(s *draft) { s.Message = s.Reversal.Blocks },
 	},
 	recovery.AskAboutOrphan: {
 		kind: model.StepAsk, runbook: "rollback",
-		text: "The run made {objects} and never recorded that, so the rollback leaves it in Azure. Decide with the stack's owner whether to delete it.",
+		text: "The run made {objects}, and the state does not have it. So the rollback leaves it in Azure. Decide with the stack's owner whether to delete it.",
 	},
-	recovery.Import: {kind: model.StepImport, more: func(s *draft) {
-		switch {
-		case s.Later:
-			s.Text = fill("Import {objects}.", s.because...)
-		case importgen.HasBlocks(s.Version()):
-			s.Text, s.File = "Rehearse the imports on a copy of the state, and write their blocks.", importsFile
-			s.Command = s.self("imports", "--rehearse", "-o", importsFile)
-		default:
-			s.Text, s.Command = "This version has no import blocks. Read the import commands, then run them.", s.self("imports", "--commands")
-		}
-	}},
-	recovery.Plan: {kind: model.StepPlan, more: makePlan},
-	recovery.Check: {kind: model.StepCheck, text: "Check the plan against this decision. Stop if it is blocked.", more: func(s *draft) {
-		s.File, s.Command = recoveryPlan, s.self("check", "--plan", recoveryPlan)
-		if slices.ContainsFunc(s.Case.Files, func(f model.File) bool {
-			return f.Role == model.RoleEncryptedPlan || f.Role == model.RoleEncryptedState
-		}) {
-			s.Command = s.tf("show", "-json") + " " + s.planFile() + " | " + s.self("check", "--plan", "/dev/stdin")
-		}
-	}},
-	recovery.Apply: {
-		kind: model.StepApply, text: "Apply that plan.",
-		more: func(s *draft) { s.File, s.Command = recoveryPlan, s.tf("apply")+" "+s.planFile() },
-	},
-	recovery.Verify: {
-		kind: model.StepVerify, text: "Verify that the configuration, the state and Azure agree again.",
-		more: func(s *draft) { s.Command = s.self("verify") },
-	},
-	recovery.RemoveImports: {
-		kind: model.StepRetire, text: "Remove the import blocks, which are no longer needed.",
-		more: func(s *draft) { s.File, s.Command = importsFile, text.Shell("rm", importsFile) },
-	},
-	recovery.Resume: {kind: model.StepResume, text: "Resume the pipelines."},
 }
 
 func restoreContext(s *draft) {
-	f := s.because[0]
-	s.Text = "Go back to what the run had: " + sentence(why(f))
-	switch f.Setting {
-	case "workspace":
-		s.Command = s.tf("workspace", "select", f.Want)
-	case "subscription":
-		s.Command = "export ARM_SUBSCRIPTION_ID=" + text.Shell(f.Want)
-	case "commit":
-		s.Command = text.Shell("git", "switch", "--detach", f.Want)
-	}
+	s.Text = s.found() + " Use the run's subscription in this shell:"
+	s.Command = s.stack.Shell.SetVariable("ARM_SUBSCRIPTION_ID", s.because[0].Want)
 }
 
 func fixCause(s *draft) {
 	f := s.because[0].Failure
 	if s.Text = sentence(cause.Fix(*f)); s.object != nil {
-		s.Text = fill("For {objects}: ", s.because...) + strings.ToLower(s.Text[:1]) + s.Text[1:]
+		s.Text = fill("Fix what made {objects} fail. ", s.because...) + s.Text
 	}
 	switch {
 	case f.Cause == model.CauseProvisioningFailed:
@@ -110,57 +109,48 @@ func fixCause(s *draft) {
 }
 
 func unlock(s *draft) {
-	switch lock := s.Case.Lock; {
-	case s.Backend().Type == "pg":
-		s.Text = fill("Once you know that the job on {holder} has stopped, end the database session that holds the lock. On this backend force-unlock does nothing.", s.because...)
-		s.Command = endSessionCommand(lock)
+	lock := s.Case.Lock
+	s.Text = "Once you know that the job on " + s.lockHolder() + " has stopped, "
+	switch backend := s.Backend().Type; {
+	case backend == "local":
+		s.Text += "there is no lock to release. The local backend's lock ends with its process, and the next plan clears what it left behind."
+	case backend == "pg":
+		s.Text += "end the database session that holds the state lock. On this backend force-unlock does nothing."
+		s.Command = s.endSessionCommand(lock)
 	case lock.ID == "":
-		s.Text = "Once you know that no job is running, break the state blob's lease. It has no lock record, so force-unlock cannot."
+		s.Text = "Once you know that no job is running, break the lease on the state's blob. The lease has no lock ID, so force-unlock cannot release it."
 		s.Command = s.leaseCommand("break")
 	default:
+		s.Text += "release the state lock:"
 		s.Command = s.tf("force-unlock", "-force", lock.ID)
+	}
+}
+
+func deleteFailed(s *draft) {
+	s.Command = s.command(commands.Delete(s.object.Target.AzureID, s.object.Target.APIVersion)...)
+	if disk := recovery.LeftoverDisk(s.Run, s.object); disk != "" {
+		s.add("Delete its OS disk too, which would stay behind and block the next create.")
+		s.Command = s.stack.Shell.All(s.Command, s.command(commands.Delete(disk, "")...))
 	}
 }
 
 func recoverDeleted(s *draft) {
 	if s.object.Target.DataPlane {
+		s.Command = s.command(s.object.Target.Check...)
 		return
 	}
 	id := s.object.Target.AzureID
 	deleted := cmp.Or(s.SoftDeleted(id), &model.SoftDeleted{})
 	recovers, purges := restype.Recovery(id, cmp.Or(deleted.Location, s.Wanted(s.object).Get("location").Normal()))
-	if s.Command = text.Shell(recovers...); purges != nil && !deleted.PurgeProtected {
-		s.Text += " Only if nobody needs its contents, purge it instead, which is final: `" + text.Shell(purges...) + "`."
+	if s.Command = s.command(recovers...); purges != nil && !deleted.PurgeProtected {
+		s.add("Only if nobody needs its contents, you may purge it instead, which cannot be undone: `" + s.command(purges...) + "`.")
 	}
 }
 
 func revert(s *draft) {
-	commit := cmp.Or(s.Case.Context.Commit, s.Checkout().Commit)
-	if commit == "" {
-		return
+	s.Text = "Put this stack's files back as they were before the change. That also undoes later commits to the same files, so read `" + s.stack.Git("diff", "--staged") + "` afterwards."
+	if !recovery.InCI(s.Decision) {
+		s.add("Commit the result, so that the next run does not apply the change again.")
 	}
-	if previous := s.Checkout().PreviousCommit; previous != "" {
-		commit = previous + ".." + commit
-	}
-	s.Command = text.Shell("git", "revert", "--no-edit", commit)
-}
-
-func makePlan(s *draft) {
-	s.Runbook, s.File, s.Command = string(s.Verdict), recoveryPlan, s.tf("plan")+" -out="+s.planFile()
-	switch {
-	case s.Safe:
-		s.Text = "Make a fresh plan. In a pipeline, rerun the whole job, plan stage included."
-	case s.Undoing():
-		s.Text = "Make a plan of the reverted code."
-	case s.Need == rules.Import:
-		s.Text = "Make a fresh plan, with the imports."
-	default:
-		s.Text = "Make a fresh plan. Never reuse the saved one."
-	}
-	if s.Case.Mode().Destroy && !s.Undoing() {
-		s.Command += " -destroy"
-	}
-	if s.Case.Plan != nil && !s.Case.Plan.Variables.IsEmpty() {
-		s.Text += " Give it the variables that the run had."
-	}
+	s.Command = s.stack.Revert(cmp.Or(s.Case.Context.Commit, s.Checkout().Commit))
 }
