@@ -115,7 +115,7 @@ func TestSessionInTmux(t *testing.T) {
 		// Ctrl-C while a source hangs keeps the others.
 		s.Lab.Inject(standin.Fault{Kind: standin.Stall, Reads: true, API: standin.APIActivityLog})
 		w.run().sees("Apply log apply.log", "Approved plan tfplan", "Collect the evidence")
-		w.press("-N", "8", "Down").sees("▸ Identity").press("Enter", "C-u").enter(standin.Pipeline.ObjectID()).sees(standin.Pipeline.ObjectID() + " given")
+		w.press("/").enter("identity").sees("▸ Identity").press("Enter", "C-u").enter(standin.Pipeline.ObjectID()).sees(standin.Pipeline.ObjectID() + " given")
 		w.press("r").sees("DO NOT RETRY YET", "Run context ✓ done", "State ✓ done")
 		w.press("3").sees("virtual_network.main create –")
 		w.press("C-c").sees("The collection was cut short")
