@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/report"
 )
@@ -53,7 +54,7 @@ object, a name that is taken, or lost data: those stay blocked.`,
 	cmd.Flags().StringVar(&st.Reason, "reason", "", "how you know (required)")
 	cmd.Flags().StringVar(&st.By, "by", "", "your name (default: your login)")
 	cmd.Flags().BoolVar(&st.Withdraws, "withdraw", false, "take back an earlier statement of this kind and subject")
-	cmd.Flags().StringVar(&plan, "plan", "", "for approve, the new plan's `file`: the saved plan, or its JSON")
+	cmd.Flags().StringVar(&plan, "plan", "", "for approve, the new plan's `file`: the saved plan, or its JSON; - for standard input")
 	out.addFlags(cmd)
 	return cmd
 }
@@ -70,6 +71,11 @@ func (a *App) attest(name string, st model.Statement, plan string, out output) e
 		return err
 	}
 	st.By, st.At = cmp.Or(st.By, a.operator()), a.Now().UTC()
+	plan, remove, err := incident.Rereadable(plan, a.In)
+	if err != nil {
+		return err
+	}
+	defer remove()
 	differences, err := in.Attest(st, plan)
 	if err != nil {
 		return err

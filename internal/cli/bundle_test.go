@@ -21,10 +21,11 @@ import (
 
 // sharer runs commands in this process, with no terminal.
 type sharer struct {
-	t   *testing.T
-	dir string
-	env []string
-	now time.Time
+	t     *testing.T
+	dir   string
+	env   []string
+	stdin string
+	now   time.Time
 }
 
 func newSharer(t *testing.T) *sharer {
@@ -36,7 +37,7 @@ func (s *sharer) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *sharer) try(args ...string) (stdout, stderr string, exit int) {
 	var out, errs bytes.Buffer
-	a := &App{In: strings.NewReader(""), Out: &out, Err: &errs, Env: s.env, Now: func() time.Time { return s.now }, Version: "test"}
+	a := &App{In: strings.NewReader(s.stdin), Out: &out, Err: &errs, Env: s.env, Now: func() time.Time { return s.now }, Version: "test"}
 	exit = a.Run(s.t.Context(), args)
 	return out.String(), errs.String(), exit
 }

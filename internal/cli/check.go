@@ -46,12 +46,12 @@ Exit codes: 0 passes, 13 blocked or risky, 1 tftriage could not do its job.`,
 		Example: `  tftriage check CASE --plan recovery.tfplan --live
   tftriage check CASE --plan part.tfplan --allow-target "the rest cannot be planned yet"
   tftriage check --plan tfplan --live    # before any apply
-  tofu show -json encrypted.tfplan | tftriage check CASE --plan /dev/stdin`,
+  tofu show -json encrypted.tfplan | tftriage check CASE --plan -`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	o := checkOptions{stack: addStackFlags(cmd)}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Plan, "plan", "", "the plan's `file`: the saved plan, or its JSON")
+	flags.StringVar(&o.Plan, "plan", "", "the plan's `file`: the saved plan, or its JSON; - for standard input")
 	flags.BoolVar(&o.live, "live", false, "also read the lock, the state and Azure as they are now")
 	flags.StringVar(&o.TargetReason, "allow-target", "", "let a -target plan pass as an exception, for this `reason`; a full plan must follow")
 	flags.Lookup("dir").Usage = "the stack's `folder` (default: the current one); with no case, its prevent_destroy settings count too"
@@ -74,7 +74,7 @@ Exit codes: 0 passes, 13 blocked or risky, 1 tftriage could not do its job.`,
 }
 
 func (a *App) check(ctx context.Context, args []string, o checkOptions) error {
-	o.Now, o.By, o.Dir = a.Now(), a.operator(), o.stack.Dir
+	o.Now, o.By, o.Dir, o.Stdin = a.Now(), a.operator(), o.stack.Dir, a.In
 	if o.live {
 		options, err := o.stack.options(a)
 		if err != nil {

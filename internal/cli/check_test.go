@@ -66,6 +66,10 @@ func TestCheckWithNoCase(t *testing.T) {
 	if stdout, _, exit := s.try("check", "--plan", risky); exit != 13 || !strings.HasPrefix(stdout, "RISKY") || strings.Contains(stdout, "\x1b") {
 		t.Errorf("exit %d:\n%q", exit, stdout)
 	}
+	piped, _ := os.ReadFile(risky)
+	if s.stdin = string(piped); !strings.HasPrefix(s.run("check", "--plan", "-"), "RISKY") {
+		t.Error("a plan on standard input is judged differently")
+	}
 	var check model.Check
 	stdout, _, exit := s.try("check", "--plan", recordedPlans+"/refresh.tfplan", "--json")
 	if err := json.Unmarshal([]byte(stdout), &check); err != nil || exit != 0 || !check.Passed || strings.Contains(stdout, "null") {

@@ -32,6 +32,9 @@ func TestAFullBundleBecomesACaseOfTheColleaguesOwn(t *testing.T) {
 	if want, _ := os.ReadFile(filepath.Join(canaryCase, "state.json")); !bytes.Equal(got, want) {
 		t.Error("the new case's state is not the sender's")
 	}
+	if out := s.run("diagnose", full); !strings.Contains(out, "From night-shift: the lock is released") || !strings.Contains(out, "your own case") {
+		t.Errorf("opening the bundle names neither its sender nor the case:\n%s", out)
+	}
 }
 
 func TestAttestApprovesAPlanAndShowsTheDifference(t *testing.T) {

@@ -56,7 +56,7 @@ exit code is the verdict's, and is 0 only if a rerun is safe.`,
 // mayBeCase reports whether an argument names a case, or looks like a path or a URL.
 func (a *App) mayBeCase(arg string) bool {
 	_, err := os.Stat(incident.Locate(arg, a.Env))
-	return err == nil || arg == "last" || strings.ContainsAny(arg, `/\.`)
+	return err == nil || arg == incident.Last || strings.ContainsAny(arg, `/\.`)
 }
 
 // caseOrTypo tells a mistyped command from a case, since both arrive as the root's argument.
@@ -77,17 +77,18 @@ func (a *App) caseOrTypo(cmd *cobra.Command, args []string) error {
 }
 
 func (a *App) rootSession(cmd *cobra.Command, args []string, flags *collectFlags) error {
-	options, err := flags.options(a)
+	options, name, remove, err := a.prepare(cmd.Context(), args, flags)
 	if err != nil {
 		return err
 	}
+	defer remove()
 	var in *incident.Incident
-	if len(args) == 1 {
-		if in, err = a.open(args[0]); err != nil {
+	if name != "" {
+		if in, err = a.open(name); err != nil {
 			return err
 		}
 	}
-	outcome, err := a.runSession(cmd.Context(), in, options, len(flags.given()) > 0)
+	outcome, err := a.runSession(cmd.Context(), in, options, len(flags.given()) > 0 || len(args) > 0 && name == "")
 	switch {
 	case err != nil:
 		return err

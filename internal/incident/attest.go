@@ -43,11 +43,7 @@ func (in *Incident) Attest(st model.Statement, planFile string) (differences []m
 }
 
 func (in *Incident) approve(store *casefile.Store, st model.Statement, planFile string) ([]model.Finding, error) {
-	file, remove, err := rereadable(in.planToApprove(planFile))
-	if err != nil {
-		return nil, err
-	}
-	defer remove()
+	file := in.planToApprove(planFile)
 	differences, err := in.Difference(file)
 	if err != nil {
 		return nil, err

@@ -21,8 +21,9 @@ import (
 
 // CheckOptions says which plan is checked, and how.
 type CheckOptions struct {
-	// Plan is the file of a saved plan or of its JSON.
-	Plan string
+	// Plan is the file of a saved plan or of its JSON, or "-" for Stdin.
+	Plan  string
+	Stdin io.Reader
 	// TargetReason lets a -target plan pass, as an exception.
 	TargetReason string
 	// Dir is the folder whose configuration a review reads prevent_destroy from; "" for none.
@@ -80,17 +81,13 @@ func Review(ctx context.Context, o CheckOptions) (*model.Check, error) {
 
 // read returns the plan and, for a live check, the lock, the state and the plan's objects as they are now.
 func (o CheckOptions) read(ctx context.Context) (p *model.Plan, now *model.Case, err error) {
-	if o.Live == nil {
-		p, err = casefile.ReadPlan(o.Plan)
-		return p, nil, err
-	}
-	file, remove, err := rereadable(o.Plan)
+	file, remove, err := Rereadable(o.Plan, o.Stdin)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer remove()
-	if p, err = casefile.ReadPlan(file); err != nil {
-		return nil, nil, err
+	if p, err = casefile.ReadPlan(file); err != nil || o.Live == nil {
+		return p, nil, err
 	}
 	live := *o.Live
 	live.Options.Plan = file
@@ -98,23 +95,26 @@ func (o CheckOptions) read(ctx context.Context) (p *model.Plan, now *model.Case,
 	return p, now, err
 }
 
-// rereadable returns path itself or, for a pipe such as /dev/stdin, a private copy of its content.
-func rereadable(path string) (file string, remove func(), err error) {
-	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
-		return path, func() {}, nil // whoever reads it says what is wrong
+// Rereadable returns a plan's path or, for a pipe or for "-", which stands for stdin, a private copy of the content.
+func Rereadable(path string, stdin io.Reader) (file string, remove func(), err error) {
+	if path != "-" {
+		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
+			return path, func() {}, nil // whoever reads it says what is wrong
+		}
+		pipe, err := os.Open(path)
+		if err != nil {
+			return "", nil, usererr.New("check its permissions", "cannot read the plan: %w", err)
+		}
+		defer pipe.Close()
+		stdin = pipe
 	}
-	pipe, err := os.Open(path)
-	if err != nil {
-		return "", nil, usererr.New("check its permissions", "cannot read the plan: %w", err)
-	}
-	defer pipe.Close()
 	dir, removeDir, err := janitor.TempDir("", "tftriage-plan-")
 	if err != nil {
 		return "", nil, err
 	}
-	file, remove = filepath.Join(dir, "plan"), func() { _ = removeDir() }
+	file, remove = filepath.Join(dir, "standard-input"), func() { _ = removeDir() }
 	err = safefile.Create(file, 0o600, func(w io.Writer) error {
-		_, err := io.Copy(w, io.LimitReader(pipe, casefile.MaxDocument+1))
+		_, err := io.Copy(w, io.LimitReader(stdin, casefile.MaxDocument+1))
 		return err
 	})
 	if err != nil {

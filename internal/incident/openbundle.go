@@ -2,15 +2,12 @@ package incident
 
 import (
 	"io/fs"
-	"os"
 
 	"filippo.io/age"
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
-	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/bundle"
-	"tftriage/internal/model"
 )
 
 // Keys holds what may open an encrypted bundle.
@@ -61,25 +58,4 @@ func (in *Incident) carryOn() string {
 		return "run `tftriage diagnose` in a stack's folder for a case of your own"
 	}
 	return "in your checkout of the stack, start a case of your own with `" + text.Shell("tftriage", "collect", in.Name()) + "`"
-}
-
-// Unpack makes a full bundle a case in a private temporary folder, for work
-// that runs Terraform or collects. remove deletes it, with whatever was added.
-func (p *Packed) Unpack(what string) (unpacked *Incident, remove func(), err error) {
-	if err := p.NeedRaw(what); err != nil {
-		return nil, nil, err
-	}
-	dir, err := os.MkdirTemp("", "tftriage-case-")
-	if err != nil {
-		return nil, nil, err
-	}
-	remove = func() { _ = os.RemoveAll(dir) }
-	if err = os.CopyFS(dir, p.raw); err == nil {
-		unpacked, err = open(&Incident{Path: dir}, p.Name(), func() (*model.Case, error) { return casefile.Load(dir) })
-	}
-	if err != nil {
-		remove()
-		return nil, nil, usererr.New("point TMPDIR at a folder with room", "unpacking %s: %w", p.Name(), err)
-	}
-	return unpacked, remove, nil
 }

@@ -73,12 +73,13 @@ func (in *Incident) aim(ctx context.Context, live Live) (Live, error) {
 	mode := in.evidence.Mode()
 	mode.Replaces = nil
 	o.Overrides = model.Context{Tool: in.evidence.Context.Tool, TerraformVersion: run.TerraformVersion, Subscription: run.Subscription, Mode: mode}
+	in.repeatRun(&o)
 	o.Addresses, o.AzureIDs = triage.VerifyScope(in.evidence, d)
 	if since := run.StartedAt.Add(-logMargin); time.Since(since) < logRetention {
 		o.Since = since
 	}
 	if len(given.VarFiles) == 0 {
-		o.Variables = in.recoveryVariables(cmp.Or(o.Dir, "."))
+		o.Variables = in.recoveryVariables()
 	}
 	return Live{o, live.Notify}, nil
 }

@@ -3,7 +3,6 @@ package incident
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -119,7 +118,7 @@ func (s *Session) Switch(name string) (err error) {
 	var in *Incident
 	dir := ""
 	if name != "" {
-		if in, err = Open(name, OpenOptions{Env: s.options.Env}); err != nil {
+		if in, err = Open(shortName(name, s.options.Env), OpenOptions{Env: s.options.Env}); err != nil {
 			return err
 		}
 		dir = in.Path
@@ -144,11 +143,7 @@ func (s *Session) given() collect.Options {
 func (s *Session) open() (*Incident, error) {
 	var name string
 	s.locked(func() { name = s.dir })
-	// Printed commands are pasted, so the case goes by its bare name where that finds it.
-	if Locate(filepath.Base(name), s.options.Env) == name {
-		name = filepath.Base(name)
-	}
-	return Open(name, OpenOptions{Env: s.options.Env})
+	return Open(shortName(name, s.options.Env), OpenOptions{Env: s.options.Env})
 }
 
 // Changed reports whether something was added to the case since Load.
@@ -178,11 +173,5 @@ func held(c *model.Case) map[model.Source]string {
 	return have
 }
 
-// Listed is one of the user's cases.
-type Listed struct {
-	Name, Dir string
-	At        time.Time
-}
-
 // Cases lists the user's cases, newest first.
-func (s *Session) Cases() ([]Listed, error) { return nil, nil }
+func (s *Session) Cases() []CaseSummary { return Cases(s.options.Env) }

@@ -71,6 +71,9 @@ func (s *Session) Detect(ctx context.Context, c Corrections) (Detected, error) {
 	}
 	var known *model.Case
 	s.locked(func() { s.corrections, known = c, s.loaded })
+	if found.Continues {
+		found.Notes = append(found.Notes, "This run was diagnosed before, so collecting continues its case "+filepath.Base(found.Options.CaseDir)+".")
+	}
 	masked := redact.Diagnosis(known, &model.Diagnosis{Context: found.Context, Alerts: found.Notes})
 	choice := func(paths, candidates []string, given bool) FileChoice {
 		dir := found.Options.CaseDir

@@ -12,7 +12,6 @@ import (
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/terraform/source"
 	"tftriage/internal/triage"
 	"tftriage/internal/triage/plancheck"
 )
@@ -75,13 +74,13 @@ func writesSince(d *model.Diagnosis, after *model.Case) []model.Span {
 
 // recoveryVariables returns the values that the recovery was planned with, as
 // far as they are known. Only a plan holds those that came from -var.
-func (in *Incident) recoveryVariables(dir string) model.Value {
+func (in *Incident) recoveryVariables() model.Value {
 	c := in.evidence
 	for _, check := range slices.Backward(c.Checks) {
 		if !check.Passed {
 			continue
 		}
-		file := source.Within(dir, filepath.FromSlash(check.Plan))
+		file := in.inStack(filepath.FromSlash(check.Plan))
 		// A file that was written after its check is another plan.
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.ModTime().Before(check.At.Add(time.Second)) {
 			if p, err := casefile.ReadPlan(file); err == nil {

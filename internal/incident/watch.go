@@ -91,7 +91,7 @@ func applyWasNext(c *model.Case, d *model.Diagnosis) bool {
 }
 
 func pending(d *model.Diagnosis, kinds ...model.StepKind) []model.Step {
-	return slices.DeleteFunc(slices.Clone(d.Steps), func(step model.Step) bool { return step.Done || !slices.Contains(kinds, step.Kind) })
+	return slices.DeleteFunc(slices.Clone(d.Plan), func(step model.Step) bool { return step.Done || step.Later || !slices.Contains(kinds, step.Kind) })
 }
 
 // awaited returns the objects that Azure is still working on, or that a step asks someone to change.

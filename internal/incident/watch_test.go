@@ -33,8 +33,8 @@ func TestWhatAChangeInTheStackCallsFor(t *testing.T) {
 		"the failed object is gone":      {stack(1, "", id), stack(1, ""), model.StepDelete, CollectAgain, true},
 	} {
 		d := &model.Diagnosis{
-			Rows:  []model.Row{{Slot: model.Slot{Address: "azurerm_public_ip.a"}, AzureID: id}},
-			Steps: []model.Step{{Kind: test.first, Address: "azurerm_public_ip.a"}, {Kind: model.StepVerify}},
+			Rows: []model.Row{{Slot: model.Slot{Address: "azurerm_public_ip.a"}, AzureID: id}},
+			Plan: []model.Step{{Kind: test.first, Address: "azurerm_public_ip.a"}, {Kind: model.StepVerify}},
 		}
 		if got := compare(test.was, d, test.is); got.Move != test.want || got.Words != "" != test.says {
 			t.Errorf("%s: got %+v, want move %d", name, got, test.want)

@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,25 +46,25 @@ func wayBack(c *model.Case, d *model.Diagnosis) []string {
 	if c.Reverse != nil && !c.Reverse.Errored {
 		ways = append(ways, "A plan of the previous commit, on the case's copy of the state, has "+planCounts(c.Reverse)+".")
 	}
-	return append(append(ways, stepWays(d.Steps)...), snapshotNote(c, d))
+	return append(append(ways, stepWays(d.Plan)...), snapshotNote(c, d))
 }
 
 func hasStep(d *model.Diagnosis, kind model.StepKind) bool {
-	return slices.ContainsFunc(d.Steps, func(s model.Step) bool { return s.Kind == kind })
+	return slices.ContainsFunc(d.Plan, func(s model.Step) bool { return s.Kind == kind })
 }
 
 // stepWays names the steps that no revert undoes.
 func stepWays(steps []model.Step) []string {
 	var ways []string
-	for i, step := range steps {
+	for _, step := range steps {
 		switch step.Kind {
 		case model.StepDelete:
-			ways = append(ways, fmt.Sprintf("Step %d deletes an object in Azure, which cannot be undone.", i+1))
+			ways = append(ways, "Deleting "+cmp.Or(string(step.Address), "an object")+" in Azure cannot be undone.")
 		case model.StepPushState, model.StepRemoveState, model.StepMoveState:
-			ways = append(ways, fmt.Sprintf("Step %d changes the state by hand. To undo it, restore the backup that was taken before it.", i+1))
+			ways = append(ways, "A step changes the state by hand. To undo it, restore the backup that was taken before it.")
 		}
 	}
-	return report.FirstLines(ways, 5)
+	return report.FirstLines(slices.Compact(ways), 5)
 }
 
 func pendingLosses(rows []model.Row) []string {

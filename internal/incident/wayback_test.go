@@ -13,10 +13,10 @@ func TestTheWayBackFitsTheSteps(t *testing.T) {
 		d         model.Diagnosis
 		want, not string
 	}{
-		"a reverted commit": {model.Diagnosis{Verdict: model.VerdictRollback, Steps: []model.Step{{Kind: model.StepRevert}}}, "undo the rollback", "undo the change"},
-		"a failed object":   {model.Diagnosis{Verdict: model.VerdictRollback, Steps: []model.Step{{Kind: model.StepDelete}}}, "undo the change", "undo the rollback"},
-		"two deletes":       {model.Diagnosis{Steps: []model.Step{{Kind: model.StepDelete}, {Kind: model.StepDelete}}}, "Step 2 deletes", "by hand"},
-		"a move":            {model.Diagnosis{Steps: []model.Step{{Kind: model.StepMoveState}}}, "Step 1 changes the state", "deletes"},
+		"a reverted commit": {model.Diagnosis{Verdict: model.VerdictRollback, Plan: []model.Step{{Kind: model.StepRevert}}}, "undo the rollback", "undo the change"},
+		"a failed object":   {model.Diagnosis{Verdict: model.VerdictRollback, Plan: []model.Step{{Kind: model.StepDelete}}}, "undo the change", "undo the rollback"},
+		"two deletes":       {model.Diagnosis{Plan: []model.Step{{Kind: model.StepDelete}, {Kind: model.StepDelete, Address: "a.second"}}}, "Deleting a.second", "by hand"},
+		"a move":            {model.Diagnosis{Plan: []model.Step{{Kind: model.StepMoveState}}}, "changes the state by hand", "Deleting"},
 		"lost data":         {model.Diagnosis{Rows: []model.Row{{Slot: model.Slot{Address: "azurerm_managed_disk.d"}, DataLost: true}}}, "Restore it from a backup", "by hand"},
 		"an import":         {model.Diagnosis{Verdict: model.VerdictImport, Context: model.Context{Commit: "0123456789abcdef"}}, "revert commit 0123456789ab,", "by hand"},
 		"the snapshot":      {model.Diagnosis{}, "state.json in the case (lineage lin, serial 4)", "by hand"},

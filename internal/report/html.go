@@ -78,10 +78,10 @@ type htmlPage struct {
 func (r *Record) HTML(w io.Writer) error {
 	p := htmlPage{
 		Record: r, Style: template.CSS(htmlStyle), Retry: r.retryAnswer(), AboutStatements: aboutStatements,
-		Warnings: r.warnings(), GapLines: linesOf(OtherGaps(r.Diagnosis), gapLine), StatementList: linesOf(r.Statements, statementLine),
+		Warnings: r.warnings(), GapLines: linesOf(OtherGaps(r.Diagnosis), r.gapLine), StatementList: linesOf(r.Statements, statementLine),
 		MatrixLegend: matrixLegend, DiffLegend: diffLegend, Asks: r.asks(),
 		Facts: r.facts(), Counts: r.classCounts(), Chart: r.chart(), Checks: r.validationItems(),
-		About: About(r.Diagnosis, time.Time{}), NeedLines: linesOf(r.Needs, gapLine), Sender: r.handoverFacts(),
+		About: About(r.Diagnosis, time.Time{}), NeedLines: linesOf(r.Needs, r.gapLine), Sender: r.handoverFacts(),
 		Route: Route(r.Diagnosis), Later: LaterSteps(r.Diagnosis), Used: UsedFiles(r.Diagnosis), ProofSummary: ProofSummary(r.Proof),
 	}
 	obligations := Obligations(r.Proof)

@@ -118,7 +118,7 @@ func (m *markdownRecord) summary() {
 	m.block("%s", text.Markdown(About(m.Diagnosis, time.Time{})))
 	m.list(linesOf(m.handoverFacts(), func(f Fact) string { return f.Name + ": " + f.Value }))
 	for _, need := range m.Needs {
-		m.block("> **Needed first:** %s", text.Markdown(gapLine(need)))
+		m.block("> **Needed first:** %s", text.Markdown(m.gapLine(need)))
 	}
 	for _, warning := range m.warnings() {
 		m.block("> **Warning:** %s", text.Markdown(warning))
@@ -147,7 +147,7 @@ func (m *markdownRecord) context() {
 	}
 	if gaps := OtherGaps(m.Diagnosis); len(gaps) > 0 {
 		m.block("Evidence that could not be used:")
-		m.list(linesOf(gaps, gapLine))
+		m.list(linesOf(gaps, m.gapLine))
 	}
 }
 

@@ -210,7 +210,7 @@ func (r *Record) handoverFacts() []Fact {
 	return slices.DeleteFunc(facts, func(f Fact) bool { return f.Value == "" })
 }
 
-func gapLine(g model.Gap) string {
+func (r *Record) gapLine(g model.Gap) string {
 	line := g.Cause
 	if name := cmp.Or(g.File, spelled(g.Source)); name != "" && !strings.Contains(line, name) {
 		line = name + ": " + line
@@ -219,7 +219,7 @@ func gapLine(g model.Gap) string {
 		line = strings.TrimSuffix(line, ".") + ". Next: " + g.Next
 	}
 	if len(g.Command) > 0 {
-		line += " (" + text.Shell(g.Command...) + ")"
+		line += " (" + r.Shell.Command(g.Command...) + ")"
 	}
 	return shortened(line, 1000)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/base/text"
 	"tftriage/internal/model"
 )
@@ -26,7 +27,7 @@ func Text(w io.Writer, d *model.Diagnosis, style Style) error {
 	if d.Progress == model.Recovered && !p.Verbose {
 		p.list("What had gone wrong", p.some(d.Reasons, mostReasons))
 	} else {
-		p.needs(d.Needs)
+		p.needs(d)
 		p.route(Route(d))
 		p.line("")
 		for _, reason := range p.some(d.Reasons, mostReasons) {
@@ -82,22 +83,22 @@ func (p *page) some(lines []string, most int) []string {
 	return append(lines[:most:most], fmt.Sprintf("and %d more; --verbose lists them", len(lines)-most))
 }
 
-func (p *page) needs(needs []model.Gap) {
-	if len(needs) > 0 {
+func (p *page) needs(d *model.Diagnosis) {
+	if len(d.Needs) > 0 {
 		p.heading("tftriage needs this from you")
 	}
-	for _, need := range needs {
-		p.gap(need)
+	for _, need := range d.Needs {
+		p.gap(need, d.Shell)
 	}
 }
 
-func (p *page) gap(gap model.Gap) {
+func (p *page) gap(gap model.Gap, sh shell.Kind) {
 	p.para("  - ", plain, gap.Words())
 	if gap.Next != "" {
 		p.para("    ", faint, "Next: "+gap.Next)
 	}
 	if len(gap.Command) > 0 {
-		p.code("       ", text.Shell(gap.Command...))
+		p.code("       ", sh.Command(gap.Command...))
 	}
 }
 
@@ -163,7 +164,7 @@ func (p *page) gaps(d *model.Diagnosis) {
 		p.heading("Evidence that could not be used")
 	}
 	for _, gap := range gaps {
-		p.gap(gap)
+		p.gap(gap, d.Shell)
 	}
 	if len(d.Unrecognised) > 0 {
 		p.line("")

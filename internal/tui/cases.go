@@ -1,9 +1,10 @@
 package tui
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
-	"tftriage/internal/base/text"
 	"tftriage/internal/incident"
 	"tftriage/internal/report"
 )
@@ -12,7 +13,7 @@ import (
 type casesPane struct {
 	s *session
 	cursor
-	cases []incident.Listed
+	cases []incident.CaseSummary
 }
 
 // openCases shows the list. Unless always is set, it does so only if the user has a case.
@@ -21,12 +22,9 @@ func (s *session) openCases(always bool) tea.Cmd {
 		return s.refuse("Wait for the running job to end before you open another case.")
 	}
 	return s.tasks.start(func() result {
-		cases, err := s.service.Cases()
+		cases := s.service.Cases()
 		return func() tea.Cmd {
-			switch {
-			case err != nil && always:
-				return s.refuse(explain(err))
-			case s.typist() != nil, s.collect.running, len(cases) == 0 && !always:
+			if s.typist() != nil || s.collect.running || len(cases) == 0 && !always {
 				return nil
 			}
 			return s.push(&casesPane{s: s, cases: cases})
@@ -41,7 +39,7 @@ func (p *casesPane) items() (count, current int, text func(int) string) {
 		if i == 0 {
 			return newCase
 		}
-		return p.cases[i-1].Name + " " + p.cases[i-1].Dir
+		return joined(" ", p.cases[i-1].Name, p.cases[i-1].Dir, p.cases[i-1].Run)
 	}
 }
 
@@ -57,7 +55,7 @@ func (p *casesPane) open() tea.Cmd {
 		return s.refuse("Wait for the running job to end before you open another case.")
 	}
 	if p.at > 0 {
-		name = p.cases[p.at-1].Name
+		name = p.cases[p.at-1].Path
 	} else if s.data.Diagnosis == nil {
 		return s.show(tabSetup)
 	}
@@ -76,8 +74,9 @@ func (p *casesPane) open() tea.Cmd {
 
 func (p *casesPane) view(width, height int) []string {
 	th := &p.s.th
+	listWidth := pick(width >= wide, width/2, width)
 	lines := []string{th.key("Your cases") + th.muted("  newest first")}
-	from, to := p.window(len(p.cases)+1, height-1)
+	from, to := p.window(len(p.cases)+1, height-1-pick(listWidth == width && height > 12, 6, 0))
 	for i := from; i < to; i++ {
 		paint := pick(i == p.at, th.selected, th.plain)
 		if i == 0 {
@@ -85,8 +84,18 @@ func (p *casesPane) view(width, height int) []string {
 			continue
 		}
 		c := p.cases[i-1]
-		age := report.Ago(p.s.opts.Now().Sub(c.At))
-		lines = append(lines, th.pointer(i == p.at)+paint(tailCell(c.Name, 34))+th.muted(column(age, 15)+"  "+tailCell(text.Line(c.Dir), width-55)))
+		lines = append(lines, th.pointer(i == p.at)+paint(tailCell(c.Name, 36))+th.muted("  "+report.Ago(p.s.opts.Now().Sub(c.At))))
 	}
-	return lines
+	if p.at == 0 {
+		return lines
+	}
+	c, detail := p.cases[p.at-1], p.s.doc(pick(listWidth == width, width, width-listWidth-3))
+	detail.field(0, "Folder", c.Dir)
+	detail.field(0, "Workspace", c.Workspace)
+	detail.field(0, "Run", c.Run)
+	detail.field(0, "Failed at", string(c.Failed))
+	if listWidth == width {
+		return slices.Concat(lines, []string{th.divider("", width)}, detail.lines)
+	}
+	return th.sideBySide(lines, detail.lines, listWidth)
 }

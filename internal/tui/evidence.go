@@ -53,7 +53,7 @@ func (s *session) addGaps(out *doc, title string, gaps []model.Gap) {
 			out.hang("  "+s.th.muted("Next: "), s.th.plain, g.Next)
 		}
 		if len(g.Command) > 0 {
-			out.hang("  "+s.th.muted("$ "), s.th.code, text.Shell(g.Command...))
+			out.hang("  "+s.th.muted("$ "), s.th.code, s.data.Diagnosis.Shell.Command(g.Command...))
 		}
 	}
 }

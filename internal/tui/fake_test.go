@@ -73,7 +73,7 @@ type fakeService struct {
 	changed  bool
 	news     incident.News
 	calls    []string
-	cases    []incident.Listed
+	cases    []incident.CaseSummary
 	views    incident.Views
 
 	detect  func(incident.Corrections) (incident.Detected, error)
@@ -163,7 +163,7 @@ func (f *fakeService) Switch(name string) error {
 	return nil
 }
 
-func (f *fakeService) Cases() ([]incident.Listed, error) { return f.cases, nil }
+func (f *fakeService) Cases() []incident.CaseSummary { return f.cases }
 
 func (f *fakeService) Difference(string) ([]model.Finding, error) {
 	return []model.Finding{{Slot: model.Slot{Address: "azurerm_storage_account.logs"}, Reason: "min_tls_version differs"}}, nil

@@ -111,7 +111,7 @@ func TestViewers(t *testing.T) {
 
 func TestTheListOfCasesOpensAnother(t *testing.T) {
 	t.Parallel()
-	service := &fakeService{snapshot: constructed(""), cases: []incident.Listed{{Name: "network-1"}, {Name: "data-2"}}}
+	service := &fakeService{snapshot: constructed(""), cases: []incident.CaseSummary{{Name: "network-1", Path: "network-1"}, {Name: "data-2", Path: "data-2"}}}
 	sc := start(t, service, 80, 24).sees("Do this next").press("space").sees("step 2 of 3")
 	sc.press("o").sees("Your cases").press("/").write("data").press("enter", "enter").sees("first. of data-2", "step 1 of 3")
 }

@@ -22,7 +22,7 @@ type Service interface {
 
 	// These may run beside any other call.
 	Changed() bool
-	Cases() ([]incident.Listed, error)
+	Cases() []incident.CaseSummary
 	Detect(context.Context, incident.Corrections) (incident.Detected, error)
 	Collect(ctx context.Context, only []model.Source, notify func(collect.Progress)) error
 	Rehearse(context.Context) (*model.Rehearsal, error)

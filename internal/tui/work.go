@@ -111,6 +111,9 @@ func (s *session) verificationLines(v *model.Verification, width int) []string {
 	out := s.doc(width)
 	out.heading("The verification")
 	out.text(s.th.bad, v.Headline)
+	if s.data.Diagnosis == nil {
+		return out.lines
+	}
 	s.addGateEvidence(out, v.Gates)
 	s.addGaps(out, "Could not be collected", v.Gaps)
 	return out.lines
