@@ -22,6 +22,7 @@ type record struct {
 	Rehearsal    *model.Rehearsal    `json:"rehearsal,omitempty"`
 	Check        *model.Check        `json:"check,omitempty"`
 	Verification *model.Verification `json:"verification,omitempty"`
+	ApplyIn      model.ApplyIn       `json:"apply_in,omitempty"`
 	// Plan is the file that a statement approves, and approved is that file once parsed.
 	Plan     []byte `json:"plan,omitempty"`
 	approved *model.Plan
@@ -60,6 +61,11 @@ func (s *Store) AddVerification(verification model.Verification) error {
 	return s.add("verification", verification.At, record{Verification: &verification})
 }
 
+// AddApplyIn stores where the recovery will be applied, until a later collection says otherwise.
+func (s *Store) AddApplyIn(place model.ApplyIn, at time.Time) error {
+	return s.add("apply-in", at, record{ApplyIn: place})
+}
+
 // add numbers the records, since their order matters and people's clocks differ.
 func (s *Store) add(kind string, at time.Time, r record) error {
 	r.Version = FormatVersion
@@ -92,7 +98,7 @@ func parseRecord(text string) (*record, error) {
 	switch {
 	case r.Version > FormatVersion:
 		return nil, newerFormat(r.Version)
-	case err != nil || r.Statement == nil && r.Rehearsal == nil && r.Check == nil && r.Verification == nil:
+	case err != nil || r.Statement == nil && r.Rehearsal == nil && r.Check == nil && r.Verification == nil && r.ApplyIn == "":
 		return nil, errors.New("it is not a record that tftriage wrote")
 	case r.Plan != nil:
 		r.approved, err = parsePlan(r.Plan)

@@ -112,5 +112,8 @@ func (l *loader) addRest() {
 	slices.SortStableFunc(records, func(a, b *file) int { return cmp.Compare(a.Path, b.Path) })
 	for _, f := range records {
 		f.record.addTo(l.c)
+		if round := l.attempts[model.SourceContext]; f.record.ApplyIn != "" && (round == nil || !f.At.Before(round.StartedAt)) {
+			l.c.Context.ApplyIn = f.record.ApplyIn
+		}
 	}
 }

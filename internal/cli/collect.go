@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -16,16 +17,16 @@ import (
 func newCollectCmd(a *App) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "collect [CASE]",
+		Use:   "collect [CASE | URL]",
 		Short: "Gather the evidence about a failed apply into a case",
-		Long: `Snapshot the state and its lock, ask Azure about what the run touched, and plan in a
-scratch copy. Nothing is written to Azure, the state, the lock or this folder.
+		Long: `Copy the state and its lock, ask Azure about what the run touched, and make a fresh plan in a
+private copy of the stack. Nothing is written to Azure, the state, the lock or this folder.
 
-The log, the saved plan and a frozen context are found in the folder unless you name them.
-A source that fails is recorded in the case with its next step, and does not fail the command.
+The log, the saved plan and a frozen context come from the run's URL, from the flags, or from
+this folder. If a source cannot be read, the case records why, and the command still succeeds.
 
-With CASE, add a round to that case, with the settings that it remembers.
-The case's path goes to standard output. A case holds secrets: share it with "tftriage bundle".`,
+With CASE, read everything again into that case, with the settings that it was made with.
+The case's path is printed. A case holds secrets, so share it only with "tftriage bundle".`,
 		Example: `  tftriage collect --log apply.log --plan tfplan
   tftriage collect --probe azurerm_linux_web_app.api=https://api.example.com/health
   tftriage collect CASE`,
@@ -56,6 +57,19 @@ func (a *App) collectAgain(ctx context.Context, name string, options collect.Opt
 		return nil, usererr.New("collect into the case folder that it was made from", "%s is read-only", name)
 	}
 	options.CaseDir = in.Path
+	// Someone may have pressed Retry since.
+	if url := in.RunURL(); url != "" {
+		withRun, remove, err := a.fetchRun(ctx, url, options, false)
+		switch {
+		case err == nil:
+			defer remove()
+			options = withRun
+		case errors.Is(err, incident.ErrStillGoing):
+			return nil, err
+		default:
+			a.notef("Note: the case keeps the logs that it has, since %v.", err)
+		}
+	}
 	return a.collect(ctx, options)
 }
 

@@ -21,6 +21,8 @@ type collectFlags struct {
 	collect.Options
 	contexts        []string
 	started, failed string
+	// watch waits for a run that is still going.
+	watch bool
 	// defined holds these flags apart from the command's own.
 	defined *pflag.FlagSet
 }
@@ -116,8 +118,15 @@ func (a *App) prepare(ctx context.Context, args []string, flags *collectFlags) (
 	} else {
 		name = args[0]
 	}
-	options, remove, err = incident.Receive(options, a.In)
-	return options, name, remove, err
+	if options, remove, err = incident.Receive(options, a.In); err != nil || !incident.IsRunURL(name) {
+		return options, name, remove, err
+	}
+	options, removeRun, err := a.fetchRun(ctx, name, options, flags.watch)
+	if err != nil {
+		remove()
+		return options, "", nil, err
+	}
+	return options, "", func() { removeRun(); remove() }, nil
 }
 
 func timeFlag(name, value string) (time.Time, error) {

@@ -21,29 +21,34 @@ func (o *output) addFlags(cmd *cobra.Command) {
 
 func newDiagnoseCmd(a *App) *cobra.Command {
 	var (
-		out                 output
-		again, guard, watch bool
+		out          output
+		again, guard bool
 	)
 	cmd := &cobra.Command{
-		Use:   "diagnose [CASE]",
+		Use:   "diagnose [CASE | URL]",
 		Short: "Say whether a failed apply can be retried, and if not, what to do",
-		Long: `Compare the configuration, the state and Azure for each address, and give a verdict
-with its evidence and its steps. With no case, collect one from the current folder first.
+		Long: `Compare the configuration, the state and Azure for each resource. Give a verdict, with its
+evidence and the steps to take.
+
+Run it in a checkout of the stack. Give it the URL of the failed run (GitHub Actions, Azure
+Pipelines, GitLab or HCP Terraform), or its log with --log, or nothing: it then looks in the
+current folder. With CASE, it opens that case; "last" is this folder's newest.
 
 Exit codes:
    0  a rerun is safe now       12  roll back
   10  rerun after the steps     13  escalate
   11  import                    14  wait
    1  tftriage could not do its job`,
-		Example: `  tftriage diagnose --log apply.log --plan tfplan
-  tftriage diagnose CASE --collect
+		Example: `  tftriage diagnose https://github.com/acme/infra/actions/runs/8841
+  tftriage diagnose --log apply.log
+  tftriage diagnose last --collect
   tftriage diagnose evidence.tar.gz --json`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	flags := addCollectFlags(cmd)
-	cmd.Flags().BoolVar(&again, "collect", false, "collect another round into CASE first")
+	cmd.Flags().BoolVar(&again, "collect", false, "read the evidence again before diagnosing CASE")
 	cmd.Flags().BoolVar(&guard, "retry-guard", false, "in a pipeline: pass if this is the first attempt and no apply has failed; otherwise pass only if a rerun is safe")
-	cmd.Flags().BoolVar(&watch, "watch", false, "while the verdict is wait, look again until it changes")
+	cmd.Flags().BoolVar(&flags.watch, "watch", false, "while the verdict is wait, look again until it changes")
 	out.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if guard && len(args) == 0 && ci.Detect(a.Env).Attempt == 1 {
@@ -57,7 +62,7 @@ Exit codes:
 			}
 		}
 		in, err := a.caseOf(cmd, args, flags, again)
-		if err == nil && watch {
+		if err == nil && flags.watch {
 			in, err = a.watch(cmd.Context(), in, collect.Options{Env: a.Env, StateFile: flags.StateFile, Quick: flags.Quick})
 		}
 		if err != nil {
@@ -82,11 +87,15 @@ func (a *App) caseOf(cmd *cobra.Command, args []string, flags *collectFlags, aga
 	}
 	// A flag that only a collection reads must not seem to have counted.
 	for _, flag := range flags.given() {
-		if flag != "quick" {
+		if flag != "quick" && flag != "apply-in" {
 			return nil, usererr.New("add --collect, or put the file into the case", "--%s is used only while collecting, and this command only opens %s", flag, name)
 		}
 	}
-	return a.open(name)
+	in, err := a.open(name)
+	if place := options.Overrides.ApplyIn; err == nil && place != "" {
+		err = in.SetApplyIn(place)
+	}
+	return in, err
 }
 
 // printVerdict prints a case's diagnosis, and returns the verdict's exit code.

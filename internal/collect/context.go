@@ -30,6 +30,10 @@ func (s *Setup) offer(from model.Context, origin string) {
 // findContext applies what was stated about the run: the overrides, a frozen context, the case's own.
 func (s *Setup) findContext() error {
 	s.offer(s.Options.Overrides, "given")
+	if run := s.Options.Run; run != nil {
+		s.offer(model.Context{RunURL: run.Context.RunURL, CI: run.Context.CI}, fromRecord)
+		s.Notes = append(s.Notes, run.Notes...)
+	}
 	contexts, origin := s.ownFrozen(), s.frozenOrigin
 	var was model.Context
 	if s.stored != nil {
@@ -58,7 +62,7 @@ func (s *Setup) findContext() error {
 	s.offer(was, "the case")
 	if run := s.Options.Run; run != nil {
 		record := run.Context
-		record.Commit = "" // readGit weighs it against the log's
+		record.Commit, record.Folder = "", "" // each is weighed against the log's
 		s.offer(record, fromRecord)
 	}
 	return nil
@@ -85,7 +89,7 @@ func (s *Setup) ownFrozen() []model.Context {
 
 // The origins of values that nobody stated.
 const (
-	fromRecord   = "the CI system's record"
+	fromRecord   = model.OriginCIRecord
 	fromLog      = "the apply log"
 	fromPlan     = "the plan"
 	fromPlanTime = "when the plan was made"

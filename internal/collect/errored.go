@@ -18,8 +18,8 @@ func (s *stateSource) storeErrored(ctx context.Context, current backend.Snapshot
 	var best *model.State
 	var bestData []byte
 	var origin string
-	for _, path := range slices.Concat(s.artifacts(), filesIn(s.workDir, s.Options.Dir, s.startDir)) {
-		if !strings.HasPrefix(strings.ToLower(filepath.Base(path)), casefile.ErroredFile) {
+	for _, path := range slices.Concat(s.Options.ErroredFiles, s.artifacts(), filesIn(s.workDir, s.Options.Dir, s.startDir)) {
+		if !strings.Contains(strings.ToLower(filepath.Base(path)), casefile.ErroredFile) {
 			continue
 		}
 		data, parsed, err := s.readErrored(ctx, path)

@@ -77,7 +77,7 @@ func (r *round) damaged(source model.Source, path string, err error) {
 func (r *round) storeLogs() {
 	for _, f := range ofKind(r.folder, unopened) {
 		// Logs that were named stand in for whatever else lies in the folder.
-		if len(r.Options.Logs) == 0 || f.copied {
+		if len(r.Options.Logs) == 0 {
 			r.damaged(model.SourceLog, f.path, f.err)
 		}
 	}
@@ -96,7 +96,10 @@ func (r *round) storeLogs() {
 			return
 		}
 	}
-	if r.log == nil {
+	if run := r.Options.Run; r.log == nil && run != nil && len(run.Gaps) > 0 {
+		r.report(Failed, run.Gaps[0].Cause, model.SourceLog)
+		return
+	} else if r.log == nil {
 		r.report(Skipped, "none found; name it with --log", model.SourceLog)
 		return
 	}

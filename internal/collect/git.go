@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +34,7 @@ func (s *Setup) readGit(ctx context.Context) {
 	s.Checkout.Commit = repo.Head
 	usage := &s.Checkout.Usage
 	usage.Remote, usage.DefaultBranch = repo.Origin(ctx)
+	s.Options.Fork = s.Options.Fork || s.ranInAnotherRepository(ctx)
 	if s.Context.Commit != "" {
 		usage.Ahead, usage.Behind = repo.Distance(ctx, s.Context.Commit)
 	}
@@ -63,6 +65,19 @@ func (s *Setup) readGit(ctx context.Context) {
 	if s.Options.Previous != "" {
 		s.Checkout.PreviousCommit, _ = repo.Resolve(ctx, s.Options.Previous) // the reverse plan reports a bad one
 	}
+}
+
+// ranInAnotherRepository reports whether the URL is that of a fork's own run, of a commit that is not here.
+// A host serves a fork's commits through the original too, so fetching it would succeed.
+func (s *Setup) ranInAnotherRepository(ctx context.Context) bool {
+	run := s.Options.Run
+	if run == nil || run.Repository == "" {
+		return false
+	}
+	page, _ := url.Parse(run.Context.RunURL) // it was parsed before the download
+	remote := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(s.Checkout.Usage.Remote, ":", "/")), "/"), ".git")
+	_, err := s.repo.Resolve(ctx, s.Context.Commit)
+	return err != nil && strings.Contains(remote, page.Hostname()) && !strings.HasSuffix(remote, "/"+strings.ToLower(run.Repository))
 }
 
 // ranInPipeline is false of a run that was frozen on a workstation, which may have applied uncommitted files.

@@ -38,6 +38,8 @@ type Options struct {
 	Run *Download `json:"-"`
 	// Temporary is the folder of the files that were just downloaded or piped in. Their times say nothing about the run.
 	Temporary string `json:"-"`
+	// ErroredFiles are copies of errored.tfstate from outside the stack's folder.
+	ErroredFiles []string `json:"-"`
 	// Overrides outranks whatever is detected about the run.
 	Overrides model.Context `json:"-"`
 	// Env is the whole environment, as KEY=value. Nothing else is consulted.
@@ -90,7 +92,9 @@ type Download struct {
 	// Context is the system's own record: the URL, the commit, and sometimes the folder and the mode.
 	Context model.Context
 	// Title names the run for a person, as in "Run 8841, attempt 2".
-	Title          string
+	Title string
+	// Repository is the path of the repository that holds the run, or "".
+	Repository     string
 	Started, Ended time.Time
 	// Merged is true where the run built a pull request's merge commit, which only its log names.
 	Merged bool
@@ -98,6 +102,7 @@ type Download struct {
 	FailedJobs []string
 	// Artifacts holds the paths of the files that may be plans, frozen contexts or errored.tfstate.
 	Artifacts []string
-	// Gaps holds the logs and artifacts that could not be downloaded.
-	Gaps []model.Gap
+	// Gaps holds the logs that could not be downloaded, and Notes names such artifacts.
+	Gaps  []model.Gap
+	Notes []string
 }

@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -9,7 +10,6 @@ import (
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/model"
-	"tftriage/internal/redact"
 )
 
 // Last stands for the newest case of the current folder, wherever a case is named.
@@ -17,17 +17,19 @@ const Last = "last"
 
 // CaseSummary is one of the user's cases.
 type CaseSummary struct {
-	Name string `json:"name" redact:"id"`
-	Path string `json:"path" redact:"id"`
+	Name string `json:"name"`
+	Path string `json:"path"`
 	// At is when its evidence was last collected.
 	At time.Time `json:"collected_at"`
 	// Dir is the stack's folder.
-	Dir       string        `json:"dir,omitempty" redact:"id"`
-	Workspace string        `json:"workspace,omitempty" redact:"id"`
-	Run       string        `json:"run,omitempty" redact:"label"`
+	Dir       string        `json:"dir,omitempty"`
+	Workspace string        `json:"workspace,omitempty"`
+	Run       string        `json:"run,omitempty"`
 	Failed    model.Address `json:"failed_address,omitempty"`
 	// Last is true of the case that the name "last" stands for.
 	Last bool `json:"last,omitempty"`
+	// here is true where the stack is the current folder, or lies below it.
+	here bool
 }
 
 // Cases lists the cases in the user's state directory, newest first.
@@ -38,18 +40,21 @@ func Cases(env []string) []CaseSummary {
 	for _, c := range casefile.List(casefile.DefaultRoot(env)) {
 		// At a monorepo's root, every stack below is this folder's.
 		rel, err := filepath.Rel(here, c.Checkout.Dir)
-		last := !seen && err == nil && filepath.IsLocal(rel)
-		seen = seen || last
+		below := err == nil && filepath.IsLocal(rel)
 		cases = append(cases, CaseSummary{
 			Name: filepath.Base(c.Path), Path: c.Path, At: c.At, Dir: c.Checkout.Dir, Workspace: c.Checkout.Workspace,
-			Run: cmp.Or(c.Context.RunURL, c.Context.PipelineRun), Failed: c.Context.FailedAddress, Last: last,
+			Run: cmp.Or(c.Context.RunURL, MaskText(c.Context.PipelineRun)), Failed: c.Context.FailedAddress, Last: below && !seen, here: below,
 		})
+		seen = seen || below
 	}
-	return redact.Result(redact.For(nil), cases)
+	return cases
 }
 
-// Resolve returns the name of the case that "last" stands for. It returns any other name as it is.
+// Resolve returns the name of the case that "last" or a run's URL stands for. It returns any other name as it is.
 func Resolve(name string, env []string) (string, error) {
+	if IsRunURL(name) {
+		return caseOfRun(name, env)
+	}
 	if _, err := os.Stat(name); err == nil || name != Last {
 		return name, nil
 	}
@@ -67,4 +72,23 @@ func shortName(path string, env []string) string {
 		return filepath.Base(path)
 	}
 	return path
+}
+
+// SetApplyIn says where the recovery will be applied. A collected case remembers it.
+func (in *Incident) SetApplyIn(place model.ApplyIn) error {
+	if in.evidence.Context.ApplyIn == place {
+		return nil
+	}
+	if err := in.record(func(store *casefile.Store) error { return store.AddApplyIn(place, time.Now()) }); !errors.Is(err, ErrNotRecorded) {
+		return err
+	}
+	load := in.load
+	in.load = func() (*model.Case, error) {
+		c, err := load()
+		if err == nil {
+			c.Context.ApplyIn = place
+		}
+		return c, err
+	}
+	return in.Reload()
 }

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"tftriage/internal/base/shell"
 )
 
 // Case is all the evidence about one failed apply. Every source is optional.
 type Case struct {
 	// Name is how a printed command refers to the case: the path that was opened.
 	Name string `json:"-"`
+	// Shell is the shell that printed commands are written for.
+	Shell shell.Kind `json:"-" redact:"constant"`
 	// Redacted is true of a shareable bundle, whose values are keyed hashes.
 	Redacted bool `json:"redacted,omitempty"`
 

@@ -61,6 +61,9 @@ const (
 	OriginCheckout = "the checkout"
 )
 
+// OriginCIRecord is the origin of what was read from the CI system, by the run's URL.
+const OriginCIRecord = "the CI system's record"
+
 // SubscriptionGuessed reports whether Subscription is only the default of whoever ran tftriage.
 func (c *Context) SubscriptionGuessed() bool {
 	return c.Origins["subscription"] == OriginProvider || c.Origins["subscription"] == OriginAzureCLI
