@@ -76,7 +76,7 @@ func Run(ctx context.Context, s *Setup, only []model.Source, notify func(Progres
 }
 
 func (r *round) collect(ctx context.Context) {
-	azure := &asker{round: r}
+	azure := &azureCollector{round: r}
 	defer azure.close()
 	backend := &stateSource{round: r}
 	defer backend.close()
