@@ -55,12 +55,12 @@ func (a *App) explain(path string, asJSON bool) error {
 
 func (a *App) explanation(path string) (*model.Explanation, error) {
 	if path != "-" {
-		return incident.Explain(path, path)
+		return incident.Explain(path, a.Env)
 	}
 	if _, ok := terminal(a.In); ok {
 		a.notef("Paste the log, then press Ctrl-D on an empty line (on Windows, Ctrl-Z and Enter).")
 	}
-	result, err := incident.ExplainStream(a.In)
+	result, err := incident.ExplainStream(a.In, a.Env)
 	if err != nil {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}

@@ -3,37 +3,31 @@ package incident
 import (
 	"io"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/incident/explain"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
-	"tftriage/internal/terraform/applylog"
 )
 
-// Explain says what the logs at the paths show, with secrets masked. Several are
-// attempts of one run, oldest first. The printed commands refer to them as name.
-func Explain(name string, paths ...string) (*model.Explanation, error) {
-	logs := make([]*model.ApplyLog, len(paths))
-	for i, path := range paths {
-		var err error
-		if logs[i], err = explain.ReadFile(path); err != nil {
-			return nil, err
-		}
+// Explain says what the log at a path shows, with secrets masked.
+func Explain(path string, env []string) (*model.Explanation, error) {
+	log, err := explain.ReadFile(path)
+	if err != nil {
+		return nil, err
 	}
-	if len(logs) == 1 {
-		return explained(logs[0], name), nil
-	}
-	return explained(applylog.Join(logs...), name), nil
+	return explained(log, explain.Options{Path: path}, env), nil
 }
 
 // ExplainStream is Explain for a log that has no path, such as standard input.
-func ExplainStream(r io.Reader) (*model.Explanation, error) {
+func ExplainStream(r io.Reader, env []string) (*model.Explanation, error) {
 	log, err := explain.Read(r)
 	if err != nil {
 		return nil, err
 	}
-	return explained(log, ""), nil
+	return explained(log, explain.Options{}, env), nil
 }
 
-func explained(log *model.ApplyLog, name string) *model.Explanation {
-	return explain.Log(log, explain.Options{Path: name, Mask: redact.For(nil).Text})
+func explained(log *model.ApplyLog, opts explain.Options, env []string) *model.Explanation {
+	opts.Mask, opts.Shell = redact.For(nil).Text, shell.Named(env)
+	return explain.Log(log, opts)
 }

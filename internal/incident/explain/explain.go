@@ -6,14 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 
 // Options says how to word an explanation.
 type Options struct {
-	// Path is how the printed commands refer to the log; "" for standard input.
-	Path string
+	// Path or URL is how the printed commands refer to the log. Standard input has neither.
+	Path, URL string
+	Shell     shell.Kind
 	// Mask removes secrets from text that came from the log.
 	Mask func(string) string
 }

@@ -211,3 +211,23 @@ func TestGzipGivesTheSameResult(t *testing.T) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
+
+func TestOneJobsSuccessDoesNotSettleAnothersFailure(t *testing.T) {
+	for lastJob, want := range map[string]bool{"prod": false, "dev": true} {
+		logs := []applylog.JobLog{{Job: "prod"}, {Job: lastJob}}
+		for i, text := range []string{start + failing("web", timeout), start + done + applied} {
+			logs[i].Path = filepath.Join(t.TempDir(), "job.log")
+			if err := os.WriteFile(logs[i].Path, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		log, err := ReadJobs(logs)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := Log(log, Options{URL: "https://ci.example.com/1", Mask: strings.Clone})
+		if e.MayHaveWritten != want || !strings.Contains(textOf(t, e), "tftriage diagnose https://ci.example.com/1\n") {
+			t.Errorf("%s last:\n%s", lastJob, textOf(t, e))
+		}
+	}
+}

@@ -37,6 +37,11 @@ func ReadFile(path string) (*model.ApplyLog, error) {
 	return log, nil
 }
 
+// ReadJobs reads the logs of a run's jobs, oldest first.
+func ReadJobs(logs []applylog.JobLog) (*model.ApplyLog, error) {
+	return applylog.Reader{Memory: keep}.ReadJobs(logs)
+}
+
 func readFile(f *os.File) (*model.ApplyLog, error) {
 	info, err := f.Stat()
 	switch {

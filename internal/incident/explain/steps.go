@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/base/text"
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 	"tftriage/runbooks"
@@ -21,17 +20,19 @@ func (b *builder) steps() []model.NextStep {
 	}
 	diagnose := model.NextStep{
 		Text:    "Run diagnose in the stack's folder. It compares the log with the state and Azure, and changes nothing:",
-		Command: text.Shell("tftriage", "diagnose", "--log", cmp.Or(b.opts.Path, "apply.log")),
+		Command: b.opts.Shell.Command("tftriage", "diagnose", "--log", cmp.Or(b.opts.Path, "apply.log")),
 	}
-	if b.opts.Path == "" {
+	if b.opts.URL != "" {
+		diagnose.Command = b.opts.Shell.Command("tftriage", "diagnose", b.opts.URL)
+	} else if b.opts.Path == "" {
 		diagnose.Text = "Save the log as apply.log. " + diagnose.Text
 	}
 	steps = append(steps, diagnose)
 	if id := b.doubtfulID(); id != "" {
-		steps = append(steps, model.NextStep{Text: "If you have no checkout, look at the object in Azure:", Command: text.Shell("az", "resource", "show", "--ids", id)})
+		steps = append(steps, model.NextStep{Text: "If you have no checkout, look at the object in Azure:", Command: b.opts.Shell.Command("az", "resource", "show", "--ids", id)})
 	}
 	for _, name := range b.runbooks() {
-		steps = append(steps, model.NextStep{Text: `Read "` + runbooks.Title(name) + `":`, Command: text.Shell("tftriage", "runbook", name)})
+		steps = append(steps, model.NextStep{Text: `Read "` + runbooks.Title(name) + `":`, Command: b.opts.Shell.Command("tftriage", "runbook", name)})
 	}
 	return steps
 }

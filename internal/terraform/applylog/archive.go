@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,6 +65,23 @@ func (rd Reader) ReadFolder(folder fs.FS) (*model.ApplyLog, error) {
 
 func damagedZip(err error) error {
 	return usererr.New("download the archive again, or unpack it and give the apply step's file", "reading the archive: %w", err)
+}
+
+// JobLog is the file of one attempt at a pipeline's job.
+type JobLog struct{ Job, Path string }
+
+// ReadJobs reads the logs of one run, oldest first. Those of one job are its attempts.
+func (rd Reader) ReadJobs(logs []JobLog) (*model.ApplyLog, error) {
+	p := rd.newParser()
+	for _, l := range logs {
+		p.enter(l.Job, "")
+		p.unit.flush()
+		p.unit.expect(line{}, false)
+		if err := p.readFile(os.DirFS(filepath.Dir(l.Path)), logFile{path: filepath.Base(l.Path), job: l.Job}); err != nil {
+			return nil, err
+		}
+	}
+	return p.finish()
 }
 
 // logFile is a whole job's log, "0_job.txt", or one step's, "job/3_step.txt".
