@@ -1,10 +1,11 @@
 // Package runbooks holds one short procedure for each verdict, break point and
 // special case, and fills in an incident's values.
 //
-// Each Markdown file here is a text/template over the type incident.
+// Each Markdown file here is a text/template over the type incident, with the functions of commands.go.
 package runbooks
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/recovery"
 )
 
 //go:embed *.md
@@ -24,6 +26,7 @@ func Names() []string {
 		"rerun", "import", "rollback", "escalate", "wait",
 		"before-azure-call", "created-not-recorded", "recorded-pipeline-failed", "refused", "wrong-context",
 		"stale-lock", "errored-tfstate", "soft-deletion", "state-surgery", "failed-object", "data-loss", "missing-evidence",
+		"pull-request",
 	}
 }
 
@@ -42,7 +45,7 @@ func Title(name string) string {
 
 // For returns the runbook of a diagnosis's verdict.
 func For(d *model.Diagnosis) string {
-	removesFailed := slices.ContainsFunc(d.Steps, func(s model.Step) bool { return s.Kind == model.StepDelete })
+	removesFailed := slices.ContainsFunc(d.Plan, func(s model.Step) bool { return s.Action == string(recovery.DeleteFailed) })
 	if d.Verdict == model.VerdictRollback && removesFailed {
 		return "failed-object"
 	}
@@ -60,13 +63,13 @@ func Render(name string, d *model.Diagnosis) (markdown string, err error) {
 	if err != nil {
 		return "", err
 	}
-	t, err := template.New(found).Funcs(template.FuncMap{"list": list, "some": some, "first": first}).
-		Parse(strings.ReplaceAll(string(source), "\r\n", "\n"))
+	in := newIncident(cmp.Or(d, &model.Diagnosis{}))
+	t, err := template.New(found).Funcs(in.functions()).Parse(strings.ReplaceAll(string(source), "\r\n", "\n"))
 	if err != nil {
 		return "", fmt.Errorf("runbook %s: %w", found, err)
 	}
 	var b strings.Builder
-	if err := t.Execute(&b, newIncident(d)); err != nil {
+	if err := t.Execute(&b, in); err != nil {
 		return "", fmt.Errorf("runbook %s: %w", found, err)
 	}
 	return b.String(), nil

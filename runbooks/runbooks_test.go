@@ -12,8 +12,10 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/recovery"
 )
 
 func render(t *testing.T, name string, d *model.Diagnosis) string {
@@ -49,7 +51,7 @@ func TestEachRunbookKeepsTheRules(t *testing.T) {
 	for _, name := range Names() {
 		text := render(t, name, nil)
 		if at := surgery.FindStringIndex(text); at != nil {
-			for _, first := range []string{"state pull > backup.tfstate", "Verify the backup", "second reviewer"} {
+			for _, first := range []string{"state pull > backup.tfstate", "grep -q lineage", "second person"} {
 				if !strings.Contains(text[:at[0]], first) {
 					t.Errorf("%s changes the state before %q", name, first)
 				}
@@ -74,23 +76,37 @@ func TestValuesAreFilledIn(t *testing.T) {
 	d := &model.Diagnosis{
 		Case: "my case", Verdict: model.VerdictRollback,
 		Context: model.Context{Tool: "tofu", Workspace: "prod", BackendKey: "app.tfstate"},
+		Usage:   model.Usage{Dir: "stacks/app", VarFiles: []string{"prod.tfvars"}},
 		Rows: []model.Row{
 			{Slot: model.Slot{Address: `azurerm_public_ip.a["x"]`}, Reality: model.RealityFailed, AzureID: id},
 			{Slot: model.Slot{Address: "azurerm_public_ip.old"}, Reality: model.RealityFailed, AzureID: id + "-old", State: model.Present},
 		},
 		Steps: []model.Step{
-			{Kind: model.StepUnlock, Command: "tofu force-unlock 12-ab"},
-			{Kind: model.StepDelete, Address: `azurerm_public_ip.a["x"]`},
+			{Action: string(recovery.Unlock), Command: "tofu init &&\ntofu force-unlock 12-ab"},
+			{Action: string(recovery.DeleteFailed), Command: "az resource delete --ids " + id},
 		},
 	}
+	d.Plan = d.Steps
 	for name, wants := range map[string][]string{
-		"stale-lock": {"tofu force-unlock 12-ab\n", "attest 'my case' job-dead", "--blob-name app.tfstateenv:prod\n"},
-		For(d):       {`cause-fixed 'azurerm_public_ip.a["x"]'`, "az resource delete --ids " + id + "\n   ```"},
+		"stale-lock": {"   tofu init &&\n   tofu force-unlock 12-ab\n", "attest 'my case' job-dead"},
+		"rerun":      {"tofu -chdir=stacks/app plan -var-file=prod.tfvars -out=recovery.tfplan", "--plan stacks/app/recovery.tfplan"},
+		// The diagnosis does not say to untaint, so that command keeps its placeholder.
+		"recorded-pipeline-failed": {"untaint ADDRESS\n"},
+		For(d):                     {"az resource delete --ids " + id + "\n   ```"},
 	} {
 		for _, want := range wants {
 			if text := render(t, name, d); !strings.Contains(text, want) {
 				t.Errorf("%s lacks %q:\n%s", name, want, text)
 			}
+		}
+	}
+}
+
+func TestCommandsAreWrittenForTheShell(t *testing.T) {
+	d := &model.Diagnosis{Shell: shell.PowerShell}
+	for _, name := range Names() {
+		if text := render(t, name, d); strings.Contains(text, "```sh") || strings.Contains(text, "&&") || strings.Contains(text, " -out=") {
+			t.Errorf("%s has a line that PowerShell misreads:\n%s", name, text)
 		}
 	}
 }
@@ -121,7 +137,7 @@ func TestValuesStayText(t *testing.T) {
 		if strings.Count(got.String(), "<pre>") != strings.Count(plain.String(), "<pre>") {
 			t.Errorf("a value changes the code blocks of %s:\n%s", name, text)
 		}
-		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n *```\n").FindAllStringSubmatch(text, -1) {
+		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n *```+\n").FindAllStringSubmatch(text, -1) {
 			if unquoted := regexp.MustCompile(`'[^']*'|"'"`).ReplaceAllString(block[1], ""); strings.Contains(unquoted, "boom") {
 				t.Errorf("%s leaves a value unquoted: %s", name, block[1])
 			}

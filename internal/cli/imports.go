@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tftriage/internal/base/text"
+	"tftriage/internal/base/shell"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
@@ -87,14 +87,14 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 	for _, left := range result.LeftOut {
 		a.notef("Left out: %s: %s", left.Address, left.Reason)
 	}
-	diagnose := "`" + text.Shell("tftriage", "diagnose", in.Name()) + "`"
+	diagnose := "`" + shell.Named(a.Env).Command("tftriage", "diagnose", in.Name()) + "`"
 	var turned error
 	switch {
 	case len(imports.List) > 0:
 		if err := a.giveImports(in, opts, &result); err != nil {
 			return err
 		}
-	case result.Rehearsal != nil && d.Verdict != model.VerdictImport:
+	case result.Rehearsal != nil && len(d.Imports) == 0:
 		turned = usererr.New("do not import; follow the steps of "+diagnose, "the rehearsal changed the verdict to %s, so no import was written. %s", d.Verdict, d.Headline)
 	default:
 		a.notef("There is no import to write. The verdict is %s: %s", d.Verdict, d.Headline)

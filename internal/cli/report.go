@@ -12,8 +12,8 @@ import (
 )
 
 type reportOptions struct {
-	output     string
-	json, html bool
+	output, pullRequest string
+	json, html          bool
 }
 
 func newReportCmd(a *App) *cobra.Command {
@@ -27,6 +27,10 @@ far, and how to undo the recovery.
 
 Once "tftriage verify" has passed, it is the incident's record. It then starts with what
 broke, what was done, by whom and when.
+
+--pull-request writes the files of a recovery's pull request into a folder: the record, a
+copy that is cut to fit the description, the statements, and any script for the pipeline.
+The steps of "tftriage diagnose --apply-in ci" print this command.
 
 CASE is a case or a bundle. Secrets are masked.`,
 		Example: `  tftriage report inc-0412 -o change-record.md
@@ -42,13 +46,22 @@ CASE is a case or a bundle. Secrets are masked.`,
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write to this `file`, which must not exist; .html and .json choose the format")
 	cmd.Flags().BoolVar(&o.json, "json", false, "write JSON, with every row")
 	cmd.Flags().BoolVar(&o.html, "html", false, "write one self-contained HTML page")
-	cmd.MarkFlagsMutuallyExclusive("json", "html")
+	cmd.Flags().StringVar(&o.pullRequest, "pull-request", "", "write the files of the recovery's pull request into this `folder`")
+	cmd.MarkFlagsMutuallyExclusive("json", "html", "pull-request")
+	cmd.MarkFlagsMutuallyExclusive("output", "pull-request")
 	return cmd
 }
 
 func (a *App) report(name string, o reportOptions) error {
 	in, err := a.open(name)
 	if err != nil {
+		return err
+	}
+	if o.pullRequest != "" {
+		written, err := in.WriteProposal(o.pullRequest)
+		if err == nil {
+			a.notef("Wrote %s in %s.", strings.Join(written, ", "), o.pullRequest)
+		}
 		return err
 	}
 	record := in.Record()

@@ -10,6 +10,7 @@ import (
 
 	"tftriage/internal/base/safefile"
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/catalog/commands"
 	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
@@ -23,7 +24,7 @@ type Imports struct {
 	// NeedsCommands is true where the run's Terraform is too old for import blocks.
 	NeedsCommands bool
 
-	tool string
+	stack commands.Stack
 }
 
 // Omission is an object that the state lacks and that gets no import.
@@ -35,7 +36,11 @@ func (in *Incident) Imports() Imports {
 	d := in.Diagnose()
 	imports := Imports{
 		List: []model.Import{}, LeftOut: importgen.LeftOut(d),
-		NeedsCommands: !importgen.HasBlocks(d.Context.TerraformVersion), tool: d.Context.Tool,
+		NeedsCommands: !importgen.HasBlocks(d.Context.TerraformVersion),
+		stack:         commands.Stack{Shell: d.Shell, Tool: d.Context.Tool},
+	}
+	if collection := in.evidence.Collection; collection != nil {
+		imports.stack.Checkout = model.Checkout{Workspace: collection.Checkout.Workspace, Selected: collection.Checkout.Selected, Usage: d.Usage}
 	}
 	for _, imp := range d.Imports {
 		if strings.Contains(imp.ID, redact.Hidden) {
@@ -50,8 +55,14 @@ func (in *Incident) Imports() Imports {
 // Blocks returns the imports as HCL for the root module.
 func (i Imports) Blocks() []byte { return importgen.Blocks(i.List) }
 
-// Commands returns the imports as shell commands, one to a line.
-func (i Imports) Commands() []byte { return importgen.Commands(i.tool, i.List) }
+// Commands returns the imports as shell commands, one to a line, after any that a fresh clone needs first.
+func (i Imports) Commands() []byte {
+	lines := i.stack.Prepare()
+	for _, imp := range i.List {
+		lines = append(lines, i.stack.Import(imp.To, imp.ID))
+	}
+	return []byte(strings.Join(lines, "\n") + "\n")
+}
 
 // WriteImports creates a file that holds Imports.Blocks or Imports.Commands.
 func WriteImports(path string, content []byte) error {

@@ -55,7 +55,7 @@ type draft struct {
 }
 
 func plan(d *safety.Decision, steps []recovery.Step) []model.Step {
-	r := &route{Decision: d, steps: steps, stack: commands.Stack{Tool: d.Tool(), Checkout: d.Checkout()}}
+	r := &route{Decision: d, steps: steps, stack: commands.Stack{Shell: d.Case.Shell, Tool: d.Tool(), Checkout: d.Checkout()}}
 	worded := make([]model.Step, len(steps))
 	prepare := r.stack.Prepare()
 	for i, step := range steps {
