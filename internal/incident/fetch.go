@@ -42,8 +42,11 @@ func FetchRun(ctx context.Context, url string, o collect.Options, keys Keys) (_ 
 		return o, nil, err
 	}
 	d := &collect.Download{Context: run.Context, Title: run.Title, Repository: run.Repository, Merged: run.Merged, Notes: run.Notes}
-	files, logs := terraformLogs(run)
-	var journals []string
+	jobs, logs := terraformLogs(run)
+	var files, journals []string
+	for _, job := range jobs {
+		files = append(files, job.Path)
+	}
 	d.Artifacts, journals = artifactFiles(run, filepath.Join(o.Temporary, "attempts"), keys, &d.Notes)
 	if parsed := parseLogs(journals); tellsMore(applylog.Join(parsed...), applylog.Join(logs...)) {
 		files = journals
@@ -67,7 +70,7 @@ func FetchRun(ctx context.Context, url string, o collect.Options, keys Keys) (_ 
 }
 
 // RunLogs downloads the logs of a run's jobs that ran Terraform, oldest first. The caller calls remove when it has read them.
-func RunLogs(ctx context.Context, url string, env []string) (files []string, remove func(), err error) {
+func RunLogs(ctx context.Context, url string, env []string) (files []applylog.JobLog, remove func(), err error) {
 	run, remove, err := download(ctx, url, &collect.Options{Env: env}, true)
 	if err != nil {
 		return nil, nil, err
@@ -103,11 +106,11 @@ func noApply(run *runs.Run) error {
 
 // terraformLogs returns the logs that show an apply or a plan. Where the URL names
 // a job, the other jobs give only their plans.
-func terraformLogs(run *runs.Run) (files []string, logs []*model.ApplyLog) {
+func terraformLogs(run *runs.Run) (files []applylog.JobLog, logs []*model.ApplyLog) {
 	for _, job := range run.Jobs {
 		for _, log := range parseLogs([]string{job.Log}) {
 			if log.Attempts == 0 && log.Plan != nil || log.Attempts > 0 && (run.Chosen == "" || job.Name == run.Chosen) {
-				files, logs = append(files, job.Log), append(logs, log)
+				files, logs = append(files, applylog.JobLog{Job: job.Name, Path: job.Log}), append(logs, log)
 			}
 		}
 	}
