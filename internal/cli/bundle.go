@@ -9,6 +9,7 @@ import (
 	"filippo.io/age"
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/incident"
@@ -99,7 +100,7 @@ func (a *App) writeBundle(name string, o bundleOptions) error {
 		}
 		fmt.Fprintln(a.Out, "Attribute values are hashed. Addresses, Azure IDs, names, callers and masked errors are readable.")
 	}
-	fmt.Fprintln(a.Out, "To open it:", text.Line(text.Shell(append([]string{"tftriage", "diagnose", o.output}, keyHint(o)...)...)))
+	fmt.Fprintln(a.Out, "To open it:", text.Line(shell.Named(a.Env).Command(append([]string{"tftriage", "diagnose", o.output}, keyHint(o)...)...)))
 	return nil
 }
 

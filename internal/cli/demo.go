@@ -63,7 +63,7 @@ func (a *App) demo(ctx context.Context, name string, opts demoOptions) error {
 	if err != nil {
 		return err
 	}
-	in, err := incident.OpenFS(folder, name)
+	in, err := incident.OpenFS(folder, name, incident.OpenOptions{Env: a.Env})
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"tftriage/internal/base/text"
+	"tftriage/internal/base/shell"
 	"tftriage/internal/incident"
 )
 
@@ -18,7 +18,7 @@ func (a *App) introduce(packed *incident.Packed) {
 		a.notef("The stack is in %s, in the folder %s.", h.Repository, cmp.Or(h.Stack, "."))
 	}
 	if own := packed.Adopted(a.Env); own != "" {
-		a.notef("You have carried on from this bundle in your own case: %s", text.Shell("tftriage", "diagnose", own))
+		a.notef("You have carried on from this bundle in your own case: %s", shell.Named(a.Env).Command("tftriage", "diagnose", own))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/base/text"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/ci"
@@ -106,18 +107,20 @@ func (a *App) session(ctx context.Context, in *incident.Incident) error {
 
 func (a *App) runSession(ctx context.Context, in *incident.Incident, options collect.Options, flagsGiven bool) (tui.Outcome, error) {
 	service := incident.NewSession(in, options, a.Version)
+	service.Keys = (&App{Env: a.Env}).keys() // with no input, it never prompts
+	defer service.Close()
 	outcome, err := tui.Run(ctx, service, tui.Options{
 		In: a.In, Out: ci.Raw(a.Out), Env: a.Env, Now: a.Now, Operator: a.operator(), CollectAgain: flagsGiven,
 		LookInterval: incident.LookInterval, OfferCases: !flagsGiven,
 	})
 	if err == nil || outcome.Path != "" {
-		printOutcome(a.Out, outcome)
+		printOutcome(a.Out, outcome, shell.Named(a.Env))
 	}
 	return outcome, err
 }
 
 // printOutcome leaves in the scrollback what the operator needs once the screen is gone.
-func printOutcome(w io.Writer, o tui.Outcome) {
+func printOutcome(w io.Writer, o tui.Outcome, sh shell.Kind) {
 	line := func(label, content string) {
 		if content != "" {
 			fmt.Fprintln(w, text.Line(label+content))
@@ -135,7 +138,9 @@ func printOutcome(w io.Writer, o tui.Outcome) {
 		}
 		if o.Next != nil {
 			line("Next:   ", o.Next.Text)
-			line("        ", o.Next.Command)
+			for command := range strings.SplitSeq(o.Next.Command, "\n") {
+				line("        ", command)
+			}
 		}
 	}
 	for _, path := range o.Written {
@@ -148,6 +153,6 @@ func printOutcome(w io.Writer, o tui.Outcome) {
 		if o.Diagnosis != nil && o.Diagnosis.Case != "" {
 			name = o.Diagnosis.Case
 		}
-		line("Resume: ", text.Shell("tftriage", name))
+		line("Resume: ", sh.Command("tftriage", name))
 	}
 }

@@ -52,7 +52,7 @@ func TestACollectionCutShortNeverLeavesSafeInTheScrollback(t *testing.T) {
 	var out bytes.Buffer
 	printOutcome(&out, tui.Outcome{Interrupted: true, Snapshot: incident.Snapshot{
 		Path: sessionCase, Diagnosis: &model.Diagnosis{SafeToRerun: true, Headline: "SAFE TO RETRY."},
-	}})
+	}}, "")
 	if text := out.String(); strings.Contains(text, "SAFE") || !strings.Contains(text, "Resume: tftriage "+sessionCase) {
 		t.Errorf("the scrollback holds:\n%s", text)
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/collect"
@@ -30,30 +31,31 @@ type Incident struct {
 
 	load     func() (*model.Case, error)
 	readOnly bool
+	shell    shell.Kind
 }
 
 // OpenOptions says where a case is looked for.
 type OpenOptions struct {
-	// Env is the environment, which names the folder that holds the user's cases.
+	// Env is the environment, which names the folder that holds the user's cases, and the user's shell.
 	Env []string
 }
 
 // Open opens a case by its path, or by its name among the user's cases.
 func Open(name string, opts OpenOptions) (*Incident, error) {
 	path := Locate(name, opts.Env)
-	return open(&Incident{Path: path}, name, func() (*model.Case, error) { return casefile.Load(path) })
+	return open(&Incident{Path: path, shell: shell.Named(opts.Env)}, name, func() (*model.Case, error) { return casefile.Load(path) })
 }
 
 // OpenFS opens a case that cannot be added to, such as an embedded one.
-func OpenFS(fsys fs.FS, name string) (*Incident, error) {
-	return open(&Incident{readOnly: true}, name, func() (*model.Case, error) { return casefile.LoadFS(fsys, name) })
+func OpenFS(fsys fs.FS, name string, opts OpenOptions) (*Incident, error) {
+	return open(&Incident{readOnly: true, shell: shell.Named(opts.Env)}, name, func() (*model.Case, error) { return casefile.LoadFS(fsys, name) })
 }
 
 func open(in *Incident, name string, load func() (*model.Case, error)) (*Incident, error) {
 	in.load = func() (*model.Case, error) {
 		c, err := load()
 		if err == nil {
-			c.Name = name
+			c.Name, c.Shell = name, in.shell
 		}
 		return c, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"filippo.io/age"
 
-	"tftriage/internal/base/text"
+	"tftriage/internal/base/shell"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile/bundle"
 )
@@ -30,12 +30,13 @@ type Packed struct {
 }
 
 // OpenBundle opens the bundle at path, which the user called name.
-func OpenBundle(path, name string, keys Keys) (*Packed, error) {
+// At most one OpenOptions is given.
+func OpenBundle(path, name string, keys Keys, opts ...OpenOptions) (*Packed, error) {
 	b, err := bundle.Read(path, keys)
 	if err != nil {
 		return nil, err
 	}
-	in, err := open(&Incident{Path: path, readOnly: true}, name, b.Case)
+	in, err := open(&Incident{Path: path, readOnly: true, shell: shell.Named(append(opts, OpenOptions{})[0].Env)}, name, b.Case)
 	if err != nil {
 		return nil, err
 	}
@@ -57,5 +58,5 @@ func (in *Incident) carryOn() string {
 	if in.Path == "" {
 		return "run `tftriage diagnose` in a stack's folder for a case of your own"
 	}
-	return "in your checkout of the stack, start a case of your own with `" + text.Shell("tftriage", "collect", in.Name()) + "`"
+	return "in your checkout of the stack, start a case of your own with `" + in.shell.Command("tftriage", "collect", in.Name()) + "`"
 }

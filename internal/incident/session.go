@@ -16,6 +16,9 @@ import (
 // Load, Switch, Attest, Difference, Views, Write and SaveTicks must be called one at a time. The other
 // methods may run beside any call.
 type Session struct {
+	// Keys opens the encrypted artifacts of a run. It must not prompt, since the front end has the terminal.
+	Keys Keys
+
 	options collect.Options
 	version string
 
@@ -23,6 +26,9 @@ type Session struct {
 	in *Incident
 	// fresh is true of an incident that was opened just now, and need not be read again.
 	fresh bool
+
+	downloading sync.Mutex
+	downloads   map[string]downloaded
 
 	// mu guards what follows.
 	mu sync.Mutex
@@ -59,7 +65,7 @@ type Snapshot struct {
 // the one that a collection with these options will make. A bundle names
 // version as the tool that wrote it.
 func NewSession(in *Incident, options collect.Options, version string) *Session {
-	s := &Session{in: in, fresh: in != nil, options: options, version: version, loaded: &model.Case{}}
+	s := &Session{in: in, fresh: in != nil, options: options, version: version, loaded: &model.Case{}, downloads: map[string]downloaded{}}
 	if in != nil && in.Writable() {
 		s.dir = in.Path
 	}

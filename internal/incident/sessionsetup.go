@@ -37,6 +37,8 @@ type FileChoice struct {
 type Corrections struct {
 	Context              model.Context
 	Log, Plan, Workspace string
+	// RunURL names a run whose logs and artifacts are to be downloaded.
+	RunURL string
 	// Variables holds values for the plans, as NAME=value. They are kept in memory only.
 	Variables []string
 }
@@ -49,8 +51,47 @@ func (c Corrections) withVariables(options collect.Options) collect.Options {
 	return options
 }
 
+// withRun returns the given options, with what was downloaded from a run's URL. Each URL is downloaded once.
+func (s *Session) withRun(ctx context.Context, url string) (collect.Options, error) {
+	if url == "" {
+		return s.given(), nil
+	}
+	s.downloading.Lock()
+	defer s.downloading.Unlock()
+	if _, ok := s.downloads[url]; !ok {
+		options, remove, err := FetchRun(ctx, url, withoutRun(s.given()), s.Keys)
+		if err != nil {
+			return options, err
+		}
+		s.downloads[url] = downloaded{options, remove}
+	}
+	return s.downloads[url].options, nil
+}
+
+type downloaded struct {
+	options collect.Options
+	remove  func()
+}
+
+// Close removes what the session has downloaded.
+func (s *Session) Close() {
+	for _, d := range s.downloads {
+		d.remove()
+	}
+}
+
+// withoutRun drops the files of a run from the options, and keeps what says how to read the stack.
+func withoutRun(o collect.Options) collect.Options {
+	o.Run, o.Logs, o.Plan, o.ContextFile, o.EarlierContexts, o.Temporary, o.Quick = nil, nil, "", "", nil, "", false
+	return o
+}
+
 func (s *Session) detect(ctx context.Context, c Corrections) (*collect.Setup, error) {
-	options := c.withVariables(s.given())
+	options, err := s.withRun(ctx, c.RunURL)
+	if err != nil {
+		return nil, err
+	}
+	options = c.withVariables(options)
 	overrides := options.Overrides
 	s.locked(func() { options.CaseDir = cmp.Or(s.dir, options.CaseDir) })
 	options.Overrides = c.Context

@@ -24,7 +24,7 @@ func apart[T any](s *Session, work func(*Incident) (T, error)) (result T, err er
 
 // live returns the options with the variables that the user has typed in.
 func (s *Session) live() Live {
-	options := s.given()
+	options := withoutRun(s.given())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return Live{Options: s.corrections.withVariables(options)}

@@ -29,20 +29,24 @@ func TestSetupPicksFilesAndTakesCorrections(t *testing.T) {
 		}
 		return setup, nil
 	}}
-	sc := start(t, service, 80, 24).sees("▸ Apply log ? not found", "Workspace default TF_WORKSPACE")
-	sc.press("enter").sees("▸ job.txt looks like one").press("enter").sees("Apply log job.txt", "▸ Approved plan ? not found")
-	sc.press("enter").write(filepath.Join(dir, "ou")).press("enter", "enter").sees(filepath.Join("out", "tfplan"), "▸ [ Collect the evidence ]")
+	sc := start(t, service, 80, 24).sees("▸ Run URL", "Apply log ? not found", "Workspace default TF_WORKSPACE")
+	sc.press("down", "enter").sees("▸ job.txt looks like one").press("enter").sees("Apply log job.txt", "▸ [ Collect the evidence ]")
+	sc.press("down", "down", "down", "enter").write(filepath.Join(dir, "ou")).press("enter", "enter").sees(filepath.Join("out", "tfplan"), "▸ [ Collect the evidence ]")
 
-	sc.press("down", "down", "down", "enter", "ctrl+u").write("prod").press("enter").sees("Workspace prod State key")
+	sc.press("down", "down", "down", "down", "enter", "ctrl+u").write("prod").press("enter").sees("Workspace prod State key")
 	sc.press("down", "down", "down", "enter").write("yesterday").press("enter").sees("not a date and time")
 	sc.press("ctrl+u").write("2026-04-12T16:00:00+02:00").press("enter").sees("Started 2026-04-12 14:00:00Z", "Apply log job.txt")
 }
 
-func TestSetupExplainsAFolderWithoutAStack(t *testing.T) {
-	service := &fakeService{detect: func(incident.Corrections) (incident.Detected, error) {
+func TestSetupExplainsAFolderWithoutAStackAndTakesARunsURL(t *testing.T) {
+	service := &fakeService{detect: func(c incident.Corrections) (incident.Detected, error) {
+		if c.RunURL != "" {
+			return incident.Detected{Log: incident.FileChoice{Paths: []string{"attempt-2.log"}}}, nil
+		}
 		return incident.Detected{}, usererr.New("go to the stack's folder", "no configuration here")
 	}}
-	start(t, service, 80, 24).sees("no configuration here", "Next: go to the stack's folder")
+	sc := start(t, service, 80, 24).sees("no configuration here", "Next: go to the stack's folder")
+	sc.press("down", "enter").write("https://ci.example/runs/1").press("enter").sees("▸ [ Collect the evidence ]", "Apply log attempt-2.log")
 }
 
 // slowCollection reports the state at once, fails the Activity Log, and holds the plan until release closes.

@@ -35,7 +35,7 @@ func recorded(t *testing.T) map[string]*incident.Incident {
 	incidents := map[string]*incident.Incident{}
 	for _, entry := range must(fs.ReadDir(demo.Incidents, "incidents"))(t) {
 		if entry.IsDir() {
-			incidents[entry.Name()] = must(incident.OpenFS(must(fs.Sub(demo.Incidents, "incidents/"+entry.Name()))(t), entry.Name()))(t)
+			incidents[entry.Name()] = must(incident.OpenFS(must(fs.Sub(demo.Incidents, "incidents/"+entry.Name()))(t), entry.Name(), incident.OpenOptions{}))(t)
 		}
 	}
 	if len(incidents) == 0 {

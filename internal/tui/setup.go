@@ -49,7 +49,8 @@ func (p *setupPane) detect(corrections incident.Corrections, guide bool) tea.Cmd
 			}
 			p.found, p.corrections = &setup, corrections
 			if guide && s.data.Diagnosis == nil {
-				p.at = pick(len(setup.Log.Paths) == 0, 1, pick(len(setup.Plan.Paths) == 0, 2, 0))
+				// The URL is the quickest way to a log. A saved plan is not needed.
+				p.at = pick(len(setup.Log.Paths) == 0 && setup.Context.RunURL == "", 1, 0)
 			}
 			if collect {
 				return s.collect.start(nil)
@@ -119,7 +120,7 @@ func (p *setupPane) edit(field contextField) tea.Cmd {
 		return s.refuse("A collection is running with these values. Wait, or stop it with x on screen 6.")
 	case field.open != nil:
 		return field.open()
-	case field.set == nil || p.found == nil:
+	case field.set == nil || p.found == nil && s.data.Diagnosis != nil:
 		return s.refuse("This value cannot be corrected here.")
 	case field.file != nil:
 		return s.pickFile("Choose the "+strings.ToLower(field.label), field.note, field.file.Candidates, func(path string) tea.Cmd {
@@ -150,5 +151,5 @@ func (p *setupPane) correct(field contextField, text string) tea.Cmd {
 	if p.s.data.Diagnosis != nil {
 		p.s.say("Press r to collect again with this correction.")
 	}
-	return p.detect(corrections, field.file != nil)
+	return p.detect(corrections, field.file != nil || corrections.RunURL != p.corrections.RunURL)
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -32,12 +33,18 @@ type contextField struct {
 
 // fields lists the context: as detected, or as the case has it.
 func (p *setupPane) fields() []contextField {
+	url := contextField{
+		label: "Run URL", value: p.corrections.RunURL, set: setString(func(c *incident.Corrections) *string { return &c.RunURL }),
+		note: "The failed run's page in GitHub Actions, Azure Pipelines, GitLab or HCP Terraform. Its logs and artifacts are downloaded.",
+	}
 	if p.found == nil {
 		if d := p.s.data.Diagnosis; d != nil {
 			return contextFields(d.Context)
 		}
-		return nil
+		// At a repository's root there is no stack, until a run's log names one.
+		return pick(p.problem != "", []contextField{url}, nil)
 	}
+	url.value = cmp.Or(url.value, p.found.Context.RunURL)
 	file := func(label, note string, choice *incident.FileChoice, place func(*incident.Corrections) *string) contextField {
 		var names []string
 		for _, path := range choice.Paths {
@@ -47,6 +54,7 @@ func (p *setupPane) fields() []contextField {
 		return contextField{label, strings.Join(names, ", "), pick(len(names) > 0, origin, ""), note, setString(place), choice, nil}
 	}
 	return slices.Concat([]contextField{
+		url,
 		file("Apply log", "The failed job's output, downloaded or pasted into a file.",
 			&p.found.Log, func(c *incident.Corrections) *string { return &c.Log }),
 		file("Approved plan", "The saved plan that the job applied, if you have it. Otherwise the plan that the log prints is used.",

@@ -16,6 +16,9 @@ func (p *setupPane) view(width, height int) []string {
 		top.hang(s.th.bad("✗ "), s.th.bad, p.problem)
 	}
 	fields := p.fields()
+	if p.detecting && len(fields) > 0 {
+		top.text(s.th.muted, "Reading…")
+	}
 	if len(fields) == 0 {
 		top.text(s.th.muted, pick(p.detecting, "Looking at this folder…", ""))
 		return top.lines
@@ -72,6 +75,8 @@ func (p *setupPane) fieldLines(f contextField, selected bool, valueWidth, width 
 	switch {
 	case selected && p.editing:
 		return []string{prefix + th.inputView(&p.editor, rest)}
+	case f.value == "" && f.file == nil && selected && (f.set != nil || f.open != nil) && p.s.data.ReadOnly == "":
+		return []string{prefix + th.muted("not known: press enter to give it")}
 	case f.value == "" && f.file != nil:
 		return []string{prefix + th.warn("? not found"+pick(selected, ": press enter to choose it", ""))}
 	case f.value == "" && f.label == identityLabel && p.found != nil && p.found.Context.CorrelationID == "":
