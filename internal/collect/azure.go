@@ -172,5 +172,3 @@ func (a *azureCollector) since() time.Time {
 	}
 	return start.Add(-beforeRun)
 }
-
-type asker = azureCollector

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -24,12 +25,16 @@ func (l *Lab) serveAz(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	result, err := l.az(parseAz(r.PostForm["arg"]))
+	command, flags := parseAz(r.PostForm["arg"])
+	result, err := l.az(command, flags)
 	if err != nil {
 		http.Error(w, "ERROR: "+err.Error(), http.StatusBadRequest)
 		return
 	}
-	if result != nil {
+	switch query := flags["query"]; {
+	case query != "" && cmp.Or(flags["output"], flags["o"]) == "tsv":
+		_, _ = io.WriteString(w, Text(result, query)) // of JMESPath, only a dotted path
+	case result != nil:
 		_, _ = w.Write(encode(result))
 	}
 }
@@ -54,6 +59,7 @@ func parseAz(args []string) (command string, flags map[string]string) {
 
 func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 	name := cmp.Or(flags["name"], flags["n"])
+	group := "/subscriptions/" + cmp.Or(flags["subscription"], Subscription) + "/resourceGroups/" + name
 	if strings.HasPrefix(command, "resource ") && flags["ids"] != "" && !within(flags["ids"], "/subscriptions") {
 		return nil, errors.New("argument --ids: invalid ResourceId value")
 	}
@@ -78,17 +84,18 @@ func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 			"expiresOn": expiry.Format("2006-01-02 15:04:05.000000"), "expires_on": expiry.Unix(),
 		}, nil
 	case "resource show":
-		if o := l.Get(flags["ids"]); o != nil {
-			return o, nil
-		}
-		return nil, errors.New("(ResourceNotFound) the resource was not found")
+		return l.azShow(flags["ids"])
+	case "group show":
+		return l.azShow(group)
+	case "rest":
+		return l.azRest(flags)
 	case "resource update":
 		// With no --set, az puts the resource back as it read it, which makes Azure provision it again.
 		return nil, l.Patch(OnCall, flags["ids"], "{}")
 	case "resource delete":
 		return nil, l.Delete(OnCall, flags["ids"])
 	case "group delete":
-		return nil, l.Delete(OnCall, "/subscriptions/"+cmp.Or(flags["subscription"], Subscription)+"/resourceGroups/"+name)
+		return nil, l.Delete(OnCall, group)
 	case "keyvault recover", "keyvault purge":
 		return nil, l.azDeletedVault(name, command == "keyvault purge")
 	case "storage blob lease break":
@@ -97,6 +104,27 @@ func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 		return l.Directory(OnCall, http.MethodPost, "/applications/"+flags["id"]+"/removePassword", fmt.Sprintf(`{"keyId":%q}`, flags["key-id"]))
 	}
 	return nil, fmt.Errorf("the lab's az does not imitate %q", command)
+}
+
+func (l *Lab) azShow(id string) (Object, error) {
+	if o := l.Get(id); o != nil {
+		return o, nil
+	}
+	return nil, errors.New("(ResourceNotFound) the resource was not found")
+}
+
+// azRest reads or deletes an object in ARM, whose host the URL leaves out.
+func (l *Lab) azRest(flags map[string]string) (Object, error) {
+	id, _, versioned := strings.Cut(flags["url"], "?api-version=")
+	switch method := cmp.Or(flags["method"], "get"); {
+	case !versioned:
+		return nil, errors.New("(MissingApiVersionParameter) the api-version query parameter is required")
+	case method == "get":
+		return l.azShow(id)
+	case method == "delete":
+		return nil, l.Delete(OnCall, id)
+	}
+	return nil, errors.New("the lab's az rest imitates only get and delete")
 }
 
 func (l *Lab) lacksDataRole(account string) bool {
