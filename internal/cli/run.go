@@ -79,7 +79,7 @@ func (a *App) runner() incident.Runner {
 		Env: a.Env, Stdin: a.In, Stdout: ci.Raw(a.Out), Stderr: ci.Raw(a.Err), Keys: a.keys(), Now: a.Now, Version: a.Version,
 		Note: func(note string) { a.notef("tftriage: %s", note) }, Warn: a.warn, Progress: a.printProgress,
 		Show: func(in *incident.Incident) {
-			_ = report.Text(a.Err, in.Diagnose(), report.Style{Width: a.width()}) // the summary has it too
+			_ = report.Text(a.Err, in.Diagnose(), report.Style{Width: a.width(), Now: a.Now()}) // the summary has it too
 			a.publish(in, in.Diagnose())
 		},
 	}
