@@ -156,6 +156,12 @@ func TestRunSavesAndDiagnosesAFailure(t *testing.T) {
 		t.Errorf("the diagnosis belongs in the summary, and not in the command's output:\n%s%s", summary, r.stdout)
 	}
 	p.want(p.tftriage(t.Context(), nil, "run", "--finish"), 0, false, "Nothing to do")
+
+	// The next job has a new checkout, and learns of the unsaved state from the evidence.
+	p.check(os.Remove(p.path("stack/errored.tfstate")))
+	if r := p.apply("RUNNER_TEMP="+p.path("second"), "--key-file="+p.path("key")); r.applied() || !strings.Contains(r.stderr, "errored.tfstate") {
+		t.Errorf("the guard does not know of the unsaved state:\n%s", r.stderr)
+	}
 }
 
 func TestRunOnlySavesAfterACancel(t *testing.T) {

@@ -112,13 +112,16 @@ func (r Runner) collect(ctx context.Context, apply Apply, unit string, attempts 
 	return Gather(ctx, options, r.Note, r.Progress)
 }
 
-// withAttempts gives a collection every attempt's context and journal, and the last one's plan.
+// withAttempts gives a collection every attempt's context, journal and unsaved state, and the last one's plan.
 func withAttempts(o collect.Options, attempts []attempt.Attempt) (collect.Options, error) {
 	for _, a := range attempts {
 		if o.ContextFile != "" {
 			o.EarlierContexts = append(o.EarlierContexts, o.ContextFile)
 		}
 		o.ContextFile, o.Plan = a.Path(attempt.Context), a.File(attempt.Plan)
+		if errored := a.File(attempt.Errored); errored != "" {
+			o.ErroredFiles = append(o.ErroredFiles, errored)
+		}
 		if journal := a.File(attempt.Journal); journal != "" {
 			o.Logs = append(o.Logs, journal)
 			if err := supervise.Complete(journal); err != nil {

@@ -142,12 +142,12 @@ func TestAfterAKillTheJournalAloneGivesTheImports(t *testing.T) {
 	s.Lab.Finish()
 
 	// No plan was saved, and no log is named: diagnose finds the journal of this folder.
-	d, _ := s.diagnose("--quick")
+	d, _ := s.diagnose()
 	var imports []model.Address
 	for _, imp := range d.Imports {
 		imports = append(imports, imp.To)
 	}
 	if slices.Sort(imports); !slices.Equal(imports, []model.Address{"azurerm_network_security_group.quick", inFlight}) || d.SafeToRerun || d.Context.CorrelationID == "" {
-		t.Errorf("got the imports %q from %+v, with rows %+v", imports, d.Context, d.Rows)
+		t.Errorf("got the imports %q:\n%s", imports, s.Tftriage("diagnose", d.Case, "--verbose").Output)
 	}
 }

@@ -77,7 +77,7 @@ jobs:
           # A state that the failed run could not save is in that run's encrypted artifact.
           if grep -q errored.tfstate tftriage-recovery/recover.sh; then
             tftriage collect "$(jq -r .run tftriage-recovery/recovery.json)" --quick --case "$RUNNER_TEMP/case"
-            cp "$RUNNER_TEMP/case/errored.tfstate" .
+            cp "$RUNNER_TEMP/case/round-1/errored.tfstate" .
           fi
           sh tftriage-recovery/recover.sh
 
