@@ -92,6 +92,7 @@ const (
 	GateAddresses = "addresses_as_decided"
 	GateOrphans   = "no_orphan"
 	GateSettled   = "fresh_plan_empty"
+	GateWork      = "approved_work_done"
 	GateFullPlan  = "full_plan_followed"
 	GateService   = "probes_pass"
 )

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -34,10 +35,17 @@ type thing struct {
 }
 
 var (
-	rg   = thing{address: "azurerm_resource_group.main", name: "rg-shop"}
-	nsg  = thing{address: "azurerm_network_security_group.web", armType: "Microsoft.Network/networkSecurityGroups", name: "nsg-web"}
-	vnet = thing{address: `module.net["a.b"].azurerm_virtual_network.this[0]`, armType: "Microsoft.Network/virtualNetworks", name: "vnet-shop"}
-	disk = thing{address: "azurerm_managed_disk.data", armType: "Microsoft.Compute/disks", name: "disk-data"}
+	rg       = thing{address: "azurerm_resource_group.main", name: "rg-shop"}
+	nsg      = thing{address: "azurerm_network_security_group.web", armType: "Microsoft.Network/networkSecurityGroups", name: "nsg-web"}
+	vnet     = thing{address: `module.net["a.b"].azurerm_virtual_network.this[0]`, armType: "Microsoft.Network/virtualNetworks", name: "vnet-shop"}
+	disk     = thing{address: "azurerm_managed_disk.data", armType: "Microsoft.Compute/disks", name: "disk-data"}
+	routes   = thing{address: "azurerm_route_table.egress", armType: "Microsoft.Network/routeTables", name: "rt"}
+	route    = thing{address: "azurerm_route.default", armType: "Microsoft.Network/routeTables/rt/routes", name: "default"}.with(`"route_table_name":"rt"`)
+	identity = thing{address: "azurerm_user_assigned_identity.api", armType: "Microsoft.ManagedIdentity/userAssignedIdentities", name: "id-api-x7k2"}
+	// The provider creates a server with several calls, and cannot read its password back.
+	server = thing{address: "azurerm_postgresql_flexible_server.db", armType: "Microsoft.DBforPostgreSQL/flexibleServers", name: "pg"}
+	// tftriage cannot look a release up.
+	release = thing{address: "helm_release.app", name: "app"}
 )
 
 func (t thing) slot() model.Slot { return model.Slot{Address: t.address} }
@@ -71,6 +79,7 @@ func newCase() builder {
 		Log:      &model.ApplyLog{Attempts: 1, Ended: true},
 		State:    &model.State{Stamp: model.Stamp{Lineage: lineage, Serial: 5}},
 		Lock:     &model.Lock{},
+		Config:   &model.Config{Resources: map[model.Address]model.Block{}},
 		Activity: &model.ActivityLog{},
 		Reality:  &model.Reality{},
 		Replan:   &model.Plan{Timestamp: failed.Add(time.Minute)},
@@ -123,6 +132,16 @@ func (b builder) holds(t thing, state string) builder {
 		ID: t.id(), Type: t.armType, Via: model.ViaGet, ProvisioningState: state,
 		Body: model.Value(fmt.Sprintf(`{"id":%q,"name":%q,"location":"westeurope"}`, t.id(), t.name)),
 	})
+	if t.address == server.address {
+		b.lastResource().Body = model.Value(fmt.Sprintf(`{"location":"westeurope","properties":{"state":%q}}`, state))
+		b.lastResource().ProvisioningState = ""
+	}
+	// A collection lists the children of whatever is Failed.
+	for _, children := range restype.Of(t.address, "").Children {
+		if state == "Failed" {
+			b.Reality.Listings = append(b.Reality.Listings, model.Listing{Via: model.ViaList, Path: t.id() + "/" + children, Complete: true})
+		}
+	}
 	return b
 }
 
@@ -220,3 +239,69 @@ func found() builder {
 func inFlight() builder {
 	return newCase().wants(vnet).logs(vnet, model.Create, model.InFlight).killed()
 }
+
+// leftFailed is a run whose create Azure accepted, and ended Failed.
+func leftFailed(t thing) builder {
+	return newCase().converges(nsg).wants(t).fails(t, model.Create, model.CauseProvisioningFailed, model.Accepted).
+		runWrites(t, model.EventAccepted, model.EventFailed).holds(t, "Failed")
+}
+
+// keeps adds an object that the run leaves alone.
+func (b builder) keeps(t thing) builder {
+	return b.plans(t, model.NoOp).records(t).holds(t, "Succeeded").replans(t, model.NoOp)
+}
+
+// deletes is writes for a delete.
+func (b builder) deletes(t thing, caller, correlation string, at time.Duration, statuses ...model.EventStatus) builder {
+	b.writes(t, caller, correlation, at, statuses...)
+	for i, e := range b.Activity.Events {
+		if since := e.At.Sub(started.Add(at)); e.ResourceID == strings.ToUpper(t.id()) && since >= 0 && since <= time.Duration(len(statuses))*time.Second {
+			b.Activity.Events[i].Verb = model.VerbDelete
+		}
+	}
+	return b
+}
+
+// collected makes the case one that tftriage collected a minute after the failure.
+func (b builder) collected(checkout model.Checkout) builder {
+	at := failed.Add(time.Minute)
+	b.Collection = &model.Collection{StartedAt: at, FinishedAt: at, StateAtEnd: &b.State.Stamp, Checkout: checkout}
+	return b
+}
+
+func (b builder) declares(t thing, block model.Block) builder {
+	b.Config.Resources[t.address.Block()] = block
+	return b
+}
+
+// approves stores the fresh plan as one that a person has approved.
+func (b builder) approves() builder {
+	amended := *b.Replan
+	amended.Changes = slices.Clone(amended.Changes)
+	b.Amended = &amended
+	return b.states(model.Approved, "")
+}
+
+// printed moves the approved plan into the log, as `apply -auto-approve` prints it.
+func (b builder) printed(form model.Printed) builder {
+	p := &model.Plan{Printed: form}
+	for _, ch := range b.Plan.Changes {
+		if !ch.Before.IsNull() {
+			b.Log.Refreshed = append(b.Log.Refreshed, model.Object{Slot: ch.Slot, ID: ch.Before.Get("id").Text()})
+		}
+		if form == model.PrintedJSON {
+			ch = model.Change{Slot: ch.Slot, Action: ch.Action}
+		}
+		if ch.Action != model.NoOp {
+			p.Changes = append(p.Changes, ch)
+		}
+	}
+	b.Plan, b.Log.Plan = nil, p
+	return b
+}
+
+func (b builder) lastFresh() *model.Change { return &b.Replan.Changes[len(b.Replan.Changes)-1] }
+
+func (b builder) lastPlanned() *model.Change { return &b.Plan.Changes[len(b.Plan.Changes)-1] }
+
+func (b builder) lastFailure() *model.Failure { return &b.Log.Failures[len(b.Log.Failures)-1] }

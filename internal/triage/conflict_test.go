@@ -1,7 +1,6 @@
 package triage_test
 
 import (
-	"testing"
 	"time"
 
 	"tftriage/internal/model"
@@ -15,9 +14,9 @@ func exported(b builder) {
 	}
 }
 
-func TestSourcesThatDisagreeOnOwnership(t *testing.T) {
+func sourcesThatDisagreeOnOwnership() []verdictCase {
 	const ambiguous = model.ClassAmbiguousOwner
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"written before the run, under a reused correlation ID", lostPoll().writes(vnet, pipeline, runID, -time.Hour, done...), escalate, false, vnet, ambiguous, nil},
 		{"made again after the run", lostPoll().edit(func(b builder) { b.lastResource().CreatedAt = failed.Add(time.Hour) }), escalate, false, vnet, ambiguous, nil},
 		{"only edited by another since", lostPoll().runWrites(vnet, done...).writes(vnet, stranger, otherRun, time.Hour, done...),
@@ -25,15 +24,15 @@ func TestSourcesThatDisagreeOnOwnership(t *testing.T) {
 		{"another state's errored.tfstate", lostPoll().runFails(model.CauseStateNotSaved).edit(func(b builder) {
 			b.Errored = &model.State{Stamp: model.Stamp{Lineage: otherRun, Serial: 9}}
 		}), escalate, false, vnet, model.ClassCreatedNotRecorded, steps(model.StepCollect, model.StepFixCause)},
-	})
+	}
 }
 
-func TestSourcesThatDisagreeOnAbsence(t *testing.T) {
+func sourcesThatDisagreeOnAbsence() []verdictCase {
 	gone := func() builder {
 		return newCase().converges(nsg).wants(vnet).fails(vnet, model.Create, model.CauseAlreadyExists, model.NotSent).lacks(vnet)
 	}
 	lock := thing{address: "azurerm_management_lock.keep", armType: "Microsoft.Authorization/locks", name: "keep"}.with(`"scope":"` + group + `"`)
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"absent, and written by another since", conflict().writes(vnet, stranger, otherRun, 5*time.Minute, done...), escalate, false, vnet, model.ClassUnknown, nil},
 		{"absent, and another's write was refused", conflict().writes(vnet, stranger, otherRun, 5*time.Minute, model.EventFailed), rerun, true, vnet, model.ClassPending, nil},
 		{"in the way, then a 404", gone(), rerun, true, vnet, model.ClassPending, nil},
@@ -41,10 +40,10 @@ func TestSourcesThatDisagreeOnAbsence(t *testing.T) {
 		{"in the way, then stated to be gone", gone().edit(exported).states(model.NotThere, string(vnet.address)), rerun, true, vnet, model.ClassPending, nil},
 		{"a lock, which no listing of a group has", newCase().converges(nsg).wants(lock).logs(lock, model.Create, model.Completed).killed().edit(exported),
 			imports, false, lock, model.ClassCreatedNotRecorded, nil},
-	})
+	}
 }
 
-func TestSourcesThatDisagreeWithTheFreshPlan(t *testing.T) {
+func sourcesThatDisagreeWithTheFreshPlan() []verdictCase {
 	refreshFinds := func(to thing, action model.Action) func(builder) {
 		return func(b builder) {
 			b.Refresh = &model.Plan{Timestamp: b.Replan.Timestamp, RefreshOnly: true, Drift: []model.Change{change(nsg, to, action)}}
@@ -59,10 +58,10 @@ func TestSourcesThatDisagreeWithTheFreshPlan(t *testing.T) {
 	groupIs := func(state string, needed ...model.Address) builder {
 		return conflict().edit(func(b builder) { b.Reality.Resources[0].ProvisioningState, b.Plan.Changes[2].DependsOn = state, needed })
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"a write before the plan", conflict().writes(nsg, stranger, otherRun, 5*time.Minute, done...).collectedAfter(10 * time.Minute), rerun, true, nsg, model.ClassConverged, nil},
 		{"a write after the plan", conflict().writes(nsg, stranger, otherRun, 5*time.Minute, done...), rerun, false, nsg, model.ClassConverged, nil},
-		{"another's write that still runs", conflict().writes(nsg, stranger, otherRun, 5*time.Minute).collectedAfter(time.Hour), rerun, false, nsg, model.ClassConverged, nil},
+		{"another's write that still runs", conflict().writes(nsg, stranger, otherRun, 5*time.Minute).collectedAfter(10 * time.Minute), wait, false, nsg, model.ClassConverged, nil},
 		{"a refresh that finds it gone", conflict().edit(refreshFinds(nsg, model.Delete)), rerun, false, nsg, model.ClassConverged, nil},
 		{"a refresh that finds it changed", conflict().edit(refreshFinds(nsg.with(`"tags":{"a":"b"}`), model.Update)), rerun, false, nsg, model.ClassDiverged, nil},
 		{"a tag that only Azure has", tagged(`{"a":"b"}`), rerun, false, nsg, model.ClassDiverged, nil},
@@ -71,16 +70,16 @@ func TestSourcesThatDisagreeWithTheFreshPlan(t *testing.T) {
 			b.Reality.Resources[0].Body = `{"location":"eastus"}`
 		}), rerun, false, rg, model.ClassDiverged, nil},
 		{"a Failed dependency", groupIs("Failed", rg.address), rerun, false, rg, model.ClassDiverged, nil},
-		{"a busy dependency", groupIs("Deleting", rg.address), rerun, false, rg, model.ClassPending, nil},
+		{"a busy dependency", groupIs("Deleting", rg.address), wait, false, rg, model.ClassPending, nil},
 		{"a Failed bystander", groupIs("Failed"), rerun, true, rg, model.ClassDiverged, nil},
 		{"an update that shows no change", conflict().replans(rg, model.Update), rerun, false, rg, model.ClassConverged, nil},
 		{"another run's log", conflict().logs(rg, model.Create, model.Completed), rerun, false, rg, model.ClassConverged, nil},
 		{"a replace of what the run left tainted", conflict().replans(nsg, model.Replace).edit(func(b builder) { b.lastObject().Tainted = true }),
 			rerun, false, nsg, model.ClassDiverged, steps(model.StepUntaint)},
-	})
+	}
 }
 
-func TestRunningWriteToAnObjectThatLooksHealthy(t *testing.T) {
+func runningWriteToAnObjectThatLooksHealthy() []verdictCase {
 	running := func(action model.Action, state string, statuses ...model.EventStatus) builder {
 		b := newCase().plans(nsg, action).fails(nsg, action, model.CauseAuthExpired, model.Accepted).
 			records(nsg).holds(nsg, state).replans(nsg, action).runWrites(nsg, statuses...)
@@ -92,17 +91,18 @@ func TestRunningWriteToAnObjectThatLooksHealthy(t *testing.T) {
 		return b
 	}
 	const accepted, pending = model.EventAccepted, model.ClassPending
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"a delete", running(model.Delete, "", accepted), wait, false, nsg, pending, steps(model.StepWait)},
 		{"an update", running(model.Update, "", accepted), wait, false, nsg, pending, steps(model.StepWait)},
-		{"an update that Azure shows finished", running(model.Update, "Succeeded", accepted), rerun, true, nsg, pending, nil},
+		{"an update that looks finished, while events may still arrive", running(model.Update, "Succeeded", accepted), wait, false, nsg, pending, nil},
+		{"an update that Azure shows finished", running(model.Update, "Succeeded", accepted).collectedAfter(time.Hour), rerun, true, nsg, pending, nil},
 		{"a delete that failed", running(model.Delete, "", accepted, model.EventFailed), rerun, true, nsg, pending, nil},
 		{"a delete whose end never came", running(model.Delete, "", accepted).collectedAfter(4 * time.Hour), rerun, true, nsg, pending, nil},
 		{"a delete that the log shows refused", running(model.Delete, "").edit(func(b builder) { b.Log.Failures[0].Stage = model.Refused }), rerun, true, nsg, pending, nil},
-	})
+	}
 }
 
-func TestAnEmptyListingAnswersOnlyForAnEmptyState(t *testing.T) {
+func anEmptyListingAnswersOnlyForAnEmptyState() []verdictCase {
 	emptyExport := func(b builder) {
 		b.Reality = &model.Reality{Listings: []model.Listing{{Via: model.ViaExport, Complete: true}}}
 	}
@@ -111,22 +111,22 @@ func TestAnEmptyListingAnswersOnlyForAnEmptyState(t *testing.T) {
 		b.Plan.Changes, b.Replan.Changes, b.State.Objects = nil, nil, nil
 		return b.wants(rg).wants(vnet).edit(emptyExport)
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"the first create of all is refused", first().fails(rg, model.Create, model.CauseConflict, model.Refused),
 			rerun, true, vnet, model.ClassPending, nil},
 		{"it was accepted", first().fails(rg, model.Create, model.CauseAuthExpired, model.Accepted),
 			escalate, false, rg, model.ClassUnknown, nil},
 		{"the state has objects", conflict().edit(emptyExport), rerun, false, vnet, model.ClassPending, steps(model.StepCollect)},
-	})
+	}
 }
 
-func TestWithNoLogALoggedRefusalShowsAbsence(t *testing.T) {
+func withNoLogALoggedRefusalShowsAbsence() []verdictCase {
 	refused := func(code string) builder {
 		b := newCase().wants(vnet).runWrites(vnet, model.EventFailed)
 		b.Log, b.Activity.Events[1].ErrorCode = nil, code
 		return b
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"by a policy", refused("RequestDisallowedByPolicy"), rerun, false, vnet, model.ClassPending, steps(model.StepCollect, model.StepFixCause)},
 		{"and then written", refused("RequestDisallowedByPolicy").writes(vnet, stranger, otherRun, 2*time.Minute, done...),
 			escalate, false, vnet, model.ClassUnknown, nil},
@@ -134,5 +134,5 @@ func TestWithNoLogALoggedRefusalShowsAbsence(t *testing.T) {
 			escalate, false, vnet, model.ClassUnknown, nil},
 		{"because it exists", refused("ResourceAlreadyExists"), escalate, false, vnet, model.ClassUnknown, nil},
 		{"a server's error is no refusal", refused("InternalServerError"), escalate, false, vnet, model.ClassUnknown, nil},
-	})
+	}
 }

@@ -1,12 +1,10 @@
 package triage_test
 
 import (
-	"testing"
-
 	"tftriage/internal/model"
 )
 
-func TestTheCodeMustBeTheRuns(t *testing.T) {
+func theCodeMustBeTheRuns() []verdictCase {
 	withFile := func(name string, declared ...thing) builder {
 		b := conflict()
 		b.Plan.Saved.ConfigFiles = map[string]string{"main.tf": "a"}
@@ -21,7 +19,7 @@ func TestTheCodeMustBeTheRuns(t *testing.T) {
 		b.Plan.TerraformVersion, b.Context.TerraformVersion = "1.15.5", version
 		return b
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"a new file with a resource", withFile("extra.tf", disk), rerun, false, vnet, model.ClassPending, steps(model.StepFixContext)},
 		{"a new file with none", withFile("imports.tf"), rerun, true, vnet, model.ClassPending, nil},
 		{"another version", ranWith("1.9.8"), rerun, false, vnet, model.ClassPending, steps(model.StepFixContext)},
@@ -29,5 +27,5 @@ func TestTheCodeMustBeTheRuns(t *testing.T) {
 		{"the version, spelled otherwise", ranWith("v1.15.5"), rerun, true, vnet, model.ClassPending, nil},
 		{"the minor version alone", ranWith("1.15"), rerun, true, vnet, model.ClassPending, nil},
 		{"a constraint in its place", ranWith("~> 1.9"), rerun, true, vnet, model.ClassPending, nil},
-	})
+	}
 }

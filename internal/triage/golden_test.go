@@ -29,12 +29,16 @@ func checkGolden(t *testing.T, d *model.Diagnosis) {
 	got.WriteString("\n-- JSON --\n")
 	writeKeyPerLine(t, &got, d)
 
-	file := filepath.Join("testdata", "golden", notInFileNames.ReplaceAllString(t.Name(), "-")+".txt")
+	compareWithFile(t, filepath.Join("testdata", "golden", notInFileNames.ReplaceAllString(t.Name(), "-")+".txt"), got.String())
+}
+
+func compareWithFile(t *testing.T, file, got string) {
+	t.Helper()
 	if *update {
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(file, got.Bytes(), 0o644); err != nil {
+		if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -42,7 +46,7 @@ func checkGolden(t *testing.T, d *model.Diagnosis) {
 	if err != nil {
 		t.Fatalf("%v; run the test with -update to make it", err)
 	}
-	if diff := cmp.Diff(string(want), got.String()); diff != "" {
+	if diff := cmp.Diff(string(want), got); diff != "" {
 		t.Errorf("the answer differs from %s (-want +got); if the new one is right, run the test with -update:\n%s", file, diff)
 	}
 }

@@ -1,14 +1,13 @@
 package triage_test
 
 import (
-	"testing"
 	"time"
 
 	"tftriage/internal/model"
 )
 
 // The Activity Log has the old object's creation, and not yet the run's delete.
-func TestAPredecessorsWritesAreNotTheSuccessors(t *testing.T) {
+func aPredecessorsWritesAreNotTheSuccessors() []verdictCase {
 	const ours, ambiguous = model.ClassCreatedNotRecorded, model.ClassAmbiguousOwner
 	madeBy := func(caller string) builder {
 		return newCase().writes(vnet, caller, otherRun, -48*time.Hour, done...)
@@ -19,10 +18,10 @@ func TestAPredecessorsWritesAreNotTheSuccessors(t *testing.T) {
 	accepted := func(b builder) { b.fails(vnet, model.Create, model.CauseAuthExpired, model.Accepted) }
 	former := vnet
 	former.address = "azurerm_virtual_network.former"
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"a replace", replaced(pipeline).edit(accepted).holds(vnet, "Succeeded"), imports, false, vnet, ours, nil},
 		{"a replace of what a stranger had made", replaced(stranger).edit(accepted).holds(vnet, "Succeeded"), imports, false, vnet, ours, nil},
-		{"a replace that ended Failed", replaced(pipeline).edit(accepted).holds(vnet, "Failed"), rollback, false, vnet, ours, steps(model.StepDelete)},
+		{"a replace that ended Failed", replaced(pipeline).fails(vnet, model.Create, model.CauseProvisioningFailed, model.Accepted).holds(vnet, "Failed"), rollback, false, vnet, ours, steps(model.StepDelete)},
 		{"a new address for the same name", madeBy(pipeline).plans(former, model.Delete).logs(former, model.Delete, model.Completed).
 			wants(vnet).edit(accepted).holds(vnet, "Succeeded"), imports, false, vnet, ours, nil},
 		{"a replace killed in its create", replaced(pipeline).logs(vnet, model.Create, model.InFlight).holds(vnet, "Succeeded").killed(), wait, false, vnet, ambiguous, nil},
@@ -33,10 +32,10 @@ func TestAPredecessorsWritesAreNotTheSuccessors(t *testing.T) {
 			escalate, false, vnet, ambiguous, nil},
 		{"an earlier attempt's delete, which a stranger's write may follow", replaced(stranger).edit(func(b builder) { b.Log.Attempts = 2 }).
 			edit(accepted).holds(vnet, "Succeeded"), escalate, false, vnet, ambiguous, nil},
-	})
+	}
 }
 
-func TestADeleteWithNoAnswerMayStillRun(t *testing.T) {
+func aDeleteWithNoAnswerMayStillRun() []verdictCase {
 	deleting := func(cause model.Cause, stage model.Stage, provisioningState string) builder {
 		return newCase().plans(nsg, model.Delete).fails(nsg, model.Delete, cause, stage).records(nsg).holds(nsg, provisioningState).replans(nsg, model.Delete)
 	}
@@ -47,27 +46,27 @@ func TestADeleteWithNoAnswerMayStillRun(t *testing.T) {
 			b.Activity.Events[i].Verb = model.VerbDelete
 		}
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"with no event yet", unanswered(), wait, false, nsg, model.ClassPending, steps(model.StepWait)},
 		{"with no Activity Log", deleting(model.CauseUnknown, "", "").edit(func(b builder) { b.Activity = nil }), wait, false, nsg, model.ClassPending,
 			steps(model.StepCollect, model.StepWait)},
 		{"with its end logged", unanswered().edit(endsFailed), rerun, true, nsg, model.ClassPending, nil},
 		{"an hour on", unanswered().collectedAfter(time.Hour), rerun, true, nsg, model.ClassPending, nil},
-		{"of a type that would say Deleting", deleting(model.CauseAuthExpired, model.Accepted, "Succeeded"), rerun, true, nsg, model.ClassPending, nil},
+		{"of a type that would say Deleting", deleting(model.CauseAuthExpired, model.Accepted, "Succeeded"), wait, false, nsg, model.ClassPending, nil},
 		{"refused", deleting(model.CauseConflict, model.Refused, ""), rerun, true, nsg, model.ClassPending, nil},
 		{"ended by Azure's own error", deleting(model.CauseInUse, model.Accepted, ""), rerun, false, nsg, model.ClassPending, nil},
-	})
+	}
 }
 
-func TestAFailedObjectAfterA400AwaitsItsEvent(t *testing.T) {
+func aFailedObjectAfterA400AwaitsItsEvent() []verdictCase {
 	const ambiguous = model.ClassAmbiguousOwner
 	left := func(cause model.Cause) builder {
 		return newCase().wants(vnet).fails(vnet, model.Create, cause, model.Refused).holds(vnet, "Failed")
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"with no event yet", left(model.CauseInvalidRequest), wait, false, vnet, ambiguous, steps(model.StepWait)},
 		{"with no event an hour on", left(model.CauseInvalidRequest).collectedAfter(time.Hour), escalate, false, vnet, ambiguous, nil},
 		{"with a stranger's event", left(model.CauseInvalidRequest).writes(vnet, stranger, otherRun, -time.Hour, done...), escalate, false, vnet, ambiguous, nil},
 		{"after a policy's refusal, which stores nothing", left(model.CausePolicyDenied), escalate, false, vnet, ambiguous, nil},
-	})
+	}
 }

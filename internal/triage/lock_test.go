@@ -17,11 +17,11 @@ func (b builder) lockUnread(at time.Time) builder {
 	return b
 }
 
-func TestAStatementStandsInForALockThatCannotBeRead(t *testing.T) {
+func aStatementStandsInForALockThatCannotBeRead() []verdictCase {
 	stated := failed.Add(time.Hour)
 	vouched := func(collected time.Time) builder { return conflict().lockUnread(collected).states(model.Unlocked, "") }
 	withdrawn := func(b builder) { b.states(model.Unlocked, "").Statements[1].Withdraws = true }
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"with no statement", conflict().lockUnread(stated), rerun, false, vnet, model.ClassPending,
 			steps(model.StepConfirmFree, model.StepDiagnose, model.StepApply, model.StepConfirmFree, model.StepVerify)},
 		{"after the collection", vouched(stated.Add(-time.Minute)), rerun, true, vnet, model.ClassPending,
@@ -36,7 +36,7 @@ func TestAStatementStandsInForALockThatCannotBeRead(t *testing.T) {
 		{"against a serial that moved", vouched(stated).edit(func(b builder) {
 			b.Collection.StateAtEnd = &model.Stamp{Lineage: lineage, Serial: 6}
 		}), escalate, false, vnet, model.ClassPending, nil},
-	})
+	}
 }
 
 func TestVerifyTakesOnlyAStatementMadeAfterTheRecovery(t *testing.T) {

@@ -6,8 +6,11 @@
 package triage
 
 import (
+	"cmp"
+
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
+	"tftriage/internal/triage/plancheck"
 	"tftriage/internal/triage/recovery"
 	"tftriage/internal/triage/rules"
 	"tftriage/internal/triage/safety"
@@ -22,6 +25,31 @@ func decide(c *model.Case) *safety.Decision {
 func Analyse(c *model.Case) *model.Diagnosis {
 	d := decide(c)
 	return wording.Diagnosis(d, recovery.Build(d))
+}
+
+// Check gates a recovery plan: it runs the proof with that plan as the fresh plan.
+// now is a new collection of the lock, the state and the plan's objects, or nil to use the case's own.
+func Check(c, now *model.Case, p *model.Plan, targetReason string) *model.Check {
+	current := *c
+	if now != nil {
+		current = facts.Updated(c, now)
+	}
+	current.Replan = cmp.Or(c.Replan, p)
+	o := safety.Check(facts.BuildWith(&current, p), now != nil)
+	return plancheck.GateWith(&current, wording.Diagnosis(o.Decision, recovery.Build(o.Decision)), p, wording.Unproven(o), targetReason)
+}
+
+// Preflight looks for what would break the apply of now.Plan, which has not begun.
+func Preflight(now *model.Case, config *model.Config) *model.Check {
+	c := *now
+	c.Log = &model.ApplyLog{Ended: true}
+	r := facts.BuildWith(&c, c.Plan)
+	return wording.BeforeApply(plancheck.Review(c.Plan, cmp.Or(config, c.Config)), r, safety.Prove(r, safety.BeforeApply()))
+}
+
+// Difference returns what a plan does beyond the plan that was approved. With no such plan, that is all of it.
+func Difference(c *model.Case, p *model.Plan) []model.Finding {
+	return plancheck.Deviations(cmp.Or(facts.Build(c).Approved, &model.Plan{}), p)
 }
 
 // VerifyScope returns what the collection for Verify must ask Azure about.

@@ -10,106 +10,7 @@ import (
 	"tftriage/internal/triage"
 )
 
-const (
-	rerun    = model.VerdictRerun
-	imports  = model.VerdictImport
-	rollback = model.VerdictRollback
-	escalate = model.VerdictEscalate
-	wait     = model.VerdictWait
-)
-
-var done = []model.EventStatus{model.EventAccepted, model.EventSucceeded}
-
-// verdictCase expects a verdict, one row's class, and steps of some kinds in their order.
-type verdictCase struct {
-	name    string
-	c       builder
-	verdict model.Verdict
-	safe    bool
-	row     thing
-	class   model.Class
-	steps   []model.StepKind
-}
-
-func runCases(t *testing.T, cases []verdictCase) {
-	t.Helper()
-	for _, tc := range cases {
-		t.Run(tc.name, func(t *testing.T) {
-			d := triage.Analyse(tc.c.Case)
-			if d.Verdict != tc.verdict || d.SafeToRerun != tc.safe {
-				t.Errorf("verdict %s, safe %v; want %s, %v\n%s\n%q\n%+v", d.Verdict, d.SafeToRerun, tc.verdict, tc.safe, d.Headline, d.Reasons, d.Gates)
-			}
-			if row := rowOf(t, d, tc.row); row.Class != tc.class {
-				t.Errorf("%s is %s, want %s: %q", row.Address, row.Class, tc.class, row.Evidence)
-			}
-			rest := tc.steps
-			for _, step := range d.Steps {
-				if len(rest) > 0 && step.Kind == rest[0] {
-					rest = rest[1:]
-				}
-			}
-			if len(rest) > 0 {
-				t.Errorf("no step %s in its place among %+v", rest[0], d.Steps)
-			}
-			checkInvariants(t, d)
-			checkGolden(t, d)
-		})
-	}
-}
-
-func rowOf(t *testing.T, d *model.Diagnosis, of thing) model.Row {
-	t.Helper()
-	i := slices.IndexFunc(d.Rows, func(r model.Row) bool { return r.Slot == of.slot() })
-	if i < 0 {
-		t.Fatalf("no row for %s", of.address)
-	}
-	return d.Rows[i]
-}
-
-type failer interface {
-	Helper()
-	Errorf(format string, args ...any)
-}
-
-// checkInvariants holds what is true of every diagnosis.
-func checkInvariants(t failer, d *model.Diagnosis) {
-	t.Helper()
-	if (len(d.Imports) > 0) != (d.Verdict == imports) {
-		t.Errorf("verdict %s with %d imports", d.Verdict, len(d.Imports))
-	}
-	if strings.HasPrefix(d.Headline, "SAFE") != d.SafeToRerun {
-		t.Errorf("headline %q, safe %v", d.Headline, d.SafeToRerun)
-	}
-	for _, g := range d.Gates {
-		if d.SafeToRerun && g.Status != model.Pass || len(g.Evidence) == 0 {
-			t.Errorf("safe %v with gate %+v", d.SafeToRerun, g)
-		}
-	}
-	seen := map[model.StepKind]bool{}
-	for _, step := range d.Steps {
-		switch step.Kind {
-		case model.StepApply, model.StepImport, model.StepRefresh, model.StepDelete:
-			if d.Verdict == escalate || d.Verdict == wait {
-				t.Errorf("verdict %s has the step %+v", d.Verdict, step)
-			}
-		case model.StepPushState, model.StepMoveState, model.StepRemoveState:
-			if !seen[model.StepBackup] || !seen[model.StepReview] {
-				t.Errorf("%s comes without a backup and a reviewer", step.Kind)
-			}
-		default:
-		}
-		if seen[step.Kind] = true; step.Text == "" || step.Runbook == "" {
-			t.Errorf("step without text or runbook: %+v", step)
-		}
-	}
-	if len(d.Steps) == 0 || len(d.Reasons) == 0 {
-		t.Errorf("%d steps and %d reasons", len(d.Steps), len(d.Reasons))
-	}
-}
-
-func steps(kinds ...model.StepKind) []model.StepKind { return kinds }
-
-func TestRerun(t *testing.T) {
+func rerunCases() []verdictCase {
 	denied := func() builder {
 		return conflict().edit(func(b builder) { b.Log.Failures[0].Cause = model.CausePolicyDenied })
 	}
@@ -119,7 +20,7 @@ func TestRerun(t *testing.T) {
 			b.lastObject().Tainted, b.Replan.Changes[1].Reason = true, "replace_because_tainted"
 		})
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"a passing conflict", conflict(), rerun, true, vnet, model.ClassPending, steps(model.StepPlan, model.StepCheck, model.StepApply, model.StepVerify)},
 		{"a policy's refusal", denied(), rerun, false, vnet, model.ClassPending, steps(model.StepFixCause, model.StepPlan)},
 		{"a refusal stated to be fixed", denied().states(model.CauseFixed, string(vnet.address)), rerun, true, vnet, model.ClassPending, nil},
@@ -131,9 +32,9 @@ func TestRerun(t *testing.T) {
 		{"a damaged file", conflict().edit(func(b builder) { b.Gaps = []model.Gap{{File: "x.json", Cause: "changed", Damaged: true}} }), rerun, false, vnet, model.ClassPending, nil},
 		{"the approved plan as the fresh one", conflict().edit(func(b builder) { b.Replan.Timestamp = b.Plan.Timestamp }), rerun, false, vnet, model.ClassPending, nil},
 		{"a fresh plan of something else", conflict().edit(func(b builder) { b.Replan.Changes = nil }), rerun, false, vnet, model.ClassPending, nil},
-		{"another commit is checked out", conflict().edit(func(b builder) {
+		{"main has moved on, and the fresh plan agrees", conflict().edit(func(b builder) {
 			b.Collection = &model.Collection{StartedAt: failed, FinishedAt: failed, StateAtEnd: &b.State.Stamp, Checkout: model.Checkout{Commit: "def456"}}
-		}), rerun, false, vnet, model.ClassPending, steps(model.StepFixContext)},
+		}), rerun, true, vnet, model.ClassPending, nil},
 		{"a quick collection", conflict().edit(func(b builder) {
 			b.Collection = &model.Collection{StartedAt: failed, FinishedAt: failed, StateAtEnd: &b.State.Stamp, Quick: true}
 		}), rerun, false, vnet, model.ClassPending, nil},
@@ -154,10 +55,10 @@ func TestRerun(t *testing.T) {
 		{"a failing probe that no change explains", conflict().edit(func(b builder) {
 			b.Health = &model.Health{Signals: []model.Signal{{Kind: model.SignalHTTP, Status: model.Fail}}}
 		}), rerun, false, nsg, model.ClassConverged, nil},
-	})
+	}
 }
 
-func TestAttribution(t *testing.T) {
+func attributionCases() []verdictCase {
 	const ours, ambiguous = model.ClassCreatedNotRecorded, model.ClassAmbiguousOwner
 	retried := func() builder {
 		b := lostPoll()
@@ -167,7 +68,7 @@ func TestAttribution(t *testing.T) {
 	frozen := func(b builder) { b.Context.CorrelationID = runID }
 	noIdentity := func(b builder) { b.Context.Identity = "" }
 	noLog := func(b builder) { b.Log = nil }
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"accepted, with no event yet", lostPoll(), imports, false, vnet, ours, steps(model.StepImport, model.StepPlan, model.StepCheck, model.StepApply, model.StepVerify, model.StepRetire)},
 		{"in flight, with the run's event", inFlight().holds(vnet, "").runWrites(vnet, done...), imports, false, vnet, ours, steps(model.StepConfirmDead, model.StepUnlock, model.StepImport)},
 		{"in flight, with no event yet", inFlight().holds(vnet, ""), wait, false, vnet, ambiguous, steps(model.StepWait)},
@@ -179,7 +80,7 @@ func TestAttribution(t *testing.T) {
 		}), imports, false, vnet, ours, nil},
 		{"in flight, and the run's identity is not known", inFlight().holds(vnet, "").runWrites(vnet, done...).edit(noIdentity), escalate, false, vnet, ambiguous, steps(model.StepCollect)},
 		{"the same, after a Still creating", inFlight().holds(vnet, "").runWrites(vnet, done...).edit(noIdentity).edit(func(b builder) { b.Log.Operations[0].Elapsed = 10 * time.Second }),
-			imports, false, vnet, ours, nil},
+			escalate, false, vnet, ambiguous, nil},
 		{"the same, by whoever deployed the stack", inFlight().holds(vnet, "").runWrites(vnet, done...).writes(rg, pipeline, otherRun, -time.Hour, done...).edit(noIdentity),
 			imports, false, vnet, ours, nil},
 		{"refused, with its event late, and then made by a stranger", newCase().converges(nsg).wants(vnet).fails(vnet, model.Create, model.CauseConflict, model.Refused).
@@ -209,14 +110,14 @@ func TestAttribution(t *testing.T) {
 		{"a rehearsal that replaces", lostPoll().edit(func(b builder) {
 			b.Rehearsal = &model.Rehearsal{State: b.State.Stamp, Imports: []model.RehearsedImport{{To: vnet.address, ID: vnet.id(), Result: model.ImportReplaces}}}
 		}), escalate, false, vnet, ours, nil},
-	})
+	}
 }
 
-func TestAbsence(t *testing.T) {
+func absenceCases() []verdictCase {
 	unseen := func() builder {
 		return newCase().converges(nsg).wants(vnet).fails(vnet, model.Create, model.CauseAuthExpired, model.Accepted)
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"a 403 is no absence", unseen().answers(vnet, 403, "AuthorizationFailed"), escalate, false, vnet, model.ClassUnknown, nil},
 		{"nor is another tenant's 404", unseen().answers(vnet, 404, "SubscriptionNotFound"), escalate, false, vnet, model.ClassUnknown, nil},
 		{"nor a graph that lacks it", unseen().edit(func(b builder) { b.Reality.Listings = []model.Listing{{Via: model.ViaGraph, Complete: true}} }),
@@ -235,17 +136,17 @@ func TestAbsence(t *testing.T) {
 		}), rerun, true, rg, model.ClassConverged, nil},
 		{"an import beside a create that may exist", lostPoll().wants(disk).fails(disk, model.Create, model.CauseAuthExpired, model.Accepted).answers(disk, 403, "AuthorizationFailed"),
 			imports, false, disk, model.ClassUnknown, steps(model.StepCollect, model.StepDiagnose, model.StepImport)},
-		{"stated to be absent", unseen().states(model.NotThere, string(vnet.address)), rerun, true, vnet, model.ClassPending, nil},
+		{"stated to be absent", unseen().states(model.NotThere, string(vnet.address)).collectedAfter(time.Hour), rerun, true, vnet, model.ClassPending, nil},
 		{"stated to be absent, and in Azure", lostPoll().states(model.NotThere, string(vnet.address)), imports, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"complete in the log, and of a type that the export omits", newCase().wants(vnet).logs(vnet, model.Create, model.Completed).killed().edit(func(b builder) {
 			b.Reality.Listings = []model.Listing{{Via: model.ViaExport, Complete: true}}
 		}), imports, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"still provisioning", unseen().holds(vnet, "Updating"), wait, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"recorded, and gone", conflict().edit(func(b builder) { b.Reality.Resources = b.Reality.Resources[:1] }).lacks(nsg), escalate, false, nsg, model.ClassRecordedNotPresent, nil},
-	})
+	}
 }
 
-func TestEscalation(t *testing.T) {
+func escalationCases() []verdictCase {
 	lock := func(operation string, at time.Time) func(builder) {
 		return func(b builder) {
 			b.Lock = &model.Lock{Held: true, ID: "lock-2", Operation: operation, Who: "someone@host", Created: at}
@@ -261,7 +162,7 @@ func TestEscalation(t *testing.T) {
 		return newCase().plansChange(nsg, nsg.named("nsg-new"), action, "name").records(nsg).holds(nsg.named("nsg-new"), "").
 			logs(nsg.named("nsg-new"), model.Create, model.Completed).killed()
 	}
-	runCases(t, []verdictCase{
+	return []verdictCase{
 		{"another lineage", conflict().edit(func(b builder) { b.State.Lineage = otherRun }), escalate, false, vnet, model.ClassWrongContext, steps(model.StepFixContext)},
 		{"no state where one is expected", conflict().edit(func(b builder) { b.State = &model.State{Missing: true} }), escalate, false, vnet, model.ClassWrongContext, nil},
 		{"another workspace", conflict().edit(func(b builder) { b.Context.Workspace = "staging" }), escalate, false, vnet, model.ClassWrongContext, nil},
@@ -300,17 +201,17 @@ func TestEscalation(t *testing.T) {
 			holds(nsg.named("nsg-new"), "Failed").fails(nsg, model.Create, model.CauseProvisioningFailed, model.Accepted),
 			rollback, false, nsg, model.ClassCreatedNotRecorded, steps(model.StepDelete)},
 		{"a successor beside the old object", renamed(model.ReplaceCreateFirst).holds(nsg, ""), escalate, false, nsg, model.ClassCreatedNotRecorded, steps(model.StepMoveState)},
-	})
+	}
 }
 
-func TestRollback(t *testing.T) {
+func rollbackCases() []verdictCase {
 	probe := func(address model.Address, since time.Time) func(builder) {
 		return func(b builder) {
 			b.Health = &model.Health{Signals: []model.Signal{{Kind: model.SignalHTTP, Address: address, Status: model.Fail, Since: since}}}
 		}
 	}
-	runCases(t, []verdictCase{
-		{"its own Failed object", lostPoll().edit(func(b builder) { b.lastResource().ProvisioningState = "Failed" }), rollback, false, vnet, model.ClassCreatedNotRecorded,
+	return []verdictCase{
+		{"its own Failed object", leftFailed(vnet), rollback, false, vnet, model.ClassCreatedNotRecorded,
 			steps(model.StepDelete, model.StepPlan)},
 		{"its own, after what looked like a refusal", newCase().wants(vnet).fails(vnet, model.Create, model.CauseInvalidRequest, model.Refused).
 			runWrites(vnet, model.EventFailed).holds(vnet, "Failed"), rollback, false, vnet, model.ClassCreatedNotRecorded, steps(model.StepDelete)},
@@ -323,7 +224,7 @@ func TestRollback(t *testing.T) {
 		{"a probe tied to a change that never happened", conflict().edit(probe(vnet.address, time.Time{})), rerun, false, vnet, model.ClassPending, nil},
 		{"trouble that is older than the run", conflict().edit(probe(nsg.address, started.Add(-time.Hour))), rerun, false, nsg, model.ClassConverged, nil},
 		{"a statement of impact", conflict().states(model.Impact, string(nsg.address)), rollback, false, nsg, model.ClassConverged, nil},
-	})
+	}
 }
 
 func TestImportIDIsSpelledAsTheProviderDoes(t *testing.T) {

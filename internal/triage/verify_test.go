@@ -27,7 +27,7 @@ func TestVerify(t *testing.T) {
 	}
 	checked := func(checks ...model.Check) func(builder) { return func(b builder) { b.Checks = checks } }
 	targeted := model.Check{Passed: true, FullPlanOwed: true}
-	harmful := func() builder { return conflict().edit(probes(model.Fail)) }
+	harmed := func() builder { return conflict().edit(probes(model.Fail)) }
 	undone := func() builder { return recovered().lacks(nsg).lacks(vnet) }
 	renamed := func() builder {
 		return newCase().plansChange(nsg, nsg.named("new"), model.ReplaceCreateFirst, "name").records(nsg).holds(nsg, "").lacks(nsg.named("new"))
@@ -42,8 +42,8 @@ func TestVerify(t *testing.T) {
 	}{
 		{"a rerun", conflict(), whole(), ""},
 		{"an import", lostPoll(), whole(), ""},
-		{"a rollback", harmful(), undone().edit(probes(model.Pass)), ""},
-		{"a rollback that keeps an object on purpose", harmful().edit(checked(model.Check{Passed: true, Kept: []model.Address{nsg.address}})),
+		{"a rollback", harmed(), undone().edit(probes(model.Pass)), ""},
+		{"a rollback that keeps an object on purpose", harmed().edit(checked(model.Check{Passed: true, Kept: []model.Address{nsg.address}})),
 			recovered().holds(nsg, "").lacks(vnet).edit(probes(model.Pass)), ""},
 		{"nothing was left to do", newCase().converges(nsg), recovered(nsg).edit(func(b builder) { b.State.Serial = 5 }), ""},
 		{"a full plan after -target", conflict().edit(checked(targeted, model.Check{Passed: true})), whole(), ""},
@@ -66,9 +66,9 @@ func TestVerify(t *testing.T) {
 		{"the same, unanswered", lostPoll(), recovered(nsg, vnet.named("second")).answers(vnet, 403, "AuthorizationFailed"), "addresses_as_decided=fail no_orphan=unknown"},
 		{"a predecessor left behind", renamed(), recovered(nsg.named("new")).holds(nsg, ""), "no_orphan=fail"},
 		{"a stranger's object seized", found(), whole(), "addresses_as_decided=fail"},
-		{"a rerun in place of the rollback", harmful(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},
-		{"the service is still down", harmful(), undone().edit(probes(model.Fail)), "probes_pass=fail"},
-		{"the probe was left out", harmful(), undone(), "probes_pass=unknown"},
+		{"a rerun in place of the rollback", harmed(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},
+		{"the service is still down", harmed(), undone().edit(probes(model.Fail)), "probes_pass=fail"},
+		{"the probe was left out", harmed(), undone(), "probes_pass=unknown"},
 	} {
 		v := triage.Verify(test.before.Case, triage.Analyse(test.before.Case), test.after.Case)
 		var open []string

@@ -2,8 +2,8 @@ package facts
 
 import (
 	"slices"
-	"time"
 
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 
@@ -12,6 +12,10 @@ type Attempt struct {
 	*model.Operation
 	// Failure is nil for an operation that completed, or whose error the log lacks.
 	Failure *model.Failure
+	// laterCall is true of a refused create whose type takes several calls. An earlier call may have made the object.
+	laterCall bool
+	// ownConflict is true where the conflict that ended it may be the provider's retry meeting its own first request.
+	ownConflict bool
 }
 
 // Stage says how far the request got before its error. It is "" if the log does not tell.
@@ -32,7 +36,53 @@ func (a Attempt) FoundExisting() bool { return a.FailedWith(model.CauseAlreadyEx
 
 // MayHaveWritten is false only where the log shows that the attempt changed nothing.
 func (a Attempt) MayHaveWritten() bool {
-	return a.Stage() != model.NotSent && a.Stage() != model.Refused && !a.FoundExisting()
+	return a.laterCall || a.ownConflict || a.Stage() != model.NotSent && a.Stage() != model.Refused && !a.FoundExisting()
+}
+
+// lostAnswers are the causes that can end an operation in Terraform while Azure goes on with it.
+var lostAnswers = []model.Cause{
+	model.CauseTimeout, model.CauseAuthExpired, model.CauseThrottled, model.CauseInterrupted, model.CauseProviderCrash,
+	model.CauseUnknown, model.CauseNetwork, model.CauseServiceFault, model.CauseSignInFailed, model.CauseForbidden,
+}
+
+// Ended reports whether the log shows that Azure is no longer working on the attempt.
+func (a Attempt) Ended() bool {
+	switch {
+	case a.Outcome == model.Completed || a.FoundExisting() || a.Stage() == model.NotSent:
+		return true
+	case a.Stage() == model.Refused:
+		return !a.ownConflict
+	}
+	return a.Failure != nil && !slices.Contains(lostAnswers, a.Failure.Cause) && (a.Stage() == model.Accepted || a.Failure.Cause != model.CauseConflict)
+}
+
+// OpenAttempt returns the last attempt whose end the log does not show, unless a later one completed. It may be nil.
+func (o *Object) OpenAttempt() *Attempt {
+	a := o.last(func(a Attempt) bool { return !a.Ended() || a.Outcome == model.Completed })
+	if a.Completed() {
+		return nil
+	}
+	return a
+}
+
+// weighRefusals finds the refused creates that may have made the object all the same.
+func (r *Run) weighRefusals() {
+	for _, o := range r.Objects {
+		for i, a := range o.Attempts.value {
+			if a.Action == model.Create && a.Stage() == model.Refused && !a.FoundExisting() && !o.StateOnly() {
+				o.Attempts.value[i].laterCall = !o.Type.OneCall && !a.FailedWith(model.CauseSoftDeleted)
+				o.Attempts.value[i].ownConflict = o.InARM() && cause.MayMeetOwnWrite(*a.Failure) && !r.refusalLogged(o)
+			}
+		}
+	}
+}
+
+// refusalLogged reports whether the Activity Log shows a write to the object refused during the run, with no
+// accepted write before it. The host of an association has other writes, so there none may still be running.
+func (r *Run) refusalLogged(o *Object) bool {
+	writes := slices.DeleteFunc(slices.Clone(o.CurrentWrites()), func(w *Write) bool { return w.superseded || r.Before(w.Start) })
+	i := slices.IndexFunc(writes, func(w *Write) bool { return w.Verb == model.VerbWrite && !w.Landed() && !r.After(w.Start) })
+	return i >= 0 && !slices.ContainsFunc(writes[:i], func(w *Write) bool { return w.Running() || !o.Target.Hosted })
 }
 
 // Completed reports whether the log shows the attempt complete. A nil attempt is not.
@@ -85,13 +135,6 @@ func (o *Object) ReachedAzure() bool {
 	return o.last(func(a Attempt) bool {
 		return a.Outcome == model.Completed || !a.FoundExisting() && (a.Stage() == model.Accepted || a.Stage() == model.Refused)
 	}) != nil
-}
-
-// passedExistenceCheck reports whether a create got past the provider's look for an
-// existing object: the log says "Still creating", or Azure sent another error.
-func (o *Object) passedExistenceCheck() bool {
-	a := o.OpenCreate()
-	return a != nil && (a.Failure != nil && a.Failure.AzureCode != "" || a.Elapsed >= 10*time.Second)
 }
 
 // refusedEvery reports whether the object had operations that write with the verb, and none wrote anything.

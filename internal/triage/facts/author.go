@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 )
 
@@ -20,6 +21,8 @@ const (
 	FrozenRun
 	// ThisRun is a write by the run's identity, inside a window.
 	ThisRun
+	// ThisStack is a write by an attempt of this stack that the case has no log of. See findEarlierAttempts.
+	ThisStack
 	// OtherRun is a write by the run's identity, outside the windows or under another correlation ID.
 	OtherRun
 	// OtherCaller is a write by anyone else.
@@ -38,10 +41,12 @@ type Identity struct {
 	earlierAnchors map[string]bool
 	// correlations holds the correlation IDs of all the run's writes to what it planned.
 	correlations map[string]bool
+	// subscriptions holds those in which the run is shown to have written, in lower case.
+	subscriptions map[string]bool
 }
 
 func newIdentity(c *model.Case) Identity {
-	id := Identity{names: map[string]bool{}, anchors: map[string]bool{}, earlierAnchors: map[string]bool{}, correlations: map[string]bool{}}
+	id := Identity{names: map[string]bool{}, anchors: map[string]bool{}, earlierAnchors: map[string]bool{}, correlations: map[string]bool{}, subscriptions: map[string]bool{}}
 	for _, attempt := range append(slices.Clone(c.Earlier), c.Context) {
 		id.learn(attempt.Identity)
 	}
@@ -91,7 +96,7 @@ func (id *Identity) Anchored(w *Write) bool {
 func (r *Run) findAuthors() {
 	certain, given := r.certainWrites(), r.KnowsIdentity()
 	for _, w := range r.AllWrites() {
-		if given && r.RanAs(w.Names()...) || r.hasFrozenID(w) {
+		if !w.ByPolicy && (given && r.RanAs(w.Names()...) || r.hasFrozenID(w)) {
 			r.adopt(w)
 		}
 	}
@@ -107,6 +112,9 @@ func (r *Run) findAuthors() {
 	for _, w := range r.AllWrites() {
 		w.Author = r.authorOf(w)
 		w.ByRun = w.Author == FrozenRun || w.Author == ThisRun
+		if id, ok := resid.Parse(w.ResourceID); ok && w.ByRun {
+			r.subscriptions[strings.ToLower(id.Subscription)] = true
+		}
 	}
 	for _, o := range r.Objects {
 		r.noteRunsWrites(o)
@@ -139,20 +147,37 @@ func (r *Run) certainWrites() []*Write {
 			continue
 		}
 		made := o.AcceptedCreate()
-		if w := o.FirstWrite(); w != nil && (made != nil || o.Action == model.Create && o.InState()) {
-			if r.holds(w.Start) || r.madeByEarlierAttempt(o) && r.Before(w.Start) {
+		if w := o.FirstWrite(); w != nil && (made != nil && !r.Overwrites() || o.Action == model.Create && o.InState()) {
+			if r.holds(w.Start) || r.madeByEarlierAttempt(o) && r.Before(w.Start) || r.Start.IsZero() && made != nil && !r.After(w.Start) {
 				certain = append(certain, w)
 			}
 			continue
 		}
-		if !o.ReachedAzure() && !o.passedExistenceCheck() {
-			continue
-		}
-		if i := slices.IndexFunc(o.Writes.value, func(w *Write) bool { return r.holds(w.Start) }); i >= 0 {
-			certain = append(certain, o.Writes.value[i])
+		if w := r.matchingWrite(o); w != nil {
+			certain = append(certain, w)
 		}
 	}
 	return certain
+}
+
+// matchingWrite returns the write that Azure answered as the log says: a refusal with the log's error code, or
+// the only caller's update or delete. It is never the write that made an object whose owner is in question.
+func (r *Run) matchingWrite(o *Object) *Write {
+	during := slices.DeleteFunc(slices.Clone(o.Writes.value), func(w *Write) bool {
+		return w.ByPolicy || !r.holds(w.Start) && (!r.Start.IsZero() || r.After(w.Start) || r.End.Sub(w.Start) > longestOperation)
+	})
+	for _, a := range o.Attempts.value {
+		for _, w := range during {
+			refused := a.Stage() == model.Refused && !w.Landed() && strings.EqualFold(w.ErrorCode, a.Failure.AzureCode)
+			alone := !slices.ContainsFunc(during, func(other *Write) bool { return !strings.EqualFold(other.Caller, w.Caller) })
+			answered := a.Action != model.Create && (a.Outcome == model.Completed || a.Stage() == model.Accepted) &&
+				(a.Action == model.Delete) == (w.Verb == model.VerbDelete) && !r.Start.IsZero()
+			if refused || answered && alone {
+				return w
+			}
+		}
+	}
+	return nil
 }
 
 // madeByEarlierAttempt reports whether the log shows an earlier attempt creating the object.
@@ -215,6 +240,8 @@ func (r *Run) authorOf(w *Write) Author {
 		return UnknownAuthor
 	case !r.RanAs(w.Names()...):
 		return OtherCaller
+	case r.Start.IsZero() && w.CorrelationID != "" && r.anchors[w.correlation()]:
+		return ThisRun
 	case r.Start.IsZero():
 		return UnknownAuthor
 	case slices.ContainsFunc(r.attemptsAt(w.Start), func(at window) bool { return at.correlation == "" || w.CorrelationID == "" }):

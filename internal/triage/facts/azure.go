@@ -16,6 +16,7 @@ type azureView struct {
 	misses      map[string]model.Miss
 	created     map[string]model.ResourceChange
 	softDeleted map[string]*model.SoftDeleted
+	locks       []*model.Resource
 	// listed holds the collections that were listed in full.
 	listed map[string]bool
 	// exported is true where a person's export holds every row that was asked for.
@@ -25,6 +26,7 @@ type azureView struct {
 	typesIn map[string]map[string]bool
 	parents map[string]bool
 	groups  int
+	sorted  []string
 }
 
 func newAzureView(c *model.Case) *azureView {
@@ -55,6 +57,11 @@ func newAzureView(c *model.Case) *azureView {
 	}
 	for i, d := range c.Reality.SoftDeleted {
 		v.softDeleted[resid.Key(d.ID)] = &c.Reality.SoftDeleted[i]
+	}
+	for i, res := range c.Reality.Resources {
+		if strings.EqualFold(res.Type, "Microsoft.Authorization/locks") {
+			v.locks = append(v.locks, &c.Reality.Resources[i])
+		}
 	}
 	partial := false
 	for _, l := range c.Reality.Listings {

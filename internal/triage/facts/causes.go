@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"time"
 
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
@@ -31,7 +32,7 @@ type Cause struct {
 func (r *Run) findCauses() {
 	add := func(f *model.Failure, o *Object) {
 		cleared := Detail{Clue: r.clearedBy(f, cmp.Or(o, &Object{}))}
-		if st := r.Statement(model.CauseFixed, string(f.Address), ""); st != nil && cleared.Clue != Temporary {
+		if st := r.Statement(model.CauseFixed, string(f.Address), ""); st != nil && cleared.Clue != Temporary && !st.At.Before(r.End.Truncate(time.Second)) {
 			cleared = ByStatement(st)
 		}
 		cleared.Failure = f
@@ -51,8 +52,10 @@ func (r *Run) findCauses() {
 
 func (r *Run) clearedBy(f *model.Failure, o *Object) Clue {
 	switch c := f.Cause; {
-	case cause.Of(c).ClearsItself:
+	case cause.Temporary(*f):
 		return Temporary
+	case c == model.CauseAlreadyExists && r.SteersClear(o):
+		return ObstacleHandled
 	case c == model.CauseStalePlan:
 		return PlanMadeAnew
 	case c == model.CauseStateLocked && r.Lock == LockFree:

@@ -59,6 +59,9 @@ func (r *Run) Wanted(o *Object) model.Value {
 	if o.Action.Creates() {
 		return r.ids.Wanted(o.Address)
 	}
+	if o.Printed {
+		return cmp.Or(o.Fresh.value, &model.Change{}).After
+	}
 	return cmp.Or(o.Approved.value, o.Fresh.value, &model.Change{}).After
 }
 
@@ -75,11 +78,21 @@ func (r *Run) UnlikeApproved(o *Object) []string {
 	claimed := r.About(o, model.Ours) != nil
 	var names []string
 	for _, p := range o.Compare(r.Wanted(o)) {
-		if !p.Equal && (p.ForceNew || !claimed) && !r.Ignores(o, p.Path) && !o.Type.ListsChildren(TopAttribute(p.Path)) {
+		if !p.Equal && (p.ForceNew || !claimed && !r.OwnDifference(o, p.Path)) && !r.Ignores(o, p.Path) && !o.Type.ListsChildren(TopAttribute(p.Path)) {
 			names = append(names, p.Path)
 		}
 	}
 	return names
+}
+
+// OwnDifference reports whether the run's own write explains why Azure has another value than the approved one:
+// a policy changed a tag, or a later call of the create was never made. The Activity Log must show no one else's write.
+func (r *Run) OwnDifference(o *Object, path string) bool {
+	first := o.FirstWrite()
+	if first == nil || !first.ByRun || LastWrite(o.CurrentWrites(), func(w *Write) bool { return w.Landed() && !w.ByRun && !w.ByPolicy && !w.superseded }) != nil {
+		return false
+	}
+	return TopAttribute(path) == "tags" || !o.Type.OneCall && !o.Last(model.Create).Completed()
 }
 
 // unapplied names the approved values that the state does not have.
@@ -125,7 +138,7 @@ func (r *Run) compareValues(o *Object) {
 		d.azure = d.state
 	}
 	if approved := o.Approved.value; approved != nil {
-		if o.InState() && (o.Action == model.Update || o.Predecessor) {
+		if o.InState() && !o.Printed && (o.Action == model.Update || o.Predecessor) {
 			d.addAttributes(o.unapplied())
 		}
 		for i, diff := range d.diffs {

@@ -97,9 +97,9 @@ func (r *Run) wrongLineage() Detail {
 	case r.HasState() && (state.Lineage == "" || want.Lineage == ""):
 		// With no lineage to go by, another stack's state shows in its IDs.
 		kept := r.Where(func(o *Object) bool {
-			return o.Approved.value != nil && !o.Action.Creates() && o.Action != model.Delete
+			return idBefore(o.Approved.value) != "" && !o.Action.Creates() && o.Action != model.Delete
 		})
-		if len(kept) > 0 && !slices.ContainsFunc(kept, (*Object).keepsPlannedID) {
+		if same, other := r.LoggedIDs(); len(kept) > 0 && !slices.ContainsFunc(kept, (*Object).keepsPlannedID) || other > 0 && same == 0 {
 			return Detail{Clue: NoObjectShared}
 		}
 	}

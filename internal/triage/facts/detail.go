@@ -55,6 +55,9 @@ type Detail struct {
 // Found reports whether the detail holds a clue. The zero value holds none.
 func (d Detail) Found() bool { return d.Clue != "" }
 
+// IfStated returns the detail if it cites a statement, and else none.
+func (d Detail) IfStated() Detail { return ByStatement(d.Statement) }
+
 // Serials returns a clue that cites the serials of two versions of a state.
 func Serials(c Clue, was, is model.Stamp) Detail {
 	return Detail{Clue: c, Want: strconv.FormatInt(was.Serial, 10), Got: strconv.FormatInt(is.Serial, 10)}

@@ -47,11 +47,23 @@ func (r *Run) gatherPlans() map[model.Address]model.Address {
 			}
 		}
 	}
-	each(r.Case.Plan, func(o *Object, ch *model.Change) { o.Approved.value = ch })
+	each(r.Approved, func(o *Object, ch *model.Change) { o.Approved.value = ch })
+	each(r.Amended, func(o *Object, ch *model.Change) { o.Amended = ch })
+	if r.Approved == nil {
+		// With no approved plan, the first plan after the failure says what the run was to do.
+		each(cmp.Or(r.intent(), r.Fresh), func(o *Object, ch *model.Change) { o.intended = ch })
+	}
 	each(r.Fresh, func(o *Object, ch *model.Change) {
 		o.Fresh.value, o.Refreshed = ch, !ch.Before.IsNull() && ch.ImportID == ""
 	})
 	return movedTo
+}
+
+func (r *Run) intent() *model.Plan {
+	if r.flawOf(r.Case.Replan) != "" {
+		return nil
+	}
+	return r.Case.Replan
 }
 
 func (r *Run) gatherRecord(record *model.Object, movedTo map[model.Address]model.Address) {
@@ -152,24 +164,29 @@ func (r *Run) describe(o *Object) {
 		}
 		return ""
 	}
-	o.Approved.from, o.Fresh.from = from(r.Case.Plan != nil, model.SourcePlan), from(r.Fresh != nil, model.SourceReplan)
+	o.Approved.from, o.Fresh.from = from(r.Approved != nil, model.SourcePlan), from(r.Fresh != nil, model.SourceReplan)
 	o.Recorded.from, o.Attempts.from = from(r.HasState(), model.SourceState), from(o.Started() || r.LogEnded(), model.SourceLog)
 	o.Writes.from = from(r.Case.Activity != nil, model.SourceActivity)
 
+	o.Printed = r.Approved != nil && r.Approved.Printed != ""
 	o.Action, o.Declared = o.approvedAction(), model.PresenceUnknown
 	var attrs model.Value
 	if o.InState() {
 		o.DependsOn, attrs = o.Recorded.value.DependsOn, o.Recorded.value.Attrs
+	}
+	for _, ch := range []*model.Change{o.Fresh.value, o.Approved.value} {
+		if ch != nil && len(ch.DependsOn) > 0 {
+			o.DependsOn = ch.DependsOn
+		}
+		if ch != nil && attrs == "" {
+			attrs = cmp.Or(nonEmpty(ch.Before), ch.After)
+		}
 	}
 	if ch := cmp.Or(o.Approved.value, o.Fresh.value); ch != nil {
 		o.Declared = model.Present
 		if ch.Action == model.Delete || ch.Action == model.Forget {
 			o.Declared = model.Absent
 		}
-		if len(ch.DependsOn) > 0 {
-			o.DependsOn = ch.DependsOn
-		}
-		attrs = cmp.Or(attrs, nonEmpty(ch.Before), ch.After)
 	} else if config := r.Case.Config; config != nil {
 		if _, ok := config.Resources[o.Address.Block()]; ok {
 			o.Declared = model.Present
@@ -189,12 +206,14 @@ func (o *Object) approvedAction() model.Action {
 		return model.Delete
 	case creates && deletes && o.Attempts.value[0].Action == model.Create:
 		return model.ReplaceCreateFirst
-	case deletes && (creates || o.FreshAction().Creates()):
+	case deletes && (creates || o.intended != nil && o.intended.Action.Creates()):
 		return model.Replace
 	case o.Started():
 		return o.Attempts.value[0].Action
-	case !o.Approved.IsKnown():
-		return o.FreshAction()
+	case o.intended != nil:
+		return o.intended.Action
+	case o.Printed && o.InState():
+		return model.NoOp
 	}
 	return ""
 }

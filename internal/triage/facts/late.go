@@ -2,7 +2,9 @@ package facts
 
 import (
 	"slices"
+	"time"
 
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -14,16 +16,21 @@ const (
 	CreateNeverEnded  Clue = "create_never_ended"
 	CreatedYetAbsent  Clue = "created_yet_absent"
 	CreateNotRuledOut Clue = "create_not_ruled_out"
+	DirectoryLags     Clue = "directory_lags"
 	WrittenByOther    Clue = "written_by_other"
 )
 
 // TimeWillTell reports whether waiting is enough to settle the clue.
-func (c Clue) TimeWillTell() bool { return c == HostBusy || c == CreateRunning || c == CreateTooRecent }
+func (c Clue) TimeWillTell() bool {
+	return c == HostBusy || c == CreateRunning || c == CreateTooRecent || c == DirectoryLags
+}
+
+const directoryLag = 2 * time.Minute
 
 // findLateCreates withdraws "absent" from each new object whose create may still take effect.
 func (r *Run) findLateCreates() {
 	for _, o := range r.Objects {
-		if len(r.WrongState) > 0 || !r.HasState() || o.Condition() != model.RealityAbsent || !o.Unrecorded && !o.taintedByRun() {
+		if len(r.WrongState) > 0 || !r.HasState() || o.Condition() != model.RealityAbsent || !o.Unrecorded && !o.TaintedByRun() {
 			continue
 		}
 		late := r.mayStillLand(o)
@@ -42,9 +49,17 @@ func (r *Run) findLateCreates() {
 	}
 }
 
-func (o *Object) taintedByRun() bool { return o.Tainted() && o.Action.Creates() && !o.Predecessor }
+// TaintedByRun reports whether the run created the object and left it tainted.
+func (o *Object) TaintedByRun() bool { return o.Tainted() && o.Action.Creates() && !o.Predecessor }
 
 func (r *Run) mayStillLand(o *Object) Detail {
+	if o.Target.DataPlane {
+		// A read of Entra ID can lag a write. No Activity Log will ever show that write.
+		if create := o.OpenCreate(); create != nil && create.Stage() != model.Refused && o.Type.Place == restype.Directory && r.within(directoryLag) {
+			return Detail{Clue: DirectoryLags}
+		}
+		return Detail{}
+	}
 	if o.Target.Hosted {
 		if o.Touched() && o.HostCondition() == model.RealityProvisioning {
 			return Detail{Clue: HostBusy}
@@ -59,6 +74,8 @@ func (r *Run) mayStillLand(o *Object) Detail {
 	case w != nil && w.Running():
 		return Detail{Clue: CreateNeverEnded, Write: w}
 	case w == nil && create == nil, create != nil && create.FailedWith(model.CauseProvisioningFailed):
+	case w == nil && create.Stage() == model.Refused:
+		// The read shows that no earlier call made it. The proof asks whether a first request is still running.
 	case r.Recent():
 		return Detail{Clue: CreateTooRecent}
 	case w != nil && w.Outcome == model.Completed || create.Completed():

@@ -1,8 +1,10 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
@@ -12,14 +14,17 @@ import (
 func (r *Run) locate() {
 	for _, o := range r.Objects {
 		o.Predecessor = o.Action.Replaces() && r.recordsPredecessor(o)
-		if !o.Address.InAzure() {
+		if o.StateOnly() {
 			continue
 		}
 		approved, record := o.Approved.value, o.Recorded.value
-		found := func() resid.Target {
-			return r.ids.Recorded(model.Object{Slot: o.Slot, ID: idBefore(approved), Attrs: approved.Before})
+		// A plan that was printed as JSON has no IDs, but the line that starts a delete does.
+		oldID := idBefore(approved)
+		if deleted := o.Last(model.Delete); deleted != nil && o.Deposed == "" {
+			oldID = cmp.Or(oldID, deleted.ID)
 		}
-		if o.Action.Destroys() && approved != nil {
+		found := func() resid.Target { return r.ids.Recorded(model.Object{Slot: o.Slot, ID: oldID, Attrs: o.Before()}) }
+		if o.Action.Destroys() && oldID != "" {
 			o.Old = found()
 		}
 		switch {
@@ -29,7 +34,7 @@ func (r *Run) locate() {
 			o.Target = r.ids.Recorded(*record)
 		case o.Action.Creates():
 			o.Target = r.ids.Planned(o.Address)
-		case approved != nil && !approved.Before.IsNull():
+		case oldID != "":
 			o.Target = found()
 		}
 		o.Writes.value = r.WritesTo(o.Target.AzureID)
@@ -61,8 +66,8 @@ func (r *Run) recordsPredecessor(o *Object) bool {
 	if record == nil || r.savedSuccessor(o) {
 		return false
 	}
-	if approved == nil {
-		return true
+	if idBefore(approved) == "" {
+		return o.Last(model.Delete) == nil || o.Last(model.Delete).ID == "" || strings.EqualFold(o.Last(model.Delete).ID, record.ID)
 	}
 	hasNewValue := func(path string) bool {
 		name := TopAttribute(path)
@@ -80,14 +85,17 @@ func (r *Run) savedSuccessor(o *Object) bool {
 		r.LogEnded() && r.RunFailure(model.CauseStateNotSaved) == nil
 }
 
-func sameTarget(x, y resid.Target) bool {
-	return x.AzureID != "" && resid.Key(x.AzureID) == resid.Key(y.AzureID) && strings.EqualFold(x.ImportID, y.ImportID)
+// SameTarget reports whether two targets are the same object.
+func SameTarget(x, y resid.Target) bool {
+	return (x.AzureID != "" || x.Lookup && x.ImportID != "") && resid.Key(x.AzureID) == resid.Key(y.AzureID) && strings.EqualFold(x.ImportID, y.ImportID)
 }
 
 // destroyedOld reports whether a replace has destroyed the old object.
 func (r *Run) destroyedOld(o *Object) bool {
 	if !o.Action.Replaces() {
-		return false
+		// With no plan and no log, a create after a logged delete is all that shows of a replace.
+		deleted := LastWrite(o.Writes.value, func(w *Write) bool { return w.Verb == model.VerbDelete && w.Outcome == model.Completed })
+		return r.Approved == nil && !o.Started() && o.Action == model.Create && !o.InState() && !o.Target.Hosted && deleted != nil && (deleted.ByRun || r.heldBefore(o))
 	}
 	deleted := lastByRun(r.WritesTo(o.Old.AzureID), model.VerbDelete)
 	old := r.Look(o.Old).Condition
@@ -103,7 +111,7 @@ func (o *Object) isUnrecorded() bool {
 	switch {
 	case !o.InState():
 		return o.Action.Creates()
-	case !o.Predecessor || !o.Address.InAzure():
+	case !o.Predecessor || !o.Readable():
 		return false
 	case o.KeepsID():
 		// Under the same ID, a refresh reads the successor into the old entry.
@@ -114,3 +122,16 @@ func (o *Object) isUnrecorded() bool {
 
 // Planned returns the object that the approved plan creates at an address.
 func (r *Run) Planned(address model.Address) resid.Target { return r.ids.Planned(address) }
+
+// Recorded returns the Azure object behind an entry of the state. For a replace, that is not the row's target.
+func (r *Run) Recorded(o *Object) resid.Target {
+	if o.Predecessor {
+		return o.Old
+	}
+	return o.Target
+}
+
+// CreatedAt returns when Azure says that an object was created, or the zero time.
+func (r *Run) CreatedAt(azureID string) time.Time {
+	return cmp.Or(r.Look(resid.Target{AzureID: azureID}).Resource, &model.Resource{}).CreatedAt
+}

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"tftriage/internal/model"
@@ -64,7 +63,7 @@ func (r *Run) judgeLock() {
 	case lock == nil:
 	case r.JobDead() != nil:
 		r.Lock = LockOfDeadJob
-	case lock.Operation != "" && !strings.HasSuffix(lock.Operation, "Apply"):
+	case lock.Operation != "" && !isApply(lock):
 		r.Lock = LockOfOther
 	case lock.Created.IsZero() || r.Start.IsZero():
 		r.Lock = LockOfUnknown

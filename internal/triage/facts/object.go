@@ -16,6 +16,10 @@ type Object struct {
 
 	// Approved and Fresh are known and nil where the plan leaves the object out.
 	Approved, Fresh Known[*model.Change]
+	// Printed is true where Approved comes from a log, and so has only some values or none.
+	Printed bool
+	// Amended is the object's change in the plan that a person approved later.
+	Amended *model.Change
 	// Recorded is known and nil for an object that is not in the state.
 	Recorded Known[*model.Object]
 	// Attempts is known and empty where the run never started on the object.
@@ -57,6 +61,13 @@ type Object struct {
 	// Impact holds the signs that the run's change to the object has hurt the service.
 	Impact []Detail
 
+	// Twins holds other objects of the same name, for a type whose names need not be unique.
+	Twins []model.Found
+
+	// intended stands in for the approved change where no plan was approved.
+	intended *model.Change
+	// lostValue is true of a random value that the state lacks, and from which something real was built.
+	lostValue bool
 	// plannedID is the import ID of the object that the plan creates.
 	plannedID string
 }
@@ -103,8 +114,14 @@ func (o *Object) RefreshFoundGone() bool { return o.Drift != nil && o.Drift.Acti
 // InARM reports whether Azure Resource Manager can be asked about the object.
 func (o *Object) InARM() bool { return o.Address.InAzure() && !o.Target.DataPlane }
 
+// Readable reports whether tftriage can look up objects of this kind.
+func (o *Object) Readable() bool { return o.Address.InAzure() || o.Target.Lookup }
+
+// StateOnly reports whether the object lives nowhere but in the state, as a random value does.
+func (o *Object) StateOnly() bool { return o.Type.Place == restype.StateOnly }
+
 // KeepsID reports whether the new object of a replace has the old one's ID.
-func (o *Object) KeepsID() bool { return sameTarget(o.Old, o.Target) }
+func (o *Object) KeepsID() bool { return SameTarget(o.Old, o.Target) }
 
 // Touched reports whether the run may have changed the object.
 func (o *Object) Touched() bool {
@@ -123,17 +140,21 @@ type indexes struct {
 	// needed holds the blocks on which a change of the fresh plan depends.
 	needed map[model.Address]bool
 	// unmade holds the blocks of which the run made no instance.
-	unmade      map[model.Address]bool
+	unmade map[model.Address]bool
+	// replaced holds the objects whose replace has destroyed the old one.
+	replaced []*Object
+	// tiedBy holds, for the correlation ID of an earlier attempt, the object that ties it to this stack.
+	tiedBy map[string]*Object
+	// oneStack remembers the answers of onlyThisStack.
+	oneStack    map[string]bool
 	runFailures map[model.Cause]*model.Failure
 }
 
 func (r *Run) buildIndexes() {
+	r.oneStack = map[string]bool{}
 	r.managers, r.writers, r.needed = make(map[string][]*Object, len(r.Objects)), map[string][]*Object{}, map[model.Address]bool{}
 	for _, o := range r.Objects {
-		recorded := o.Target
-		if o.Predecessor {
-			recorded = o.Old
-		}
+		recorded := r.Recorded(o)
 		if key := resid.Key(recorded.AzureID); o.InState() && !recorded.Hosted && key != "" {
 			r.managers[key] = append(r.managers[key], o)
 		}

@@ -14,7 +14,12 @@ func (r *Run) SoundOrphan(o *Object) bool {
 
 // Importable reports whether a sound orphan has an import ID, and an address that is free or soon will be.
 func (r *Run) Importable(o *Object) bool {
-	return r.SoundOrphan(o) && o.ImportID() != "" && (!o.Predecessor || o.OldDestroyed && r.Look(o.Old).Condition != model.RealityProvisioning)
+	return r.SoundOrphan(o) && o.ImportID() != "" && o.Remote.value.How != StateWordUnknown && r.Declares(o) && (!o.Predecessor || o.OldDestroyed && r.Look(o.Old).Condition != model.RealityProvisioning)
+}
+
+// Declares reports whether this configuration has the object, as far as a plan or its files show.
+func (r *Run) Declares(o *Object) bool {
+	return o.Fresh.value != nil || r.Fresh == nil && o.Declared != model.Absent || r.Case.Plan != nil && o.Approved.value != nil
 }
 
 // FailedOrphan reports whether the object is this run's, unrecorded, and Failed.
@@ -28,17 +33,27 @@ func (r *Run) WorthKeeping(o *Object) bool {
 	if o.Is(Successor) {
 		return o.Tainted() && o.InARM()
 	}
-	return o.Is(TaintedHealthy) && o.Action.Creates() && o.Address.InAzure() && (o.Type.HoldsData || !r.Block(o).Provisioners)
+	return o.Is(TaintedHealthy) && o.Action.Creates() && o.Address.InAzure() && (o.MayHoldData() || !r.HasProvisioners(o))
 }
 
-// DataLost reports whether a replace has destroyed an object that held data.
-func (o *Object) DataLost() bool { return o.OldDestroyed && o.Type.HoldsData && !o.Is(InWrongState) }
+// HasProvisioners reports whether creating the object runs a provisioner.
+func (r *Run) HasProvisioners(o *Object) bool {
+	return r.Block(o).Provisioners || o.last(func(a Attempt) bool { return a.Provisioned && a.Action == model.Create }) != nil
+}
+
+// MayHoldData reports whether the type holds data, or is one that the table of types lacks.
+func (o *Object) MayHoldData() bool { return o.Type.HoldsData || !o.Type.Known }
+
+// DataLost reports whether a replace has destroyed an object that held data, or one that held this object.
+func (o *Object) DataLost() bool {
+	return (o.OldDestroyed || o.Is(GoneWithParent)) && o.Type.HoldsData && !o.Is(InWrongState)
+}
 
 // Remade reports whether a replace has made its new object.
 func (o *Object) Remade() bool {
 	switch o.Condition() {
 	case model.RealityHealthy:
-		return o.Target.AzureID != o.Old.AzureID || o.KeepsID()
+		return o.Target.AzureID != o.Old.AzureID || o.KeepsID() || o.Target.Lookup
 	case model.RealityUnknown:
 		return o.Last(model.Create).Completed() || o.InState() && !o.Predecessor && !o.Tainted()
 	default:

@@ -17,6 +17,8 @@ const (
 	FrozenCorrelation Clue = "frozen_correlation_id"
 	WrittenInWindow   Clue = "written_in_window"
 	AzureRecordsRun   Clue = "azure_records_the_run"
+	SharedCorrelation Clue = "shared_correlation_id"
+	CreatedDuringRun  Clue = "created_during_run"
 	RunWroteHost      Clue = "run_wrote_host"
 )
 
@@ -33,6 +35,7 @@ const (
 	OtherWroteHost     Clue = "other_wrote_host"
 	OnlyFoundExisting  Clue = "only_found_existing"
 	CreateNeverStarted Clue = "create_never_started"
+	SeveralTwins       Clue = "several_twins"
 	ManagedByOther     Clue = "managed_by_other"
 	ManagedElsewhere   Clue = "managed_at_other_address"
 )
@@ -64,27 +67,48 @@ func (r *Run) MadeByStranger(o *Object) bool {
 // findOwner weighs whether an object that the state lacks is this run's. "Already exists" alone never makes it so.
 func (r *Run) findOwner(o *Object) *Owner {
 	owner := &Owner{}
-	if made := o.AcceptedCreate(); made != nil {
+	if made := o.AcceptedCreate(); made != nil && r.logProves(o) {
 		owner.For.Clue, owner.MadeAt = LogShowsAccepted, cmp.Or(made.End, made.Start)
 		if made.Completed() {
 			owner.For.Clue = LogShowsCreated
 		}
 	}
-	if o.Target.Hosted {
+	switch {
+	case o.Target.Lookup:
+		r.weighLookup(o, owner)
+	case o.Target.Hosted:
 		r.weighHost(o, owner)
-	} else {
+	default:
 		r.weighFirstWrite(o, owner)
 		r.weighCreation(o, owner)
 	}
-	r.weighLog(o, owner)
+	if owner.For.Clue != SharedCorrelation {
+		r.weighLog(o, owner)
+	}
 	if st := r.About(o, model.Ours); st != nil {
 		owner = &Owner{For: ByStatement(st), MadeAt: owner.MadeAt, Overruled: owner.Against}
 	}
 	r.weighManagers(o, owner)
-	mayHaveMade := o.OpenCreate() != nil || o.failedAfter400()
+	mayHaveMade := (o.OpenCreate() != nil || o.failedAfter400()) && o.InARM()
 	owner.Awaited = !owner.For.Found() && len(owner.Against) == 0 && mayHaveMade && (owner.Awaited || o.FirstWrite() == nil)
 	o.Owner = Known[*Owner]{owner, cmp.Or(o.Writes.from, o.Attempts.from, o.Remote.from)}
 	return owner
+}
+
+// logProves reports whether a create that the log shows accepted made the object that Azure has now. It did not
+// if the object was deleted since, or if the provider overwrites, or if this may be a namesake in another subscription.
+func (r *Run) logProves(o *Object) bool {
+	deletes := 0
+	for _, w := range o.Writes.value {
+		if w.Verb == model.VerbDelete && w.Landed() && !r.Before(w.Start) && !w.ByRun {
+			deletes++
+		}
+	}
+	// Where the run's identity is not known, its own delete cannot be told from another's.
+	if !r.KnowsIdentity() && slices.ContainsFunc(r.Writers(o.Target.AzureID), func(other *Object) bool { return other.Action.Destroys() }) {
+		deletes--
+	}
+	return (deletes <= 0 || o.Target.Hosted) && !r.Overwrites() && !r.Guessed(o.Target)
 }
 
 func (r *Run) weighFirstWrite(o *Object, owner *Owner) {
@@ -100,6 +124,12 @@ func (r *Run) weighFirstWrite(o *Object, owner *Owner) {
 		owner.object(Detail{Clue: PolicyWroteFirst, Write: w})
 	case w.Author == OtherCaller:
 		owner.object(Detail{Clue: OtherWroteFirst, Write: w})
+	case w.ByRun && r.Overwrites():
+		// The write may have gone to an object that existed. Only its creation time can tell.
+	case w.Author == ThisStack:
+		owner.For, owner.MadeAt = Detail{Clue: SharedCorrelation, Write: w, Other: r.tiedBy[w.correlation()]}, w.Start
+	case w.Author == FrozenRun && o.OpenCreate() == nil && !r.onlyThisStack(w.correlation()):
+		// A whole job can share a frozen ID.
 	case w.Author == FrozenRun:
 		owner.For, owner.MadeAt = Detail{Clue: FrozenCorrelation, Write: w}, w.Start
 	case w.Author == ThisRun:
@@ -148,11 +178,15 @@ func (r *Run) weighCreation(o *Object, owner *Owner) {
 		})
 		unfrozen := record.CorrelationID == "" || slices.ContainsFunc(attempts, func(w window) bool { return w.correlation == "" })
 		switch {
+		case owner.For.Clue == SharedCorrelation && (record.At.IsZero() || !record.At.Before(first.Start.Add(-mostSkew))):
 		case r.isOther(record.By):
 			owner.Maker = cmp.Or(owner.Maker, record.By)
 			owner.object(Detail{Clue: OtherCreator, Who: record.By})
 		case record.At.IsZero():
-		case r.Before(record.At) && !r.madeByEarlierAttempt(o) && (!firstIsRuns || record.At.Before(first.Start.Add(-startSlack))):
+		case first == nil && o.AcceptedCreate() != nil && r.Recent() && !r.holds(record.At) && record.At.After(r.Start.Add(-mostSkew)) && record.At.Before(r.End.Add(mostSkew)):
+			// The clocks may differ. The write's event will tell.
+			owner.For = Detail{}
+		case (r.Before(record.At) || owner.For.Clue == SharedCorrelation) && !r.madeByEarlierAttempt(o) && (!firstIsRuns || record.At.Before(first.Start.Add(-startSlack))):
 			owner.object(Detail{Clue: CreatedBeforeRun, At: record.At})
 		case r.After(record.At) && !firstIsRuns:
 			owner.object(Detail{Clue: CreatedAfterRun, At: record.At})
@@ -185,18 +219,34 @@ func (r *Run) weighHost(o *Object, owner *Owner) {
 			owner.object(Detail{Clue: OtherWroteHost, Write: w})
 		}
 	}
-	explained := 0
-	for _, other := range r.Writers(o.Target.AzureID) {
-		if other != o && (!other.Target.Hosted || other.Finished()) && (r.Case.Log == nil || other.Touched()) {
-			explained++
-		}
+	explained := r.otherWritesToHost(o)
+	if len(byRun) > 0 && byRun[0].Author == ThisStack && byRun[0] == o.FirstWrite() && explained == 0 {
+		explained++ // the host's own create, in an attempt that no plan shows
 	}
 	if owner.Awaited = len(byRun) <= explained; owner.Awaited || owner.For.Found() {
 		return
 	}
-	if last := byRun[len(byRun)-1]; r.corroborated(o, last) {
+	if last := byRun[len(byRun)-1]; last.Author == ThisStack {
+		owner.For, owner.MadeAt = Detail{Clue: SharedCorrelation, Write: last, Other: r.tiedBy[last.correlation()]}, last.Start
+	} else if r.corroborated(o, last) {
 		owner.For, owner.MadeAt = Detail{Clue: RunWroteHost, Write: last}, last.Start
 	}
+}
+
+// otherWritesToHost counts the run's writes to an association's host that its other changes explain.
+func (r *Run) otherWritesToHost(o *Object) (n int) {
+	for _, other := range r.Writers(o.Target.AzureID) {
+		if other != o && (!other.Target.Hosted || other.Finished()) && (r.Case.Log == nil || other.Touched()) {
+			n++
+		}
+	}
+	return n
+}
+
+// HostWritesAccountedFor reports whether the Activity Log shows a write to an association's host for the association itself.
+func (r *Run) HostWritesAccountedFor(o *Object) bool {
+	byRun := slices.DeleteFunc(slices.Clone(o.Writes.value), func(w *Write) bool { return !w.ByRun || w.Verb != model.VerbWrite })
+	return len(byRun) > r.otherWritesToHost(o)
 }
 
 // weighLog objects where the log shows that the run cannot have made the object.

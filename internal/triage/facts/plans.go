@@ -1,9 +1,14 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+	"time"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/plancheck"
 )
 
 // Why the fresh plan is no evidence of what a rerun would do.
@@ -14,19 +19,75 @@ const (
 	FreshPlanTooOld  Clue = "fresh_plan_too_old"
 )
 
-func (r *Run) chooseFreshPlan() {
-	switch p := r.Case.Replan; {
-	case p == nil:
-		r.FreshFlaw = NoFreshPlan
-	case p.Errored:
-		r.FreshFlaw = FreshPlanErrored
-	case p.Partial || p.RefreshOnly || p.Mode().Destroy && !r.Case.Mode().Destroy:
-		r.FreshFlaw = FreshPlanMode
-	case r.predatesFailure(p):
-		r.FreshFlaw = FreshPlanTooOld
-	default:
-		r.Fresh = p
+// choosePlans settles which plan was approved, and which shows what a rerun would do.
+func (r *Run) choosePlans() {
+	c := r.Case
+	r.Approved, r.freshIDs = cmp.Or(c.Plan, cmp.Or(c.Log, &model.ApplyLog{}).Plan), r.ids
+	if r.Approved != nil {
+		r.original = plancheck.NewStandard(r.Approved)
 	}
+	r.standard = r.original
+	if st := r.Statement(model.Approved, ""); st != nil && c.Amended != nil {
+		r.Amended, r.Approval, r.standard = c.Amended, st, plancheck.NewStandard(c.Amended)
+	}
+	if r.Fresh == nil {
+		if r.FreshFlaw = r.flawOf(c.Replan); r.FreshFlaw == "" {
+			r.Fresh = c.Replan
+		}
+		if r.Amended != nil && r.flawOf(r.Amended) == "" && (r.Fresh == nil || r.Amended.Timestamp.After(r.Fresh.Timestamp)) {
+			r.Fresh, r.FreshFlaw = r.Amended, ""
+		}
+	}
+	if r.Amended != nil && r.Fresh != nil {
+		// A new plan may have other names than the run had.
+		later := *c
+		later.Plan, later.Replan = r.Fresh, nil
+		r.freshIDs = resid.NewResolver(&later)
+	}
+}
+
+func (r *Run) flawOf(p *model.Plan) Clue {
+	switch {
+	case p == nil:
+		return NoFreshPlan
+	case p.Errored:
+		return FreshPlanErrored
+	case !plancheck.InMode(p, r.Case.Mode()):
+		return FreshPlanMode
+	case r.predatesFailure(p):
+		return FreshPlanTooOld
+	}
+	return ""
+}
+
+// Baseline returns the plan that a rerun is held to: the amended one, or else the approved one. It may be nil.
+func (r *Run) Baseline() *model.Plan { return cmp.Or(r.Amended, r.Approved) }
+
+// Judge holds a change of a later plan to the baseline, which must exist.
+func (r *Run) Judge(later *model.Plan, ch *model.Change) plancheck.Judgement {
+	return r.standard.Judge(later, ch)
+}
+
+// OriginallyApproved reports whether the run's own plan, as opposed to an amended one, covers a change of a later plan.
+func (r *Run) OriginallyApproved(later *model.Plan, ch *model.Change) bool {
+	return r.original != nil && r.original.Judge(later, ch).Fit >= plancheck.Remains
+}
+
+// FreshTarget returns the object that the fresh plan creates at an address.
+func (r *Run) FreshTarget(o *Object) resid.Target {
+	if o.Unrecorded && r.Amended == nil {
+		return o.Target
+	}
+	return r.freshIDs.Planned(o.Address)
+}
+
+// SteersClear reports whether a newly approved plan no longer wants the object that the run meant to create.
+func (r *Run) SteersClear(o *Object) bool {
+	if r.Amended == nil || r.Fresh == nil || !o.Unrecorded {
+		return false
+	}
+	fresh := o.Fresh.value
+	return fresh == nil || fresh.Action.Creates() && !fresh.Importing && r.FreshTarget(o).ImportID != "" && !strings.EqualFold(r.FreshTarget(o).ImportID, o.ImportID())
 }
 
 func (r *Run) predatesFailure(p *model.Plan) bool {
@@ -52,32 +113,79 @@ func (r *Run) AfterFreshPlan(w *Write) bool {
 	return !r.Fresh.Timestamp.IsZero() && w.Start.After(r.Fresh.Timestamp.Add(startSlack))
 }
 
-// Rehearsal returns the rehearsal of the imports, if one was planned on this version of the state.
-func (r *Run) Rehearsal() *model.Rehearsal {
-	if x := r.Case.Rehearsal; x != nil && r.Case.State != nil && x.State == r.Case.State.Stamp {
-		return x
+// findRehearsal accepts the case's rehearsal if it was planned on this version of the state, with all the imports that are needed now.
+func (r *Run) findRehearsal() {
+	x := r.Case.Rehearsal
+	if x == nil || r.Case.State == nil || x.State != r.Case.State.Stamp {
+		return
 	}
-	return nil
+	results := map[model.Address]model.RehearsedImport{}
+	for _, result := range x.Imports {
+		results[result.To] = result
+	}
+	importable := r.Where(r.Importable)
+	if len(importable) == 0 || slices.ContainsFunc(importable, func(o *Object) bool { return results[o.Address].ID != o.ImportID() }) {
+		return
+	}
+	if r.Rehearsal = x; x.Error == "" {
+		r.rehearsed = results
+	}
 }
 
-// Rehearsed returns what the rehearsal made of an object's import. Its Result is empty if it was not rehearsed.
+// Rehearsed returns what the rehearsal made of an object's import. Its Result is empty if the import was not rehearsed.
 func (r *Run) Rehearsed(o *Object) model.RehearsedImport {
-	if x := r.Rehearsal(); x != nil && x.Error == "" {
-		for _, result := range x.Imports {
-			if result.To == o.Address && result.ID == o.ImportID() {
-				return result
-			}
-		}
+	if x := r.rehearsed[o.Address]; x.Result != "" && r.Importable(o) {
+		return x
 	}
 	return model.RehearsedImport{}
 }
 
-// RerunMode returns the flags that the rerun needs: the run's own, less each -replace that has been done.
+// RerunMode returns the flags that the rerun needs. They are the run's own, without each -replace that
+// has been done, and with one for each approved replace that no plan would make by itself any more.
 func (r *Run) RerunMode() model.Mode {
 	mode := r.Case.Mode()
-	mode.Replaces = slices.DeleteFunc(slices.Clone(mode.Replaces), func(address string) bool {
-		o := r.At(model.Slot{Address: model.Address(address)})
-		return o != nil && (o.OldDestroyed || o.Action.Creates() && !o.Predecessor)
-	})
+	if r.Amended != nil {
+		mode.Replaces = r.Amended.Mode().Replaces
+	}
+	requested := mode.Replaces
+	mode.Replaces = nil
+	for _, o := range r.Objects {
+		asked := slices.Contains(requested, string(o.Address)) && o.Deposed == ""
+		if asked && (o.ReplacePending() || !o.Action.Creates() && o.InState()) || r.Amended == nil && o.ReplaceDropped() {
+			mode.Replaces = append(mode.Replaces, string(o.Address))
+		}
+	}
 	return mode
+}
+
+// ReplacePending reports whether an approved replace has not begun to take effect.
+func (o *Object) ReplacePending() bool { return o.Predecessor && !o.OldDestroyed && !o.Is(Orphan) }
+
+// ReplaceDropped reports whether the fresh plan keeps an object that the approved plan was to replace.
+func (o *Object) ReplaceDropped() bool {
+	return o.ReplacePending() && (o.FreshAction() == model.NoOp || o.FreshAction() == model.Update)
+}
+
+// ApprovedAt returns when the baseline was planned or, where that is not known, when the run began.
+func (r *Run) ApprovedAt() time.Time {
+	return cmp.Or(cmp.Or(r.Baseline(), &model.Plan{}).Timestamp, r.Start)
+}
+
+// Newer reports whether a time of Azure's is later than one of the runner's. A plan's time is cut to the second.
+func (r *Run) Newer(azure, runner time.Time) bool {
+	return azure.After(runner.Add(time.Second + r.late))
+}
+
+// WrittenSinceApproval returns someone else's last write to an object since the baseline was planned, or nil.
+func (r *Run) WrittenSinceApproval(o *Object) *Write {
+	return LastWrite(r.WritesWithOld(o), func(w *Write) bool {
+		return w.Landed() && !w.ByRun && w.Verb == model.VerbWrite && !w.Start.Before(r.ApprovedAt())
+	})
+}
+
+// DependsOnCreate reports whether an object depends on a block that the fresh plan creates.
+func (r *Run) DependsOnCreate(o *Object) bool {
+	return slices.ContainsFunc(r.Objects, func(other *Object) bool {
+		return other.FreshAction().Creates() && !other.StateOnly() && slices.Contains(o.DependsOn, other.Address.Block())
+	})
 }

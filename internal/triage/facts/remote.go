@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/catalog/resid"
@@ -23,6 +24,7 @@ const (
 	HostLacksIt    Clue = "host_lacks_it"
 	HostIsAbsent   Clue = "host_is_absent"
 	SoftDeleted    Clue = "soft_deleted"
+	LookupLacksIt  Clue = "lookup_lacks_it"
 	WriteRunning   Clue = "write_running"
 )
 
@@ -38,10 +40,13 @@ const (
 
 // Why nothing is known of an object in Azure.
 const (
-	NoID        Clue = "no_id"
-	NoAnswer    Clue = "no_answer"
-	ReadRefused Clue = "read_refused"
-	NotLookedUp Clue = "not_looked_up"
+	NoID                Clue = "no_id"
+	NoAnswer            Clue = "no_answer"
+	ReadRefused         Clue = "read_refused"
+	NotLookedUp         Clue = "not_looked_up"
+	LookupFailed        Clue = "lookup_failed"
+	StateWordUnknown    Clue = "state_word_unknown"
+	SubscriptionGuessed Clue = "subscription_guessed"
 )
 
 // Remote is what Azure holds at an object's ID.
@@ -65,17 +70,31 @@ func (r *Run) Seen(o *Object) Detail {
 	if remote := o.Remote.value; remote.How != "" {
 		return Detail{Clue: remote.How, Text: remote.Word, Write: o.LatestWrite()}
 	}
-	if d := r.Unanswered(o.Target); d.Found() {
+	return r.WhyUnseen(o.Target)
+}
+
+// WhyUnseen says why Azure's answers do not show whether a target exists.
+func (r *Run) WhyUnseen(t resid.Target) Detail {
+	switch d := r.Unanswered(t); {
+	case d.Found():
 		return d
-	}
-	if o.Target.Why != "" && o.Target.AzureID == "" {
-		return Detail{Clue: NoID, Text: o.Target.Why}
+	case r.Guessed(t):
+		id, _ := resid.Parse(t.AzureID)
+		return Detail{Clue: SubscriptionGuessed, Got: id.Subscription}
+	case t.Why != "" && t.AzureID == "":
+		return Detail{Clue: NoID, Text: t.Why}
 	}
 	return Detail{Clue: NotLookedUp}
 }
 
 // Unanswered says why a read of the target told nothing, if one was tried.
 func (r *Run) Unanswered(t resid.Target) Detail {
+	if t.Lookup {
+		if match := r.ids.Find(t); match.Problem != "" {
+			return Detail{Clue: LookupFailed, Text: strings.TrimSuffix(match.Problem+". "+match.Next, ". ")}
+		}
+		return Detail{}
+	}
 	for _, path := range []string{t.AzureID, t.ListPath} {
 		switch m, asked := r.azure.misses[resid.Key(path)]; {
 		case !asked || path == "" || m.Absent():
@@ -96,6 +115,9 @@ func (r *Run) observe() {
 			// The successor was never made, so the row is about the object that the state has.
 			o.Target, o.Writes.value, seen = o.Old, r.WritesTo(o.Old.AzureID), r.Look(o.Old)
 		}
+		if o.Target.Lookup && o.Action.Creates() && (!o.InState() || o.Predecessor) {
+			seen = r.pickTwin(o, seen)
+		}
 		if seen.How == HasContents && o.Touched() && !o.Finished() && !IsGroup(o.Target.AzureID) {
 			// After an error it matters whether the object is healthy, which its contents do not tell.
 			seen = Remote{}
@@ -110,6 +132,9 @@ func (r *Run) observe() {
 			// A service that works synchronously logs no Accepted event, and nobody else can have left it Failed.
 			writes[len(writes)-1].Accepted = true
 		}
+		if o.Remote.value.How == StateWordUnknown && o.Refreshed && (o.Finished() || !o.Touched()) {
+			o.Remote.value.Condition = model.RealityHealthy
+		}
 		o.OldDestroyed = r.destroyedOld(o)
 		o.Unrecorded = o.isUnrecorded()
 	}
@@ -118,7 +143,7 @@ func (r *Run) observe() {
 // stillRunning reports whether neither log shows the end of the run's last write to
 // a recorded object. Many types have no state word, and look healthy meanwhile.
 func (r *Run) stillRunning(o *Object) bool {
-	if !o.InState() || o.Target.Hosted || !o.Action.Writes() || o.Finished() || o.Started() && o.last(Attempt.MayHaveWritten) == nil {
+	if !o.InState() || o.Target.Hosted || !o.Action.Writes() || o.Finished() {
 		return false
 	}
 	w := o.LatestWrite()
@@ -134,8 +159,29 @@ func (o *Object) failedAfter400() bool {
 // Look says what Azure's own answers show of a target.
 func (r *Run) Look(t resid.Target) Remote {
 	unknown := Remote{Condition: model.RealityUnknown}
-	if r.Case.Reality == nil || t.AzureID == "" && t.ListPath == "" {
+	switch seen := r.look(t); {
+	case seen.How == "" || r.Guessed(t) && !seen.Condition.Exists():
 		return unknown
+	default:
+		return seen
+	}
+}
+
+// Guessed reports whether nothing from the run shows that a target's subscription is the one that it used.
+func (r *Run) Guessed(t resid.Target) bool {
+	if !t.SubscriptionGuessed || r.Case.Log == nil && r.Approved == nil {
+		return false
+	}
+	id, _ := resid.Parse(t.AzureID)
+	return !r.subscriptions[strings.ToLower(id.Subscription)]
+}
+
+func (r *Run) look(t resid.Target) (unknown Remote) {
+	if r.Case.Reality == nil || t.AzureID == "" && t.ListPath == "" && !t.Lookup {
+		return unknown
+	}
+	if t.Lookup {
+		return r.lookUp(t)
 	}
 	if t.DataPlane {
 		if r.azure.absence(t.AzureID) != "" {
@@ -171,6 +217,9 @@ func present(match resid.Match) Remote {
 		if seen.Condition, seen.Word = state.Condition, state.Word; state.Condition != model.RealityHealthy {
 			seen.How = ReadWithState
 		}
+		if state.Condition == model.RealityUnknown {
+			seen.How = StateWordUnknown
+		}
 	}
 	return seen
 }
@@ -200,7 +249,7 @@ func (r *Run) infer(o *Object) Known[Remote] {
 		return is(model.RealitySoftDeleted, ErrorSaysDeleted, model.SourceLog)
 	case create != nil && o.OpenCreate() == nil && create.Stage() == model.Refused && !o.FoundExisting() && o.FirstWrite() == nil:
 		return is(model.RealityAbsent, CreateRefused, model.SourceLog)
-	case create == nil && o.Action == model.Create && o.refusedOutright() && r.WholeActivityLog():
+	case create == nil && o.Action == model.Create && o.refusedOutright() && r.WholeActivityLog() && (o.Type.OneCall || r.Settled()):
 		return is(model.RealityAbsent, CreateRefusedLogged, model.SourceActivity)
 	case o.Action == model.Delete && o.Finished():
 		return is(model.RealityAbsent, DeleteCompleted, model.SourceLog)
@@ -224,11 +273,11 @@ func (o *Object) refusedOutright() bool {
 func (r *Run) AskedAzure() bool {
 	writesToARM := slices.ContainsFunc(r.Objects, func(o *Object) bool { return o.Action.Writes() && o.InARM() })
 	if r.Case.Reality == nil {
-		return r.Case.Plan != nil && !writesToARM && r.Collected()
+		return (r.Approved != nil || r.Fresh != nil) && !writesToARM && r.Collected()
 	}
 	// Before a first deployment has made anything, there is nothing to list.
 	nothingYet := r.azure.exported && len(r.Case.Reality.Resources) == 0 && r.HasState() && len(r.Case.State.Objects) == 0
-	return !writesToARM || nothingYet || slices.ContainsFunc(r.Objects, (*Object).ReadDirectly)
+	return !writesToARM || nothingYet || slices.ContainsFunc(r.Objects, func(o *Object) bool { return r.look(o.Target).How != "" })
 }
 
 // OnlyAnExportLacks reports whether a saved listing, which may have been filtered, is all that shows the object absent.

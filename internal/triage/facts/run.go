@@ -18,39 +18,59 @@ type Run struct {
 	Timing
 	Identity
 
+	// Approved is the plan that the run set out to apply: the saved one, or else the one that its log prints. It may be nil.
+	Approved *model.Plan
+	// Amended is a later plan that a person has approved in its place, by the statement Approval.
+	Amended  *model.Plan
+	Approval *model.Statement
 	// Fresh is the plan that shows what a rerun would do. If it is nil, FreshFlaw says why.
 	Fresh     *model.Plan
 	FreshFlaw Clue
 	// WrongState holds what shows that the state at hand is not the run's.
 	WrongState []Detail
-	Lock       LockHolder
+	// Rehearsal is nil unless the imports were rehearsed as they are needed now.
+	Rehearsal *model.Rehearsal
+	rehearsed map[model.Address]model.RehearsedImport
+	Lock      LockHolder
 	// Causes holds the errors that no later attempt has overtaken.
 	Causes []Cause
 	// Untied holds the signs of trouble that no completed change explains.
 	Untied []Detail
+	// Explained holds the signs of trouble that someone's own action explains, such as stopping a machine.
+	Explained []Detail
 	// Reversal judges the plan of the previous commit. It is set only where a change has hurt the service.
 	Reversal *plancheck.Reversal
 
-	ids   *resid.Resolver
-	azure *azureView
+	// ids derives the IDs of the approved plan, and freshIDs those of the fresh plan. unloggedIDs takes none from the log.
+	ids, freshIDs, unloggedIDs *resid.Resolver
+	standard, original         *plancheck.Standard
+	azure                      *azureView
 	indexes
 }
 
 // Build works out the facts of a case. Each pass reads what the passes before it found.
-func Build(c *model.Case) *Run {
-	r := &Run{Case: c, ids: resid.NewResolver(c), azure: newAzureView(c), Timing: newTiming(c), Identity: newIdentity(c)}
+func Build(c *model.Case) *Run { return BuildWith(c, nil) }
+
+// BuildWith is Build with a given plan as the fresh plan.
+func BuildWith(c *model.Case, fresh *model.Plan) *Run {
+	r := &Run{Case: c, Fresh: fresh, ids: resid.NewResolver(c), azure: newAzureView(c), Timing: newTiming(c), Identity: newIdentity(c)}
 	for _, pass := range []func(){
-		r.chooseFreshPlan,
+		r.choosePlans,
 		r.gatherObjects,
 		r.findWrongState,
 		r.locate,
 		r.buildIndexes,
+		r.allowForSkew,
 		r.supersedeWrites,
+		r.weighRefusals,
 		r.findAuthors,
+		r.findEarlierAttempts,
 		r.observe,
 		r.findLateCreates,
 		r.findUnmadeBlocks,
+		r.findLostValues,
 		r.place,
+		r.findRehearsal,
 		r.judgeLock,
 		r.findCauses,
 		r.tieImpact,
@@ -90,6 +110,17 @@ func (r *Run) Provisional() bool {
 func (r *Run) WholeActivityLog() bool {
 	return r.Case.Activity != nil && r.Case.Activity.Incomplete == ""
 }
+
+// Waiver returns the statement that a source, or a file, cannot be had. It may be nil.
+func (r *Run) Waiver(source model.Source) *model.Statement {
+	return r.Statement(model.Waived, string(source))
+}
+
+// Overwrites reports whether the provider is set to create over an existing object, without looking first.
+func (r *Run) Overwrites() bool { return r.Case.Config != nil && r.Case.Config.OverwritesExisting }
+
+// Killed reports whether the run is known to have been stopped from outside.
+func (r *Run) Killed() bool { return r.RunFailure(model.CauseInterrupted) != nil || r.JobDead() != nil }
 
 // Saved returns what only the saved plan tells. It is empty if the case has no saved plan.
 func (r *Run) Saved() *model.SavedPlan {

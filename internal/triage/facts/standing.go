@@ -1,9 +1,13 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"tftriage/internal/catalog/cause"
+	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
@@ -26,23 +30,26 @@ const (
 	MayHaveStarted // no whole log shows whether its create started
 	MayExistUnseen // its create may have taken effect in a service that cannot be read
 	Orphan         // Azure has it, and it is this run's
+	ValueLost      // it is a random value that something real was built from, and cannot be imported
 	OwnerNotShown  // Azure has it, and nothing shows that it is this run's
 
 	// The state no longer has the object, and the plan does not create it.
 
-	ImportPending // the plan imports it
-	Forgotten     // the plan drops it from the state
-	Destroyed     // the plan destroys it, and it is gone
-	StillDeleting // Azure is deleting it
-	StillListed   // Terraform destroyed it, yet Azure has it
-	DroppedUnread // Terraform destroyed it, and Azure was not read
-	Vanished      // the plan did not remove it
+	ImportPending  // the plan imports it
+	Forgotten      // the plan drops it from the state
+	Destroyed      // the plan destroys it, and it is gone
+	StillDeleting  // Azure is deleting it
+	StillListed    // Terraform destroyed it, yet Azure has it
+	DroppedUnread  // Terraform destroyed it, and Azure was not read
+	NewInFreshPlan // only the fresh plan has it
+	Vanished       // the plan did not remove it
 
 	// The state has the object.
 
 	Missing           // Azure does not, and the plan meant to keep it
 	MissingAsApproved // Azure does not, and the plan destroys it
 	MissingTainted    // Azure does not, and its create failed
+	GoneWithParent    // Azure does not, since the run destroyed its parent for a replace
 	Bystander         // it is outside the change, and was not read
 	Unconfirmed       // it is in the change, and was not read
 	UnreadAndPending  // the same, and the run has not changed it
@@ -70,6 +77,7 @@ const (
 
 // place gives each object its standing. It reads other objects only for what earlier passes found.
 func (r *Run) place() {
+	r.replaced = r.Where(func(o *Object) bool { return o.OldDestroyed })
 	for _, o := range r.Objects {
 		switch {
 		case len(r.WrongState) > 0:
@@ -97,12 +105,18 @@ func (r *Run) placeUnrecorded(o *Object) Standing {
 		return MayStillAppear
 	case condition == model.RealityUnknown && r.About(o, model.NotThere) != nil:
 		return StatedAbsent
-	case !o.Address.InAzure():
+	case o.lostValue:
+		return r.placeLostValue(o)
+	case o.StateOnly():
+		return NotMade
+	case !o.Readable() && r.About(o, model.Ours) != nil && o.ImportID() != "":
+		return r.placeExisting(o)
+	case !o.Readable():
 		if !o.Started() && (r.LogEnded() || r.Blocked(o)) || o.Started() && o.OpenCreate() == nil && !o.FoundExisting() {
 			return NotMade
 		}
 		return MayExistUnseen
-	case condition.Exists():
+	case condition.Exists() || o.Remote.value.How == StateWordUnknown:
 		return r.placeExisting(o)
 	case condition == model.RealitySoftDeleted:
 		return NameHeld
@@ -114,7 +128,7 @@ func (r *Run) placeUnrecorded(o *Object) Standing {
 
 func (r *Run) placeUnseen(o *Object) Standing {
 	switch last := o.LastAttempt(); {
-	case !r.Unanswered(o.Target).Found() && r.createdButUnreadable(o),
+	case (o.Target.Lookup || !r.Unanswered(o.Target).Found()) && r.createdButUnreadable(o),
 		o.FoundExisting() && o.OpenCreate() == nil && r.About(o, model.Ours) == nil:
 		return r.placeExisting(o)
 	case o.Touched() || last != nil && last.FoundExisting() || o.FirstWrite() != nil && !o.Target.Hosted:
@@ -141,9 +155,11 @@ func (r *Run) placeExisting(o *Object) Standing {
 }
 
 func (r *Run) placeDropped(o *Object) Standing {
-	switch approved, condition := o.Approved.value, o.Condition(); {
-	case approved != nil && approved.ImportID != "":
+	switch approved, condition := cmp.Or(o.Approved.value, o.intended, &model.Change{}), o.Condition(); {
+	case approved.Importing || approved.ImportID != "":
 		return ImportPending
+	case o.Action == "" && o.FreshAction() == model.Create:
+		return NewInFreshPlan
 	case o.Action == model.Forget:
 		return Forgotten
 	case o.Action != model.Delete:
@@ -184,17 +200,27 @@ func (r *Run) placeRecorded(o *Object) Standing {
 		return UnreadAndPending
 	case o.Action == model.Delete || o.Predecessor:
 		return MissingAsApproved
-	case o.taintedByRun():
+	case o.TaintedByRun():
 		return MissingTainted
+	case r.parentReplaced(o):
+		return GoneWithParent
 	}
 	return Missing
+}
+
+// parentReplaced reports whether the run's replace has destroyed an object that held this one.
+func (r *Run) parentReplaced(o *Object) bool {
+	id := resid.Key(o.Target.AzureID) + "/"
+	return slices.ContainsFunc(r.replaced, func(parent *Object) bool {
+		return parent != o && !parent.Old.Hosted && parent.Old.AzureID != "" && strings.HasPrefix(id, resid.Key(parent.Old.AzureID)+"/")
+	})
 }
 
 func (r *Run) placeHealthy(o *Object) Standing {
 	switch {
 	case o.Remote.value.Mismatch != "" && !o.Action.Writes():
 		return OtherKind
-	case !o.Address.InAzure() && o.Touched() && !o.Finished() && o.Failure == nil && r.About(o, model.CauseFixed) == nil:
+	case o.Type.Place == restype.Elsewhere && !o.Address.InAzure() && o.Touched() && !o.Finished() && o.Failure == nil && r.About(o, model.CauseFixed) == nil:
 		return CutOffUnseen
 	case o.Tainted() && !o.Predecessor && o.Action != model.Delete:
 		return TaintedHealthy
@@ -223,7 +249,7 @@ func (o *Object) outstanding() bool {
 	case o.Started():
 		return !o.Finished()
 	}
-	return o.Approved.value == nil || len(o.unapplied()) > 0
+	return o.Approved.value == nil || o.Printed || len(o.unapplied()) > 0
 }
 
 // whereStopped says how far a change got. Where the log lacks the error, it takes the Activity Log's.

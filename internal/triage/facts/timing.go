@@ -13,6 +13,8 @@ const (
 	// startSlack and endSlack widen a run's window, since the runner's clock is not Azure's.
 	startSlack = 5 * time.Second
 	endSlack   = 60 * time.Second
+	// mostSkew is how far the two clocks can differ before sign-in fails, with room to spare.
+	mostSkew = 15 * time.Minute
 	// LogLag is how late the Activity Log can be.
 	LogLag = 20 * time.Minute
 	// longestOperation is when an operation with no final event stops being worth waiting for.
@@ -24,10 +26,12 @@ type window struct {
 	Start, End time.Time
 	// correlation is the attempt's frozen correlation ID, in lower case.
 	correlation string
+	// early and late widen the window further, where Azure's clock is shown to differ from the runner's.
+	early, late time.Duration
 }
 
 func (w window) holds(t time.Time) bool {
-	return !w.Start.IsZero() && !t.Before(w.Start.Add(-startSlack)) && (w.End.IsZero() || !t.After(w.End.Add(endSlack)))
+	return !w.Start.IsZero() && !t.Before(w.Start.Add(-startSlack-w.early)) && (w.End.IsZero() || !t.After(w.End.Add(endSlack+w.late)))
 }
 
 func windowOf(c model.Context) window {
@@ -54,6 +58,9 @@ func newTiming(c *model.Case) Timing {
 	if t.Start.IsZero() && c.Plan != nil {
 		t.Start = c.Plan.Timestamp
 	}
+	if t.Start.IsZero() {
+		t.Start = lockedAt(c, t.End)
+	}
 	for i, earlier := range c.Earlier {
 		w, next := windowOf(earlier), t.Start
 		if i+1 < len(c.Earlier) {
@@ -64,6 +71,39 @@ func newTiming(c *model.Case) Timing {
 		t.earlier = append(t.earlier, w)
 	}
 	return t
+}
+
+// lockedAt returns when the last apply before the failure took the lock, as the lock or the blob's versions show.
+func lockedAt(c *model.Case, failed time.Time) time.Time {
+	locks := []*model.Lock{c.Lock}
+	for _, v := range slices.Backward(c.Versions) {
+		locks = append(locks, v.Lock)
+	}
+	for _, lock := range locks {
+		if lock != nil && isApply(lock) && !lock.Created.IsZero() && (failed.IsZero() || lock.Created.Before(failed) && failed.Sub(lock.Created) < longestOperation) {
+			return lock.Created
+		}
+	}
+	return time.Time{}
+}
+
+func isApply(lock *model.Lock) bool { return strings.HasSuffix(lock.Operation, "Apply") }
+
+// allowForSkew widens the run's window where Azure dates a create that the log shows accepted a little outside it.
+func (r *Run) allowForSkew() {
+	for _, o := range r.Objects {
+		made, w := o.AcceptedCreate(), o.FirstWrite()
+		if made == nil || w == nil || o.Action != model.Create || o.Target.Hosted || r.madeByEarlierAttempt(o) || r.Start.IsZero() || r.Overwrites() ||
+			w != o.Writes.value[0] || w.ByPolicy || len(r.Writers(o.Target.AzureID)) > 1 || r.KnowsIdentity() && !r.RanAs(w.Names()...) {
+			continue
+		}
+		if early := r.Start.Sub(w.Start); early > 0 && early < mostSkew {
+			r.early = max(r.early, early)
+		}
+		if late := w.Start.Sub(r.End); !r.End.IsZero() && late > endSlack && late < mostSkew {
+			r.late = max(r.late, late+r.End.Sub(r.Start))
+		}
+	}
 }
 
 func collectedAt(c *model.Case) time.Time {
@@ -91,7 +131,9 @@ func (t *Timing) Before(at time.Time) bool {
 }
 
 // After reports whether a time is later than the run.
-func (t *Timing) After(at time.Time) bool { return !t.End.IsZero() && at.After(t.End.Add(endSlack)) }
+func (t *Timing) After(at time.Time) bool {
+	return !t.End.IsZero() && at.After(t.End.Add(endSlack+t.late))
+}
 
 // Recent reports whether the evidence was read so soon after the failure that events may still be on their way.
 func (t *Timing) Recent() bool { return t.within(LogLag) }
@@ -106,5 +148,5 @@ func (t *Timing) MayStillRun(w *Write) bool {
 
 func (t *Timing) within(d time.Duration) bool {
 	failed := cmp.Or(t.End, t.Start)
-	return !t.AsOf.IsZero() && !failed.IsZero() && t.AsOf.Sub(failed) < d
+	return !t.AsOf.IsZero() && !failed.IsZero() && t.AsOf.Sub(failed) < d+t.late
 }

@@ -12,38 +12,25 @@ func Deviations(approved, later *model.Plan) []model.Finding {
 	return deviations(approved, later, "the approved plan")
 }
 
-// deviations names the earlier plan as standard in its reasons.
-func deviations(approved, later *model.Plan, standard string) (findings []model.Finding) {
-	bySlot, doomed := active(approved), map[string]bool{}
-	for _, ch := range bySlot {
-		if ch.Action.Destroys() {
-			doomed[objectKey(ch)] = true
-		}
-	}
-	// A plan's JSON does not list dynamic blocks, which a saved plan's HCL has.
-	sameView := approved.Saved != nil || later.Saved == nil
+// deviations calls the earlier plan by a name in its reasons.
+func deviations(earlier, later *model.Plan, name string) (findings []model.Finding) {
+	standard := NewStandard(earlier)
 	for ch := range changes(later) {
-		was := bySlot[ch.Slot]
-		switch {
-		case isIdle(ch), Recurs(was, ch):
-		case ch.Action == model.Delete && doomed[objectKey(ch)]:
-			// An object whose destruction was approved may by now be deposed, or at another address.
-		case was == nil || !remains(was, ch):
+		switch j := standard.Judge(later, ch); j.Fit {
+		case OtherAction:
 			rule, had := RuleUnapprovedAction, "left it alone"
 			if ch.Action.Destroys() {
 				rule = RuleUnapprovedDestroy
 			}
-			if was != nil && was.Action != model.NoOp {
-				had = "was to " + verb(was.Action) + " it"
-			}
-			if was != nil && was.Action == ch.Action {
+			if j.Was != nil && j.Was.Action == ch.Action {
 				had = "meant another object at this address"
+			} else if j.Was != nil && j.Was.Action != model.NoOp {
+				had = "was to " + verb(j.Was.Action) + " it"
 			}
-			findings = append(findings, finding(ch.Slot, rule, "the plan would %s; %s %s", deed(ch), standard, had))
+			findings = append(findings, finding(ch.Slot, rule, "the plan would %s; %s %s", deed(ch), name, had))
+		case OtherValue, OtherStart, Unvouched:
+			findings = append(findings, finding(ch.Slot, RuleUnapprovedValue, "the plan changes %s in a way that %s does not show", strings.Join(j.Names, ", "), name))
 		default:
-			if names := unapprovedValues(was, ch, sameView); len(names) > 0 {
-				findings = append(findings, finding(ch.Slot, RuleUnapprovedValue, "the plan gives %s a value that %s did not have", strings.Join(names, ", "), standard))
-			}
 		}
 	}
 	return findings
@@ -94,36 +81,11 @@ func remains(approved, later *model.Change) bool {
 		return was == model.Update || was.Creates()
 	case later.Action.Replaces():
 		return was.Replaces() || was == model.Create && later.Reason == reasonTainted
+	case later.Action == model.ForgetThenCreate:
+		return was == model.ForgetThenCreate
 	case later.Action == model.Forget:
 		// Keeping an object does less than deleting it.
 		return was == model.Forget || was == model.Delete
 	}
 	return false
-}
-
-// unapprovedValues names the attributes in which the later change departs from the approved one.
-func unapprovedValues(approved, later *model.Change, sameView bool) (names []string) {
-	wasUnknown, isUnknown := unknownIn(approved), unknownIn(later)
-	for _, name := range approved.After.Changed(later.After) {
-		if name == "timeouts" {
-			continue // giving an operation longer is how a timeout is fixed, and Azure never sees it
-		}
-		want, got := leavesAt(approved.After, name), leavesAt(later.After, name)
-		// What was left to the provider is unknown too, and is no licence to set it now.
-		free := wasUnknown
-		if sameView && len(approved.Arguments) > 0 && slices.Contains(later.Arguments, name) && !slices.Contains(approved.Arguments, name) {
-			free = nil
-		}
-		lacking, extra := want.without(got, isUnknown), got.without(want, free)
-		if later.Action == model.Update {
-			// What an update leaves as it finds it is not its doing.
-			found := leavesAt(later.Before, name)
-			extra = extra.without(found, nil)
-			lacking = lacking.without(lacking.without(found, nil), nil)
-		}
-		if len(lacking)+len(extra) > 0 {
-			names = append(names, name)
-		}
-	}
-	return names
 }

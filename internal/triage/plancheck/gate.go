@@ -25,19 +25,25 @@ type gate struct {
 	drift map[model.Slot]*model.Change
 }
 
-// Gate holds a recovery plan to d, the unmasked diagnosis of c. Expected are
-// what remains of the approved plan and the recommended imports or, for a
-// rollback, the reverse plan. A -target plan passes only with a targetReason.
-func Gate(c *model.Case, d *model.Diagnosis, p *model.Plan, targetReason string) *model.Check {
+// Unproven is what the proof holds against a plan, and what would settle that.
+type Unproven struct {
+	Findings, Warnings []model.Finding
+	Next               []string
+}
+
+// GateWith holds a recovery plan to d, the unmasked diagnosis of c. It checks where the plan was made, and that the plan
+// follows the decision: its imports, untaints and deletes, or its revert. The proof has judged each change by itself.
+// A -target plan passes only if the run was targeted too, or with a targetReason.
+func GateWith(c *model.Case, d *model.Diagnosis, p *model.Plan, proof Unproven, targetReason string) *model.Check {
 	g := &gate{
-		Check: newCheck(p), c: c, d: d, p: p, approved: active(c.Plan),
+		Check: newCheck(p), c: c, d: d, p: p, approved: active(cmp.Or(c.Amended, c.Plan)),
 		rows: make(map[model.Slot]*model.Row, len(d.Rows)), steps: map[model.Address]model.StepKind{},
 		drift: active(&model.Plan{Changes: p.Drift}),
 	}
 	for i := range d.Rows {
 		g.rows[d.Rows[i].Slot] = &d.Rows[i]
 	}
-	for _, step := range d.Steps {
+	for _, step := range d.Plan {
 		if step.Kind == model.StepUntaint || step.Kind == model.StepDelete {
 			g.steps[step.Address] = step.Kind
 		}
@@ -46,12 +52,13 @@ func Gate(c *model.Case, d *model.Diagnosis, p *model.Plan, targetReason string)
 	g.checkKind(targetReason)
 	g.checkOrigin()
 	g.checkObjects()
-	if Undoing(d) {
+	g.blockOthers(proof.Findings)
+	if g.Warnings = append(g.Warnings, proof.Warnings...); Undoing(d) {
 		g.checkRollback()
 	} else {
-		g.checkForward()
+		g.warnOfApprovedLoss()
 	}
-	g.conclude()
+	g.conclude(proof.Next)
 	return g.Check
 }
 
@@ -86,19 +93,19 @@ func (g *gate) checkKind(targetReason string) {
 		g.block(whole, RuleRefreshOnly, "the plan only refreshes the state, so it does not show what the recovery would do")
 	}
 	switch {
-	case !g.p.Partial:
+	case g.p.Saved != nil && g.p.Saved.Destroy != g.c.Mode().Destroy && g.c.Amended == nil && !Undoing(g.d):
+		g.block(whole, RuleOtherMode, "only one of the run and this plan has -destroy")
+	case !g.partial():
 	case targetReason == "":
 		g.block(whole, RuleTargeted, "the plan covers only part of the stack (-target or -exclude), and hides what the rest would do")
 	default:
 		g.TargetReason = targetReason
 		g.warn(whole, RuleTargeted, "the plan covers only part of the stack, as an exception")
 	}
-	for _, open := range g.d.Gates {
-		if open.Status != model.Pass && (open.Name == model.GateWriter || open.Name == model.GateCause) && len(open.Evidence) > 0 {
-			g.warn(whole, RuleOpenGate, "when the case was collected, %s: %s", open.Label, open.Evidence[0])
-		}
-	}
 }
+
+// partial reports whether the plan leaves out a part of the stack that the run did not.
+func (g *gate) partial() bool { return g.p.Partial && !InMode(g.p, g.c.Mode()) }
 
 // checkObjects holds each change to what the case knows of its object.
 func (g *gate) checkObjects() {
@@ -116,7 +123,7 @@ func (g *gate) checkObjects() {
 		delete(imports, ch.Address)
 	}
 	for _, left := range g.d.Imports {
-		if imports[left.To] != "" && !g.p.Partial && !g.p.Errored && !g.p.RefreshOnly {
+		if imports[left.To] != "" && !g.partial() && !g.p.Errored && !g.p.RefreshOnly {
 			g.block(model.Slot{Address: left.To}, RuleMissingImport, "this run created it and the plan leaves it out, so it would stay in Azure with nothing managing it")
 		}
 	}
@@ -143,10 +150,12 @@ func (g *gate) checkObject(ch *model.Change, row *model.Row) {
 	adopted := unrecorded && row.State == model.Absent && !ch.Before.IsNull()
 	switch step := g.steps[ch.Address]; {
 	case step == model.StepDelete && ch.Action == model.Create:
-		g.warn(ch.Slot, RuleNameTaken, "its create fails unless the Failed object has been deleted, as the steps say")
+		g.block(ch.Slot, RuleNameTaken, "the Failed object had not been deleted when the evidence was read, so its create would fail. Delete it, and check with --live")
 	case step == model.StepDelete:
+	case g.c.Amended != nil && row.Class != model.ClassCreatedNotRecorded && !adopted:
+		// The new plan may use other names, so only the proof can judge its creates.
 	case ch.Action == model.Create && row.Reality == model.RealitySoftDeleted:
-		g.warn(ch.Slot, RuleNameTaken, "a soft-deleted object held its name when the case was collected")
+		g.block(ch.Slot, RuleNameTaken, "a soft-deleted object held its name when the evidence was read")
 	case adopted && ch.Action.Destroys():
 		g.Findings = append(g.Findings, importThenReplace(ch))
 	case adopted && isAnother(idOf(ch), row):
@@ -156,7 +165,7 @@ func (g *gate) checkObject(ch *model.Change, row *model.Row) {
 		g.block(ch.Slot, RuleAlreadyExists, "the plan would create it, but it exists: %s", row.Finding)
 	case ch.Action == model.Create && row.State == model.Present && row.Reality.Exists() && !g.gone(ch.Slot):
 		g.block(ch.Slot, RuleAlreadyExists, "the plan would create it, but the state and Azure have it already")
-	case ch.Action == model.Create && row.Class == model.ClassUnknown && row.State != model.Present:
+	case ch.Action == model.Create && row.Class == model.ClassUnknown && row.State != model.Present && row.Action != "":
 		g.block(ch.Slot, RuleMayExist, "the plan would create it, and the case does not show that it is absent: %s", row.Finding)
 	case Undoing(g.d) || !ch.Action.Replaces() || ch.Deposed != "":
 	case step == model.StepUntaint:
@@ -173,12 +182,7 @@ func isAnother(id string, row *model.Row) bool {
 	return plain && expected && resid.Key(id) != resid.Key(row.ImportID) && resid.Key(id) != resid.Key(row.AzureID)
 }
 
-func (g *gate) checkForward() {
-	if g.c.Plan != nil {
-		g.blockOthers(Deviations(g.c.Plan, g.p))
-	} else {
-		g.blockOthers(g.beyondLog())
-	}
+func (g *gate) warnOfApprovedLoss() {
 	for _, loss := range dataLoss(g.p) {
 		if was := g.approved[loss.Slot]; was != nil && was.Action.Destroys() {
 			g.warn(loss.Slot, RuleDataLoss, "as approved, %s", loss.Reason)
@@ -186,43 +190,23 @@ func (g *gate) checkForward() {
 	}
 }
 
-// beyondLog stands in where the case has no approved plan: an object may be
-// changed or destroyed only if the log shows the run at work on it.
-func (g *gate) beyondLog() (findings []model.Finding) {
-	g.Unchecked = append(g.Unchecked, "the values, and which creates were approved: the case has no approved plan")
-	begun, destroying := map[model.Address]bool{}, map[model.Address]bool{}
-	for _, op := range cmp.Or(g.c.Log, &model.ApplyLog{}).Operations {
-		begun[op.Address], destroying[op.Address] = true, destroying[op.Address] || op.Action == model.Delete
-	}
-	for ch := range changes(g.p) {
-		ownTainted := ch.Reason == reasonTainted && begun[ch.Address]
-		switch {
-		case ch.Action.Destroys() && !destroying[ch.Address] && !ownTainted:
-			findings = append(findings, finding(ch.Slot, RuleUnapprovedDestroy, "the plan would %s, and neither an approved plan nor the log shows that this was meant", deed(ch)))
-		case !isIdle(ch) && ch.Action != model.Create && !ch.Importing && !begun[ch.Address]:
-			findings = append(findings, finding(ch.Slot, RuleUnapprovedAction, "the plan would %s, and neither an approved plan nor the log shows that this was meant", deed(ch)))
-		}
-	}
-	return findings
-}
-
-func (g *gate) conclude() {
+func (g *gate) conclude(next []string) {
 	settle(g.Check)
-	g.FullPlanOwed = g.Passed && g.p.Partial
+	g.FullPlanOwed = g.Passed && g.partial()
 	switch {
 	case g.FullPlanOwed:
-		g.Headline = "PASSES, as an exception. A full plan is owing."
+		g.Headline = "PASSES, as an exception. A full plan must follow."
 		g.Next = []string{"Apply it. Then make a full plan, check it and apply it: verify fails until then."}
 	case g.Passed:
 		g.Headline = "PASSES. The plan holds only what the decision expects."
 		g.Next = []string{"Apply this very plan, then verify."}
 	default:
 		g.Headline = "BLOCKED. Do not apply this plan: " + text.Count(len(g.Findings), "objection") + "."
-		g.Next = g.advice()
+		g.Next = g.advice(next)
 	}
 }
 
-func (g *gate) advice() (next []string) {
+func (g *gate) advice(next []string) []string {
 	has := func(rules ...string) bool {
 		return slices.ContainsFunc(g.Findings, func(f model.Finding) bool { return slices.Contains(rules, f.Rule) })
 	}
@@ -239,11 +223,15 @@ func (g *gate) advice() (next []string) {
 		{has(RuleTargeted), "Leave out -target. If there is no other way, give the reason with --allow-target."},
 		{has(RuleOtherState), "If the state has changed since the case was collected, diagnose again with --collect."},
 		{g.Blocks != "", "Add the blocks above to the reverted code."},
-		{has(RuleUnapprovedAction, RuleUnapprovedValue, RuleUnapprovedDestroy), "If the difference is intended, it is a new change: have it approved as one."},
 	} {
 		if tip.applies {
 			next = append(next, tip.text)
 		}
 	}
 	return append(next, "Make a fresh full plan, and check it.")
+}
+
+// Gate is GateWith for a caller that has no proof.
+func Gate(c *model.Case, d *model.Diagnosis, p *model.Plan, targetReason string) *model.Check {
+	return GateWith(c, d, p, Unproven{Findings: Deviations(cmp.Or(c.Plan, p), p)}, targetReason)
 }

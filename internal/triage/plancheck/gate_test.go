@@ -34,6 +34,7 @@ func newScene() *scene {
 	}
 	s.record(disk)
 	s.record(nsg)
+	s.c.State.Objects[1].Attrs = attrs(nsg, `"a":"2"`)
 	return s
 }
 
@@ -44,7 +45,7 @@ func (s *scene) record(a model.Address) {
 func (s *scene) vnetIs(class model.Class, state model.Presence, step model.StepKind) {
 	row := &s.d.Rows[1]
 	row.Class, row.State, row.Reality = class, state, model.RealityHealthy
-	s.d.Steps = []model.Step{{Kind: step, Address: vnet}}
+	s.d.Plan = []model.Step{{Kind: step, Address: vnet}}
 	if state == model.Present {
 		s.record(vnet)
 	}
@@ -79,7 +80,7 @@ func TestGate(t *testing.T) {
 		}},
 		{"the import", "", func(s *scene) { s.needsImport(); s.plans(model.NoOp, imported) }},
 		{"an import by command", "", func(s *scene) { s.needsImport(); s.plans(model.NoOp) }},
-		{"the create after a Failed object is deleted", "", func(s *scene) { s.vnetIs(model.ClassCreatedNotRecorded, model.Absent, model.StepDelete) }},
+		{"the create, while the Failed object is still there", "name_taken", func(s *scene) { s.vnetIs(model.ClassCreatedNotRecorded, model.Absent, model.StepDelete) }},
 		{"a tainted object that must be made again", "", func(s *scene) {
 			s.vnetIs(model.ClassDiverged, model.Present, "")
 			s.plans(model.Replace, tainted)
@@ -117,15 +118,13 @@ func TestGate(t *testing.T) {
 			s.c.Plan.Changes[2].Action = model.Replace
 			s.plans(model.Replace)
 		}},
-		{"an unrelated delete", "unapproved_destroy", func(s *scene) { s.p.Changes[0] = change(disk, model.Delete, "", "") }},
-		{"a delete with no approved plan", "unapproved_destroy", func(s *scene) { s.c.Plan, s.p.Changes[0] = nil, change(disk, model.Delete, "", "") }},
 		{"a rollback to a third value", "unapproved_value", func(s *scene) { s.rollsBack("3") }},
 		{"a rollback that reverts nothing", "not_reverted", func(s *scene) { s.rollsBack("1"); s.p.Changes[1] = change(nsg, model.NoOp, `"a":"2"`, `"a":"2"`) }},
 		{"a rollback that loses data", "data_loss reverse_unrelated", func(s *scene) { s.rollsBack("1"); s.p.Changes[0] = change(disk, model.Delete, "", "") }},
 	} {
 		s := newScene()
 		test.edit(s)
-		check := plancheck.Gate(s.c, s.d, s.p, s.reason)
+		check := plancheck.GateWith(s.c, s.d, s.p, plancheck.Unproven{}, s.reason)
 		wantRules(t, test.name, check.Findings, test.want)
 		if check.Passed != (test.want == "") || check.FullPlanOwed != (s.reason != "") || len(check.Next) == 0 || s.p.Saved == nil && len(check.Unchecked) == 0 {
 			t.Errorf("%s: %+v", test.name, check)
@@ -136,10 +135,9 @@ func TestGate(t *testing.T) {
 func TestGateBlocksAnUnknownCreateAndWarnsOfTheRest(t *testing.T) {
 	s := newScene()
 	s.d.Rows[1].Class = model.ClassUnknown
-	s.d.Gates = []model.Gate{{Name: model.GateWriter, Status: model.Unknown, Evidence: []string{"the lock is held"}}}
 	s.c.Plan.Changes[0] = change(disk, model.Delete, "", "")
 	s.p.Changes[0] = s.c.Plan.Changes[0]
-	check := plancheck.Gate(s.c, s.d, s.p, "")
+	check := plancheck.GateWith(s.c, s.d, s.p, plancheck.Unproven{Warnings: []model.Finding{{Rule: plancheck.RuleOpenGate}}}, "")
 	wantRules(t, "findings", check.Findings, "may_exist")
 	wantRules(t, "warnings", check.Warnings, "open_gate data_loss")
 }

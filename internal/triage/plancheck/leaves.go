@@ -93,3 +93,15 @@ func (p places) add(place string, mask model.Value) places {
 func (p places) covers(place string) bool {
 	return slices.ContainsFunc(p, func(unknown string) bool { return strings.HasPrefix(place, unknown) })
 }
+
+// within returns the leaves that other has too.
+func (l leaves) within(other leaves) leaves { return l.without(l.without(other, nil), nil) }
+
+// at returns the leaves that stand where one of other's does, and notAt the rest.
+func (l leaves) at(other leaves) leaves { return l.without(l.notAt(other), nil) }
+
+func (l leaves) notAt(other leaves) leaves {
+	return slices.DeleteFunc(slices.Clone(l), func(x leaf) bool {
+		return slices.ContainsFunc(other, func(y leaf) bool { return x.place == y.place && x.among == y.among })
+	})
+}

@@ -2,6 +2,7 @@ package plancheck
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"tftriage/internal/model"
@@ -70,7 +71,7 @@ func (g *gate) checkBackend() {
 		}
 	}
 	// The previous commit may well have had other versions.
-	if want := cmp.Or(ran.ProviderLockHash, g.c.Context.ProviderLockHash); want != "" && got.ProviderLockHash != "" && want != got.ProviderLockHash && !Undoing(g.d) {
+	if want := cmp.Or(ran.ProviderLockHash, g.c.Context.ProviderLockHash); want != "" && got.ProviderLockHash != "" && want != got.ProviderLockHash && !Undoing(g.d) && g.c.Amended == nil {
 		g.block(model.Slot{}, RuleOtherProviders, "the plan was made with other provider versions than the run had")
 	}
 }
@@ -109,7 +110,7 @@ func (g *gate) checkPriorObjects() {
 			g.block(ch.Slot, RuleOtherState, "the plan found another object here than the snapshot has: it was made on another state")
 		}
 	}
-	if g.p.Partial || g.p.Errored || g.p.RefreshOnly || g.c.Plan == nil {
+	if g.p.Partial || g.p.Errored || g.p.RefreshOnly || g.c.Plan == nil || g.c.Mode().Destroy {
 		return
 	}
 	for ch := range changes(g.c.Plan) {
@@ -131,7 +132,7 @@ func (g *gate) mayAppear(ch *model.Change) bool {
 	was := g.approved[ch.Slot]
 	if was == nil {
 		row := g.rows[ch.Slot]
-		return g.c.Plan == nil && row != nil && row.Class != model.ClassConverged
+		return row != nil && row.Action.Creates()
 	}
 	return was.Action.Creates() || was.Importing || Undoing(g.d) && was.Action == model.Delete
 }
@@ -139,4 +140,18 @@ func (g *gate) mayAppear(ch *model.Change) bool {
 // refreshedFrom reports whether the plan's refresh began from o: a provider may respell an ID as it reads.
 func (g *gate) refreshedFrom(o *model.Object) bool {
 	return g.drift[o.Slot] != nil && strings.EqualFold(o.ID, idOf(g.drift[o.Slot]))
+}
+
+// InMode reports whether a plan was made with a mode's -destroy, -target and -exclude.
+// A plan's JSON does not list its flags, so there the plan's changes must fit them.
+func InMode(p *model.Plan, want model.Mode) bool {
+	if p.Saved == nil {
+		keeps := func(ch model.Change) bool { return ch.Action != model.Delete }
+		return !p.RefreshOnly && p.Partial == want.Partial() && (!want.Destroy || !slices.ContainsFunc(p.Changes, keeps))
+	}
+	same := func(x, y []string) bool {
+		return slices.Equal(slices.Sorted(slices.Values(x)), slices.Sorted(slices.Values(y)))
+	}
+	got := p.Mode()
+	return !p.RefreshOnly && got.Destroy == want.Destroy && same(got.Targets, want.Targets) && same(got.Excludes, want.Excludes) && (!p.Partial || want.Partial())
 }

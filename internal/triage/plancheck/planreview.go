@@ -18,6 +18,7 @@ const (
 	RuleErrored        = "errored_plan"
 	RuleRefreshOnly    = "refresh_only"
 	RuleTargeted       = "targeted_plan"
+	RuleOtherMode      = "other_mode"
 	RuleNotDecided     = "verdict_forbids_apply"
 	RuleOtherLineage   = "other_lineage"
 	RuleOtherWorkspace = "other_workspace"
@@ -118,7 +119,7 @@ func newCheck(p *model.Plan) *model.Check {
 	t := &check.Changes
 	counts := map[model.Action]*int{
 		model.Create: &t.Create, model.Update: &t.Update, model.Delete: &t.Delete, model.Forget: &t.Forget,
-		model.Replace: &t.Replace, model.ReplaceCreateFirst: &t.Replace,
+		model.Replace: &t.Replace, model.ReplaceCreateFirst: &t.Replace, model.ForgetThenCreate: &t.Replace,
 	}
 	for ch := range changes(p) {
 		if n := counts[ch.Action]; n != nil {
@@ -127,7 +128,10 @@ func newCheck(p *model.Plan) *model.Check {
 		if ch.Importing {
 			t.Import++
 		}
-		if ch.Action == model.Forget {
+		if ch.Action.Writes() && ch.Action != model.Delete {
+			check.Writes = append(check.Writes, ch.Address)
+		}
+		if ch.Action.Forgets() {
 			check.Kept = append(check.Kept, ch.Address)
 		}
 	}

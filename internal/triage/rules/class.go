@@ -8,7 +8,7 @@ import (
 // ClassOf derives an object's class from its standing and its findings.
 func ClassOf(o *facts.Object, found Findings) model.Class {
 	for _, f := range found {
-		if f.Rule.Class != "" {
+		if f.Rule.Class != "" && f.Need.Contradicted() {
 			return f.Rule.Class
 		}
 	}
@@ -19,7 +19,7 @@ func ClassOf(o *facts.Object, found Findings) model.Class {
 		return model.ClassAmbiguousOwner
 	case facts.Orphan:
 		return model.ClassCreatedNotRecorded
-	case facts.Missing, facts.MissingAsApproved, facts.MissingTainted:
+	case facts.Missing, facts.GoneWithParent, facts.MissingAsApproved, facts.MissingTainted:
 		return model.ClassRecordedNotPresent
 	case facts.StillListed, facts.LeftFailed, facts.TaintedHealthy, facts.Successor, facts.Drifted, facts.OtherKind:
 		return model.ClassDiverged
@@ -28,7 +28,7 @@ func ClassOf(o *facts.Object, found Findings) model.Class {
 			return model.ClassRecordedNotPresent
 		}
 		return model.ClassPending
-	case facts.ImportPending, facts.StillDeleting, facts.UnreadAndPending, facts.Busy, facts.Pending:
+	case facts.ImportPending, facts.NewInFreshPlan, facts.ValueLost, facts.StillDeleting, facts.UnreadAndPending, facts.Busy, facts.Pending:
 		return model.ClassPending
 	case facts.Converged, facts.Destroyed, facts.Forgotten:
 		return model.ClassConverged
@@ -43,7 +43,7 @@ func BreakPointOf(r *facts.Run, o *facts.Object, found Findings) model.BreakPoin
 	switch {
 	case o.Is(facts.InWrongState):
 		return model.BreakWrongContext
-	case o.Stopped == facts.Refused, o.Is(facts.Drifted) && update != nil && !update.MayHaveWritten(), len(found.With(SetValues)) > 0:
+	case o.Stopped == facts.Refused, o.Is(facts.Drifted) && update != nil && !update.MayHaveWritten(), len(found.With(SetValues)) > 0 && !o.Touched():
 		return model.BreakRefused
 	case o.Stopped == facts.FailedBeforeSending, o.Stopped == facts.NeverStarted, o.Stopped == facts.BlockedByDependency,
 		o.Is(facts.ImportPending), o.Is(facts.OwnerNotShown) && o.Started() && o.OpenCreate() == nil:

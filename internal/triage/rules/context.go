@@ -31,23 +31,17 @@ var contextRules = []*Rule{{
 		return each(facts.Setting{Name: "subscription", Same: strings.EqualFold, Context: r.Case.Context.Subscription, Checkout: r.Checkout().Subscription}.Disagreement())
 	},
 }, {
-	ID: "other_commit", Need: Correction, Remedy: RestoreContext, Gate: model.GateContext, Runbook: "wrong-context",
-	Doc: "A plan of another commit can hold changes that nobody approved for this run.",
-	Run: func(r *facts.Run) []Finding {
-		return each(facts.Setting{Name: "commit", Same: facts.SamePrefix, Context: r.Case.Context.Commit, Checkout: r.Checkout().Commit}.Disagreement())
-	},
-}, {
 	ID: "other_providers", Need: Correction, Remedy: RestoreContext, Gate: model.GateContext, Runbook: "wrong-context",
 	Doc: "Another provider version can plan other changes, and can upgrade the state so that the pipeline cannot read it.",
 	Run: func(r *facts.Run) []Finding {
 		config := cmp.Or(r.Case.Config, &model.Config{})
-		return holds(differ(r.Saved().ProviderLockHash, r.Case.Context.ProviderLockHash, config.ProviderLockHash, r.Checkout().ProviderLockHash))
+		return holds(differ(r.Saved().ProviderLockHash, r.Case.Context.ProviderLockHash, config.ProviderLockHash) && r.Amended == nil)
 	},
 }, {
 	ID: "other_variables", Need: Correction, Remedy: RestoreContext, Gate: model.GateContext, Runbook: "wrong-context",
 	Doc: "Other variable values make another change than the one that was approved.",
 	Run: func(r *facts.Run) []Finding {
-		return holds(differ(r.Case.Context.VariablesHash, r.Checkout().VariablesHash))
+		return holds(differ(r.Case.Context.VariablesHash, r.Checkout().VariablesHash) && r.Amended == nil)
 	},
 }, {
 	ID: "other_saved_plan", Need: Correction, Remedy: RestoreContext, Gate: model.GateContext, Runbook: "wrong-context",
@@ -60,6 +54,9 @@ var contextRules = []*Rule{{
 	ID: "other_configuration", Need: Correction, Remedy: RestoreContext, Gate: model.GateContext, Runbook: "wrong-context",
 	Doc: "A rerun of other code is a new change, which needs an approval of its own.",
 	Run: func(r *facts.Run) []Finding {
+		if r.Amended != nil {
+			return nil
+		}
 		return named(changedFiles(r.Saved().ConfigFiles, cmp.Or(r.Case.Config, &model.Config{})))
 	},
 }, {
@@ -75,7 +72,7 @@ var contextRules = []*Rule{{
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
 		// A destroy may be that of a deposed object, which has no row once it is gone.
 		last := o.LastAttempt()
-		return holds(o.Action == model.NoOp && last != nil && last.Attempt == r.Case.Log.Attempts && last.Action != model.Delete && !o.Is(facts.InWrongState))
+		return holds(o.Action == model.NoOp && (o.Approved.Get() != nil || r.Case.Log != nil && r.Case.Log.Attempts == 1) && last != nil && last.Attempt == r.Case.Log.Attempts && last.Action != model.Delete && !o.Is(facts.InWrongState))
 	},
 }}
 

@@ -28,6 +28,20 @@ var noticeRules = []*Rule{{
 		return holds(o.Action == model.Replace && o.Address.InAzure() && o.Condition() == model.RealityAbsent && !o.DataLost() && !o.Is(facts.InWrongState))
 	},
 }, {
+	ID: "value_lost", Need: Notice, Runbook: "created-not-recorded",
+	Doc:    "The rerun draws another value. Whatever was built from the lost one, such as a server's password, is changed to match.",
+	Object: stands(facts.ValueLost),
+}, {
+	ID: "namesake_exists", Need: Notice, Runbook: "created-not-recorded",
+	Doc: "Entra ID allows two objects of one name, so the create succeeds. If the older one is from an earlier attempt, the stack then has two.",
+	Object: func(_ *facts.Run, o *facts.Object) []Finding {
+		return holds(o.Is(facts.NotMade) && len(o.Twins) > 0 && o.Target.Note == "")
+	},
+}, {
+	ID: "stopped_on_purpose", Need: Notice, Runbook: "rollback",
+	Doc: "Someone stopped the service on purpose. A revert would not start it.",
+	Run: func(r *facts.Run) []Finding { return each(r.Explained...) },
+}, {
 	ID: "break_glass", Need: Notice, Runbook: "escalate",
 	Doc: "Someone started the run in spite of warnings, and the change record must say so.",
 	Run: func(r *facts.Run) []Finding {

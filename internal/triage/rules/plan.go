@@ -5,46 +5,31 @@ import (
 
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
-	"tftriage/internal/triage/plancheck"
 )
 
 // What shows that the fresh plan does not follow from the state and Azure as they are.
 const (
-	LeftOutOfPlan     facts.Clue = "left_out_of_plan"
-	CreatesRecorded   facts.Clue = "creates_recorded"
-	FoundUnrecorded   facts.Clue = "found_unrecorded"
-	ReplacesAgain     facts.Clue = "replaces_again"
-	UpdateNotShown    facts.Clue = "update_not_shown"
-	WrittenAfterPlan  facts.Clue = "written_after_plan"
-	OtherWriteRunning facts.Clue = "other_write_running"
-	RefreshSawGone    facts.Clue = "refresh_saw_gone"
-	RefreshSawChange  facts.Clue = "refresh_saw_change"
+	LeftOutOfPlan    facts.Clue = "left_out_of_plan"
+	CreatesRecorded  facts.Clue = "creates_recorded"
+	FoundUnrecorded  facts.Clue = "found_unrecorded"
+	ReplacesAgain    facts.Clue = "replaces_again"
+	UpdateNotShown   facts.Clue = "update_not_shown"
+	WrittenAfterPlan facts.Clue = "written_after_plan"
+	RefreshSawGone   facts.Clue = "refresh_saw_gone"
+	RefreshSawChange facts.Clue = "refresh_saw_change"
 )
 
 var planRules = []*Rule{{
-	ID: "unapproved_change", Remedy: AskAuthor, Gate: model.GateFreshPlan, Runbook: "escalate",
-	Doc: "A rerun applies the fresh plan, and nobody has reviewed what is new in it.",
-	Run: func(r *facts.Run) (found []Finding) {
-		if r.Fresh == nil || r.Case.Plan == nil || len(r.WrongState) > 0 {
+	ID: "new_plan_approved", Need: Step, Remedy: PlanAgain, Runbook: "rerun",
+	Doc: "Retry runs the old commit with the old variables. It would not apply the plan that was approved since.",
+	Run: func(r *facts.Run) []Finding {
+		if r.Amended == nil || r.Approved == nil {
 			return nil
 		}
-		for _, d := range plancheck.Deviations(r.Case.Plan, r.Fresh) {
-			f := Finding{Object: r.At(d.Slot), Need: Approval, Detail: facts.Detail{Text: d.Reason}}
-			if d.Rule == plancheck.RuleUnapprovedDestroy {
-				if r.WorthKeeping(f.Object) && f.Object.FreshAction().Replaces() {
-					continue
-				}
-				f.Need = Escalation
-			}
-			found = append(found, f)
-		}
-		return found
-	},
-}, {
-	ID: "destroy_without_plan", Need: Escalation, Remedy: AskAuthor, Runbook: "escalate",
-	Doc: "Nothing shows that anyone meant to destroy the object.",
-	Object: func(_ *facts.Run, o *facts.Object) []Finding {
-		return holds(!o.Approved.IsKnown() && o.FreshAction().Destroys() && o.Last(model.Delete) == nil && (!o.Tainted() || !o.Touched()))
+		return when(slices.ContainsFunc(r.Amended.Changes, func(ch model.Change) bool {
+			fromLog := r.Approved.Printed != "" && ch.Action == model.Update
+			return !fromLog && !r.OriginallyApproved(r.Amended, &ch)
+		}), facts.ByStatement(r.Approval))
 	},
 }, {
 	ID: "fresh_plan_mismatch", Need: Step, Remedy: PlanAgain, Gate: model.GateFreshPlan, Runbook: "rerun",
@@ -53,7 +38,7 @@ var planRules = []*Rule{{
 		if r.Fresh == nil || !r.HasState() {
 			return nil
 		}
-		return each(facts.Detail{Clue: freshPlanMismatch(o)})
+		return each(facts.Detail{Clue: freshPlanMismatch(r, o)})
 	},
 }, {
 	ID: "fresh_plan_outdated", Need: Step, Remedy: PlanAgain, Gate: model.GateFreshPlan, Runbook: "rerun",
@@ -66,11 +51,13 @@ var planRules = []*Rule{{
 	},
 }}
 
-func freshPlanMismatch(o *facts.Object) facts.Clue {
+func freshPlanMismatch(r *facts.Run, o *facts.Object) facts.Clue {
 	recorded := o.InState() && !o.RefreshFoundGone()
 	switch fresh := o.Fresh.Get(); {
 	case fresh == nil:
-		if recorded || !o.InState() && o.Action.Creates() {
+		// A targeted plan leaves out the rest of the stack, and a new approval may drop a create.
+		wanted := !o.InState() && o.Action.Creates() && (r.Amended == nil || o.Amended != nil)
+		if wanted || recorded && (!r.Fresh.Partial || o.Action.Writes()) {
 			return LeftOutOfPlan
 		}
 	case fresh.Action == model.Create && recorded:
@@ -91,8 +78,6 @@ func outdated(r *facts.Run, o *facts.Object) facts.Detail {
 	switch w := r.LastByOthers(o); {
 	case w != nil && r.AfterFreshPlan(w):
 		return facts.Detail{Clue: WrittenAfterPlan, Write: w}
-	case o.Action.Writes() && r.MayStillRun(w):
-		return facts.Detail{Clue: OtherWriteRunning, Write: w}
 	case o.Drift == nil || found.IsNull():
 	case o.RefreshFoundGone():
 		return facts.Detail{Clue: RefreshSawGone}

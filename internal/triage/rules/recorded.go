@@ -21,8 +21,13 @@ var recordedRules = []*Rule{{
 	Object: func(_ *facts.Run, o *facts.Object) []Finding { return holds(leftFailedByRun(o)) },
 }, {
 	ID: "state_claims_refused_update", Need: Escalation, Remedy: SetValues, Class: model.ClassDiverged, Runbook: "refused",
-	Doc:    "The provider stores an update's values even when Azure refuses them. If a refresh cannot read them, no plan sends them again.",
-	Object: func(_ *facts.Run, o *facts.Object) []Finding { return named(claimedValues(o)) },
+	Doc: "The provider stores an update's values even when Azure refuses them. If a refresh cannot read them, no plan sends them again.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		if r.Amended != nil {
+			return nil
+		}
+		return named(claimedValues(o))
+	},
 }, {
 	ID: "still_busy", Need: Wait, Remedy: LookAgain, Runbook: "wait",
 	Doc: "A rerun would overlap the operation that Azure is still working on, and that operation may yet fail.",
@@ -30,18 +35,10 @@ var recordedRules = []*Rule{{
 		return holds(o.Is(facts.StillDeleting) || busyWithRun(r, o))
 	},
 }, {
-	ID: "delete_unanswered", Need: Wait, Remedy: LookAgain, Runbook: "wait",
-	Doc: "An object with no state word looks healthy until it is gone.",
-	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		last := o.LastAttempt()
-		return holds(last != nil && last.Action == model.Delete && last.MayHaveWritten() && slices.ContainsFunc(lostAnswers, last.FailedWith) &&
-			o.Is(facts.Pending) && o.Resource() != nil && o.Remote.Get().Word == "" && !o.Target.Hosted && r.Recent() && o.LastByRun(model.VerbDelete) == nil)
-	},
-}, {
 	ID: "recorded_not_present", Need: Evidence, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
 	Doc: "Someone deleted the object, or tftriage looked in the wrong place. A rerun would create it again, empty.",
-	Object: func(_ *facts.Run, o *facts.Object) []Finding {
-		if !o.Is(facts.Missing) {
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		if !o.Is(facts.Missing) || o.Amended != nil && o.Amended.Action == model.Create && (!o.Type.HoldsData || r.About(o, model.LossAccepted) != nil) {
 			return nil
 		}
 		f := Finding{Detail: facts.Detail{Clue: NoDeleteLogged, Write: o.LatestWrite()}}
@@ -72,17 +69,11 @@ var recordedRules = []*Rule{{
 	Doc:    "A rerun destroys a tainted object with everything in it, although the object works.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding { return holds(r.WorthKeeping(o)) },
 }, {
-	ID: "tainted_made_again", Need: Step, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "recorded-pipeline-failed",
-	Doc: "The rerun destroys the object and creates it again, and its provisioners run a second time.",
-	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		return holds(o.Is(facts.TaintedHealthy) && o.Action.Creates() && !r.WorthKeeping(o))
-	},
-}, {
 	ID: "dependency_not_ready", Need: Step, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "failed-object",
 	Doc: "A write to a busy object, or below a Failed one, is refused.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
 		busy := o.Is(facts.Busy) && !busyWithRun(r, o) && (o.Action.Writes() || r.DependedOn(o))
-		failed := o.Is(facts.LeftFailed) && !leftFailedByRun(o) && !o.Leaving() && r.DependedOn(o)
+		failed := o.Is(facts.LeftFailed) && !leftFailedByRun(o) && !o.Leaving() && !o.Tainted() && r.DependedOn(o)
 		return when(busy || failed, facts.Detail{Text: o.Remote.Get().Word})
 	},
 }, {
@@ -110,14 +101,8 @@ var recordedRules = []*Rule{{
 	},
 }}
 
-// lostAnswers are the causes that can end an operation in Terraform while Azure goes on with it.
-var lostAnswers = []model.Cause{
-	model.CauseTimeout, model.CauseAuthExpired, model.CauseThrottled, model.CauseInterrupted, model.CauseProviderCrash, model.CauseUnknown,
-	model.CauseNetwork, model.CauseServiceFault, model.CauseSignInFailed,
-}
-
 func leftFailedByRun(o *facts.Object) bool {
-	return o.Is(facts.LeftFailed) && (o.Touched() || o.ReachedAzure()) && !o.Leaving()
+	return o.Is(facts.LeftFailed) && (o.Touched() || o.ReachedAzure()) && !o.Leaving() && (!o.TaintedByRun() || o.MayHoldData())
 }
 
 func busyWithRun(r *facts.Run, o *facts.Object) bool {

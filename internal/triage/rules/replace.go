@@ -9,8 +9,10 @@ import (
 
 var replaceRules = []*Rule{{
 	ID: "replace_lost_data", Need: Escalation, Remedy: RestoreData, Runbook: "data-loss",
-	Doc:    "A rerun makes an empty object, and the application may start on it. Backups of the old one are expiring meanwhile.",
-	Object: func(_ *facts.Run, o *facts.Object) []Finding { return holds(o.DataLost() && !o.Remade()) },
+	Doc: "A rerun makes an empty object, and the application may start on it. Backups of the old one are expiring meanwhile.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		return holds(o.DataLost() && !o.Remade() && r.About(o, model.LossAccepted) == nil)
+	},
 }, {
 	ID: "deposed_is_live", Need: Escalation, Remedy: Forget, Class: model.ClassDiverged, Runbook: "state-surgery",
 	Doc: "The rerun destroys the deposed object by its ID, and that ID is now the live object's.",

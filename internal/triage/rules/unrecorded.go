@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"slices"
+
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
 )
@@ -35,6 +38,12 @@ var unrecordedRules = []*Rule{{
 			return each(facts.Detail{Clue: OtherKind, Text: mismatch})
 		}
 		names := r.UnlikeApproved(o)
+		if len(names) > 0 && o.FirstWrite() == nil && r.Recent() && !slices.ContainsFunc(names, func(path string) bool {
+			return o.Type.OneCall && facts.TopAttribute(path) != "tags" || path == "location"
+		}) {
+			// The write's event will show whether a policy, or a later call that was never made, explains the difference.
+			return []Finding{{Need: Wait, Remedy: LookAgain, Detail: facts.Detail{Clue: OtherValues, Names: names}}}
+		}
 		return when(len(names) > 0, facts.Detail{Clue: OtherValues, Names: names})
 	},
 }, {
@@ -69,10 +78,35 @@ var unrecordedRules = []*Rule{{
 		return each(o.Owner.Get().For)
 	},
 }, {
+	ID: "orphan_not_importable", Need: Step, Remedy: RemoveOrphan, Runbook: "created-not-recorded",
+	Doc: "A password cannot be imported, and its value is lost. It stays valid until someone removes it.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		return when(r.SoundOrphan(o) && o.Target.Note != "" && o.ImportID() == "", facts.Detail{Text: o.Target.Note})
+	},
+}, {
+	ID: "orphan_state_unknown", Need: Evidence, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
+	Doc: "tftriage does not know what Azure's word for the object's state means. The object may be busy or broken.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		return when(o.Is(facts.Orphan) && o.Remote.Get().How == facts.StateWordUnknown, r.Seen(o))
+	},
+}, {
+	ID: "orphan_not_declared", Need: Escalation, Remedy: AskAuthor, Runbook: "wrong-context",
+	Doc:    "The log may be another stack's, or the resource has been removed since. An import block for it would fail, or adopt it into the wrong state.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding { return holds(o.Is(facts.Orphan) && !r.Declares(o)) },
+}, {
+	ID: "import_resets_arguments", Need: Step, Remedy: IgnoreChanges, Runbook: "import",
+	Doc: "The random provider imports a value with default arguments. The plan would then replace the value, and everything that is named after it.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		if !o.StateOnly() || !r.Importable(o) {
+			return nil
+		}
+		return named(r.ResetByImport(o))
+	},
+}, {
 	ID: "import_id_unknown", Need: Evidence, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "import",
 	Doc: "An import block needs the provider's exact ID. A guessed one could adopt another object.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		return when(r.SoundOrphan(o) && o.ImportID() == "", facts.Detail{Text: o.Target.Why})
+		return when(r.SoundOrphan(o) && o.Target.Note == "" && o.ImportID() == "", facts.Detail{Text: o.Target.Why})
 	},
 }, {
 	ID: "create_may_exist", Need: Evidence, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
@@ -81,21 +115,16 @@ var unrecordedRules = []*Rule{{
 		if !o.Is(facts.MayExist, facts.MayHaveStarted) {
 			return nil
 		}
-		return each(r.Seen(o))
+		f := Finding{Detail: r.Seen(o)}
+		if f.Clue == facts.SubscriptionGuessed {
+			f.Remedy = NameSubscription
+		}
+		return []Finding{f}
 	},
 }, {
 	ID: "create_may_exist_elsewhere", Need: Step, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
 	Doc:    "tftriage cannot read this provider's service. A rerun may collide with the object, or make a second one.",
 	Object: stands(facts.MayExistUnseen),
-}, {
-	ID: "create_not_looked_up", Need: Step, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
-	Doc: "Someone else may have taken the name.",
-	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		if !o.Is(facts.NotMade) || o.Condition() != model.RealityUnknown {
-			return nil
-		}
-		return each(r.Unanswered(o.Target))
-	},
 }, {
 	ID: "only_an_export_lacks_it", Need: Step, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
 	Doc: "The provider found the object. A saved listing that lacks it may have been filtered.",
@@ -103,9 +132,19 @@ var unrecordedRules = []*Rule{{
 		return holds(o.Is(facts.NotMade) && o.Started() && o.LastAttempt().FoundExisting() && r.OnlyAnExportLacks(o) && r.About(o, model.NotThere) == nil)
 	},
 }, {
+	ID: "leftover_blocks_create", Need: Step, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "failed-object",
+	Doc: "Azure keeps a virtual machine's OS disk when the machine is deleted. The next create fails on that disk's name.",
+	Object: func(r *facts.Run, o *facts.Object) (found []Finding) {
+		for _, id := range o.Target.Leftovers {
+			left := o.Is(facts.NotMade) && len(r.Managers(id)) == 0 && r.Look(resid.Target{AzureID: id}).Condition.Exists()
+			found = append(found, when(left, facts.Detail{Got: id})...)
+		}
+		return found
+	},
+}, {
 	ID: "name_soft_deleted", Need: Step, Remedy: RecoverDeleted, Runbook: "soft-deletion",
 	Doc:    "A soft-deleted object keeps its name, so the create fails, or silently recovers the old contents.",
-	Object: stands(facts.NameHeld),
+	Object: func(r *facts.Run, o *facts.Object) []Finding { return holds(o.Is(facts.NameHeld) && !r.SteersClear(o)) },
 }}
 
 // How an orphan differs from what was approved.
@@ -115,7 +154,7 @@ const (
 )
 
 func ownerNotShown(r *facts.Run, o *facts.Object) []Finding {
-	if !o.Is(facts.OwnerNotShown) {
+	if !o.Is(facts.OwnerNotShown) || r.SteersClear(o) && len(o.Owner.Get().Against) > 0 {
 		return nil
 	}
 	f := Finding{Need: Escalation, Remedy: AskOwner}

@@ -101,7 +101,7 @@ func unplannedChanges(r *facts.Run) (found []Finding) {
 		}
 	}
 	for _, o := range r.Objects {
-		if d := s.unplannedChange(o); d.Found() {
+		if d := s.unplannedChange(o); d.Found() && o.Amended == nil {
 			found = append(found, Finding{Object: o, Detail: d})
 		}
 	}

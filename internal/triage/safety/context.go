@@ -2,6 +2,7 @@ package safety
 
 import (
 	"cmp"
+	"slices"
 
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
@@ -10,14 +11,18 @@ import (
 
 // Grounds and gaps for whether the state and the code are the run's.
 const (
-	SameLineage       facts.Clue = "same_lineage"
-	PlannedOnNoState  facts.Clue = "planned_on_no_state"
-	StateNotRead      facts.Clue = "state_not_read"
-	NoLineageExpected facts.Clue = "no_lineage_expected"
-	NoLineageInState  facts.Clue = "no_lineage_in_state"
-	SameConfiguration facts.Clue = "same_configuration"
-	SameCommit        facts.Clue = "same_commit"
-	NoContext         facts.Clue = "no_context"
+	SameLineage         facts.Clue = "same_lineage"
+	PlannedOnNoState    facts.Clue = "planned_on_no_state"
+	StateNotRead        facts.Clue = "state_not_read"
+	NoLineageExpected   facts.Clue = "no_lineage_expected"
+	VersionHasLock      facts.Clue = "version_has_lock"
+	SameIDs             facts.Clue = "same_ids"
+	EmptyAndOnlyCreates facts.Clue = "empty_and_only_creates"
+	SameConfiguration   facts.Clue = "same_configuration"
+	SameCommit          facts.Clue = "same_commit"
+	PlansAgree          facts.Clue = "plans_agree"
+	CodeIsAGuess        facts.Clue = "code_is_a_guess"
+	SubscriptionKnown   facts.Clue = "subscription_known"
 )
 
 // Grounds and gaps for whether anything else may write the state.
@@ -41,15 +46,24 @@ var contextObligations = []*Obligation{{
 	For: AnyAdvice, Claim: "This is the run's state",
 	Rule: rules.Rule{
 		ID: "state_is_the_runs", Gate: model.GateContext, Runbook: "wrong-context",
-		Doc: "The state has the lineage in the saved plan or the frozen context.",
+		Doc: "The state has the lineage in the saved plan or the frozen context. Or a version of its blob carries the run's lock. " +
+			"Or it has an ID from the plan or the log at the same address. Or it is empty, and the plan only creates. Or a person has approved a plan that was made on it.",
 		Run: stateIsTheRuns,
 	},
 }, {
 	For: AnyAdvice, Claim: "This is the run's code",
 	Rule: rules.Rule{
 		ID: "code_is_the_runs", Gate: model.GateContext, Runbook: "wrong-context",
-		Doc: "The configuration is the saved plan's, or the checkout is at the run's commit.",
+		Doc: "The configuration is the saved plan's, or is that of the run's commit. Or a person has approved a later plan. " +
+			"Or the fresh plan agrees with the approved one in every address, action and value. The checkout's HEAD alone is a guess.",
 		Run: codeIsTheRuns,
+	},
+}, {
+	For: AnyAdvice, Claim: "tftriage looked where the run wrote",
+	Rule: rules.Rule{
+		ID: "looked_where_run_wrote", Gate: model.GateContext, Runbook: "wrong-context",
+		Doc: "The subscription comes from the run's plan, log, state or logged writes. Your own default subscription is no ground.",
+		Run: lookedWhereRunWrote,
 	},
 }}
 
@@ -67,7 +81,7 @@ func lockIsIdle(r *facts.Run) result {
 	case facts.LockOfUnknown:
 		return open(rules.Step, rules.ConfirmDead, facts.Detail{Clue: HolderNotKnown, Lock: r.Case.Lock})
 	case facts.LockOfOther:
-		return open(rules.Step, "", facts.Detail{Clue: HolderNotKnown, Lock: r.Case.Lock})
+		return explained(facts.Detail{Clue: HolderNotKnown, Lock: r.Case.Lock})
 	default:
 		return open(rules.Step, rules.GetSource, facts.Detail{Clue: LockNotRead, Source: model.SourceLock})
 	}
@@ -95,28 +109,44 @@ func stateIsTheRuns(r *facts.Run) result {
 	case state == nil:
 		return stateNotRead()
 	case len(r.WrongState) > 0:
-		return open(rules.Step, "", r.WrongState[0])
-	case !r.HasSavedPlan() && r.Case.Context.Lineage == "":
-		return open(rules.Step, rules.GetSource, facts.Detail{Clue: NoLineageExpected, Source: model.SourcePlan})
-	case want.Lineage == "":
-		return shown(clue(PlannedOnNoState))
-	case state.Lineage != want.Lineage:
-		return open(rules.Step, rules.ConfirmContext, clue(NoLineageInState))
+		return explained(r.WrongState[0])
+	case want.Lineage != "" && state.Lineage == want.Lineage && source != facts.SourceStateAtStart:
+		return shown(facts.Detail{Clue: SameLineage, Want: want.Lineage, Source: source})
 	}
-	return shown(facts.Detail{Clue: SameLineage, Want: want.Lineage, Source: source})
+	same, _ := r.LoggedIDs()
+	onlyCreates := r.Approved != nil && !slices.ContainsFunc(r.Objects, func(o *facts.Object) bool { return o.Action != model.Create && o.Action != "" })
+	return first(open(rules.Step, rules.ApprovePlan, clue(NoLineageExpected)),
+		given(r.HasSavedPlan() && want.Lineage == "", PlannedOnNoState),
+		given(r.VersionOfRun() != nil, VersionHasLock),
+		given(same > 0, SameIDs),
+		given(r.HasState() && len(r.Case.State.Objects) == 0 && onlyCreates, EmptyAndOnlyCreates),
+		facts.ByStatement(r.Approval))
 }
 
 func codeIsTheRuns(r *facts.Run) result {
-	ran, here := r.Case.Context.Commit, r.Checkout()
-	switch {
-	case !r.HasContext():
-		return open(rules.Step, rules.GetSource, facts.Detail{Clue: NoContext, Source: model.SourceContext})
-	case len(r.Saved().ConfigFiles) > 0 && len(cmp.Or(r.Case.Config, &model.Config{}).Files) > 0:
-		return shown(clue(SameConfiguration))
-	case len(here.Dirty) > 0:
-		return open(rules.Step, rules.ConfirmContext, facts.Detail{Clue: rules.UncommittedChanges, Names: here.Dirty})
-	case ran != "" && here.Commit != "" && facts.SamePrefix(ran, here.Commit):
-		return shown(facts.Detail{Clue: SameCommit, Want: ran})
+	run := r.Case.Context
+	agrees := r.Approved != nil && r.Fresh != nil && !slices.ContainsFunc(r.Objects, func(o *facts.Object) bool {
+		entries := changeIsApproved(r, o)
+		return len(entries) > 0 && entries[0].Need > rules.Step
+	})
+	// A collection plans the run's commit where that is known, and else the checkout as it is.
+	ofCommit := r.Collected() && run.Commit != "" && run.Origins["commit"] != model.OriginCheckout &&
+		(len(r.Checkout().Dirty) == 0 || !facts.SamePrefix(run.Commit, r.Checkout().Commit))
+	return first(explained(clue(CodeIsAGuess)),
+		facts.ByStatement(r.Approval),
+		given(len(r.Saved().ConfigFiles) > 0 && len(cmp.Or(r.Case.Config, &model.Config{}).Files) > 0, SameConfiguration),
+		given(ofCommit, SameCommit),
+		given(agrees, PlansAgree))
+}
+
+func lookedWhereRunWrote(r *facts.Run) (entries result) {
+	for _, o := range r.Objects {
+		if o.Unrecorded && r.Guessed(o.Target) {
+			entries = append(entries, about(o, open(rules.Step, rules.NameSubscription, r.WhyUnseen(o.Target)))...)
+		}
 	}
-	return nil
+	if entries != nil {
+		return entries
+	}
+	return shown(clue(SubscriptionKnown))
 }

@@ -17,6 +17,8 @@ type Obligation struct {
 	// Claim says what must hold.
 	Claim string
 	For   Advice
+	// Holds is true where the advice is held back while the obligation is open.
+	Holds bool
 }
 
 // Advice is what an obligation is a condition of.
@@ -33,7 +35,7 @@ const (
 
 // All lists the obligations.
 func All() []*Obligation {
-	return slices.Concat(contextObligations, sourceObligations, rerunObligations, adviceObligations)
+	return slices.Concat(contextObligations, sourceObligations, rerunObligations, createObligations, changeObligations, deleteObligations, workObligations, adviceObligations)
 }
 
 // Entry is one obligation as it stands for one object, or for the whole run.
@@ -87,6 +89,25 @@ func shown(ground facts.Detail) result { return result{{Need: rules.Nothing, Det
 // open leaves an obligation open, and says why and what would close it.
 func open(need rules.Need, remedy rules.Remedy, why facts.Detail) result {
 	return result{{Need: need, Remedy: remedy, Detail: why}}
+}
+
+// explained leaves an obligation open where a rule's finding already says why, and what to do.
+func explained(why facts.Detail) result { return open(rules.Step, "", why) }
+
+// first returns the first ground that holds, or else leaves the obligation open.
+func first(otherwise result, grounds ...facts.Detail) result {
+	if i := slices.IndexFunc(grounds, facts.Detail.Found); i >= 0 {
+		return shown(grounds[i])
+	}
+	return otherwise
+}
+
+// given returns a ground if its condition holds.
+func given(condition bool, c facts.Clue) facts.Detail {
+	if !condition {
+		return facts.Detail{}
+	}
+	return clue(c)
 }
 
 func clue(c facts.Clue) facts.Detail { return facts.Detail{Clue: c} }

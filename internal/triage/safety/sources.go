@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"slices"
 
 	"tftriage/internal/model"
@@ -23,7 +24,8 @@ var sourceObligations = []*Obligation{{
 	For: AnyAdvice, Claim: "Every source was read",
 	Rule: rules.Rule{
 		ID: "sources_read", Gate: model.GateEvidence, Runbook: "missing-evidence",
-		Doc: "The case has the context, the approved plan, a whole log, the state, the lock and Azure's answers, and no file is damaged.",
+		Doc: "The case has the context, the configuration, a whole log, the state, the lock, Azure's answers and the whole Activity Log. Every file that may hold evidence could be opened. " +
+			"A statement can waive the log, the Activity Log, the context, the configuration or a file. Resource Graph and Resource Health are never required, since neither can show absence.",
 		Run: sourcesRead,
 	},
 }}
@@ -35,33 +37,52 @@ func sourcesRead(r *facts.Run) result {
 			gaps = append(gaps, open(need, remedy, why)...)
 		}
 	}
+	var waivers result
+	waivable := func(missing bool, subject model.Source, remedy rules.Remedy, why facts.Detail) {
+		st := r.Waiver(subject)
+		if subject == model.SourceLog {
+			// Whoever approves a new plan with no log at hand vouches for the rest.
+			st = cmp.Or(st, r.Approval)
+		}
+		if add(missing && st == nil, rules.Step, remedy, why); missing && st != nil {
+			waivers = append(waivers, shown(facts.ByStatement(st))...)
+		}
+	}
 	lacks := func(missing bool, source model.Source) {
-		add(missing, rules.Step, rules.GetSource, facts.Detail{Clue: SourceMissing, Source: source})
+		why := facts.Detail{Clue: SourceMissing, Source: source}
+		if source == model.SourceLock || source == model.SourceReality {
+			add(missing, rules.Step, rules.GetSource, why)
+		} else {
+			waivable(missing, source, rules.GetSource, why)
+		}
 	}
 	c := r.Case
 	add(c.State == nil, rules.Evidence, rules.GetSource, facts.Detail{Clue: SourceMissing, Source: model.SourceState})
 	add(c.State != nil && c.State.Encrypted, rules.Evidence, rules.GetSource, facts.Detail{Clue: StateEncrypted, Source: model.SourceState})
 	lacks(r.Lock == facts.LockUnread, model.SourceLock)
-	lacks(c.Plan == nil || !r.HasSavedPlan() && c.Context.Lineage == "", model.SourcePlan)
 	lacks(c.Log == nil, model.SourceLog)
 	lacks(!r.HasContext(), model.SourceContext)
+	lacks(c.Config == nil, model.SourceConfig)
 	lacks(!r.AskedAzure(), model.SourceReality)
-	lacks(!r.WholeActivityLog() && slices.ContainsFunc(r.Objects, turnsOnEvents), model.SourceActivity)
+	lacks(!r.WholeActivityLog() && slices.ContainsFunc(r.Objects, writesToARM), model.SourceActivity)
 	for i, gap := range c.Gaps {
-		add(gap.Damaged || gap.Source == model.SourceReality, rules.Step, rules.MendFile, facts.Detail{Clue: SourceFailed, Gap: &c.Gaps[i]})
+		why := facts.Detail{Clue: SourceFailed, Gap: &c.Gaps[i]}
+		repeated := slices.ContainsFunc(c.Gaps[:i], func(other model.Gap) bool { return other.Input && other.Cause == gap.Cause })
+		add(gap.Input && !repeated, rules.Step, rules.SupplyInput, why)
+		fromAzure := gap.Source == model.SourceReality || gap.Source == model.SourceActivity && r.WholeActivityLog()
+		waivable(!gap.Input && (gap.Damaged || fromAzure), cmp.Or(model.Source(gap.File), gap.Source), rules.MendFile, why)
 	}
 	add(r.Provisional(), rules.Step, rules.CollectAgain, clue(PlansNotRun))
-	add(logCutShort(r), rules.Step, rules.CollectAgain, clue(LogCutShort))
-	add(r.HasState() && c.Plan == nil && r.Fresh == nil && !r.LogEnded(), rules.Evidence, "", clue(IntentUnknown))
+	waivable(logCutShort(r), model.SourceLog, rules.CollectAgain, clue(LogCutShort))
+	add(r.HasState() && r.Approved == nil && r.Fresh == nil && !r.LogEnded(), rules.Evidence, "", clue(IntentUnknown))
 	if len(gaps) > 0 {
 		return gaps
 	}
-	return shown(clue(AllSourcesRead))
+	return append(shown(clue(AllSourcesRead)), waivers...)
 }
 
-func turnsOnEvents(o *facts.Object) bool {
-	return o.Is(facts.OwnerNotShown, facts.MayStillAppear, facts.MayExist, facts.MayHaveStarted, facts.Missing) ||
-		o.Condition() == model.RealityProvisioning && o.Action.Writes() || o.InState() && o.Touched() && !o.Finished() && o.Is(facts.Pending, facts.Unconfirmed)
+func writesToARM(o *facts.Object) bool {
+	return o.InARM() && (o.Action.Writes() || o.FreshAction().Writes())
 }
 
 // logCutShort reports whether the log may have lost an operation. A killed job's log
@@ -70,6 +91,5 @@ func logCutShort(r *facts.Run) bool {
 	if r.Case.Log == nil || r.LogEnded() {
 		return false
 	}
-	killed := r.RunFailure(model.CauseInterrupted) != nil || r.JobDead() != nil
-	return !killed || !r.WholeActivityLog() || !r.Settled()
+	return !r.Killed() || !r.WholeActivityLog() || !r.Settled()
 }

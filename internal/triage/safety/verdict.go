@@ -20,6 +20,8 @@ type Decision struct {
 	Need    rules.Need
 	Reasons rules.Findings
 	Verdict model.Verdict
+	// Withheld is true where the verdict calls for an import, a delete, an untaint or a revert whose own proof is still open.
+	Withheld bool
 	// Safe is true only of a rerun whose proof is complete, and against which no finding stands.
 	Safe bool
 }
@@ -30,23 +32,51 @@ func Decide(r *facts.Run, all []*rules.Rule, obligations []*Obligation) *Decisio
 	for _, rule := range all {
 		d.Findings = append(d.Findings, rule.Apply(r)...)
 	}
-	d.Findings = append(d.Findings, d.Proof.Open()...)
+	d.Findings = slices.DeleteFunc(d.Findings, d.refuted)
+	open := d.Proof.Open()
+	d.Findings = append(d.Findings, open.Where(func(f rules.Finding) bool { return f.Remedy != "" || f.Need > rules.Step })...)
+	if !slices.ContainsFunc(d.Findings, func(f rules.Finding) bool { return f.Need > rules.Notice }) {
+		// No rule explains why these are open, so they must speak for themselves.
+		d.Findings = append(d.Findings, open...)
+	}
 	for _, f := range d.Findings {
 		d.Need = max(d.Need, f.Need)
 	}
 	d.Reasons, d.Verdict = d.Findings.Needing(d.Need), d.Need.Verdict()
 	d.Safe = d.Need <= rules.Notice && d.Proof.Complete()
+	d.Withheld = d.Verdict != model.VerdictEscalate && d.Verdict != model.VerdictWait && len(d.HeldBy()) > 0
 	return d
+}
+
+// HeldBy returns the open obligations that hold an import, a delete or a revert back.
+func (d *Decision) HeldBy() rules.Findings {
+	return Proof(slices.DeleteFunc(slices.Clone(d.Proof), func(e Entry) bool { return !e.Holds })).Open()
+}
+
+// Recovered reports whether a verification has passed since the evidence was last collected.
+func (d *Decision) Recovered() bool {
+	v := d.Case.Verification
+	return v != nil && v.Passed && (!d.Collected() || !v.At.Before(d.Case.Collection.StartedAt.Truncate(time.Second)))
+}
+
+// remedies holds the remedy that each kind of advice stands for.
+var remedies = map[Advice]rules.Remedy{Import: rules.ImportIt, Delete: rules.DeleteFailed, Revert: rules.RevertChange}
+
+// refuted reports whether evidence contradicts an obligation of the advice that a finding calls for.
+func (d *Decision) refuted(f rules.Finding) bool {
+	return f.Remedy == rules.DeleteFailed && slices.ContainsFunc(d.Proof, func(e Entry) bool {
+		return e.For == Delete && e.Finding.Object == f.Object && e.Finding.Need > rules.Delete
+	})
 }
 
 // Advice returns the kinds of advice whose obligations bear on the verdict.
 func (d *Decision) Advice() []Advice {
 	advice := []Advice{AnyAdvice}
-	if d.Need <= rules.Approval {
+	if d.Need <= rules.Approval || slices.ContainsFunc(d.Proof, func(e Entry) bool { return e.For == Rerun && e.Finding.Need == d.Need }) {
 		advice = append(advice, Rerun)
 	}
-	for kind, remedy := range map[Advice]rules.Remedy{Import: rules.ImportIt, Delete: rules.DeleteFailed, Revert: rules.RevertChange} {
-		if len(d.Findings.With(remedy)) > 0 {
+	for kind, remedy := range remedies {
+		if len(d.Findings.With(remedy)) > 0 || kind == Delete {
 			advice = append(advice, kind)
 		}
 	}
@@ -108,12 +138,17 @@ func gateOf(name string, findings rules.Findings, proof Proof) Gate {
 			g.Grounds = append(g.Grounds, e.Finding)
 		}
 	}
+	if len(g.Against) == 0 {
+		g.Against = proof.Open().Where(func(f rules.Finding) bool { return f.Rule.Gate == name })
+	}
 	return g
 }
 
 // AzureIsBusy reports whether the wait is for a running operation, and not only for a late event.
 func (d *Decision) AzureIsBusy() bool {
-	return slices.ContainsFunc(d.Findings.Needing(rules.Wait).Objects(), func(o *facts.Object) bool { return o.Condition() == model.RealityProvisioning })
+	return slices.ContainsFunc(d.Findings.Needing(rules.Wait), func(f rules.Finding) bool {
+		return f.Object.Condition() == model.RealityProvisioning || f.Clue == ParentBusy || f.Clue == WriteNotEnded || f.Clue == facts.DirectoryLags
+	})
 }
 
 // LookAgainAt says when waiting may have paid: soon for a running operation, and for a late event within the log's lag.

@@ -3,6 +3,7 @@ package safety
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"tftriage/internal/catalog/resid"
@@ -26,6 +27,8 @@ const (
 	StillPlanned      facts.Clue = "still_planned"
 	PlanIsEmpty       facts.Clue = "plan_is_empty"
 	OnlyRecurring     facts.Clue = "only_recurring_changes"
+	WorkDone          facts.Clue = "work_done"
+	ReplaceNotShown   facts.Clue = "replace_not_shown"
 	FullPlanOwed      facts.Clue = "full_plan_owed"
 	FullPlanChecked   facts.Clue = "full_plan_checked"
 	SignalPasses      facts.Clue = "signal_passes"
@@ -56,7 +59,7 @@ func Verify(d *Decision, after *facts.Run) []Gate {
 	}{
 		{model.GateLineage, v.lineage}, {model.GateSerial, v.serial}, {model.GateUnlocked, v.unlocked},
 		{model.GateAddresses, v.addresses}, {model.GateOrphans, v.orphans}, {model.GateSettled, v.planIsEmpty},
-		{model.GateFullPlan, v.fullPlan}, {model.GateService, v.service},
+		{model.GateWork, v.workDone}, {model.GateFullPlan, v.fullPlan}, {model.GateService, v.service},
 	} {
 		obligation := &Obligation{Rule: rules.Rule{ID: rules.ID(question.gate), Gate: question.gate, Run: func(*facts.Run) result { return question.answer() }}}
 		if proof := Prove(after, []*Obligation{obligation}); len(proof) > 0 {
@@ -146,6 +149,12 @@ func (v *verifier) decided(o *facts.Object) *model.Change {
 	if o == nil {
 		return nil
 	}
+	if v.Amended != nil && !v.Undoing() {
+		if was := o.Approved.Get(); o.Amended == nil && was != nil && was.Action == model.Delete {
+			return was
+		}
+		return o.Amended
+	}
 	if o.Approved.IsKnown() {
 		return o.Approved.Get()
 	}
@@ -164,7 +173,7 @@ func (v *verifier) planIsEmpty() (entries result) {
 		case ch.Importing:
 			entries = append(entries, about(o, fails(clue(ImportNotApplied)))...)
 		case ch.Action == model.NoOp, ch.Action == model.Create && v.Case.Mode().Destroy && !v.Undoing():
-		case plancheck.Recurs(v.decided(v.At(o.Slot)), ch):
+		case plancheck.Recurs(v.decided(v.At(o.Slot)), ch), v.policyRewritesTags(o, ch):
 			recurring++
 		default:
 			entries = append(entries, about(o, fails(clue(StillPlanned)))...)
@@ -174,6 +183,60 @@ func (v *verifier) planIsEmpty() (entries result) {
 		return append(entries, shown(facts.Detail{Clue: OnlyRecurring, Count: recurring})...)
 	}
 	return append(entries, shown(clue(PlanIsEmpty))...)
+}
+
+// policyRewritesTags reports whether an update only sets the approved tags again, which Azure changed as it took the last write.
+// The state then has Azure's tags, since the provider read them back. Someone's later edit would show as drift.
+func (v *verifier) policyRewritesTags(o *facts.Object, ch *model.Change) bool {
+	was := v.decided(v.At(o.Slot))
+	if was == nil || ch.Action != model.Update || !o.InState() || !slices.Equal(plancheck.Changes(ch), []string{"tags"}) {
+		return false
+	}
+	written := v.At(o.Slot).Finished() || v.wroteInRecovery(o.Address)
+	return written && was.After.Get("tags").Same(ch.After.Get("tags")) && o.Recorded.Get().Attrs.Get("tags").Same(ch.Before.Get("tags"))
+}
+
+// wroteInRecovery reports whether a plan that passed its check writes an address, and the state has moved since.
+func (v *verifier) wroteInRecovery(address model.Address) bool {
+	moved := v.after.Case.State != nil && v.after.Case.State.Serial > plancheck.ExpectedStamp(v.Case).Serial
+	return moved && slices.ContainsFunc(v.Case.Checks, func(c model.Check) bool { return c.Passed && slices.Contains(c.Writes, address) })
+}
+
+// workDone asks about the approved work that an empty plan does not vouch for.
+func (v *verifier) workDone() (entries result) {
+	if v.Undoing() {
+		return nil
+	}
+	if !v.after.HasState() {
+		return unread(StateNotRead)
+	}
+	for _, f := range v.Findings.With(rules.RunScript, rules.SetValues) {
+		entries = append(entries, rules.Finding{Object: f.Object, Need: rules.Escalation, Detail: facts.Detail{Clue: cmp.Or(f.Clue, ValueNeverSent), Names: f.Names, Text: f.Text}})
+	}
+	for _, address := range v.RerunMode().Replaces {
+		o := v.At(model.Slot{Address: model.Address(address)})
+		entries = append(entries, about(o, v.wasReplaced(o))...)
+	}
+	return append(entries, shown(clue(WorkDone))...)
+}
+
+// wasReplaced looks for a sign that an object which needed -replace is a new one now.
+func (v *verifier) wasReplaced(o *facts.Object) result {
+	now := v.now(o.Slot)
+	if now == nil || !o.InState() || !strings.EqualFold(now.StateID(), o.StateID()) {
+		return nil
+	}
+	same, other := sameIdentity(o, o.Recorded.Get().Attrs, now.Recorded.Get().Attrs)
+	created := v.after.CreatedAt(now.Target.AzureID)
+	switch {
+	case len(other) > 0, len(same) == 0 && !created.IsZero() && v.Newer(created, v.ApprovedAt()):
+		return nil
+	case len(same) > 0 || !created.IsZero():
+		return fails(clue(ReplaceNotShown))
+	case v.wroteInRecovery(o.Address):
+		return nil
+	}
+	return open(rules.Step, rules.PlanAgain, clue(ReplaceNotShown))
 }
 
 func (v *verifier) fullPlan() (entries result) {

@@ -1,13 +1,25 @@
 package wording
 
 import (
+	"maps"
+
 	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/rules"
 	"tftriage/internal/triage/safety"
 )
 
 // clues holds the sentence for each clue. Where a clue is about an object, the object's address comes before it.
-var clues = map[facts.Clue]string{
+var clues = merged(runClues, proofClues, verifyClues)
+
+func merged[K comparable, V any](tables ...map[K]V) map[K]V {
+	all := map[K]V{}
+	for _, table := range tables {
+		maps.Copy(all, table)
+	}
+	return all
+}
+
+var runClues = map[facts.Clue]string{
 	facts.Stated: "{statement}",
 
 	// What Azure holds.
@@ -33,6 +45,10 @@ var clues = map[facts.Clue]string{
 	facts.NoAnswer:            "Azure did not answer the read",
 	facts.ReadRefused:         "Azure answered the read with {count} {text}, which does not say whether it exists",
 	facts.NotLookedUp:         "nothing in the case shows whether Azure has it",
+	facts.LookupLacksIt:       "it does not exist: the service that would hold it was asked",
+	facts.LookupFailed:        "it could not be looked up: {text}",
+	facts.StateWordUnknown:    "Azure has it, and its answer does not show whether it is settled. Its state is `{text}`",
+	facts.SubscriptionGuessed: "it was looked for in the subscription {got}, which is only your default. The run may have used another",
 
 	// Why an absent object may still appear.
 	facts.HostBusy:          "Azure is still updating the object that would hold it",
@@ -41,6 +57,7 @@ var clues = map[facts.Clue]string{
 	facts.CreateNeverEnded:  "Azure took its create at {written_at} and never reported an end",
 	facts.CreatedYetAbsent:  "its create finished, but Azure does not have it and logged no deletion. Check the subscription, the tenant and the ID",
 	facts.CreateNotRuledOut: "its create may have reached Azure. Only the whole Activity Log, read 20 minutes after the failure, can rule that out",
+	facts.DirectoryLags:     "its create may have taken effect. Entra ID can take two minutes to show a new object",
 	facts.WrittenByOther:    "{writer} wrote it at {written_at}, and no deletion was logged. Azure's 404 may be older than that write",
 
 	// How far a change got.
@@ -58,6 +75,9 @@ var clues = map[facts.Clue]string{
 	facts.FrozenCorrelation:  "its first write, at {written_at}, carries this run's correlation ID",
 	facts.WrittenInWindow:    "the run's identity first wrote it at {written_at}, during the run",
 	facts.AzureRecordsRun:    "Azure records that this run created it at {at}",
+	facts.SharedCorrelation:  "an earlier attempt made it at {written_at}: that write has the same caller and correlation ID as the create of {other}",
+	facts.CreatedDuringRun:   "the run started its create, and it was created at {at}, during the run",
+	facts.SeveralTwins:       "objects of this name were made during the run ({count}), and nothing shows which is this one",
 	facts.RunWroteHost:       "the run wrote the object that holds it at {written_at}, and nobody else did",
 	facts.PolicyWroteFirst:   "a policy deployment made it, at {written_at}",
 	facts.OtherWroteFirst:    "another caller, {writer}, wrote it first, at {written_at}",
@@ -78,21 +98,25 @@ var clues = map[facts.Clue]string{
 	rules.NothingTiesIt:      "it exists, and neither the apply log nor the Activity Log ties it to this run",
 
 	// The state and the code.
-	facts.SettingDiffers:      "{source} has the {setting} {want}, but {against} has {got}",
-	facts.NoStateStored:       "{source} expects a state with the lineage {want}, but the backend holds no state",
-	facts.NoObjectShared:      "this state holds none of the objects that the run found in its state",
-	safety.SameLineage:        "the state has the lineage {want}, as {source} expects",
-	safety.PlannedOnNoState:   "the approved plan was made before any state existed",
-	safety.StateNotRead:       "the state could not be read",
-	safety.NoLineageExpected:  "nothing says which state the run used. A saved plan or a frozen context would",
-	safety.NoLineageInState:   "the state's lineage is not known, since `show -json` drops it. Save the state with `state pull`",
-	safety.SameConfiguration:  "the configuration is the approved plan's",
-	safety.SameCommit:         "the checkout is at the run's commit, {want}",
-	safety.NoContext:          "the case does not say which commit, workspace and backend the run had",
-	rules.UncommittedChanges:  "the checkout has uncommitted changes in {names}",
-	rules.CommitNotMerged:     "the commit is not on the upstream branch",
-	rules.LockFromWorkstation: "the lock was taken on a workstation, by {who}",
-	rules.RanAsPerson:         "the apply ran as a person, {who}, so probably on a workstation",
+	facts.SettingDiffers:       "{source} has the {setting} {want}, but {against} has {got}",
+	facts.NoStateStored:        "{source} expects a state with the lineage {want}, but the backend holds no state",
+	facts.NoObjectShared:       "this state holds none of the objects that the run found in its state",
+	safety.SameLineage:         "the state has the lineage {want}, as {source} expects",
+	safety.PlannedOnNoState:    "the approved plan was made before any state existed",
+	safety.StateNotRead:        "the state could not be read",
+	safety.NoLineageExpected:   "nothing shows that this is the state that the run used. A saved plan, a frozen context or an ID in the log would",
+	safety.VersionHasLock:      "a version of the state's blob carries the run's lock",
+	safety.SameIDs:             "the state has IDs from the run's plan or log at the same addresses",
+	safety.EmptyAndOnlyCreates: "the state is empty, and the run's plan only creates",
+	safety.SubscriptionKnown:   "each subscription comes from the run's own plan, log, state or writes",
+	safety.PlansAgree:          "the fresh plan agrees with the approved one in every address, action and value shown",
+	safety.CodeIsAGuess:        "nothing gives the run's commit, so the checkout's code is only a guess",
+	safety.SameConfiguration:   "the configuration is the approved plan's",
+	safety.SameCommit:          "the plans were made from the run's commit",
+	rules.UncommittedChanges:   "the checkout has uncommitted changes in {names}",
+	rules.CommitNotMerged:      "the commit is not on the upstream branch",
+	rules.LockFromWorkstation:  "the lock was taken on a workstation, by {who}",
+	rules.RanAsPerson:          "the apply ran as a person, {who}, so probably on a workstation",
 
 	// Other writers.
 	safety.LockIsFree:       "the state's lock is free",
@@ -129,22 +153,21 @@ var clues = map[facts.Clue]string{
 	safety.TerraformFinished: "Terraform finished. Whatever failed came after it",
 
 	// The fresh plan.
-	facts.NoFreshPlan:       "there is no fresh plan",
-	facts.FreshPlanErrored:  "the fresh plan ended in an error",
-	facts.FreshPlanMode:     "the fresh plan was not made with the run's flags",
-	facts.FreshPlanTooOld:   "the fresh plan was made before the run failed",
-	safety.FreshPlanUsable:  "the fresh plan was made after the failure, and has {changes}",
-	safety.NothingApproved:  "without the approved plan, nothing says which changes are expected",
-	safety.PlanBeforeSteps:  "the fresh plan was made before the steps below",
-	rules.LeftOutOfPlan:     "the fresh plan leaves it out, so that plan is of another configuration or state",
-	rules.CreatesRecorded:   "the fresh plan creates it although the state has it, so that plan is of another state",
-	rules.FoundUnrecorded:   "the fresh plan found it in the state, which lacks it, so that plan is of another state",
-	rules.ReplacesAgain:     "its replace has finished, and the fresh plan would replace it again",
-	rules.UpdateNotShown:    "the fresh plan updates it and does not show how. The approved plan had no such update",
-	rules.WrittenAfterPlan:  "{writer} changed it at {written_at}, after the fresh plan was made",
-	rules.OtherWriteRunning: "{writer} began a {write} at {written_at}, and Azure has not finished it",
-	rules.RefreshSawGone:    "the refresh-only plan found it gone, and the fresh plan did not",
-	rules.RefreshSawChange:  "the refresh-only plan found a change in {names}, and the fresh plan did not",
+	facts.NoFreshPlan:        "there is no fresh plan",
+	facts.FreshPlanErrored:   "the fresh plan ended in an error",
+	facts.FreshPlanMode:      "the fresh plan was not made with the run's flags ({names})",
+	facts.FreshPlanTooOld:    "the fresh plan was made before the run failed",
+	safety.FreshPlanUsable:   "the fresh plan was made after the failure, and has {changes}",
+	safety.NothingApproved:   "no saved plan and no log shows what was approved, so someone must approve the fresh plan",
+	safety.PlanNotUnderstood: "the plan has parts that this version of tftriage does not know: {names}",
+	rules.LeftOutOfPlan:      "the fresh plan leaves it out, so that plan is of another configuration or state",
+	rules.CreatesRecorded:    "the fresh plan creates it although the state has it, so that plan is of another state",
+	rules.FoundUnrecorded:    "the fresh plan found it in the state, which lacks it, so that plan is of another state",
+	rules.ReplacesAgain:      "its replace has finished, and the fresh plan would replace it again",
+	rules.UpdateNotShown:     "the fresh plan updates it and does not show how. The approved plan had no such update",
+	rules.WrittenAfterPlan:   "{writer} changed it at {written_at}, after the fresh plan was made",
+	rules.RefreshSawGone:     "the refresh-only plan found it gone, and the fresh plan did not",
+	rules.RefreshSawChange:   "the refresh-only plan found a change in {names}, and the fresh plan did not",
 
 	// Objects that are not as they should be.
 	rules.ProviderReadIt:   "the provider read it, but Azure's answer lacks it. Check the subscription, the tenant, your permissions and the ID",
@@ -157,45 +180,27 @@ var clues = map[facts.Clue]string{
 	rules.OldStillExists:   "Azure has the new object, but the state holds the old one at this address",
 
 	// Imports and reverts.
-	safety.ImportsCleanly:    "the rehearsal imports it with no change",
-	safety.ImportThenUpdate:  "the rehearsal imports it, and then updates {names} in place",
-	safety.NotRehearsed:      "the import has not been rehearsed",
-	safety.RehearsalOutdated: "the import was rehearsed on another version of the state",
-	safety.RehearsalFailed:   "the rehearsal could not plan: {text}",
-	safety.ImportFailed:      "the rehearsal could not import it as it is",
-	safety.ReverseUndoes:     "the plan of the previous commit has {changes}, and undoes the harmful one",
-	safety.ReverseNotUsable:  "{text}",
-	safety.ReverseMisses:     "the plan of the previous commit does not touch the object that hurt the service, so it may not help",
-	safety.NoProbe:           "no probe shows the impact",
-	facts.SignalFails:        "{signal} fails: {reading}",
-
-	// Verification.
-	safety.StateGone:         "the backend holds no state",
-	safety.FirstState:        "there was no state after the failure, and there is now one with the lineage {got}",
-	safety.SerialMoving:      "the serial went from {want} to {got} during the verification, so someone is writing the state",
-	safety.SerialAdvanced:    "the serial went from {want} to {got}",
-	safety.SerialWentBack:    "the serial went back from {want} to {got}, so someone put an older state in its place",
-	safety.NothingApplied:    "the serial is still {got}, so nothing was applied or imported",
-	safety.NothingWasLeft:    "the serial is still {got}, and nothing was left to record",
-	safety.StillLocked:       "{lock} holds the state",
-	safety.ImportNotApplied:  "its import has not been applied",
-	safety.StillPlanned:      "a fresh plan would {fresh} it",
-	safety.PlanIsEmpty:       "a fresh plan has nothing left to do",
-	safety.OnlyRecurring:     "a fresh plan has only {changes} that every plan of this configuration has",
-	safety.FullPlanOwed:      "a -target plan passed at {at} ({text}), and no full plan has been checked since",
-	safety.FullPlanChecked:   "a full plan was checked after the -target plan",
-	safety.SignalPasses:      "{signal} passes",
-	safety.SignalUnread:      "{signal} could not be read: {reading}",
-	safety.SignalNotRepeated: "{signal} failed during the incident, and was not tried again",
-	safety.StillInState:      "it was to leave the state, and is still in it",
-	safety.MissingInState:    "it is missing from the state",
-	safety.StillHarmful:      "it still has the values of the change that hurt the service",
-	safety.Seized:            "the state now manages {got}, and nothing shows that this object is this stack's. If it is, record that with `attest CASE ours`",
-	safety.OtherID:           "it has the ID {got}, not {want}",
-	safety.StillTainted:      "it is tainted",
-	safety.AzureNotAsked:     "Azure could not be asked whether it is healthy",
-	safety.AllAsDecided:      "each of the state's objects ({count}) is where the decision put it",
-	safety.Unmanaged:         "{got} is in Azure and not in the state",
-	safety.MayBeUnmanaged:    "the state lacks {got}, and Azure did not say whether it exists",
-	safety.NoneIsUnmanaged:   "of the objects that the run made, planned or replaced ({count}), none is left unmanaged",
+	safety.ImportsCleanly:      "the rehearsal imports it with no change",
+	safety.ImportThenUpdate:    "the rehearsal imports it, and then updates {names} in place",
+	safety.NotRehearsed:        "the import has not been rehearsed",
+	safety.RehearsalOutdated:   "the rehearsal was of another version of the state, or of other imports",
+	safety.RehearsalFailed:     "the rehearsal could not plan: {text}",
+	safety.ImportFailed:        "the rehearsal could not import it as it is",
+	safety.ReverseUndoes:       "the plan of the previous commit has {changes}, and undoes the harmful one",
+	safety.ReverseNotUsable:    "{text}",
+	safety.ReverseMisses:       "the plan of the previous commit does not touch the object that hurt the service, so it may not help",
+	safety.NobodyElseActed:     "the Activity Log shows nobody else deleting, stopping or changing it",
+	safety.LeftToItsOwner:      "the newly approved plan leaves the object that has this name alone",
+	safety.NothingUnread:       "every file of the case could be read, and the log is this state's",
+	safety.NoActivityLog:       "without the Activity Log, nothing shows what other people have done to it since",
+	safety.CreatedInWindow:     "Azure dates its creation to the run",
+	safety.NoLogKept:           "its service keeps no Activity Log, and nothing speaks against the apply log",
+	safety.OnlyItsFailedCreate: "the run's failed create is the only write to it, and it holds nothing of anyone else's",
+	safety.WrittenSinceCreate:  "it is Failed, but {writer} wrote it at {written_at}, after the run had created it. A delete would lose that work, and any data in it",
+	safety.CreateHadSucceeded:  "it is Failed, but the run's create had succeeded. It may have been in use, and a delete would lose what is in it",
+	safety.FailureNotShown:     "it is Failed, and nothing shows that the run's create is the write that failed",
+	safety.ChildrenNotListed:   "its children were not listed, and a delete would take them along",
+	facts.StoppedOnPurpose:     "{signal} fails because someone stopped the resource, not because of this run",
+	safety.NoProbe:             "no probe shows the impact",
+	facts.SignalFails:          "{signal} fails: {reading}",
 }

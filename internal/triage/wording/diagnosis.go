@@ -19,12 +19,18 @@ func Diagnosis(d *safety.Decision, steps []recovery.Step) *model.Diagnosis {
 		Verdict:       d.Verdict, SafeToRerun: d.Safe, Answer: answer, Headline: answer + rest,
 		Provisional: d.Provisional(), Progress: model.Open, AsOf: d.AsOf, LookAgainAt: d.LookAgainAt(),
 		Alerts: alerts(d), Reasons: reasons(d), Rejected: rejections(d),
-		Gates: gates(d.Gates()), Rows: rows(d), Imports: imports(d), Findings: findings(d.Findings), Proof: proof(d),
+		Gates: gates(d.Gates()), Rows: rows(d), Imports: imports(d, steps), Findings: findings(d.Findings), Proof: proof(d),
 		Case: c.Name, Context: c.Context, Usage: d.Checkout().Usage, Timeline: d.Timeline(),
 		Statements: append([]model.Statement{}, c.Statements...), Gaps: append([]model.Gap{}, c.Gaps...),
 		Needs: []model.Gap{}, Used: []model.File{},
 	}
-	out.Context.Tool = d.Tool()
+	out.Context.Tool, out.Shell = d.Tool(), c.Shell
+	if d.Recovered() {
+		out.Progress = model.Recovered
+	}
+	for _, f := range d.Findings.With(rules.SupplyInput) {
+		out.Needs = append(out.Needs, *f.Gap)
+	}
 	out.Plan = plan(d, steps)
 	out.Steps = slices.DeleteFunc(slices.Clone(out.Plan), func(s model.Step) bool { return s.Later || s.InScript })
 	for _, f := range c.Files {
@@ -54,11 +60,11 @@ func alerts(d *safety.Decision) []string {
 	return lines
 }
 
-func imports(d *safety.Decision) []model.Import {
+func imports(d *safety.Decision, steps []recovery.Step) []model.Import {
 	all := []model.Import{}
-	for i := 0; d.Verdict == model.VerdictImport && i < len(d.Reasons); i++ {
-		f := d.Reasons[i]
-		all = append(all, model.Import{To: f.Object.Address, ID: f.Object.ImportID(), Evidence: why(f)})
+	for _, f := range recovery.Imports(steps) {
+		o := f.Object
+		all = append(all, model.Import{To: o.Address, ID: o.ImportID(), Evidence: why(f), Workspace: recovery.OnlyWorkspace(d), IgnoreChanges: d.ResetByImport(o)})
 	}
 	slices.SortFunc(all, func(x, y model.Import) int { return cmp.Compare(x.To, y.To) })
 	return all
@@ -79,7 +85,7 @@ func proof(d *safety.Decision) model.Proof {
 	for _, e := range entries {
 		obligation := model.Obligation{Slot: e.Slot(), Name: string(e.ID), Claim: e.Claim, Evidence: why(e.Finding)}
 		if e.Closed() {
-			obligation.Ground = string(e.Clue)
+			obligation.Ground, obligation.NotChecked = string(e.Clue), e.NotChecked()
 		}
 		worded.Obligations = append(worded.Obligations, obligation)
 	}

@@ -27,6 +27,7 @@ var gateLabels = map[string][3]string{
 	model.GateAddresses: {"addresses and IDs as decided", "addresses not confirmed", "not as decided"},
 	model.GateOrphans:   {"no orphan", "orphans not ruled out", "orphan in Azure"},
 	model.GateSettled:   {"fresh plan is empty", "no fresh plan", "fresh plan has changes"},
+	model.GateWork:      {"approved work done", "approved work not confirmed", "approved work was dropped"},
 	model.GateFullPlan:  {"full plan followed -target", "full plan not confirmed", "a full plan is still needed"},
 	model.GateService:   {"probes pass", "probes not confirmed", "probes fail"},
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"tftriage/internal/base/text"
 	"tftriage/internal/model"
@@ -16,11 +17,15 @@ import (
 // headline answers "can I press Retry, and if not, what do I do?" in one line: an answer in capitals, and the rest.
 func headline(d *safety.Decision) (answer, rest string) {
 	objects := d.Reasons.Objects()
-	switch {
-	case d.Safe && d.SavedPlanStale():
-		return "SAFE TO RETRY", " with a fresh plan; the saved one is stale. The state and Azure agree."
+	switch input := d.Findings.With(rules.SupplyInput); {
+	case d.Recovered():
+		return "RECOVERED", ". Verified at " + text.Instant(d.Case.Verification.At) + ": the configuration, the state and Azure agree."
 	case d.Safe:
-		return "SAFE TO RETRY", " with a fresh plan. The state and Azure agree."
+		return "SAFE TO RETRY", " with a fresh plan" + safeWith(d) + ". The state and Azure agree."
+	case len(input) > 0 && (d.Need <= rules.Evidence || d.Reasons[0].Remedy == rules.FindState):
+		return "CANNOT TELL YET", ". " + missingInput(d, input)
+	case d.Withheld && d.Verdict != model.VerdictRerun:
+		return "DO NOT RETRY", ". " + withheld[d.Need] + " " + firstOf(objects) + " is likely, but first " + clause(d.HeldBy()) + "."
 	case d.Verdict == model.VerdictRerun:
 		return "DO NOT RETRY YET", ". A rerun can finish the job, but first " + clause(firstToSettle(d)) + "."
 	case d.Need == rules.Import:
@@ -35,6 +40,31 @@ func headline(d *safety.Decision) (answer, rest string) {
 		return "DO NOT RETRY YET", ". Wait: the Activity Log has yet to show what happened to " + firstOf(objects) + ". Look again " + lookAgain(d) + "."
 	}
 	return "DO NOT RETRY", ". Escalate: " + trouble(d) + "."
+}
+
+var withheld = map[rules.Need]string{rules.Import: "An import of", rules.Delete: "Deleting the failed", rules.Revert: "A rollback of"}
+
+// safeWith names the flags that the rerun needs, and says whether the saved plan is stale.
+func safeWith(d *safety.Decision) (words string) {
+	if flags := d.RerunMode().Flags(); len(flags) > 0 {
+		words = " (" + strings.Join(few(flags), " ") + ")"
+	}
+	if d.SavedPlanStale() {
+		words += "; the saved one is stale"
+	}
+	return words
+}
+
+func missingInput(d *safety.Decision, input rules.Findings) string {
+	gap := input[0].Gap
+	words := sentence(capital(gap.Cause))
+	if len(gap.Command) > 0 {
+		words += " Run: " + d.Case.Shell.Command(gap.Command...)
+	}
+	if len(input) > 1 {
+		words += " (and " + text.Count(len(input)-1, "more input") + ", below)"
+	}
+	return words
 }
 
 func them(objects []*facts.Object) string {
@@ -59,12 +89,16 @@ func clause(found rules.Findings) string {
 // firstToSettle picks what a rerun waits for most.
 func firstToSettle(d *safety.Decision) rules.Findings {
 	candidates := []rules.Findings{
-		d.Findings.With(rules.ConfirmDead), d.Findings.With(rules.Unlock), d.Findings.With(rules.Untaint), d.Findings.With(rules.RecoverDeleted),
+		d.Findings.With(rules.ConfirmDead), d.Findings.With(rules.Unlock), d.Findings.With(rules.RunScript), d.Findings.With(rules.Untaint), d.Findings.With(rules.RecoverDeleted),
 	}
 	candidates = append(candidates, recovery.CausesToFix(d.Findings)...)
 	candidates = append(candidates, d.Findings.With(rules.RestoreContext), d.Findings.Where(func(f rules.Finding) bool { return f.Clue == safety.PlansNotRun }))
+	if d.Collected() {
+		// One approval settles more than the log would.
+		candidates = append(candidates, d.Findings.With(rules.ApprovePlan))
+	}
 	candidates = append(candidates, recovery.MissingSources(d.Findings)...)
-	candidates = append(candidates, d.Findings.With(d.Reasons[0].Remedy))
+	candidates = append(candidates, d.Reasons.With(d.Reasons[0].Remedy))
 	return candidates[slices.IndexFunc(candidates, func(found rules.Findings) bool { return len(found) > 0 })]
 }
 

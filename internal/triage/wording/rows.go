@@ -35,6 +35,9 @@ var cells = map[facts.Standing]string{
 	facts.Missing:           "in the state, not in Azure",
 	facts.MissingAsApproved: "destroyed; the state has not noticed",
 	facts.MissingTainted:    "tainted in the state, not in Azure",
+	facts.GoneWithParent:    "gone with its replaced parent",
+	facts.NewInFreshPlan:    "only in the fresh plan",
+	facts.ValueLost:         "its value is lost; the rerun draws another",
 	facts.Bystander:         "not in the change; not checked",
 	facts.Unconfirmed:       "recorded; Azure did not confirm it",
 	facts.LeftFailed:        "recorded, and Failed in Azure",
@@ -49,7 +52,7 @@ var cells = map[facts.Standing]string{
 func rows(d *safety.Decision) []model.Row {
 	byObject := map[*facts.Object]rules.Findings{}
 	for _, f := range d.Findings {
-		if f.Object != nil && f.Need > rules.Notice && f.Remedy != rules.Rehearse {
+		if f.Object != nil && f.Need > rules.Notice && f.Remedy != rules.Rehearse && f.Remedy != rules.GetSource {
 			byObject[f.Object] = append(byObject[f.Object], f)
 		}
 	}
@@ -117,7 +120,7 @@ func row(r *facts.Run, o *facts.Object, found rules.Findings) model.Row {
 
 func cell(r *facts.Run, o *facts.Object, found rules.Findings) string {
 	for _, f := range found {
-		if words := ruleWords[f.Rule.ID].cell; words != "" {
+		if words := ruleWords[f.Rule.ID].cell; words != "" && (f.Need.Contradicted() || f.Clue == safety.ReplaceDropped) {
 			return words
 		}
 	}

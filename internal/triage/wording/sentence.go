@@ -45,7 +45,7 @@ var placeholders = map[string]func(*facts.Object, facts.Detail) string{
 
 	"{at}":      func(_ *facts.Object, d facts.Detail) string { return text.Instant(d.At) },
 	"{who}":     func(_ *facts.Object, d facts.Detail) string { return d.Who },
-	"{names}":   func(_ *facts.Object, d facts.Detail) string { return strings.Join(few(d.Names), ", ") },
+	"{names}":   func(_ *facts.Object, d facts.Detail) string { return cmp.Or(strings.Join(few(d.Names), ", "), "none") },
 	"{count}":   func(_ *facts.Object, d facts.Detail) string { return strconv.Itoa(d.Count) },
 	"{changes}": func(_ *facts.Object, d facts.Detail) string { return text.Count(d.Count, "change") },
 	"{text}":    func(_ *facts.Object, d facts.Detail) string { return strings.TrimSuffix(d.Text, ".") },
@@ -75,7 +75,8 @@ var placeholders = map[string]func(*facts.Object, facts.Detail) string{
 var sourceNames = map[model.Source]string{
 	model.SourceState: "the state", model.SourceLock: "the state's lock", model.SourcePlan: "the approved plan",
 	model.SourceLog: "the apply log", model.SourceContext: "the run's context", model.SourceReality: "what Azure holds",
-	model.SourceActivity: "the whole Activity Log", facts.SourceCheckout: "this checkout", facts.SourceStateAtStart: "the state at the start",
+	model.SourceActivity: "the whole Activity Log", model.SourceConfig: "the configuration",
+	facts.SourceCheckout: "this checkout", facts.SourceStateAtStart: "the state at the start",
 }
 
 // say returns the sentence for a clue about an object, which may be nil.

@@ -1,0 +1,70 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+	"tftriage/internal/redact"
+)
+
+// findLostValues finds the random values that the run drew and did not save, and from which it built something real.
+// A rerun would draw another value, and make a second object under another name.
+func (r *Run) findLostValues() {
+	for _, o := range r.Objects {
+		made := o.Last(model.Create)
+		if !o.StateOnly() || o.InState() || !made.Completed() {
+			continue
+		}
+		for _, user := range r.Objects {
+			built := user.Condition().Exists() && user.Touched() || user.Condition() != model.RealityAbsent && user.OpenCreate() != nil
+			if !built || user.StateOnly() {
+				continue
+			}
+			// Only a value that is already part of a public name may be shown, and so imported.
+			inName := redact.RandomInName(o.Address, made.ID, user.Target.AzureID+" "+user.ImportID())
+			o.lostValue = o.lostValue || inName || slices.Contains(user.DependsOn, o.Address.Block())
+			if inName && o.Type.ImportsByValue {
+				o.plannedID = r.valueID(o, made.ID)
+			}
+		}
+	}
+}
+
+// valueID returns the ID by which the random provider imports a value.
+func (r *Run) valueID(o *Object, logged string) string {
+	wanted := r.Wanted(o)
+	parts := []string{logged}
+	switch o.Address.Type() {
+	case "random_id":
+		parts = []string{wanted.Get("prefix").Text(), logged}
+	case "random_integer":
+		parts = append(parts, wanted.Get("min").Text(), wanted.Get("max").Text(), wanted.Get("seed").Text())
+	}
+	return strings.Trim(strings.Join(parts, ","), ",")
+}
+
+func (r *Run) placeLostValue(o *Object) Standing {
+	if o.plannedID == "" {
+		return ValueLost
+	}
+	o.Owner = Known[*Owner]{&Owner{For: Detail{Clue: LogShowsCreated}, MadeAt: o.Last(model.Create).End}, model.SourceLog}
+	return Orphan
+}
+
+// importDefaults holds what the random provider stores for each argument when it imports a value.
+var importDefaults = map[string]model.Value{
+	"keepers": "null", "override_special": "null", "special": "true", "upper": "true", "lower": "true", "numeric": "true", "number": "true",
+	"min_special": "0", "min_upper": "0", "min_lower": "0", "min_numeric": "0", "triggers": "null",
+}
+
+// ResetByImport names the arguments that an import of a random value resets. The plan would then replace the value.
+func (r *Run) ResetByImport(o *Object) []string {
+	var names []string
+	for name, value := range r.Wanted(o).Members {
+		if reset, ok := importDefaults[name]; ok && o.StateOnly() && !value.IsNull() && !value.Same(reset) && !r.Ignores(o, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

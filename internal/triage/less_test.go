@@ -1,0 +1,132 @@
+package triage_test
+
+import (
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// retriedUnseen is a second attempt that found the network there. The log of the first, which made it, is gone.
+func retriedUnseen() builder {
+	return newCase().keeps(nsg).writes(nsg, pipeline, otherRun, -time.Hour, done...).
+		wants(vnet).fails(vnet, model.Create, model.CauseAlreadyExists, model.NotSent).holds(vnet, "Succeeded").writes(vnet, pipeline, otherRun, -59*time.Minute, done...)
+}
+
+func onlyTheCheckout(b builder) {
+	b.Plan, b.Log, b.Context = nil, nil, model.Context{Workspace: "default"}
+}
+
+func lessEvidenceCases() []verdictCase {
+	const from, to = `"tags":{"v":"1"}`, `"tags":{"v":"2"}`
+	noActivity := func(b builder) { b.Activity = nil }
+	deployment := thing{armType: "Microsoft.Resources/deployments", name: "main"}
+	versions := func(held ...model.StateVersion) func(builder) { return func(b builder) { b.Versions = held } }
+	lockedAt := func(id string, at time.Duration) model.StateVersion {
+		return model.StateVersion{At: started.Add(at), Lock: &model.Lock{ID: id, Operation: "OperationTypeApply", Created: started.Add(at)}}
+	}
+	return []verdictCase{
+		{"a plan printed as text", conflict().printed(model.PrintedText), rerun, true, vnet, pending, nil},
+		{"a plan printed as JSON", conflict().printed(model.PrintedJSON), rerun, true, vnet, pending, nil},
+		{"a printed plan with another value", conflict().printed(model.PrintedText).replans(vnet.with(`"sku":"b"`), model.Create), escalate, false, vnet, pending, nil},
+		{"an update printed as text", updating(from, to, from).printed(model.PrintedText), rerun, true, nsg, pending, nil},
+		{"an update printed as text, and a hotfix", updating(from, to, `"tags":{"v":"3"}`).printed(model.PrintedText), escalate, false, nsg, pending, nil},
+		{"an update printed as JSON", updating(from, to, from).printed(model.PrintedJSON), rerun, false, nsg, pending, nil},
+		{"the same, once approved", updating(from, to, from).printed(model.PrintedJSON).approves(), rerun, true, nsg, pending, nil},
+		{"another state's log", conflict().printed(model.PrintedText).edit(func(b builder) {
+			b.Log.Refreshed[0].ID, b.Log.Operations[0].ID = group+"-dev", group+"-dev/providers/"+nsg.armType+"/"+nsg.name
+		}), escalate, false, vnet, model.ClassWrongContext, nil},
+		{"a log with no ID, on a state that has objects", newCase().wants(vnet).fails(vnet, model.Create, model.CauseThrottled, model.Refused).lacks(vnet).printed(model.PrintedText).
+			edit(func(b builder) { b.Log.Refreshed = nil }), rerun, false, vnet, pending, nil},
+		{"the same, with a version of the blob that has the run's lock", newCase().wants(vnet).fails(vnet, model.Create, model.CauseThrottled, model.Refused).lacks(vnet).printed(model.PrintedText).
+			edit(func(b builder) { b.Log.Refreshed = nil }).edit(versions(lockedAt("a", time.Second))), rerun, true, vnet, pending, nil},
+		{"a log with no plan", conflict().edit(func(b builder) { b.Plan = nil }), rerun, false, vnet, pending, nil},
+		{"a log with no plan, and a destroy", conflict().replans(rg, model.Delete).edit(func(b builder) { b.Plan = nil }), escalate, false, vnet, pending, nil},
+		{"a targeted run, planned in full", conflict().edit(func(b builder) { b.Plan.Partial, b.Plan.Saved.Targets = true, []string{string(vnet.address)} }), rerun, false, vnet, pending, nil},
+		{"a targeted run, planned alike", conflict().keeps(disk).edit(func(b builder) {
+			b.Plan.Partial, b.Plan.Saved.Targets, b.Replan.Partial, b.Replan.Changes = true, []string{string(vnet.address)}, true, b.Replan.Changes[:3]
+		}), rerun, true, vnet, pending, nil},
+
+		{"no Activity Log", conflict().edit(noActivity), rerun, false, vnet, pending, steps(model.StepCollect)},
+		{"no Activity Log, by statement", conflict().edit(noActivity).states(model.Waived, string(model.SourceActivity)), rerun, true, vnet, pending, nil},
+		{"an Activity Log of ends alone", conflict().edit(func(b builder) { b.Activity.Incomplete = "it has no Started event" }), rerun, false, vnet, pending, steps(model.StepCollect)},
+		{"no configuration", conflict().edit(func(b builder) { b.Config = nil }), rerun, false, vnet, pending, steps(model.StepCollect)},
+		{"an import beside a file that cannot be opened", lostPoll().edit(func(b builder) {
+			b.Gaps = []model.Gap{{File: "errored.tfstate.enc", Cause: "it is encrypted", Damaged: true}}
+		}),
+			imports, false, vnet, orphaned, steps(model.StepCollect, model.StepDiagnose)},
+		{"a log that made another environment's object", newCase().wants(vnet).logs(vnet.named("vnet-dev"), model.Create, model.Completed).holds(vnet.named("vnet-dev"), "Succeeded").
+			killed().edit(func(b builder) { b.Plan = nil }), escalate, false, vnet, model.ClassWrongContext, nil},
+		{"a log that made this configuration's object", newCase().wants(vnet).logs(vnet, model.Create, model.Completed).holds(vnet, "Succeeded").
+			killed().edit(func(b builder) { b.Plan = nil }), imports, false, vnet, orphaned, steps(model.StepImport)},
+		{"no sign-in", conflict().collected(model.Checkout{}).edit(func(b builder) {
+			b.State, b.Lock, b.Reality, b.Activity, b.Replan = nil, nil, nil, nil, nil
+			b.Gaps = []model.Gap{{Source: model.SourceState, Cause: "you are not signed in to Azure", Input: true, Command: []string{"az", "login"}}}
+		}), escalate, false, vnet, unknown, nil},
+
+		{"an earlier attempt, tied by its correlation ID", retriedUnseen(), imports, false, vnet, orphaned, nil},
+		{"the same, with only the checkout", retriedUnseen().edit(onlyTheCheckout), imports, false, vnet, orphaned, nil},
+		{"the ID also has a deployment", retriedUnseen().writes(deployment, pipeline, otherRun, -time.Hour, done...), escalate, false, vnet, unowned, nil},
+		{"the ID also made what this configuration lacks", retriedUnseen().writes(disk, pipeline, otherRun, -time.Hour, done...), escalate, false, vnet, unowned, nil},
+		{"the ID spans two locks", retriedUnseen().edit(versions(lockedAt("a", -61*time.Minute), lockedAt("b", -3570*time.Second))), escalate, false, vnet, unowned, nil},
+		{"the state once held it", retriedUnseen().edit(versions(model.StateVersion{At: started.Add(-30 * time.Minute), Objects: []model.Object{{Slot: vnet.slot(), ID: vnet.id()}}})),
+			escalate, false, vnet, unowned, nil},
+		{"the ID was not asked for everywhere", retriedUnseen().collected(model.Checkout{}), escalate, false, vnet, unowned, nil},
+		{"the ID only updated the recorded object", retriedUnseen().edit(func(b builder) { b.Reality.Resources[1].CreatedAt = started.Add(-99 * time.Hour) }), escalate, false, vnet, unowned, nil},
+		{"one statement settles an attempt's other objects", newCase().wants(nsg).holds(nsg, "Succeeded").runWrites(nsg, done...).wants(vnet).holds(vnet, "Succeeded").runWrites(vnet, done...).
+			edit(onlyTheCheckout).states(model.Ours, string(nsg.address)), imports, false, vnet, orphaned, nil},
+		{"only the checkout, and a refusal", conflict().edit(onlyTheCheckout), rerun, false, vnet, pending, nil},
+		{"only the checkout, and half a replace", newCase().converges(nsg).wants(disk).lacks(disk).deletes(disk, pipeline, runID, 20*time.Second, done...).edit(onlyTheCheckout),
+			escalate, false, disk, pending, steps(model.StepRestoreData)},
+	}
+}
+
+func newApprovalCases() []verdictCase {
+	fixed := func() builder {
+		return conflict().replans(vnet.with(`"tls":"1.2"`), model.Create).states(model.CauseFixed, "").edit(func(b builder) { b.lastFailure().Cause = model.CausePolicyDenied })
+	}
+	renamed := vnet.named("vnet-other")
+	strangers := func() builder { return found().writes(vnet, stranger, otherRun, -time.Hour, done...) }
+	dropsDisk := func() builder { return conflict().keeps(disk).replans(disk, model.Delete).approves() }
+	return []verdictCase{
+		{"a fix that changes a value", fixed(), escalate, false, vnet, pending, nil},
+		{"that fix, approved", fixed().approves(), rerun, false, vnet, pending, steps(model.StepPlan, model.StepCheck)},
+		{"that fix approved, and a fresh plan of the older code", fixed().approves().replans(vnet, model.Create).collectedAfter(time.Hour), rerun, false, vnet, pending, nil},
+		{"an approval does not settle an owner", strangers().approves(), escalate, false, vnet, unowned, nil},
+		{"another name does", strangers().replans(renamed, model.Create).lacks(renamed).approves(), rerun, false, vnet, unowned, steps(model.StepPlan)},
+		{"unless that name is taken too", strangers().replans(renamed, model.Create).holds(renamed, "Succeeded").approves(), escalate, false, vnet, unowned, nil},
+		{"an approval does not cover lost data", dropsDisk(), escalate, false, disk, converged, nil},
+		{"its own statement does", dropsDisk().states(model.LossAccepted, string(disk.address)), rerun, false, disk, converged, steps(model.StepPlan)},
+		{"half a replace, with its loss accepted", newCase().plans(disk, model.Replace).logs(disk, model.Delete, model.Completed).fails(disk, model.Create, model.CauseThrottled, model.Refused).
+			lacks(disk).replans(disk, model.Create).states(model.LossAccepted, string(disk.address)), rerun, true, disk, pending, nil},
+	}
+}
+
+func beyondARMCases() []verdictCase {
+	app := thing{address: "azuread_application.api"}.with(`"display_name":"api"`)
+	password := thing{address: "azuread_application_password.api"}.with(`"application_id":"/applications/` + runID + `","display_name":"ci"`)
+	secret := thing{address: "azurerm_key_vault_secret.db", name: "db"}.with(`"key_vault_id":"` + group + `/providers/Microsoft.KeyVault/vaults/kv"`)
+	questions := map[model.Address]model.Question{
+		app.address:      {Kind: model.LookupApplication, Name: "api"},
+		password.address: {Kind: model.LookupApplicationPassword, In: "/applications/" + runID, Name: "ci"},
+		secret.address:   {Kind: model.LookupSecret, In: "kv", Name: "db"},
+	}
+	cutOff := func(of thing, found ...model.Found) builder {
+		b := newCase().converges(nsg).wants(of).fails(of, model.Create, model.CauseAuthExpired, "").collectedAfter(5 * time.Minute)
+		b.Reality.Lookups = []model.Lookup{{Question: questions[of.address], Found: found}}
+		return b
+	}
+	ours, theirs := model.Found{ID: "/applications/" + runID, CreatedAt: started.Add(time.Second)}, model.Found{ID: "/applications/" + otherRun, CreatedAt: started.Add(-time.Hour)}
+	version := model.Found{ID: "https://kv.vault.azure.net/secrets/db/1", CreatedAt: ours.CreatedAt}
+	return []verdictCase{
+		{"a secret made during the run", cutOff(secret, version), imports, false, secret, orphaned, nil},
+		{"a secret from before the run", cutOff(secret, model.Found{ID: version.ID, CreatedAt: theirs.CreatedAt}), escalate, false, secret, unowned, nil},
+		{"a secret that the vault lacks", cutOff(secret), rerun, true, secret, pending, nil},
+		{"a vault that refuses the look-up", cutOff(secret).edit(func(b builder) { b.Reality.Lookups[0].Problem = "403 ForbiddenByFirewall" }), escalate, false, secret, unknown, nil},
+		{"an application beside an older one", cutOff(app, theirs, ours), imports, false, app, orphaned, nil},
+		{"only someone else's application", cutOff(app, theirs), rerun, true, app, pending, nil},
+		{"two applications from the run", cutOff(app, ours, model.Found{ID: theirs.ID, CreatedAt: ours.CreatedAt}), escalate, false, app, unowned, nil},
+		{"the same, stated to be ours", cutOff(app, ours, model.Found{ID: theirs.ID, CreatedAt: ours.CreatedAt}).states(model.Ours, string(app.address)), escalate, false, app, orphaned, nil},
+		{"an application that may not show yet", cutOff(app).collectedAfter(time.Minute), wait, false, app, unknown, nil},
+		{"a password that the run left", cutOff(password, model.Found{ID: runID + "/password/k", CreatedAt: ours.CreatedAt}), rerun, false, password, orphaned, nil},
+	}
+}

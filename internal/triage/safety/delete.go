@@ -1,0 +1,163 @@
+package safety
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
+	"tftriage/internal/triage/rules"
+)
+
+// Grounds and gaps for a delete in the fresh plan.
+const (
+	SameUniqueID       facts.Clue = "same_unique_id"
+	OlderThanPlan      facts.Clue = "older_than_plan"
+	DeleteNeverSent    facts.Clue = "delete_never_sent"
+	DeleteFailed       facts.Clue = "delete_failed"
+	NoDeleteTookEffect facts.Clue = "no_delete_took_effect"
+	SameProviderID     facts.Clue = "same_provider_id"
+	OtherUniqueID      facts.Clue = "other_unique_id"
+	NewerThanPlan      facts.Clue = "newer_than_plan"
+	DeletedAndRemade   facts.Clue = "deleted_and_remade"
+	MayBeRemade        facts.Clue = "may_be_remade"
+	NoForeignChild     facts.Clue = "no_foreign_child"
+	HoldsChildren      facts.Clue = "holds_children"
+	ChildrenOfNoAge    facts.Clue = "children_of_unknown_age"
+)
+
+var deleteObligations = []*Obligation{{
+	For: Rerun, Claim: "The object to destroy is the one that was approved",
+	Rule: rules.Rule{
+		ID: "destroys_same_object", Gate: model.GateFreshPlan, Runbook: "data-loss",
+		Doc: "It has the same unique ID or principal ID, or is older than the approved plan. For a type with neither, the run's delete was never sent or is shown to have failed. " +
+			"Otherwise someone may have restored it under the same name.",
+		Object: destroysSameObject,
+	},
+}, {
+	For: Rerun, Claim: "Nobody else has put anything in the object to destroy",
+	Rule: rules.Rule{
+		ID: "destroys_no_foreign_child", Gate: model.GateFreshPlan, Runbook: "data-loss",
+		Doc:    "Each child of the object is managed by this state, or was made by Azure itself, or is older than the approved plan.",
+		Object: destroysNoForeignChild,
+	},
+}}
+
+func destroysRealObject(o *facts.Object) bool {
+	return o.FreshAction().Destroys() && !o.StateOnly() && o.InState() && !o.Is(facts.InWrongState)
+}
+
+// approvedDestroy returns the change by which the baseline destroys what the fresh plan destroys, or nil.
+func approvedDestroy(r *facts.Run, o *facts.Object) *model.Change {
+	if r.Baseline() == nil {
+		return nil
+	}
+	if was := r.Judge(r.Fresh, o.Fresh.Get()).Was; was != nil && was.Action.Destroys() {
+		return was
+	}
+	return nil
+}
+
+func destroysSameObject(r *facts.Run, o *facts.Object) result {
+	if !destroysRealObject(o) || o.TaintedByRun() {
+		return nil
+	}
+	was := approvedDestroy(r, o)
+	if was == nil && o.Last(model.Delete) == nil {
+		return nil // it is open as a change that was not approved
+	}
+	same, other := sameIdentity(o, cmp.Or(was, &model.Change{}).Before, o.Fresh.Get().Before)
+	id, approvedAt := r.Recorded(o).AzureID, r.ApprovedAt()
+	created, deleted := r.CreatedAt(id), facts.LastWrite(r.WritesTo(id), func(w *facts.Write) bool { return w.Verb == model.VerbDelete && !w.Start.Before(approvedAt) })
+	attempt, hosted := o.Last(model.Delete), r.Recorded(o).Hosted || !o.InARM()
+	if r.Amended != nil {
+		attempt = nil // the person approved the object as it was after the run
+	}
+	remade := func(why facts.Detail) result {
+		why.Write = r.WrittenSinceApproval(o)
+		return first(open(rules.Escalation, rules.AskChanger, why), facts.ByStatement(r.About(o, model.LossAccepted)))
+	}
+	switch {
+	case len(other) > 0:
+		return remade(facts.Detail{Clue: OtherUniqueID, Names: other})
+	case hosted:
+		return shown(clue(SameProviderID))
+	case len(same) > 0:
+		return shown(facts.Detail{Clue: SameUniqueID, Names: same})
+	case !created.IsZero() && !approvedAt.IsZero() && r.Newer(created, approvedAt):
+		return remade(facts.Detail{Clue: NewerThanPlan, At: created})
+	case deleted != nil && deleted.Outcome == model.Completed && !approvedAt.IsZero(), attempt.Completed() && o.Deposed == "":
+		return remade(clue(DeletedAndRemade))
+	}
+	return first(deleteInDoubt(r),
+		given(!created.IsZero() && !approvedAt.IsZero(), OlderThanPlan),
+		facts.ByStatement(r.Approval),
+		given(attempt == nil && (o.Attempts.IsKnown() || r.Case.Log != nil && !logCutShort(r)) || attempt != nil && !attempt.MayHaveWritten(), DeleteNeverSent),
+		given(attempt != nil && attempt.Ended() || deleted != nil && deleted.Outcome == model.Failed, DeleteFailed),
+		given(r.WholeActivityLog() && r.Settled(), NoDeleteTookEffect),
+		facts.ByStatement(r.Waiver(model.SourceActivity)))
+}
+
+// deleteInDoubt leaves open a delete that the run may have sent. It waits only if the log shows that it was begun.
+func deleteInDoubt(r *facts.Run) result {
+	if r.Recent() && r.LogEnded() {
+		return open(rules.Wait, rules.LookAgain, clue(MayBeRemade))
+	}
+	return open(rules.Step, rules.CollectAgain, clue(MayBeRemade))
+}
+
+// sameIdentity compares the attributes that change when an object is made again under the same ID.
+func sameIdentity(o *facts.Object, before, after model.Value) (same, other []string) {
+	for _, path := range o.Type.IdentityAttributes() {
+		switch then, now := before.At(path).Text(), after.At(path).Text(); {
+		case then == "" || now == "":
+		case strings.EqualFold(then, now):
+			same = append(same, path)
+		default:
+			other = append(other, path)
+		}
+	}
+	return same, other
+}
+
+func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
+	if !destroysRealObject(o) || !o.InARM() || r.Recorded(o).Hosted {
+		return nil
+	}
+	children := r.Children(r.Recorded(o).AzureID)
+	if len(children) == 0 && len(o.Type.Children) == 0 {
+		return nil
+	}
+	approvedAt, listed := r.ApprovedAt(), string(o.Before())
+	if o.Amended != nil {
+		listed = string(o.Amended.Before)
+	}
+	var newer, ageless []facts.Child
+	for _, child := range children {
+		switch made := child.MadeAt(); {
+		case strings.Contains(strings.ToLower(listed), `"`+strings.ToLower(child.Name())+`"`):
+			// The approved plan shows it among the object's own values.
+		case !made.IsZero() && (o.TaintedByRun() || !approvedAt.IsZero() && r.Newer(made, approvedAt)):
+			newer = append(newer, child)
+		case made.IsZero() && r.Amended == nil:
+			ageless = append(ageless, child)
+		}
+	}
+	accepted := facts.ByStatement(r.About(o, model.LossAccepted))
+	switch {
+	case len(newer) > 0:
+		return first(open(rules.Escalation, rules.WeighDelete, facts.Detail{Clue: HoldsChildren, Names: namesOf(newer)}), accepted)
+	case len(ageless) > 0:
+		return first(open(rules.Approval, rules.WeighDelete, facts.Detail{Clue: ChildrenOfNoAge, Names: namesOf(ageless)}), accepted)
+	}
+	return shown(clue(NoForeignChild))
+}
+
+func namesOf(children []facts.Child) []string {
+	names := make([]string, len(children))
+	for i, child := range children {
+		names[i] = child.Name()
+	}
+	return slices.Compact(names)
+}
