@@ -103,7 +103,14 @@ func TestLosingOneSourceOfAnyCase(t *testing.T) {
 
 // onlyWitness lists, for a source, the cases in which it alone contradicts what the other sources prove. An import
 // needs no log, context or configuration where those suffice, so there the property holds only if the loss shows as a gap.
-var onlyWitness = map[string][]string{}
+var onlyWitness = map[string][]string{
+	"log":           {"never started", "written before the run, under a reused correlation ID"},
+	"configuration": {"an accepted create, with a provider that overwrites"},
+	"context": {
+		"a namesake in a subscription that is only a guess", "a stranger took the name meanwhile", "made again after the run",
+		"the ID was not asked for everywhere",
+	},
+}
 
 func TestTheOrderOfTheInputsChangesNothing(t *testing.T) {
 	t.Parallel()

@@ -124,6 +124,10 @@ func (r *Run) weighFirstWrite(o *Object, owner *Owner) {
 		owner.object(Detail{Clue: PolicyWroteFirst, Write: w})
 	case w.Author == OtherCaller:
 		owner.object(Detail{Clue: OtherWroteFirst, Write: w})
+	case w.ByRun && !w.Accepted && w.Running() && r.LastByOthers(o) != nil && !r.LastByOthers(o).ByPolicy && o.AcceptedCreate() == nil:
+		// Nothing shows that Azure took the run's request, and someone else's write followed it.
+		owner.Maker = r.LastByOthers(o).Caller
+		owner.object(Detail{Clue: OtherWroteFirst, Write: r.LastByOthers(o)})
 	case w.ByRun && r.Overwrites():
 		// The write may have gone to an object that existed. Only its creation time can tell.
 	case w.Author == ThisStack:

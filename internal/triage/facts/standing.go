@@ -128,9 +128,10 @@ func (r *Run) placeUnrecorded(o *Object) Standing {
 
 func (r *Run) placeUnseen(o *Object) Standing {
 	switch last := o.LastAttempt(); {
-	case (o.Target.Lookup || !r.Unanswered(o.Target).Found()) && r.createdButUnreadable(o),
-		o.FoundExisting() && o.OpenCreate() == nil && r.About(o, model.Ours) == nil:
+	case (o.Target.Lookup || !r.Unanswered(o.Target).Found()) && r.createdButUnreadable(o):
 		return r.placeExisting(o)
+	case o.FoundExisting() && o.OpenCreate() == nil && r.About(o, model.Ours) == nil && !r.findOwner(o).IsRun():
+		return OwnerNotShown
 	case o.Touched() || last != nil && last.FoundExisting() || o.FirstWrite() != nil && !o.Target.Hosted:
 		return MayExist
 	case r.LogEnded() || o.Started() || r.Blocked(o):

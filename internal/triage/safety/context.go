@@ -118,7 +118,8 @@ func stateIsTheRuns(r *facts.Run) result {
 	return first(open(rules.Step, rules.ApprovePlan, clue(NoLineageExpected)),
 		given(r.HasSavedPlan() && want.Lineage == "", PlannedOnNoState),
 		given(r.VersionOfRun() != nil, VersionHasLock),
-		given(same > 0, SameIDs),
+		// A remote backend stores a state as soon as a run takes its lock, so a missing one is not the run's.
+		given(same > 0 && (!r.Case.State.Missing || r.Backend().Type == "local"), SameIDs),
 		given(r.HasState() && len(r.Case.State.Objects) == 0 && onlyCreates, EmptyAndOnlyCreates),
 		facts.ByStatement(r.Approval))
 }
