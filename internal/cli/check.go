@@ -92,7 +92,7 @@ func (a *App) check(ctx context.Context, args []string, o checkOptions) error {
 		o.Live = &incident.Live{Options: options, Notify: a.printProgress}
 	}
 	var in *incident.Incident
-	if o.run != "" {
+	if o.FromBranch = o.run != ""; o.FromBranch {
 		in, err = a.openRun(ctx, o.run, options)
 	} else if len(args) > 0 {
 		in, err = a.openOwn(args[0], o.stack.Dir, false)

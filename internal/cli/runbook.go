@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tftriage/internal/base/shell"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
 	"tftriage/runbooks"
@@ -79,7 +80,7 @@ func (a *App) runbook(opts runbookOptions) error {
 	if opts.name == "" && opts.casePath == "" {
 		return a.listRunbooks(opts.json)
 	}
-	var d *model.Diagnosis
+	d := &model.Diagnosis{Shell: shell.Named(a.Env)}
 	if opts.casePath != "" {
 		inc, err := a.open(opts.casePath)
 		if err != nil {

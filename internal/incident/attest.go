@@ -10,7 +10,7 @@ import (
 	"tftriage/internal/casefile"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
-	"tftriage/internal/triage/plancheck"
+	"tftriage/internal/triage"
 )
 
 // Attest stores a person's statement in the case, and reloads it. An approval is of
@@ -77,7 +77,7 @@ func (in *Incident) Difference(planFile string) ([]model.Finding, error) {
 		return nil, usererr.New("fix the error, and plan again", "%s ended in an error, so it does not show all that an apply would do", planFile)
 	}
 	c := in.evidence
-	return maskedFor(plancheck.Deviations(cmp.Or(c.Amended, c.Plan, &model.Plan{}), p), nil, withPlan(c, p)), nil
+	return maskedFor(triage.Difference(c, p), nil, withPlan(c, p)), nil
 }
 
 // subjectOf checks that a statement is about something in the case, so that a typo cannot pass for evidence.

@@ -16,6 +16,7 @@ import (
 	"tftriage/internal/casefile"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/config"
+	"tftriage/internal/triage"
 	"tftriage/internal/triage/plancheck"
 )
 
@@ -30,6 +31,8 @@ type CheckOptions struct {
 	Dir string
 	// Live is nil for a check that reads nothing but the plan and the case.
 	Live *Live
+	// FromBranch first adds to the case the statements that a recovery's branch carries.
+	FromBranch bool
 	// By names the person who checks.
 	By  string
 	Now time.Time
@@ -50,21 +53,41 @@ func (in *Incident) Check(ctx context.Context, o CheckOptions) (*model.Check, er
 		}
 		o.Live = &live
 	}
-	p, now, err := o.read(ctx)
+	file, remove, err := Rereadable(o.Plan, o.Stdin)
 	if err != nil {
 		return nil, err
 	}
-	check := o.finish(in.gate(now, p, o.TargetReason), p, in.evidence, now)
+	defer remove()
+	var carried Carried
+	if o.FromBranch {
+		if carried, err = in.AdoptProposal(in.StackDir(), file); err != nil {
+			return nil, err
+		}
+	}
+	p, now, err := o.read(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	check := triage.Check(in.evidence, now, p, o.TargetReason)
+	check.Statements = carried.Statements
+	for _, slot := range carried.Unapproved {
+		check.Warnings = append(check.Warnings, model.Finding{
+			Slot: slot, Rule: "branch_approves_another_plan", Reason: "the plan that the branch approves does not have this change, so that approval does not count",
+		})
+	}
+	check = o.finish(check, p, in.evidence, now)
 	return check, in.record(func(store *casefile.Store) error { return store.AddCheck(*check) })
 }
 
-func (in *Incident) gate(_ *model.Case, p *model.Plan, targetReason string) *model.Check {
-	return plancheck.Gate(in.evidence, in.analysis(), p, targetReason)
-}
-
-// Review looks for the risks in a plan that belongs to no incident. The result is masked.
+// Review looks for the risks in a plan that belongs to no incident and, if it is live, for what would make its apply fail.
+// The result is masked.
 func Review(ctx context.Context, o CheckOptions) (*model.Check, error) {
-	p, now, err := o.read(ctx)
+	file, remove, err := Rereadable(o.Plan, o.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	p, now, err := o.read(ctx, file)
 	if err != nil {
 		return nil, err
 	}
@@ -76,16 +99,15 @@ func Review(ctx context.Context, o CheckOptions) (*model.Check, error) {
 		}
 		known.Config = tree.Model()
 	}
-	return o.finish(plancheck.Review(p, known.Config), p, known, now), nil
+	if now == nil {
+		return o.finish(plancheck.Review(p, known.Config), p, known, nil), nil
+	}
+	now.Plan = p
+	return o.finish(triage.Preflight(now, known.Config), p, known, now), nil
 }
 
 // read returns the plan and, for a live check, the lock, the state and the plan's objects as they are now.
-func (o CheckOptions) read(ctx context.Context) (p *model.Plan, now *model.Case, err error) {
-	file, remove, err := Rereadable(o.Plan, o.Stdin)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer remove()
+func (o CheckOptions) read(ctx context.Context, file string) (p *model.Plan, now *model.Case, err error) {
 	if p, err = casefile.ReadPlan(file); err != nil || o.Live == nil {
 		return p, nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"tftriage/internal/base/janitor"
@@ -19,6 +21,9 @@ type Live struct {
 	Options collect.Options
 	// Notify may be nil.
 	Notify func(collect.Progress)
+
+	// keepPlan is where the fresh plan's JSON is moved to; "" to drop it with the rest.
+	keepPlan string
 }
 
 // The sources that are read with no plan: the state with its lock, and also Azure.
@@ -45,7 +50,14 @@ func (l Live) collect(ctx context.Context, only []model.Source) (*model.Case, er
 	} else if err != nil {
 		return nil, err
 	}
-	return casefile.Load(dir)
+	c, err := casefile.Load(dir)
+	if err != nil || l.keepPlan == "" {
+		return c, err
+	}
+	if path, ok := casefile.Find(c, casefile.RoleReplan); ok {
+		err = os.Rename(filepath.Join(dir, filepath.FromSlash(path)), l.keepPlan)
+	}
+	return c, err
 }
 
 // The Activity Log is read from logMargin before the run, and Azure keeps it for logRetention.
@@ -81,5 +93,5 @@ func (in *Incident) aim(ctx context.Context, live Live) (Live, error) {
 	if len(given.VarFiles) == 0 {
 		o.Variables = in.recoveryVariables()
 	}
-	return Live{o, live.Notify}, nil
+	return Live{Options: o, Notify: live.Notify}, nil
 }

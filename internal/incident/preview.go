@@ -3,11 +3,13 @@ package incident
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
+	"tftriage/internal/triage"
 )
 
 // PlanView is a plan in a form that is fit to show.
@@ -16,6 +18,8 @@ type PlanView struct {
 	Changes []PlannedChange
 	// Check is nil for a plan that was not tested against the diagnosis.
 	Check *model.Check
+	// File holds the plan's JSON, so that it can be approved. It is "" for a plan that the case holds.
+	File string `redact:"id"`
 }
 
 // PlannedChange is what a plan does to one object.
@@ -42,7 +46,8 @@ func (in *Incident) FreshPlan() *PlanView {
 
 // Preview plans the checkout as it is now, in a scratch copy, and tests that plan
 // against the diagnosis. Nobody can apply such a plan, so the result does not join the case.
-func (in *Incident) Preview(ctx context.Context, live Live, now time.Time) (*PlanView, error) {
+// The plan's JSON is kept in keepIn, which is a new private folder.
+func (in *Incident) Preview(ctx context.Context, live Live, keepIn string, now time.Time) (*PlanView, error) {
 	if err := in.NeedRaw("planning"); err != nil {
 		return nil, err
 	}
@@ -55,6 +60,7 @@ func (in *Incident) Preview(ctx context.Context, live Live, now time.Time) (*Pla
 			live.Options.Overrides.Mode.Replaces = append(live.Options.Overrides.Mode.Replaces, address)
 		}
 	}
+	live.keepPlan = filepath.Join(keepIn, "your-checkout.json")
 	present, err := live.collect(ctx, append([]model.Source{model.SourceReplan}, stateAndAzure...))
 	if err != nil {
 		return nil, err
@@ -65,7 +71,8 @@ func (in *Incident) Preview(ctx context.Context, live Live, now time.Time) (*Pla
 	p := *present.Replan
 	p.Saved = nil // it names the scratch copy's backend, not the stack's
 	view := viewOf(&p)
-	view.Check = in.gate(present, &p, "")
+	view.File = live.keepPlan
+	view.Check = triage.Check(in.evidence, present, &p, "")
 	view.Check.At, view.Check.Plan, view.Check.Live = now.UTC(), "your checkout", true
 	return maskedFor(view, live.Options.Env, in.evidence, present), nil
 }

@@ -28,7 +28,7 @@ type Session struct {
 	fresh bool
 
 	downloading sync.Mutex
-	downloads   map[string]downloaded
+	downloads   map[string]collect.Options
 
 	// mu guards what follows.
 	mu sync.Mutex
@@ -37,7 +37,10 @@ type Session struct {
 	loaded      *model.Case
 	stamp       string
 	corrections Corrections
-	switched    bool
+	// removers delete the session's temporary files.
+	removers []func()
+	// switched is true once the session is not about the command line's case any more.
+	switched bool
 }
 
 // Snapshot is a case at one moment. Everything in it is masked.
@@ -65,7 +68,7 @@ type Snapshot struct {
 // the one that a collection with these options will make. A bundle names
 // version as the tool that wrote it.
 func NewSession(in *Incident, options collect.Options, version string) *Session {
-	s := &Session{in: in, fresh: in != nil, options: options, version: version, loaded: &model.Case{}, downloads: map[string]downloaded{}}
+	s := &Session{in: in, fresh: in != nil, options: options, version: version, loaded: &model.Case{}, downloads: map[string]collect.Options{}}
 	if in != nil && in.Writable() {
 		s.dir = in.Path
 	}
@@ -76,6 +79,17 @@ func (s *Session) locked(do func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	do()
+}
+
+func (s *Session) removeOnClose(remove func()) {
+	s.locked(func() { s.removers = append(s.removers, remove) })
+}
+
+// Close removes the session's temporary files. No other method may be running.
+func (s *Session) Close() {
+	for _, remove := range s.removers {
+		remove()
+	}
 }
 
 // Load reads the case as it is now. Before the first collection the snapshot has no diagnosis.

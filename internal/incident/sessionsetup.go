@@ -63,21 +63,10 @@ func (s *Session) withRun(ctx context.Context, url string) (collect.Options, err
 		if err != nil {
 			return options, err
 		}
-		s.downloads[url] = downloaded{options, remove}
+		s.downloads[url] = options
+		s.removeOnClose(remove)
 	}
-	return s.downloads[url].options, nil
-}
-
-type downloaded struct {
-	options collect.Options
-	remove  func()
-}
-
-// Close removes what the session has downloaded.
-func (s *Session) Close() {
-	for _, d := range s.downloads {
-		d.remove()
-	}
+	return s.downloads[url], nil
 }
 
 // withoutRun drops the files of a run from the options, and keeps what says how to read the stack.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"tftriage/internal/base/janitor"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/source"
 )
@@ -37,7 +38,12 @@ func (s *Session) Rehearse(ctx context.Context) (*model.Rehearsal, error) {
 
 // Preview plans the checkout in a scratch copy, and tests that plan against the diagnosis.
 func (s *Session) Preview(ctx context.Context) (*PlanView, error) {
-	return apart(s, func(in *Incident) (*PlanView, error) { return in.Preview(ctx, s.live(), time.Now()) })
+	dir, remove, err := janitor.TempDir("", "tftriage-plan-")
+	if err != nil {
+		return nil, err
+	}
+	s.removeOnClose(func() { _ = remove() })
+	return apart(s, func(in *Incident) (*PlanView, error) { return in.Preview(ctx, s.live(), dir, time.Now()) })
 }
 
 // Check tests a plan against the diagnosis, and against the stack as it is now. A relative path starts at the stack's folder.

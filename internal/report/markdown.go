@@ -16,6 +16,7 @@ const (
 	markdownSpans       = 60
 	markdownImports     = 30
 	markdownSteps       = 60
+	markdownScript      = 8000
 	markdownLines       = 12
 	markdownObligations = 40
 	// markdownWidth is where sentences in a code block wrap, since a viewer would scroll them sideways.

@@ -65,7 +65,7 @@ func (m *markdownRecord) steps() {
 		if !strings.Contains(step.Message, "\n") && step.Message != "" { // else it is code
 			step.Message = wrapped(step.Message)
 		}
-		for _, code := range [][2]string{{"sh", step.Command}, {"text", step.Message}} {
+		for _, code := range [][2]string{{"sh", step.Command}, {"text", step.Message}, {"sh", shortened(step.Script, markdownScript)}} {
 			if code[1] == "" {
 				continue
 			}

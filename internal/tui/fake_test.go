@@ -172,7 +172,7 @@ func (f *fakeService) Difference(string) ([]model.Finding, error) {
 func (f *fakeService) Views() incident.Views { return f.views }
 
 func (f *fakeService) Preview(context.Context) (*incident.PlanView, error) {
-	return &incident.PlanView{Check: &model.Check{Passed: true, Plan: "your checkout", Headline: "PASSES."}}, nil
+	return &incident.PlanView{File: "scratch.json", Check: &model.Check{Passed: true, Plan: "your checkout", Headline: "PASSES."}}, nil
 }
 
 func (f *fakeService) Check(_ context.Context, plan, by string) (*model.Check, error) {

@@ -20,6 +20,8 @@ func (s *session) stepAction(step *model.Step) (does string, run func() tea.Cmd)
 		return "write the bundle", func() tea.Cmd { return s.write(incident.ShareableBundle) }
 	case s.data.ReadOnly != "":
 		return "", nil
+	case step.Records == model.Approved && step.Kind == model.StepPlan:
+		return "plan your checkout in a scratch copy, and approve that plan", s.preview
 	case step.Records != "":
 		return "record the statement", func() tea.Cmd { return s.askStatement(step.Records, step.Subject, nil) }
 	case step.Kind == model.StepImport && step.File != "":

@@ -63,12 +63,12 @@ func TestAChangeInTheStackCollectsAgainAndLeavesTheScreenAlone(t *testing.T) {
 func TestAnApprovalShowsTheDifferenceFirst(t *testing.T) {
 	t.Parallel()
 	service := &fakeService{snapshot: constructed("")}
-	service.snapshot.Diagnosis.Steps = []model.Step{{Kind: model.StepFixCause, Text: "Approve.", Records: model.Approved}}
-	sc := start(t, service, 80, 24).sees("Do this next").press("d").sees("(•) A new plan is approved")
-	sc.press("enter").write("fixed.tfplan").press("enter", "enter").write("policy").press("enter").sees("min_tls_version differs")
+	service.snapshot.Diagnosis.Steps = []model.Step{{Kind: model.StepPlan, Text: "Approve.", Records: model.Approved}}
+	sc := start(t, service, 80, 24).sees("Do this next").press("d").sees("a approve this plan").press("a").sees("(•) A new plan is approved")
+	sc.press("enter", "enter", "enter").write("policy").press("enter").sees("min_tls_version differs")
 	service.change(func() { service.calls = append(service.calls, "seen") })
 	sc.press("enter").sees("Recorded at").quit("q")
-	if diff := cmp.Diff([]string{"seen", "attest approve fixed.tfplan"}, service.calls); diff != "" {
+	if diff := cmp.Diff([]string{"seen", "attest approve scratch.json"}, service.calls); diff != "" {
 		t.Error(diff)
 	}
 }

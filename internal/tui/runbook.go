@@ -23,6 +23,10 @@ func (s *session) openRunbook(step *model.Step) tea.Cmd {
 	return s.openPage(func(width int) []string {
 		out := s.doc(min(width, 110))
 		s.addStep(out, s.th.key("▸ "), s.th.bold, step)
+		if step.Script != "" {
+			out.heading("The script, for review")
+			out.text(s.th.code, step.Script)
+		}
 		out.add(s.th.divider("runbook "+step.Runbook, out.width))
 		return slices.Concat(out.lines, s.runbookLines(step.Runbook, out.width))
 	}, keys...)

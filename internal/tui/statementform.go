@@ -84,6 +84,9 @@ func (s *session) record(f *form, st model.Statement, name, reason *field) tea.C
 
 func (s *session) recorded(st model.Statement) tea.Cmd {
 	s.opts.Operator = st.By
+	if st.Kind == model.Approved {
+		s.show(s.tab) // a check that was made before the approval is out of date
+	}
 	s.say("Recorded at " + text.Clock(st.At) + ". The verdict takes it into account.")
 	return s.load()
 }

@@ -32,7 +32,7 @@ func (s *session) view(open func(incident.Views) tea.Cmd) tea.Cmd {
 func (s *session) viewImports() tea.Cmd {
 	return s.view(func(views incident.Views) tea.Cmd {
 		if views.Imports == "" {
-			return s.refuse("There is no import block: the verdict is " + string(s.data.Diagnosis.Verdict) + ".")
+			return s.refuse(noImports)
 		}
 		return s.openPage(func(width int) []string {
 			out := s.doc(width)

@@ -49,7 +49,8 @@ func (s *session) rehearse() tea.Cmd {
 
 func (s *session) preview() tea.Cmd {
 	return work(s, "Planning your checkout in a scratch copy.", s.service.Preview, func(plan *incident.PlanView) tea.Cmd {
-		return s.openPage(func(width int) []string { return s.planLines(plan, width) })
+		return s.openPage(func(width int) []string { return s.planLines(plan, width) },
+			bind("a", "approve this plan", func() tea.Cmd { return s.askStatement(model.Approved, plan.File, nil) }))
 	})
 }
 

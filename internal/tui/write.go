@@ -33,6 +33,8 @@ func (l *fileList) list() []string {
 	return slices.Clone(l.paths)
 }
 
+const noImports = "There is no import block to write now. Follow the steps on screen 2."
+
 const stillCollecting = "The verdict may still change. Wait for the collection, or stop it with x on screen 6."
 
 // write asks for a file's name, and writes an output there.
@@ -44,7 +46,7 @@ func (s *session) write(kind incident.Output) tea.Cmd {
 	case s.collect.busy():
 		return s.refuse(stillCollecting)
 	case kind == incident.ImportBlocks && len(d.Imports) == 0:
-		return s.refuse("There is nothing to import: the verdict is " + string(d.Verdict) + ".")
+		return s.refuse(noImports)
 	}
 	output := [...]struct{ what, name, about string }{
 		incident.ImportBlocks:    {"the import blocks", "imports.tf", text.Count(len(d.Imports), "block") + ", for the stack's root module."},
