@@ -26,6 +26,12 @@ case " $* " in
 *) exit 1 ;;
 esac
 echo "##vso[task.setvariable variable=own]$* id=$ARM_CORRELATION_REQUEST_ID"
+if [ -n "$UNITS" ]; then
+  for unit in a b c; do echo "03:00:00.000 STDOUT [$unit] terraform: azurerm_resource_group.$unit: Creating..."; done
+  echo "03:00:01.000 STDOUT [b] terraform: azurerm_resource_group.b: Creation complete after 1s"
+  echo "03:00:01.000 STDOUT [b] terraform: Apply complete! Resources: 1 added, 0 changed, 0 destroyed."
+  exit 1
+fi
 [ -z "$LOCKED" ] || { printf '\nError: Error acquiring the state lock\n\nError message: state blob is already locked\n' >&2; exit 1; }
 echo 'azurerm_resource_group.a: Creating...'
 [ -z "$UNSAVED" ] || echo '{"version":4,"serial":2,"lineage":"l","outputs":{"a":{"value":"s3cret-value","type":"string"}}}' > "$STACK/errored.tfstate"
@@ -162,6 +168,22 @@ func TestRunSavesAndDiagnosesAFailure(t *testing.T) {
 	if r := p.apply("RUNNER_TEMP="+p.path("second"), "--key-file="+p.path("key")); r.applied() || !strings.Contains(r.stderr, "errored.tfstate") {
 		t.Errorf("the guard does not know of the unsaved state:\n%s", r.stderr)
 	}
+}
+
+func TestRunDiagnosesEachFailedUnit(t *testing.T) {
+	p := newPipeline(t)
+	for _, unit := range []string{"a", "b", "c"} {
+		p.check(os.MkdirAll(p.path("units/"+unit), 0o700))
+		p.check(os.WriteFile(p.path("units/"+unit+"/terragrunt.hcl"), nil, 0o600))
+	}
+	args := []string{"run", "--evidence", p.path("evidence"), "-r", p.recipient, "terragrunt", "run", "--all", "--working-dir", p.path("units"), "--", "apply", "-auto-approve"}
+	p.want(p.tftriage(t.Context(), []string{"UNITS=yes"}, args...), 1, true, "safe to share")
+	for unit, failed := range map[string]bool{"a": true, "b": false, "c": true} {
+		if bundle := p.read("evidence/*/" + unit + ".bundle.tar.gz"); (bundle != "") != failed {
+			t.Errorf("unit %s failed: %v, and has a bundle of %d bytes", unit, failed, len(bundle))
+		}
+	}
+	p.want(p.tftriage(t.Context(), nil, args...), 1, false, "several Terragrunt units")
 }
 
 func TestRunOnlySavesAfterACancel(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -72,8 +73,8 @@ func (r Runner) failedUnits(apply Apply, a attempt.Attempt) (units []string) {
 	return units
 }
 
-func readApplyLog(path string) (*model.ApplyLog, error) {
-	f, err := os.Open(path)
+func readApplyLog(file string) (*model.ApplyLog, error) {
+	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +102,13 @@ func leadingTo(last attempt.Attempt, all []attempt.Attempt) []attempt.Attempt {
 // collect makes a case from private attempts. In a job it is kept in the job's folder, since it holds secrets.
 func (r Runner) collect(ctx context.Context, apply Apply, unit string, attempts []attempt.Attempt) (*Incident, error) {
 	options, _ := apply.options(r.Env)
-	options.Dir = filepath.Join(options.Dir, unit)
+	last := attempts[len(attempts)-1]
+	if unit != "" {
+		options.Dir, options.Overrides.Folder = filepath.Join(options.Dir, unit), path.Join(last.Context.Folder, filepath.ToSlash(unit))
+	}
 	options, err := withAttempts(options, attempts)
 	if err == nil && ci.Detect(r.Env).Temp != "" {
-		options.CaseDir, err = os.MkdirTemp(attempts[len(attempts)-1].Dir, "case-")
+		options.CaseDir, err = os.MkdirTemp(last.Dir, "case-")
 	}
 	if err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ type pipelineStep struct {
 }
 
 type pipelineFile struct {
+	Env   map[string]string
 	Steps []pipelineStep
 	Runs  struct{ Steps []pipelineStep }
 	Jobs  map[string]struct {
@@ -174,13 +175,13 @@ func (r *runner) workflow(name string, jobs ...string) {
 	data, err := os.ReadFile(archive)
 	must(r.t, err)
 	r.values["vars.TFTRIAGE_URL"], r.values["vars.TFTRIAGE_SHA256"] = "file://"+archive, fmt.Sprintf("%x", sha256.Sum256(data))
-	all := readPipeline(r.t, ".github/workflows/"+name).Jobs
+	file := readPipeline(r.t, ".github/workflows/"+name)
 	if len(jobs) == 0 {
-		jobs = slices.Collect(maps.Keys(all))
+		jobs = slices.Collect(maps.Keys(file.Jobs))
 	}
 	for _, job := range jobs {
-		r.env = append(r.env, r.expand(all[job].Env)...)
-		r.steps(all[job].Steps)
+		r.env = slices.Concat(r.env, r.expand(file.Env), r.expand(file.Jobs[job].Env))
+		r.steps(file.Jobs[job].Steps)
 	}
 }
 
