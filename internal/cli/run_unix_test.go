@@ -180,7 +180,7 @@ func TestRunDiagnosesEachFailedUnit(t *testing.T) {
 	p.want(p.tftriage(t.Context(), []string{"UNITS=yes"}, args...), 1, true, "safe to share")
 	for unit, failed := range map[string]bool{"a": true, "b": false, "c": true} {
 		if bundle := p.read("evidence/*/" + unit + ".bundle.tar.gz"); (bundle != "") != failed {
-			t.Errorf("unit %s failed: %v, and has a bundle of %d bytes", unit, failed, len(bundle))
+			t.Errorf("unit %s failed: %v, and has a bundle of %d bytes:\n%s", unit, failed, len(bundle), p.read("stderr"))
 		}
 	}
 	p.want(p.tftriage(t.Context(), nil, args...), 1, false, "several Terragrunt units")

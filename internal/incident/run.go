@@ -21,6 +21,7 @@ import (
 	"tftriage/internal/redact"
 	"tftriage/internal/terraform/binary"
 	"tftriage/internal/terraform/cmdline"
+	"tftriage/internal/terraform/source"
 )
 
 const (
@@ -60,22 +61,16 @@ type Apply struct {
 // options says how the stack of the command is read and planned.
 func (a Apply) options(env environ.Env) (collect.Options, cmdline.Command) {
 	line := cmdline.Parse(a.Args, env)
-	within := func(dir, path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
-	}
 	o := collect.Options{
-		Env: env, Dir: within(a.WorkDir, line.Dir), Binary: line.Binary, AllowExec: a.AllowExec, Plan: line.Plan, Vars: line.Vars,
+		Env: env, Dir: source.Within(a.WorkDir, line.Dir), Binary: line.Binary, AllowExec: a.AllowExec, Plan: line.Plan, Vars: line.Vars,
 		Overrides: model.Context{Incident: a.Incident, Mode: line.Mode},
 	}
 	// Terragrunt keeps a relative plan in its cache, where collect looks for it.
 	if line.Plan != "" && line.Tool != binary.Terragrunt {
-		o.Plan = within(o.Dir, line.Plan)
+		o.Plan = source.Within(o.Dir, line.Plan)
 	}
 	for _, file := range line.VarFiles {
-		o.VarFiles = append(o.VarFiles, within(o.Dir, file))
+		o.VarFiles = append(o.VarFiles, source.Within(o.Dir, file))
 	}
 	return o, line
 }

@@ -17,6 +17,7 @@ import (
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/applylog"
+	"tftriage/internal/terraform/source"
 )
 
 // diagnose collects a case for an attempt and those before it, shows it, and publishes its
@@ -61,8 +62,12 @@ func (r Runner) failedUnits(apply Apply, a attempt.Attempt) (units []string) {
 	}
 	if log, err := readApplyLog(a.Path(attempt.Journal)); err == nil {
 		for _, each := range log.Each() {
-			unit := each.Settings.Dir
-			if _, err := os.Stat(filepath.Join(options.Dir, unit)); err == nil && unit != "" && !each.Succeeded && !slices.Contains(units, unit) {
+			// The log's folder includes --working-dir, but not TG_WORKING_DIR.
+			dir := source.Within(apply.WorkDir, each.Settings.Dir)
+			if r.Env.Get("TG_WORKING_DIR", "TERRAGRUNT_WORKING_DIR") == line.Dir {
+				dir = source.Within(options.Dir, each.Settings.Dir)
+			}
+			if unit, err := filepath.Rel(options.Dir, dir); err == nil && unit != "." && !each.Succeeded && !slices.Contains(units, unit) {
 				units = append(units, unit)
 			}
 		}
