@@ -96,6 +96,9 @@ func (a *App) imports(ctx context.Context, name string, opts importsOptions) err
 		}
 	case result.Rehearsal != nil && len(d.Imports) == 0:
 		turned = usererr.New("do not import; follow the steps of "+diagnose, "the rehearsal changed the verdict to %s, so no import was written. %s", d.Verdict, d.Headline)
+	case d.Verdict == model.VerdictImport && len(d.Imports) == 0:
+		a.notef("No import can be written yet. %s", d.Headline)
+		a.notef("Next: follow the steps of %s", diagnose)
 	default:
 		a.notef("There is no import to write. The verdict is %s: %s", d.Verdict, d.Headline)
 		a.notef("Next: follow the steps of %s", diagnose)

@@ -27,7 +27,8 @@ func argument(word string) string {
 //
 // Windows PowerShell drops an empty argument and the double quotes in a["k"], unless they are escaped.
 // PowerShell 7.3 passes those escapes on as text. So a line that needs them asks for the old way, for itself alone.
-func native(words []string, last string) string {
+// legacy is true if last needs that too.
+func native(words []string, last string, legacy bool) string {
 	if len(words) == 0 {
 		return ""
 	}
@@ -35,7 +36,7 @@ func native(words []string, last string) string {
 	needsQuotes := func(word string) bool {
 		return word == "" || words[0] == "az" && strings.ContainsAny(word, "&|<>^()") && !strings.ContainsAny(word, ` "`)
 	}
-	legacy := last != "" || slices.ContainsFunc(words, func(word string) bool { return needsQuotes(word) || strings.Contains(word, `"`) })
+	legacy = legacy || slices.ContainsFunc(words, func(word string) bool { return needsQuotes(word) || strings.Contains(word, `"`) })
 	parts := make([]string, len(words))
 	for i, word := range words {
 		if needsQuotes(word) {

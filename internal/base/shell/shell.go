@@ -43,7 +43,7 @@ func Detect(env []string, goos string) Kind {
 // Command returns a line that starts a program with exactly these arguments.
 func (k Kind) Command(words ...string) string {
 	if k == PowerShell {
-		return native(words, "")
+		return native(words, "", false)
 	}
 	return text.Shell(words...)
 }
@@ -51,7 +51,7 @@ func (k Kind) Command(words ...string) string {
 // CommandInFolder is Command with one more argument: prefix, followed by the absolute path of a file below the current folder.
 func (k Kind) CommandInFolder(words []string, prefix, file string) string {
 	if k == PowerShell {
-		return native(words, "") + " (" + literal(prefix) + " + $PWD.Path + " + literal("/"+file) + ")"
+		return native(words, "("+literal(prefix)+" + $PWD.Path + "+literal("/"+file)+")", false)
 	}
 	return text.Shell(words...) + " " + prefix + `"$PWD"/` + text.Shell(file)
 }
@@ -59,7 +59,7 @@ func (k Kind) CommandInFolder(words []string, prefix, file string) string {
 // CommandWithContent is Command with one more argument, which is the content of a file.
 func (k Kind) CommandWithContent(words []string, file string) string {
 	if k == PowerShell {
-		return native(words, "((Get-Content -Raw -Encoding UTF8 -LiteralPath "+literal(file)+`) -replace '(\\*)"', '$1$1\"')`)
+		return native(words, "((Get-Content -Raw -Encoding UTF8 -LiteralPath "+literal(file)+`) -replace '(\\*)"', '$1$1\"')`, true)
 	}
 	return text.Shell(words...) + ` "$(cat ` + text.Shell(file) + `)"`
 }
@@ -67,7 +67,7 @@ func (k Kind) CommandWithContent(words []string, file string) string {
 // CommandWithVariable is Command with one more argument, which is the value of an environment variable.
 func (k Kind) CommandWithVariable(words []string, name string) string {
 	if k == PowerShell {
-		return native(words, "") + " $env:" + name
+		return native(words, "$env:"+name, false)
 	}
 	return text.Shell(words...) + ` "$` + name + `"`
 }

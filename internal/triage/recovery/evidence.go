@@ -10,7 +10,7 @@ import (
 
 // sourceOrder puts first the sources that change or disappear soonest.
 var sourceOrder = []model.Source{
-	model.SourceState, model.SourceLock, model.SourcePlan, model.SourceLog, model.SourceContext, model.SourceReality, model.SourceActivity,
+	model.SourceState, model.SourceLock, model.SourcePlan, model.SourceLog, model.SourceContext, model.SourceReality, model.SourceActivity, model.SourceConfig,
 }
 
 // MissingSources returns the findings that ask for a source, grouped by source, the most urgent first.
@@ -73,7 +73,7 @@ func (p *planner) confirmJobEnded() {
 		p.then(ConfirmDead, alive...)
 	case p.Lock == facts.LockOfDeadJob:
 		p.then(ConfirmDead)
-	case len(incomplete) > 0 && !p.Provisional() && !p.has(DiagnoseAgain) && (p.Verdict == model.VerdictRerun || p.withheld()):
+	case len(incomplete) > 0 && !p.Provisional() && !p.has(DiagnoseAgain) && (p.Verdict == model.VerdictRerun || p.Withheld):
 		p.then(CollectAgain, incomplete...)
 	}
 }
@@ -83,7 +83,7 @@ func (p *planner) lookAtDoubts() {
 	doubts := p.Findings.With(rules.LookAt)
 	p.settleEach(doubts)
 	unknown := func(o *facts.Object) bool { return rules.ClassOf(o, nil) == model.ClassUnknown }
-	if p.Verdict != model.VerdictEscalate && !p.withheld() && slices.ContainsFunc(doubts.Objects(), unknown) {
+	if p.Verdict != model.VerdictEscalate && !p.Withheld && slices.ContainsFunc(doubts.Objects(), unknown) {
 		p.then(DiagnoseAgain)
 	}
 	p.settle(p.Findings.With(rules.FindImpact))
@@ -94,7 +94,7 @@ func (p *planner) proveAdvice() {
 	asked := len(p.steps)
 	p.lookAtDoubts()
 	p.settleEach(p.unanswered(p.HeldBy()))
-	if unvouched := p.HeldBy().With(rules.ApprovePlan); len(unvouched) > 0 {
+	if unvouched := p.Findings.With(rules.ApprovePlan); len(unvouched) > 0 && !p.has(GetSource, MendFile, ListChildren, LookAt) {
 		p.approve(unvouched)
 	}
 	if len(p.steps) > asked || !p.has(DiagnoseAgain) {

@@ -55,7 +55,7 @@ func Build(d *safety.Decision) []Step {
 	case d.Verdict == model.VerdictEscalate:
 		p.then(Pause)
 		p.escalate()
-	case p.withheld():
+	case p.Withheld:
 		p.then(Pause)
 		p.proveAdvice()
 	default:

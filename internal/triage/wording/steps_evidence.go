@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/commands"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/recovery"
@@ -35,8 +36,8 @@ var evidenceSteps = map[recovery.Action]stepWords{
 		if gap.Damaged || gap.File != "" {
 			s.Text = sentence(cmp.Or(gap.File, "A file") + " cannot be used: " + cmp.Or(gap.Next, gap.Cause))
 		}
-		if gap.File != "" && !gap.Damaged {
-			s.mayRecord("If the file has nothing to do with this run", model.Waived, gap.File, "WHY IT DOES NOT MATTER")
+		if gap.File != "" {
+			s.mayRecord("If you cannot get it again, and have checked another way what it would show", model.Waived, gap.File, "WHAT WAS CHECKED")
 		}
 	}},
 	recovery.GetSource: {kind: model.StepCollect, runbook: "missing-evidence", more: getSource},
@@ -121,6 +122,7 @@ func (s *draft) lockHolder() string {
 // byHand holds, for each source that a person may be unable to get, what they must check in its place.
 var byHand = map[model.Source]string{
 	model.SourceActivity: "someone who can read it has checked that nobody else wrote to these resources, and that no write is still running",
+	model.SourceConfig:   "you have checked that no resource of this run has a provisioner",
 	model.SourceLog:      "you know why the job failed and that it has stopped",
 }
 
@@ -143,6 +145,8 @@ func getSource(s *draft) {
 		s.Text = "Put the saved plan that the run applied into the case, as tfplan."
 	case model.SourceLog:
 		s.Text = "Put the whole log of the failed job into the case, as apply.log."
+	case model.SourceConfig:
+		s.Text = "Copy the stack's .tf files, as the run had them, into a folder named config in the case."
 	case model.SourceContext:
 		s.Text = "Write context.yaml in the case, with the run's commit, workspace, backend_key, execution_identity, started_at_utc and failed_at_utc."
 	case model.SourceActivity:
@@ -167,6 +171,11 @@ func lookAt(s *draft) {
 	o := s.object
 	if o == nil {
 		s.Text = s.found()
+		return
+	}
+	if disk := s.because[0].Got; slices.Contains(o.Target.Leftovers, disk) {
+		s.Text = s.found() + " Look at it. Only if nothing uses it and nobody needs its contents, delete it with `" + s.command(commands.Delete(disk, "")...) + "`."
+		s.Command = s.command(commands.Show(disk, "")...)
 		return
 	}
 	s.Text = "Look at " + o.Label() + ": " + sentence(why(s.because[0]))

@@ -136,7 +136,7 @@ func deleteFailed(s *draft) {
 
 func recoverDeleted(s *draft) {
 	if s.object.Target.DataPlane {
-		s.Command = s.command(s.object.Target.Check...)
+		s.Command = s.command(s.Match(s.object.Target).Recover...)
 		return
 	}
 	id := s.object.Target.AzureID
