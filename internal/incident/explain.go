@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"context"
 	"io"
 
 	"tftriage/internal/base/shell"
@@ -16,6 +17,20 @@ func Explain(path string, env []string) (*model.Explanation, error) {
 		return nil, err
 	}
 	return explained(log, explain.Options{Path: path}, env), nil
+}
+
+// ExplainRun is Explain for the logs of the pipeline run at a URL.
+func ExplainRun(ctx context.Context, url string, env []string) (*model.Explanation, error) {
+	logs, remove, err := RunLogs(ctx, url, env)
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	log, err := explain.ReadJobs(logs)
+	if err != nil {
+		return nil, err
+	}
+	return explained(log, explain.Options{URL: url}, env), nil
 }
 
 // ExplainStream is Explain for a log that has no path, such as standard input.

@@ -23,7 +23,7 @@ func (b *builder) steps() []model.NextStep {
 		Command: b.opts.Shell.Command("tftriage", "diagnose", "--log", cmp.Or(b.opts.Path, "apply.log")),
 	}
 	if b.opts.URL != "" {
-		diagnose.Command = b.opts.Shell.Command("tftriage", "diagnose", b.opts.URL)
+		diagnose.Command = b.opts.Shell.Command("tftriage", "diagnose", b.opts.Mask(b.opts.URL))
 	} else if b.opts.Path == "" {
 		diagnose.Text = "Save the log as apply.log. " + diagnose.Text
 	}

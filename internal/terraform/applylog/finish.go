@@ -154,10 +154,9 @@ func (a *attempt) settle() settled {
 			continue
 		}
 		r := newReport(d)
-		// Without a box, a line of a script's output that starts with "Error:" looks like a new error.
-		if r.afterScript = inScript && !d.framed && !d.sourced; !r.afterScript {
-			inScript = !d.framed && cause.HidesScriptOutput(d.text)
-		}
+		// A line of a script's output that starts with "Error:" looks like a new error, until the script's box has closed.
+		r.afterScript = inScript && !d.sourced
+		inScript = (r.afterScript || cause.HidesScriptOutput(d.text)) && (!d.framed || d.cut)
 		if d.isTerraforms() || r.isRunLevel() {
 			reports = append(reports, r)
 		} else {

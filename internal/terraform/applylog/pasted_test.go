@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"tftriage/internal/model"
 )
 
 const wantBusy = "1 azurerm_subnet.a create failed\n1 azurerm_subnet.a: conflict/refused AnotherOperationInProgress\nattempts 1, ended true"
@@ -87,10 +85,18 @@ func TestTerragruntRepeatsAnErrorAfterAnotherUnitEnds(t *testing.T) {
 }
 
 func TestAScriptsOwnErrorLinesAreHidden(t *testing.T) {
-	log := read(t, startA+"\nError: local-exec provisioner error\n\n  with azurerm_subnet.a,\n  on main.tf line 1:\n   1: provisioner \"local-exec\" {\n\n"+
-		"Error running command 'deploy hunter2': exit status 1. Output: hunter2\n\nError: login to /subscriptions/s with hunter2 failed\n\n")
-	if got := fmt.Sprint(log.Failures); strings.Contains(got, "hunter2") || log.Failures[0].Cause != model.CauseProvisionerFailed {
-		t.Errorf("got %s", got)
+	const source = "\n\n  with azurerm_subnet.a,\n  on main.tf line 1:\n   1: resource {\n\n"
+	const output = "hunter2\n\nError: login to /subscriptions/s with hunter2 failed\n\n"
+	for _, text := range []string{
+		"Error: local-exec provisioner error" + source + "Error running command 'deploy hunter2': exit status 1. Output: " + output,
+		"Error: External Program Execution Failed" + source + "Program: /bin/sh\nError Message: " + output,
+	} {
+		for _, printed := range []string{"\n" + text, boxed(text)} {
+			failures := read(t, startA+printed).Failures
+			if got := fmt.Sprint(failures); strings.Contains(got, "hunter2") || failures[0].Address != "azurerm_subnet.a" {
+				t.Errorf("got %s", got)
+			}
+		}
 	}
 }
 
