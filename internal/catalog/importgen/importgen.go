@@ -1,4 +1,4 @@
-// Package importgen writes imports as HCL and as shell commands, and reads what a plan makes of them.
+// Package importgen writes imports as HCL, and reads what a plan makes of them.
 package importgen
 
 import (
@@ -34,19 +34,6 @@ func Blocks(imports []model.Import) []byte {
 }
 
 func quoted(s string) []byte { return hclwrite.TokensForValue(cty.StringVal(s)).Bytes() }
-
-// Commands returns one POSIX shell line for each import, for Terraform before 1.5.
-// The tool is terraform, tofu or terragrunt; "" is terraform.
-func Commands(tool string, imports []model.Import) []byte {
-	if tool == "" {
-		tool = "terraform"
-	}
-	var b bytes.Buffer
-	for _, imp := range imports {
-		fmt.Fprintln(&b, text.Shell(tool, "import", string(imp.To), imp.ID))
-	}
-	return b.Bytes()
-}
 
 func comment(imp model.Import) string {
 	content := strings.TrimSpace(text.Line(imp.Evidence))

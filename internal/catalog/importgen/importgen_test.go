@@ -31,13 +31,6 @@ func TestBlocks(t *testing.T) {
 	}
 }
 
-func TestCommandsAreQuoted(t *testing.T) {
-	got := Commands("tofu", []model.Import{{To: `a.b["it's $HOME"]`, ID: "/y|z"}})
-	if want := `tofu import 'a.b["it'"'"'s $HOME"]' '/y|z'` + "\n"; string(got) != want {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestAnyTextSurvivesInBlocks(t *testing.T) {
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, `\`, ".", " ", "${", "%{", "}", "\n", "é", "日本", "]", "#", "*/", "$"}))
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 5), func(pieces []string) string { return cty.NormalizeString(strings.Join(pieces, "")) })
