@@ -33,13 +33,13 @@ func TestCollectCommand(t *testing.T) {
 		return app.Run(t.Context(), append([]string{"collect"}, args...)), out.String(), errs.String()
 	}
 
-	// There is no binary to plan with, which is a gap and no failure.
+	// There is no state, and no binary to plan with. These are gaps, not failures.
 	exit, stdout, stderr := run("--dir", dir, "--incident", "INC-7", "--json")
 	var result struct {
 		Case, Path string
 		Gaps       []model.Gap
 	}
-	if err := json.Unmarshal([]byte(stdout), &result); err != nil || exit != 0 || !strings.HasPrefix(result.Case, "inc-7-") || len(result.Gaps) != 2 {
+	if err := json.Unmarshal([]byte(stdout), &result); err != nil || exit != 0 || !strings.HasPrefix(result.Case, "inc-7-") || len(result.Gaps) != 3 {
 		t.Fatalf("exit %d, %v:\n%s%s", exit, err, stdout, stderr)
 	}
 	if exit, stdout, stderr = run(result.Case); exit != 0 || stdout != result.Path+"\n" || !strings.Contains(stderr, "--binary") {

@@ -126,7 +126,8 @@ func (a *App) prepare(ctx context.Context, args []string, flags *collectFlags) (
 		remove()
 		return options, "", nil, err
 	}
-	return options, "", func() { removeRun(); remove() }, nil
+	removeReceived := remove
+	return options, "", func() { removeRun(); removeReceived() }, nil
 }
 
 func timeFlag(name, value string) (time.Time, error) {

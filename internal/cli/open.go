@@ -84,7 +84,7 @@ func (a *App) openBundle(name string) (*incident.Packed, error) {
 	if !incident.IsBundle(path) {
 		return nil, nil
 	}
-	packed, err := incident.OpenBundle(path, name, a.keys())
+	packed, err := incident.OpenBundle(path, name, a.keys(), incident.OpenOptions{Env: a.Env})
 	if err == nil && packed.Manifest.Expired(a.Now()) {
 		a.notef("Warning: %s should have been deleted after %s.", name, packed.Manifest.DeleteAfter.Format(time.DateOnly))
 	}
