@@ -91,7 +91,7 @@ func (l *loader) withholdStale() {
 		case f.round < attempt.Number && attempt.failed(source):
 			f.Role = RoleSuperseded
 		case f.round < attempt.Number:
-			why = fmt.Sprintf("round %d has not got it again", attempt.Number)
+			why = fmt.Sprintf("round %d tried to read it again, and did not finish", attempt.Number)
 		case kindOfRole(f.Role) == kindPlan && stateIn[f.round] != current:
 			why = "the state has changed since"
 		}

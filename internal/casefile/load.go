@@ -111,7 +111,7 @@ func (l *loader) unusable(f *file, err error) {
 	}
 	switch {
 	case f.Role == RoleSuperseded:
-		g.Source, g.Damaged, g.Next = "", false, "nothing rests on it; restore it from a copy of the case to keep the record whole"
+		g.Source, g.Damaged, g.Next = "", false, "the diagnosis does not use it; to keep the record complete, restore it from a copy of the case"
 	case errors.Is(err, plan.ErrEncrypted):
 		g.Damaged = false
 	case g.Next == "" && f.entry != nil:

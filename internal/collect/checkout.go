@@ -45,7 +45,7 @@ func (s *Setup) findBackend() {
 	case s.terragrunt:
 		s.backendErr = usererr.New("run this where the apply ran, or give the saved plan with --plan", "this Terragrunt unit has no working folder in its cache")
 	default:
-		s.backendErr = usererr.New("name the stack's folder with --dir, or give the state with --state FILE", "with no configuration here, the backend is not known")
+		s.backendErr = usererr.New("name the stack's folder with --dir, or give the state with --state FILE", "this folder has no configuration, so tftriage cannot tell where the state is")
 	}
 	if s.backendErr == nil {
 		if saved != nil {

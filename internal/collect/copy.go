@@ -10,11 +10,14 @@ import (
 	"tftriage/internal/terraform/scratch"
 )
 
-// mayRunCommit is false of a fork's code, whose providers and modules would run with the responder's credentials.
-func (s *Setup) mayRunCommit() bool { return !s.Options.Fork || s.Options.AllowExec }
+// mayFetch is false of a commit that only a log names. The log may be a fork's, and a host serves a fork's commits too.
+func (s *Setup) mayFetch() bool {
+	origins := s.Context.Origins
+	return s.Options.AllowExec || !s.Options.Fork && (origins["commit"] != fromLog || origins["run_url"] == fromRecord)
+}
 
 func (s *Setup) refuseFork(command []string) error {
-	if s.mayRunCommit() {
+	if !s.Options.Fork || s.Options.AllowExec {
 		return nil
 	}
 	return needInput(usererr.New("read the fork's changes, and if you trust them, collect again with --allow-exec",
@@ -30,7 +33,7 @@ func (s *Setup) baseSpec() (scratch.Spec, error) {
 		return scratch.Spec{}, s.binErr
 	}
 	return scratch.Spec{
-		Dir: s.workDir, Commit: s.commit, Fetch: s.mayRunCommit(), Workspace: s.Checkout.Workspace, VarFiles: s.varFiles, Variables: s.Options.Variables,
+		Dir: s.workDir, Commit: s.commit, Fetch: s.mayFetch(), Workspace: s.Checkout.Workspace, VarFiles: s.varFiles, Variables: s.Options.Variables,
 		Env: s.env.With(s.envVars...), Binary: s.bin.Path, AllowExec: s.Options.AllowExec,
 	}, nil
 }
@@ -60,6 +63,9 @@ func (s *Setup) openCopy(ctx context.Context, state []byte, commit string, again
 		spec.Variables = s.approved.Variables
 	}
 	switch {
+	case s.commitMissing && !s.mayFetch():
+		return nil, needInput(usererr.New("run `git fetch`, then collect again; if it is a pull request's merge commit that you trust, add --allow-exec",
+			"this checkout does not have the commit %s, which the log names", s.commit), "git", "fetch")
 	case s.terragrunt && s.approved == nil && spec.Variables == "" && len(spec.VarFiles)+len(s.vars) == 0:
 		return nil, needInput(usererr.New("give the saved plan with --plan, or the unit's inputs with --var-file",
 			"the unit's inputs are not known, and Terragrunt is never run, since its hooks and dependencies can write"), again("--var-file", "FILE")...)

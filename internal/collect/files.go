@@ -175,7 +175,7 @@ func (r *round) storeConfig(ctx context.Context) {
 		r.report(Skipped, "none in this folder", model.SourceConfig)
 		return
 	}
-	files, err := scratch.Config(ctx, scratch.Spec{Dir: r.workDir, Commit: r.commit, Fetch: r.mayRunCommit(), Env: r.env})
+	files, err := scratch.Config(ctx, scratch.Spec{Dir: r.workDir, Commit: r.commit, Fetch: r.mayFetch(), Env: r.env})
 	if err == nil {
 		err = r.addVarFiles(files)
 	}

@@ -46,7 +46,7 @@ func (s *Setup) readGit(ctx context.Context) {
 	case s.Options.NoRun || s.terragrunt:
 	case stated != "" && !strings.HasPrefix(repo.Head, strings.ToLower(stated)):
 		if _, err := repo.Resolve(ctx, stated); err == nil || !ranAsIs || s.saved() == nil {
-			s.commit = stated
+			s.commit, s.commitMissing = stated, err != nil
 		}
 	case stated != "" && s.saved() == nil && len(s.Checkout.Dirty) > 0 && s.ranInPipeline():
 		s.commit = repo.Head

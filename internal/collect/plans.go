@@ -91,7 +91,7 @@ func (p *planner) forward(ctx context.Context) {
 	} else if fresh(); replan == nil {
 		refreshOnly()
 	} else {
-		p.report(Skipped, "the fresh plan's own refresh serves, in a stack this large", model.SourceRefresh)
+		p.report(Skipped, "not needed: in a stack this large, the fresh plan's refresh is used", model.SourceRefresh)
 	}
 	p.update(func() { p.known.Refresh, p.known.Replan = refresh, replan })
 }
@@ -174,7 +174,7 @@ func (p *planner) reverse(ctx context.Context) {
 	case p.Options.Quick:
 		p.report(Skipped, "--quick", model.SourceReverse)
 	case !p.impacted():
-		p.report(Skipped, "nothing shows an impact", model.SourceReverse)
+		p.report(Skipped, "not needed: no health check fails, and nobody has reported an impact", model.SourceReverse)
 	default:
 		p.start(model.SourceReverse)
 		previous, err := p.previousCopy(ctx)
@@ -211,7 +211,7 @@ func (p *planner) previousCopy(ctx context.Context) (*scratch.Copy, error) {
 	previous := cmp.Or(p.Options.Previous, p.Checkout.PreviousCommit)
 	switch {
 	case p.terragrunt:
-		return nil, usererr.New("plan the previous commit with Terragrunt yourself, and gate it with: tftriage check CASE --plan PLAN",
+		return nil, usererr.New("plan the previous commit with Terragrunt yourself, and check that plan with: tftriage check CASE --plan PLAN",
 			"the previous commit of a Terragrunt unit cannot be planned without running Terragrunt")
 	case previous == "":
 		return nil, usererr.New("collect again in a git checkout with its history, and name the revision to return to with --previous",

@@ -23,7 +23,7 @@ func (s *Setup) resume() error {
 		return nil
 	}
 	if !exists(filepath.Join(o.CaseDir, casefile.ManifestFile)) && absolute(o.CaseDir) == absolute(cmp.Or(o.Dir, ".")) && len(source.Files(o.CaseDir)) > 0 {
-		return usererr.New("leave out the case, and one is made in your state directory", "%s is the stack's folder, which is never written to", o.CaseDir)
+		return usererr.New("name another folder for the case, or name none", "%s is the stack's folder, and tftriage does not write a case there", o.CaseDir)
 	}
 	var err error
 	if s.stored, err = casefile.Load(o.CaseDir); err != nil {

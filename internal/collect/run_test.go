@@ -206,6 +206,17 @@ func TestEverythingThatIsMissingIsNamedAtOnce(t *testing.T) {
 	}
 }
 
+func TestACommitThatOnlyALogNamesIsNotFetched(t *testing.T) {
+	f := newFixture(t)
+	f.git("init")
+	f.commit()
+	f.options.Logs = []string{f.write("job.log", jobLog(strings.Repeat("ab", 20), "app", applyLog))}
+	f.options.Quick, f.options.Binary = false, fakeTerraform(t)
+	if gap := gapOf(f.collect(), model.SourceReplan); !gap.Input || !slices.Equal(gap.Command, []string{"git", "fetch"}) {
+		t.Errorf("got %+v", gap)
+	}
+}
+
 // fakeTerraform only tells its version.
 func fakeTerraform(t *testing.T) string {
 	if _, err := os.Stat("/bin/sh"); err != nil {

@@ -66,6 +66,8 @@ type Setup struct {
 	repo       *gitinfo.Repo
 	// commit is the commit to plan; "" for the files as they are.
 	commit string
+	// commitMissing is true where the checkout lacks that commit.
+	commitMissing bool
 
 	probes  []probe.Probe
 	metrics []probe.Metric
@@ -89,7 +91,7 @@ func detect(ctx context.Context, options Options) (*Setup, error) {
 	}
 	if options.CaseDir = s.earlierCase(); options.CaseDir != "" {
 		options.Dir = s.Options.Dir
-		s = &Setup{Options: options, env: options.Env, settings: settings{origins: map[string]string{}}, Continues: true, startDir: s.startDir}
+		s = &Setup{Options: options, env: options.Env, settings: settings{origins: s.origins}, Continues: true, startDir: s.startDir}
 		if err := s.findInputs(); err != nil {
 			return nil, err
 		}
@@ -126,7 +128,7 @@ func (s *Setup) settle() error {
 	o := &s.Options
 	o.Timeout, o.PlanTimeout = cmp.Or(o.Timeout, DefaultTimeout), cmp.Or(o.PlanTimeout, DefaultPlanTimeout)
 	if o.Timeout < 0 || o.PlanTimeout < 0 {
-		return usererr.New("give one such as 90s or 5m", "a time limit is negative")
+		return usererr.New("give a time such as 90s or 5m", "--timeout or --plan-timeout is negative")
 	}
 	s.dirGiven, o.Dir = o.Dir != "", resolved(cmp.Or(o.Dir, "."))
 	if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {

@@ -124,7 +124,7 @@ func (s *Setup) storedState() ([]byte, error) {
 	return append([]byte{}, data...), nil
 }
 
-var errNoSnapshot = usererr.New("make the state readable, then collect again", "there is no state snapshot to plan on")
+var errNoSnapshot = usererr.New("make the state readable, then collect again", "no plan can be made, because the state could not be read")
 
 func parseState(data []byte) (*model.State, string, error) {
 	text, err := textio.JSON(data)

@@ -66,18 +66,13 @@ func (s *Setup) Found() string {
 	var parts, origins []string
 	if run := s.Options.Run; run != nil {
 		parts = append(parts, run.Title)
+	} else {
+		for _, path := range s.Logs {
+			parts = append(parts, "log "+filepath.Base(path))
+		}
 	}
-	for _, files := range []struct {
-		label string
-		paths []string
-	}{{"log", s.Logs}, {"plan", strings.FieldsFunc(s.Plan, func(r rune) bool { return r == 0 })}} {
-		var names []string
-		for _, path := range files.paths {
-			names = append(names, filepath.Base(path))
-		}
-		if len(names) > 0 && (files.label != "log" || s.Options.Run == nil) {
-			parts = append(parts, files.label+" "+strings.Join(names, ", "))
-		}
+	if s.Plan != "" {
+		parts = append(parts, "plan "+filepath.Base(s.Plan))
 	}
 	byOrigin := map[string][]string{}
 	add := func(origin string, values ...string) {
