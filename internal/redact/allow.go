@@ -147,7 +147,7 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 		return declared
 	case generatesSecrets(address), a.userNamed(t.path):
 		return unlisted
-	case address == "" && restype.IsStateWord(t.raw), restype.IsCreationTime(key) && isTime(text):
+	case address == "" && isReadOfAzure(key, t.raw), restype.IsCreationTime(key) && isTime(text):
 		return allowed
 	case p.principal && isGUID(text):
 		return public
@@ -161,6 +161,19 @@ func (a *allowList) leaf(address model.Address, t token) standing {
 		return unseen // Azure's own error, which the provider quotes
 	}
 	return unlisted
+}
+
+// isReadOfAzure reports whether the diagnosis needs a leaf of an ARM body itself, and not only whether it equals another.
+func isReadOfAzure(key string, leaf model.Value) bool {
+	switch key {
+	case "level", "createOption", "deleteOption": // of a management lock, and of a virtual machine's disk
+		return slices.Contains([]string{"readonly", "cannotdelete", "fromimage", "attach", "delete", "detach"}, leaf.Normal())
+	case "etag":
+		return len(leaf) <= 64
+	case "resourceGuid", "vmId", "uniqueId": // a printed delete first checks one of these, or the ETag
+		return isGUID(leaf.Text())
+	}
+	return restype.IsStateWord(leaf)
 }
 
 func isCommon(text string) bool {

@@ -65,16 +65,19 @@ func TestABundleKeepsWhatTheProofReadsOfAnObject(t *testing.T) {
 	const guid = "0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0"
 	c := caseWith(object{"guid": guid})
 	c.Reality = &model.Reality{Resources: []model.Resource{{ID: accountID, Body: `{"properties":{"resourceGuid":"` + guid +
-		`","state":"Updating","timeCreated":"2026-03-14T09:00:00.123+00:00","createdOn":"plumtree"},"systemData":{"createdAt":"2026-03-14T09:00:01Z"}}`}}}
+		`","level":"ReadOnly","osDisk":{"createOption":"FromImage"},"state":"Updating","timeCreated":"2026-03-14T09:00:00.123+00:00","createdOn":"plumtree"},"etag":"W/\"7\"","tags":{"hidden-link:plumtree":"x"},"systemData":{"createdAt":"2026-03-14T09:00:01Z"}}`}}}
 	out := redacted(c)
 	body := out.Reality.Resources[0].Body
-	for _, path := range []string{"properties.state", "properties.timeCreated", "systemData.createdAt"} {
+	for _, path := range []string{"properties.state", "properties.resourceGuid", "properties.level", "properties.osDisk.createOption", "etag", "properties.timeCreated", "systemData.createdAt"} {
 		if body.At(path) != c.Reality.Resources[0].Body.At(path) {
 			t.Errorf("%s became %s", path, body.At(path))
 		}
 	}
 	if body.At("properties.resourceGuid") != out.State.Objects[0].Attrs.Get("guid") {
 		t.Errorf("the two GUIDs are no longer equal in %s", encoded(out))
+	}
+	if tags := string(body.Get("tags")); !strings.HasPrefix(tags, `{"hidden-`) {
+		t.Errorf("Azure's own tag cannot be told from a person's in %s", tags)
 	}
 	canary.Absent(t, "the case", encoded(out), "plumtree")
 }

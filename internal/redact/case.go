@@ -191,6 +191,9 @@ func (r *redactor) standIn(text string) string {
 	return r.hasher.hash(text)
 }
 
+// azureTagPrefix starts the tags that Azure adds for itself, which the diagnosis does not count as drift.
+const azureTagPrefix = "hidden-"
+
 // path redacts a key or a dotted path piece by piece, so that a key with a dot
 // in it reads the same in an object and in a path.
 func (r *redactor) path(dotted string) string {
@@ -206,6 +209,9 @@ func (r *redactor) path(dotted string) string {
 		kept := key == "" || key == "*" || key == "all" || len(key) <= 4 && isDigits(key) || isHash(key) || r.keys[strings.ToLower(key)]
 		if secret || !kept {
 			keys[i] = r.hasher.hash(key)
+			if hasPrefixFold(key, azureTagPrefix) {
+				keys[i] = azureTagPrefix + keys[i]
+			}
 		}
 	}
 	return strings.Join(keys, ".")
