@@ -11,24 +11,20 @@ import (
 	"tftriage/internal/terraform/plan"
 )
 
-func message(tag protowire.Number, parts ...[]byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(nil, tag, protowire.BytesType), slices.Concat(parts...))
-}
-
 func varint(tag protowire.Number, n uint64) []byte {
 	return protowire.AppendVarint(protowire.AppendTag(nil, tag, protowire.VarintType), n)
 }
 
 func TestActionsAndUnknownWorkAreReadFromBothForms(t *testing.T) {
 	change := func(address string, action uint64) []byte {
-		emptyObject := message(2, message(1, []byte{0x80}))
-		return message(3, message(13, []byte(address)), message(9, varint(1, action), emptyObject))
+		emptyObject := field(2, field(1, []byte{0x80}))
+		return field(3, field(13, []byte(address)), field(9, varint(1, action), emptyObject))
 	}
 	saved, _, err := plan.ParseSaved(savedWith(slices.Concat(
 		varint(1, 3), change("a.kept", 9), change("a.new", 77),
-		message(30, message(1, []byte("action.a.flush")), message(6, message(1, []byte("a.kept")), varint(2, 2))),
-		message(30, message(1, []byte("action.a.stop")), message(7)),
-		message(16, []byte("a.kept")), message(90, []byte("work")), varint(91, 1), message(19, []byte("checks")),
+		field(30, field(1, []byte("action.a.flush")), field(6, field(1, []byte("a.kept")), varint(2, 2))),
+		field(30, field(1, []byte("action.a.stop")), field(7)),
+		field(16, []byte("a.kept")), field(90, []byte("work")), varint(91, 1), field(19, []byte("checks")),
 	), nil))
 	if err != nil {
 		t.Fatal(err)

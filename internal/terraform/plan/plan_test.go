@@ -111,7 +111,7 @@ func TestABackendsSecretsAreKeptApart(t *testing.T) {
 	}))
 	data := savedWith(slices.Concat([]byte(version3), field(13, field(1, []byte("azurerm")), field(2, field(1, settings)), field(3, []byte("prod")))), nil)
 	p, _, err := plan.ParseSaved(data)
-	if err != nil || !plan.IsSaved(data) {
+	if err != nil {
 		t.Fatal(err)
 	}
 	if s := p.Saved; s.Backend != (model.Backend{Type: "azurerm", Account: "st", Container: "c", Key: "k"}) || s.Workspace != "prod" || !slices.Equal(s.Secrets, []string{"constructed"}) {

@@ -25,13 +25,6 @@ const (
 	stampBytes  = 4096
 )
 
-// IsSaved reports whether a file that starts with head may be a saved plan.
-// Terraform writes the entry "tfplan" first.
-func IsSaved(head []byte) bool {
-	const nameAt = 30
-	return len(head) > nameAt && bytes.HasPrefix(head, []byte("PK\x03\x04")) && bytes.HasPrefix(head[nameAt:], []byte("tfplan"))
-}
-
 // ParseSaved reads a saved plan. The file system holds the configuration that
 // was planned, laid out for config.Load; Tree.Link then completes the changes.
 // An encrypted plan gives ErrEncrypted.
