@@ -310,13 +310,6 @@ func TestLoadNeverWritesAndGivesTheRawEvidence(t *testing.T) {
 	if got, err := RawState(dir, c); string(got) != raw {
 		t.Errorf("got %.40q, %v", got, err)
 	}
-	for _, c := range []*model.Case{c, maps.Clone(files).rename("config/main.tf", "").load(t)} {
-		config, err := ConfigFS(dir, c)
-		must(t, err)
-		if got, err := fs.ReadFile(config, "main.tf"); string(got) != files["config/main.tf"] {
-			t.Errorf("got %.40q, %v", got, err)
-		}
-	}
 	for _, name := range []string{SavedPlanFile, PlanFile} {
 		if p, err := ReadPlan(filepath.Join(dir, name)); err != nil || len(p.Changes) != small.Resources {
 			t.Errorf("%s: %v", name, err)

@@ -89,29 +89,3 @@ func link(fsys fs.FS, p *model.Plan) {
 		tree.Link(p)
 	}
 }
-
-// ConfigFS returns the configuration that a loaded case uses: its own, or else the saved plan's.
-func ConfigFS(dir string, c *model.Case) (fs.FS, error) {
-	var names []string
-	for _, f := range c.Files {
-		if f.Role == RoleConfig {
-			names = append(names, f.Path)
-		}
-	}
-	if root := configRoot(names); root != "" && !configDamaged(c) {
-		return fs.Sub(os.DirFS(dir), root)
-	}
-	name, ok := Find(c, RoleSavedPlan)
-	if !ok {
-		return nil, usererr.New("copy the stack's files into "+ConfigDir+"/ in the case", "the case has no usable configuration")
-	}
-	data, err := readUnpacked(os.DirFS(dir), name)
-	var saved content
-	if err == nil {
-		err = saved.parseSavedPlan(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, err)
-	}
-	return saved.planConfig, nil
-}

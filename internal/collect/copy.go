@@ -59,9 +59,7 @@ func (s *Setup) openCopy(ctx context.Context, state []byte, commit string, again
 		return nil, err
 	}
 	spec.State, spec.Commit = state, commit
-	if spec.Variables == "" && s.approved != nil {
-		spec.Variables = s.approved.Variables
-	}
+	spec.Variables = s.plannedVariables()
 	switch {
 	case s.commitMissing && !s.mayFetch():
 		return nil, needInput(usererr.New("run `git fetch`, then collect again; if it is a pull request's merge commit that you trust, add --allow-exec",

@@ -41,16 +41,18 @@ func (s *Setup) readGit(ctx context.Context) {
 	paths := s.stackPaths()
 	s.Checkout.Dirty = s.dirtyFiles(ctx, paths)
 	s.Checkout.Unmerged = repo.Upstream(ctx).Ahead > 0
-	ranAsIs := s.ranFrom(ctx, "")
+	ranAsIs := s.madeFrom(ctx, s.saved(), "")
 	switch stated := s.Context.Commit; {
 	case s.Options.NoRun || s.terragrunt:
+	case s.amendedFromFolder(ctx):
+		// A plan of this folder was approved in place of the run's, so this folder is what a rerun applies.
 	case stated != "" && !strings.HasPrefix(repo.Head, strings.ToLower(stated)):
 		if _, err := repo.Resolve(ctx, stated); err == nil || !ranAsIs || s.saved() == nil {
 			s.commit, s.commitMissing = stated, err != nil
 		}
 	case stated != "" && s.saved() == nil && len(s.Checkout.Dirty) > 0 && s.ranInPipeline():
 		s.commit = repo.Head
-	case !ranAsIs && len(s.Checkout.Dirty) > 0 && s.ranFrom(ctx, repo.Head):
+	case !ranAsIs && len(s.Checkout.Dirty) > 0 && s.madeFrom(ctx, s.saved(), repo.Head):
 		s.commit = repo.Head
 	}
 	// After a failed run, main may have moved on, so HEAD says nothing about the run's commit.
@@ -105,9 +107,20 @@ func (s *Setup) findCommit(ctx context.Context) {
 	s.offer(model.Context{Commit: logged}, fromLog)
 }
 
-// ranFrom reports whether the saved plan, if there is one, was made from a commit's files; "" is the folder as it is.
-func (s *Setup) ranFrom(ctx context.Context, commit string) bool {
-	saved := s.saved()
+// amended returns the plan that someone has approved in place of the run's, or nil.
+func (s *Setup) amended() *model.Plan { return cmp.Or(s.stored, &model.Case{}).Amended }
+
+func (s *Setup) amendedFromFolder(ctx context.Context) bool {
+	p := s.amended()
+	if p != nil && p.Saved == nil {
+		// JSON does not say which files it was made from. Only the case's own fresh plan is known to be of the run's commit.
+		return s.stored.Replan == nil || !s.stored.Replan.Timestamp.Equal(p.Timestamp)
+	}
+	return p != nil && s.madeFrom(ctx, p.Saved, "")
+}
+
+// madeFrom reports whether a saved plan, if there is one, was made from a commit's files; "" is the folder as it is.
+func (s *Setup) madeFrom(ctx context.Context, saved *model.SavedPlan, commit string) bool {
 	if saved == nil || len(saved.ConfigFiles) == 0 {
 		return true
 	}

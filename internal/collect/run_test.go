@@ -217,6 +217,27 @@ func TestACommitThatOnlyALogNamesIsNotFetched(t *testing.T) {
 	}
 }
 
+func TestAnApprovedPlanOfTheFolderReplacesTheRunsCommit(t *testing.T) {
+	f := newFixture(t)
+	f.git("init")
+	f.options.Overrides.Commit = f.commit()
+	f.write("fix.tf", `resource "terraform_data" "fix" {}`)
+	f.commit()
+	hasFix := func() bool {
+		_, ok := f.collect().Config.Resources["terraform_data.fix"]
+		return ok
+	}
+	if hasFix() {
+		t.Error("HEAD was taken in place of the run's commit")
+	}
+	store, err := casefile.OpenStore(f.options.CaseDir)
+	must(t, err)
+	must(t, store.AddApproval(model.Statement{Kind: model.Approved, By: "ana", At: time.Now(), Reason: "fixed"}, f.write("fixed.json", planText())))
+	if !hasFix() {
+		t.Error("the approved fix is not what gets planned")
+	}
+}
+
 // fakeTerraform only tells its version.
 func fakeTerraform(t *testing.T) string {
 	if _, err := os.Stat("/bin/sh"); err != nil {

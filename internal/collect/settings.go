@@ -125,10 +125,14 @@ func (s *Setup) initialised() bool {
 	return exists(filepath.Join(backend.DataDir(s.workDir, s.env), "terraform.tfstate"))
 }
 
+// plannedVariables returns the values of the plan that was approved last, which holds all that it was made with.
+func (s *Setup) plannedVariables() model.Value {
+	return cmp.Or(s.Options.Variables, cmp.Or(s.amended(), s.approved, &model.Plan{}).Variables)
+}
+
 func (s *Setup) findVariables(logged []model.Setting) error {
 	s.vars = map[string]string{}
-	// A plan holds every value that it was made with.
-	planned := s.Options.Variables != "" || s.approved != nil && s.approved.Variables != ""
+	planned := s.plannedVariables() != ""
 	if !planned {
 		for _, name := range slices.Sorted(maps.Keys(s.project.Vars)) {
 			if s.env.Get("TF_VAR_"+name) == "" {

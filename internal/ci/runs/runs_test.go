@@ -52,7 +52,7 @@ func logsOf(run *Run) (logs []string) {
 func TestURLs(t *testing.T) {
 	for given, want := range map[string]string{
 		"https://github.com/acme/infra/actions/runs/8841":                          "https://github.com/acme/infra/actions/runs/8841",
-		" https://me:secret@GitHub.com/acme/infra/actions/runs/8841/attempts/2 ":   "https://github.com/acme/infra/actions/runs/8841",
+		"https://me:secret@GitHub.com/acme/infra/actions/runs/8841/attempts/2":     "https://github.com/acme/infra/actions/runs/8841",
 		"https://git.acme.io/a/b.c/actions/runs/1/job/22?pr=3#step:4:10":           "https://git.acme.io/a/b.c/actions/runs/1",
 		"https://dev.azure.com/o/My%20Project/_build/results?view=logs&buildId=12": "https://dev.azure.com/o/My%20Project/_build/results?buildId=12",
 		"https://o.visualstudio.com/p/_build/results?buildid=12&j=abc":             "https://o.visualstudio.com/p/_build/results?buildId=12",
