@@ -41,7 +41,10 @@ func FromExport(e *export.Export) (*Snapshot, error) {
 	}
 	for _, failure := range e.Errors {
 		miss, ok := missOf(failure)
-		if !ok {
+		if !ok && strings.HasSuffix(failure.Code, "NotFound") && !strings.HasPrefix(failure.Code, "Subscription") {
+			return nil, usererr.New("save `az resource list --output json` in its place, or let tftriage read Azure itself with --collect",
+				"it holds a \"not found\" error that does not give the resource's ID, so it cannot show which resource is absent")
+		} else if !ok {
 			return nil, failure.Err()
 		}
 		s.Misses = append(s.Misses, miss)

@@ -197,3 +197,10 @@ func FuzzExport(f *testing.F) {
 		}
 	})
 }
+
+func TestANotFoundThatNamesNoResourceShowsNoAbsence(t *testing.T) {
+	_, err := FromExport(&export.Export{Errors: []export.Error{{Code: "ContainerNotFound", Message: "The specified container does not exist."}}})
+	if err == nil || !strings.Contains(err.Error(), "cannot show which resource is absent") {
+		t.Errorf("got %v", err)
+	}
+}
