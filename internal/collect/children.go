@@ -66,3 +66,16 @@ func (a *azureCollector) withUnexplainedChildren(scope *scope, orphans []*model.
 	}
 	return a.resources(parents)
 }
+
+// readLocks lists the management locks that bear on each touched resource group: its own, its
+// resources' and the subscription's. A lock would make Azure refuse the next apply's write.
+func (o *objectReader) readLocks(ctx context.Context, subjects []subject) {
+	var requests []request
+	for _, s := range subjects {
+		id, _ := resid.Parse(s.AzureID)
+		if path := groupID(id) + "/providers/Microsoft.Authorization/locks"; s.touched && id.Group != "" && !o.absent(groupID(id)) && o.claim(path) {
+			requests = append(requests, request{path: path, version: "2020-05-01", list: true, optional: true})
+		}
+	}
+	each(ctx, o.timeout, requests, o.send)
+}

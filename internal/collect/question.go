@@ -52,6 +52,7 @@ func (a *azureCollector) investigate(ctx context.Context, scope *scope) {
 	together(
 		func() { a.objects.readCreationTimes(ctx, orphans) },
 		func() { a.objects.readChildren(ctx, a.atRisk(orphans)) },
+		func() { a.objects.readLocks(ctx, a.subjects) },
 		func() { a.objects.readSoftDeleted(ctx, a.subjects) },
 		func() { a.graph.read(limited, a.withHistory()) },
 	)

@@ -189,3 +189,12 @@ func TestAStoppedMachineAndASilentMetric(t *testing.T) {
 		t.Errorf("got %+v", signals)
 	}
 }
+
+func TestALockOnATouchedResourceIsRead(t *testing.T) {
+	f := newFixture(t)
+	lock := networkID + "/providers/Microsoft.Authorization/locks/frozen"
+	must(t, f.lab.Put(standin.Platform, lock, `{"properties":{"level":"ReadOnly"}}`))
+	if c := f.collect(); presence(c, lock) != "present" || len(c.Gaps) > 0 {
+		t.Errorf("the lock is %s; gaps: %+v", presence(c, lock), c.Gaps)
+	}
+}

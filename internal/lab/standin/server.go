@@ -165,6 +165,9 @@ func (l *Lab) answer(c *call) response {
 	}
 	switch c.method {
 	case http.MethodGet, http.MethodHead:
+		if isCollection(c.path) && parseID(c.path+"/any").is(lockType) {
+			return l.listLocks(c)
+		}
 		return l.read(c)
 	case http.MethodPost:
 		if strings.EqualFold(c.path, groupNameCheck) {
