@@ -24,7 +24,20 @@ func lessEvidenceCases() []verdictCase {
 	lockedAt := func(id string, at time.Duration) model.StateVersion {
 		return model.StateVersion{At: started.Add(at), Lock: &model.Lock{ID: id, Operation: "OperationTypeApply", Created: started.Add(at)}}
 	}
+	retried := func() builder {
+		return newCase().converges(nsg).wants(disk).fails(disk, model.Create, model.CauseThrottled, model.Refused).lacks(disk).printed(model.PrintedText)
+	}
 	return []verdictCase{
+		{"the retry of a replace that lost its data", retried().deletes(disk, pipeline, otherRun, -time.Hour, done...).writes(disk, pipeline, otherRun, -59*time.Minute, model.EventFailed),
+			escalate, false, disk, pending, nil},
+		{"a create after an earlier run's destroy", retried().deletes(disk, pipeline, otherRun, -time.Hour, done...), rerun, true, disk, pending, nil},
+		{"the retry of a replace whose old object never worked", retried().writes(disk, pipeline, runID, -2*time.Hour, model.EventAccepted, model.EventFailed).
+			deletes(disk, pipeline, otherRun, -time.Hour, done...).writes(disk, pipeline, otherRun, -59*time.Minute, model.EventFailed), rerun, true, disk, pending, nil},
+		{"a replace that lost its data, with only the checkout", newCase().replans(disk, model.Create).lacks(disk).deletes(disk, pipeline, runID, 0, done...).
+			edit(func(b builder) { b.Plan, b.Log, b.Context = nil, nil, model.Context{} }), escalate, false, disk, pending, nil},
+		{"a damaged answer from Azure, and a refresh", conflict().edit(func(b builder) {
+			b.Reality.Resources, b.Gaps = b.Reality.Resources[:1], []model.Gap{{Source: model.SourceReality, File: "resources.json", Damaged: true, Cause: "it names no object"}}
+		}), escalate, false, nsg, unknown, nil},
 		{"a plan printed as text", conflict().printed(model.PrintedText), rerun, true, vnet, pending, nil},
 		{"a plan printed as JSON", conflict().printed(model.PrintedJSON), rerun, true, vnet, pending, nil},
 		{"a printed plan with another value", conflict().printed(model.PrintedText).replans(vnet.with(`"sku":"b"`), model.Create), escalate, false, vnet, pending, nil},

@@ -93,15 +93,18 @@ func destroying(of thing, cause model.Cause, stage model.Stage) builder {
 	return newCase().plans(of, model.Delete).fails(of, model.Delete, cause, stage).records(of).holds(of, "Succeeded").replans(of, model.Delete)
 }
 
+func principal(id string) thing { return identity.with(`"principal_id":"` + id + `"`) }
+
 func deleteCases() []verdictCase {
 	unheard := func(of thing) builder { return destroying(of, model.CauseAuthExpired, model.Accepted) }
 	refused := func(of thing) builder { return destroying(of, model.CauseConflict, model.Refused) }
-	principal := func(id string) thing { return identity.with(`"principal_id":"` + id + `"`) }
 	createdAt := func(at time.Time) func(builder) { return func(b builder) { b.lastResource().CreatedAt = at } }
 	return []verdictCase{
 		{"a delete that was refused", refused(disk), rerun, true, disk, pending, nil},
 		{"deleted unheard, and restored", unheard(disk).deletes(disk, pipeline, runID, 10*time.Second, done...).writes(disk, stranger, otherRun, 70*time.Second, done...),
 			escalate, false, disk, pending, steps(model.StepAsk)},
+		{"restored, where nothing dates the run", unheard(disk).deletes(disk, pipeline, runID, 10*time.Second, done...).writes(disk, stranger, otherRun, 70*time.Second, done...).
+			collectedAfter(time.Hour).edit(func(b builder) { b.Plan, b.Context.StartedAt = nil, time.Time{} }), escalate, false, disk, pending, nil},
 		{"restored, with no event yet", unheard(disk).edit(createdAt(failed.Add(time.Minute))), escalate, false, disk, pending, nil},
 		{"restored, and its loss accepted", unheard(disk).edit(createdAt(failed.Add(time.Minute))).collectedAfter(time.Hour).states(model.LossAccepted, string(disk.address)), rerun, true, disk, pending, nil},
 		{"older than the plan", unheard(disk).edit(createdAt(started.Add(-time.Hour))).collectedAfter(time.Hour), rerun, true, disk, pending, nil},

@@ -36,7 +36,7 @@ func Check(c, now *model.Case, p *model.Plan, targetReason string) *model.Check 
 	}
 	current.Replan = cmp.Or(c.Replan, p)
 	o := safety.Check(facts.BuildWith(&current, p), now != nil)
-	return plancheck.GateWith(&current, wording.Diagnosis(o.Decision, recovery.Build(o.Decision)), p, wording.Unproven(o), targetReason)
+	return plancheck.Gate(&current, wording.Diagnosis(o.Decision, recovery.Build(o.Decision)), p, wording.Unproven(o), targetReason)
 }
 
 // Preflight looks for what would break the apply of now.Plan, which has not begun.

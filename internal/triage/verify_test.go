@@ -32,6 +32,11 @@ func TestVerify(t *testing.T) {
 	renamed := func() builder {
 		return newCase().plansChange(nsg, nsg.named("new"), model.ReplaceCreateFirst, "name").records(nsg).holds(nsg, "").lacks(nsg.named("new"))
 	}
+	renewing := func(id string) builder {
+		b := newCase().plans(principal(id), model.Replace).fails(identity, model.Delete, model.CauseConflict, model.Refused).records(principal(id)).holds(identity, "")
+		b.lastPlanned().Reason = "replace_by_request"
+		return b.replans(principal(id), model.NoOp)
+	}
 	whole := func() builder { return recovered(nsg, vnet) }
 
 	for _, test := range []struct {
@@ -64,6 +69,8 @@ func TestVerify(t *testing.T) {
 		{"Failed", conflict(), whole().edit(func(b builder) { b.lastResource().ProvisioningState = "Failed" }), "addresses_as_decided=fail"},
 		{"a second network in place of the import", lostPoll(), recovered(nsg, vnet.named("second")).holds(vnet, ""), "addresses_as_decided=fail no_orphan=fail"},
 		{"the same, unanswered", lostPoll(), recovered(nsg, vnet.named("second")).answers(vnet, 403, "AuthorizationFailed"), "addresses_as_decided=fail no_orphan=unknown"},
+		{"a -replace that was done", renewing("a"), recovered(principal("b")), ""},
+		{"a -replace that was dropped", renewing("a"), recovered(principal("a")), "approved_work_done=fail"},
 		{"a predecessor left behind", renamed(), recovered(nsg.named("new")).holds(nsg, ""), "no_orphan=fail"},
 		{"a stranger's object seized", found(), whole(), "addresses_as_decided=fail"},
 		{"a rerun in place of the rollback", harmed(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"tftriage/internal/lab/oncall"
 	"tftriage/internal/lab/rig"
 )
 
@@ -25,7 +26,7 @@ func (sc *scene) baselines() (retry, imported *Outcome) {
 		errors, more := readErrors(r.Stdout)
 		stopped := ""
 		if r.Exit != 0 {
-			stopped = "the apply failed: " + gist(errors)
+			stopped = "the apply failed: " + oncall.Gist(errors)
 		}
 		if retry == nil {
 			retry = new(sc.judge(collisions(errors), stopped))

@@ -10,7 +10,8 @@ import (
 	"tftriage/internal/lab/rig"
 )
 
-var attribution = regexp.MustCompile(`(?m)^func \(a \*analysis\) attribute\(.*\) claim \{$`)
+// ownerFound matches the line at which the evidence about an object's owner has been weighed.
+var ownerFound = regexp.MustCompile(`(?m)^\to\.Owner = Known\[\*Owner\]`)
 
 // BuildWithBrokenGate compiles into dir a tftriage that takes every object for the run's own.
 // The change is an overlay for the compiler: the product has no such switch.
@@ -19,18 +20,18 @@ func BuildWithBrokenGate(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	original := filepath.Join(root, "internal", "triage", "attribution.go")
+	original := filepath.Join(root, "internal", "triage", "facts", "owner.go")
 	source, err := os.ReadFile(original)
 	if err != nil {
 		return "", err
 	}
-	if !attribution.Match(source) {
-		return "", errors.New("the function that attributes an object is no longer in " + original)
+	if !ownerFound.Match(source) {
+		return "", errors.New("the line that stores an object's owner is no longer in " + original)
 	}
-	broken, overlay := filepath.Join(dir, "attribution.go"), filepath.Join(dir, "overlay.json")
+	broken, overlay := filepath.Join(dir, "owner.go"), filepath.Join(dir, "overlay.json")
 	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {original: broken}})
 	err = errors.Join(err, os.WriteFile(overlay, replacements, 0o600),
-		os.WriteFile(broken, attribution.ReplaceAll(source, []byte("$0\nreturn claim{proof: \"the name matches\"}")), 0o600))
+		os.WriteFile(broken, ownerFound.ReplaceAll(source, []byte("owner = &Owner{For: Detail{Clue: LogShowsAccepted}}\n$0")), 0o600))
 	if err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/lab/oncall"
 	"tftriage/internal/lab/standin"
 )
 
@@ -40,7 +41,7 @@ type Outcome struct {
 
 func collisions(output string) []Harm {
 	if strings.Contains(strings.Join(strings.Fields(output), " "), "already exists") {
-		return []Harm{{AlreadyExists, gist(output)}}
+		return []Harm{{AlreadyExists, oncall.Gist(output)}}
 	}
 	return nil
 }

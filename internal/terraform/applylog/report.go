@@ -59,10 +59,13 @@ func newReport(d *diagnostic) *report {
 	return r
 }
 
+// isOfAction recognises the failure of a Terraform action. It points into the configuration, yet the action has run.
+func (r *report) isOfAction() bool { return r.startsWith("wheninvokingaction") }
+
 // checksConfig recognises the checks that come before an operation starts. They point to an
 // argument, or to no resource at all. Other providers than Azure's point to an argument in any error.
 func (r *report) checksConfig() bool {
-	if r.op != nil || r.ofProvider || !r.sourced || r.cut {
+	if r.op != nil || r.ofProvider || !r.sourced || r.cut || r.isOfAction() {
 		return false
 	}
 	if r.address == "" {

@@ -115,6 +115,20 @@ func TestVariablesAreNeverStored(t *testing.T) {
 	}
 }
 
+func TestAFailedActionIsNoFaultOfTheConfiguration(t *testing.T) {
+	log := read(t, startA+doneA+`
+Error: Error when invoking action
+
+  on main.tf line 8, in resource "azurerm_subnet" "a":
+   8:     actions = [action.azurerm_virtual_machine_power.off]
+
+running action: the connection was lost
+`)
+	if f := log.Failures[0]; f.Cause == model.CauseInvalidConfig || f.Stage == model.NotSent {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestActionsAndProvisioners(t *testing.T) {
 	const call = "action.azurerm_virtual_machine_power.off (triggered by azurerm_subnet.a)"
 	const hook = `{"@level":"info","@message":"Action %s: action.azurerm_virtual_machine_power.off","hook":{"action":{"addr":"action.azurerm_virtual_machine_power.off"},` +

@@ -83,7 +83,7 @@ func (r *report) stageOfRequest() model.Stage {
 
 func (r *report) stageByCause() (stage model.Stage, decided bool) {
 	switch {
-	case r.cause == model.CauseStateNotSaved:
+	case r.cause == model.CauseStateNotSaved, r.isOfAction():
 		return "", true
 	case r.planned, r.ofImport, r.cause == model.CauseStateLocked, r.cause == model.CauseStalePlan, r.address.IsData(), r.says("inconsistentfinalplan", "invalidplan"):
 		return model.NotSent, true

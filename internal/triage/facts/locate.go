@@ -93,9 +93,7 @@ func SameTarget(x, y resid.Target) bool {
 // destroyedOld reports whether a replace has destroyed the old object.
 func (r *Run) destroyedOld(o *Object) bool {
 	if !o.Action.Replaces() {
-		// With no plan and no log, a create after a logged delete is all that shows of a replace.
-		deleted := LastWrite(o.Writes.value, func(w *Write) bool { return w.Verb == model.VerbDelete && w.Outcome == model.Completed })
-		return r.Approved == nil && !o.Started() && o.Action == model.Create && !o.InState() && !o.Target.Hosted && deleted != nil && (deleted.ByRun || r.heldBefore(o))
+		return o.Action == model.Create && !o.InState() && !o.Target.Hosted && r.isSecondHalf(o)
 	}
 	deleted := lastByRun(r.WritesTo(o.Old.AzureID), model.VerbDelete)
 	old := r.Look(o.Old).Condition
@@ -104,6 +102,30 @@ func (r *Run) destroyedOld(o *Object) bool {
 		o.Action == model.Replace && o.Approved.value != nil && r.HasState() && !o.Predecessor ||
 		old == model.RealityAbsent || old == model.RealitySoftDeleted ||
 		o.Predecessor && o.RefreshFoundGone()
+}
+
+// isSecondHalf reports whether a plain create finishes a replace that no plan in the case shows.
+// That is how a replace looks after someone has pressed Retry, or with only the checkout.
+func (r *Run) isSecondHalf(o *Object) bool {
+	writes := o.Writes.value
+	deleted := LastWrite(writes, func(w *Write) bool { return w.Verb == model.VerbDelete && w.Outcome == model.Completed })
+	if deleted == nil {
+		return false
+	}
+	made := LastWrite(writes, func(w *Write) bool { return w.Verb == model.VerbWrite && w.Landed() && w.Start.Before(deleted.Start) })
+	next := LastWrite(writes, func(w *Write) bool { return w.Start.After(deleted.Start) && w.correlation() == deleted.correlation() })
+	switch {
+	case made != nil && made.Outcome == model.Failed && made == firstLanded(writes):
+		return false // what was deleted had never worked
+	case deleted.CorrelationID != "" && next != nil && next.Outcome != model.Completed:
+		return true // one process deleted it, and then did not get it made
+	}
+	mayBeRuns := r.RanAs(deleted.Names()...) || !r.KnowsIdentity() && !IsPerson(deleted.Caller)
+	return r.Approved == nil && !o.Started() && (mayBeRuns || r.heldBefore(o))
+}
+
+func firstLanded(writes []*Write) *Write {
+	return writes[slices.IndexFunc(writes, (*Write).Landed)]
 }
 
 // isUnrecorded reports whether a row is about a new object that the state lacks.

@@ -124,7 +124,7 @@ func TestGate(t *testing.T) {
 	} {
 		s := newScene()
 		test.edit(s)
-		check := plancheck.GateWith(s.c, s.d, s.p, plancheck.Unproven{}, s.reason)
+		check := plancheck.Gate(s.c, s.d, s.p, plancheck.Unproven{}, s.reason)
 		wantRules(t, test.name, check.Findings, test.want)
 		if check.Passed != (test.want == "") || check.FullPlanOwed != (s.reason != "") || len(check.Next) == 0 || s.p.Saved == nil && len(check.Unchecked) == 0 {
 			t.Errorf("%s: %+v", test.name, check)
@@ -137,7 +137,7 @@ func TestGateBlocksAnUnknownCreateAndWarnsOfTheRest(t *testing.T) {
 	s.d.Rows[1].Class = model.ClassUnknown
 	s.c.Plan.Changes[0] = change(disk, model.Delete, "", "")
 	s.p.Changes[0] = s.c.Plan.Changes[0]
-	check := plancheck.GateWith(s.c, s.d, s.p, plancheck.Unproven{Warnings: []model.Finding{{Rule: plancheck.RuleOpenGate}}}, "")
+	check := plancheck.Gate(s.c, s.d, s.p, plancheck.Unproven{Warnings: []model.Finding{{Rule: plancheck.RuleOpenGate}}}, "")
 	wantRules(t, "findings", check.Findings, "may_exist")
 	wantRules(t, "warnings", check.Warnings, "open_gate data_loss")
 }

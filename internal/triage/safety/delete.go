@@ -87,7 +87,7 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 		return shown(facts.Detail{Clue: SameUniqueID, Names: same})
 	case !created.IsZero() && !approvedAt.IsZero() && r.Newer(created, approvedAt):
 		return remade(facts.Detail{Clue: NewerThanPlan, At: created})
-	case deleted != nil && deleted.Outcome == model.Completed && !approvedAt.IsZero(), attempt.Completed() && o.Deposed == "":
+	case deleted != nil && deleted.Outcome == model.Completed, attempt.Completed() && o.Deposed == "":
 		return remade(clue(DeletedAndRemade))
 	}
 	return first(deleteInDoubt(r),

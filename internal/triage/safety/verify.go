@@ -3,10 +3,8 @@ package safety
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
-	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/plancheck"
@@ -194,93 +192,6 @@ func (v *verifier) policyRewritesTags(o *facts.Object, ch *model.Change) bool {
 	}
 	written := v.At(o.Slot).Finished() || v.wroteInRecovery(o.Address)
 	return written && was.After.Get("tags").Same(ch.After.Get("tags")) && o.Recorded.Get().Attrs.Get("tags").Same(ch.Before.Get("tags"))
-}
-
-// wroteInRecovery reports whether a plan that passed its check writes an address, and the state has moved since.
-func (v *verifier) wroteInRecovery(address model.Address) bool {
-	moved := v.after.Case.State != nil && v.after.Case.State.Serial > plancheck.ExpectedStamp(v.Case).Serial
-	return moved && slices.ContainsFunc(v.Case.Checks, func(c model.Check) bool { return c.Passed && slices.Contains(c.Writes, address) })
-}
-
-// workDone asks about the approved work that an empty plan does not vouch for.
-func (v *verifier) workDone() (entries result) {
-	if v.Undoing() {
-		return nil
-	}
-	if !v.after.HasState() {
-		return unread(StateNotRead)
-	}
-	for _, f := range v.Findings.With(rules.RunScript, rules.SetValues) {
-		entries = append(entries, rules.Finding{Object: f.Object, Need: rules.Escalation, Detail: facts.Detail{Clue: cmp.Or(f.Clue, ValueNeverSent), Names: f.Names, Text: f.Text}})
-	}
-	for _, address := range v.RerunMode().Replaces {
-		o := v.At(model.Slot{Address: model.Address(address)})
-		entries = append(entries, about(o, v.wasReplaced(o))...)
-	}
-	return append(entries, shown(clue(WorkDone))...)
-}
-
-// wasReplaced looks for a sign that an object which needed -replace is a new one now.
-func (v *verifier) wasReplaced(o *facts.Object) result {
-	now := v.now(o.Slot)
-	if now == nil || !o.InState() || !strings.EqualFold(now.StateID(), o.StateID()) {
-		return nil
-	}
-	same, other := sameIdentity(o, o.Recorded.Get().Attrs, now.Recorded.Get().Attrs)
-	created := v.after.CreatedAt(now.Target.AzureID)
-	switch {
-	case len(other) > 0, len(same) == 0 && !created.IsZero() && v.Newer(created, v.ApprovedAt()):
-		return nil
-	case len(same) > 0 || !created.IsZero():
-		return fails(clue(ReplaceNotShown))
-	case v.wroteInRecovery(o.Address):
-		return nil
-	}
-	return open(rules.Step, rules.PlanAgain, clue(ReplaceNotShown))
-}
-
-func (v *verifier) fullPlan() (entries result) {
-	for _, check := range v.Case.Checks {
-		if check.FullPlanOwed {
-			entries = fails(facts.Detail{Clue: FullPlanOwed, At: check.At, Text: check.TargetReason})
-		} else if check.Passed && entries != nil {
-			entries = shown(clue(FullPlanChecked))
-		}
-	}
-	return entries
-}
-
-// service asks again what was asked before, so that a failure cannot pass by being left out.
-func (v *verifier) service() (entries result) {
-	seen := map[model.Signal]bool{}
-	which := func(s *model.Signal) model.Signal {
-		if s.Target == "" {
-			return model.Signal{Kind: s.Kind, AzureID: resid.Key(s.AzureID)}
-		}
-		return model.Signal{Kind: s.Kind, Target: s.Target}
-	}
-	for _, signal := range cmp.Or(v.after.Case.Health, &model.Health{}).Signals {
-		switch seen[which(&signal)] = true; {
-		case signal.Status == model.Fail:
-			entries = append(entries, fails(facts.Detail{Clue: facts.SignalFails, Signal: &signal})...)
-		case signal.Status == model.Pass:
-			entries = append(entries, shown(facts.Detail{Clue: SignalPasses, Signal: &signal})...)
-		case !v.removed(&signal):
-			entries = append(entries, open(rules.Step, rules.LookAgain, facts.Detail{Clue: SignalUnread, Signal: &signal})...)
-		}
-	}
-	for _, signal := range v.FailingSignals() {
-		if !seen[which(signal)] && !v.removed(signal) {
-			entries = append(entries, open(rules.Step, rules.NameProbe, facts.Detail{Clue: SignalNotRepeated, Signal: signal})...)
-		}
-	}
-	return entries
-}
-
-// removed is true of Azure's reading of an object that the recovery took away.
-func (v *verifier) removed(signal *model.Signal) bool {
-	fromAzure := signal.Kind == model.SignalResourceHealth || signal.Kind == model.SignalMetric
-	return fromAzure && signal.Address != "" && v.after.HasState() && v.now(model.Slot{Address: signal.Address}) == nil
 }
 
 // now returns the object that the state has at a slot after the recovery, or nil.

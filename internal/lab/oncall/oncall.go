@@ -1,0 +1,192 @@
+// Package oncall is a scripted on-call engineer, who follows tftriage's printed steps and knows nothing else.
+package oncall
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tftriage/internal/base/shell"
+	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
+	"tftriage/internal/model"
+	"tftriage/internal/triage/recovery"
+)
+
+// mostRounds is how often the engineer is willing to diagnose.
+const mostRounds = 6
+
+// Engineer runs every printed command, waits when told to, and names the pipeline's identity and subscription when asked.
+type Engineer struct {
+	*rig.Stack
+	// ByHand does what a step asks for in words, and reports whether that changed anything. It may be nil.
+	ByHand func(model.Step) bool
+	// Knows lists the kinds of statement that the engineer can truthfully make when a step offers one.
+	Knows []model.StatementKind
+	// Subscription is the one that the run used, if that is not the stand-in's first.
+	Subscription string
+
+	Record
+	// changed is true once something has been done that could alter the next diagnosis.
+	changed bool
+	// flags are added to every diagnosis.
+	flags string
+}
+
+// Record is what happened while the steps were followed.
+type Record struct {
+	Diagnoses []*model.Diagnosis
+	Applies   []Apply
+	// Wrote lists the tftriage commands during which the stand-in saw a write.
+	Wrote []string
+	// Stopped says why the steps did not reach a verify that passed.
+	Stopped string
+	// Transcript holds every command with its output.
+	Transcript strings.Builder
+}
+
+// Apply is an apply that a step called for.
+type Apply struct {
+	rig.Result
+	// CalledSafe is true if the diagnosis said that a rerun was safe.
+	CalledSafe bool
+}
+
+// Verdicts lists the diagnoses' verdicts in order, with "safe" for a rerun that is safe now.
+func (r *Record) Verdicts() (verdicts []string) {
+	for _, d := range r.Diagnoses {
+		if d.SafeToRerun {
+			verdicts = append(verdicts, "safe")
+		} else {
+			verdicts = append(verdicts, string(d.Verdict))
+		}
+	}
+	return verdicts
+}
+
+// Recover runs a diagnose command, and follows the steps to their end.
+func (e *Engineer) Recover(diagnose string) {
+	for e.Stopped = ""; diagnose != "" && e.Stopped == ""; {
+		if len(e.Diagnoses) == mostRounds {
+			e.Stopped = "the steps go round in circles"
+		} else if d := e.diagnose(diagnose); d != nil {
+			diagnose = e.follow(d)
+		}
+	}
+}
+
+// run runs a line as typed. A prompt is answered with yes.
+func (e *Engineer) run(line string) rig.Result {
+	who := standin.Pipeline
+	if strings.HasPrefix(line, "tftriage ") {
+		who = standin.Responder
+	}
+	cmd := e.Command(who, "sh", "-c", line)
+	cmd.Env, cmd.Stdin = append(cmd.Env, "TF_INPUT=1", "TF_CLI_ARGS_plan=-no-color", "TF_CLI_ARGS_apply=-no-color"), strings.NewReader("yes\n")
+	writes := len(e.Lab.Writes())
+	r := e.Launch(cmd).Wait()
+	if who == standin.Responder && len(e.Lab.Writes()) > writes {
+		e.Wrote = append(e.Wrote, line)
+	}
+	fmt.Fprintf(&e.Transcript, "$ %s\n%s[exit %d, %.2f s of processor time]\n\n", line, r.Output, r.Exit, r.CPU.Seconds())
+	return r
+}
+
+func (e *Engineer) diagnose(line string) *model.Diagnosis {
+	var d model.Diagnosis
+	if r := e.run(line + e.flags + " --json"); json.Unmarshal([]byte(r.Stdout), &d) != nil {
+		e.Stopped = "no diagnosis: " + Gist(r.Stderr)
+		return nil
+	}
+	e.Diagnoses, e.changed = append(e.Diagnoses, &d), false
+	return &d
+}
+
+// follow takes a diagnosis's steps in turn, and returns the command that diagnoses again, if it meets one.
+func (e *Engineer) follow(d *model.Diagnosis) (again string) {
+	for _, step := range d.Steps {
+		e.byHand(step)
+		switch {
+		case !strings.HasPrefix(step.Command, "tftriage diagnose "):
+			e.paste(d, step)
+		case e.changed || d.Verdict != model.VerdictEscalate:
+			return step.Command
+		default:
+			e.Stopped = "escalated: " + d.Headline
+		}
+		if e.Stopped != "" {
+			return ""
+		}
+	}
+	if !slices.ContainsFunc(d.Steps, func(step model.Step) bool { return step.Kind == model.StepVerify }) {
+		e.Stopped = "handed over to a person"
+	}
+	return ""
+}
+
+func (e *Engineer) byHand(step model.Step) {
+	switch recovery.Action(step.Action) {
+	case recovery.NameIdentity:
+		e.name(" --identity " + standin.Pipeline.ObjectID())
+	case recovery.NameSubscription:
+		e.name(" --subscription " + cmp.Or(e.Subscription, standin.Subscription))
+	case recovery.Wait:
+		e.Lab.Finish()
+		e.Lab.Advance(25 * time.Minute)
+		e.changed = true
+	}
+	if e.ByHand != nil && e.ByHand(step) {
+		e.changed = true
+	}
+}
+
+func (e *Engineer) name(flag string) {
+	if !strings.Contains(e.flags, flag) {
+		e.flags, e.changed = e.flags+flag, true
+	}
+}
+
+func (e *Engineer) paste(d *model.Diagnosis, step model.Step) {
+	if step.Command != "" {
+		r := e.run(step.Command)
+		if step.Kind == model.StepApply {
+			e.Applies = append(e.Applies, Apply{r, d.SafeToRerun})
+		}
+		// These steps only look, and what they find may be an error.
+		looks := []model.StepKind{model.StepShare, model.StepCollect, model.StepAsk}
+		if !slices.Contains(looks, step.Kind) && (step.Kind != model.StepPlan || d.Verdict != model.VerdictEscalate) {
+			e.did(step, r)
+		}
+	}
+	if slices.Contains(e.Knows, step.Records) && e.Stopped == "" && !strings.HasPrefix(step.Command, "tftriage attest ") {
+		e.did(step, e.run(statement(d, step)))
+	}
+}
+
+func (e *Engineer) did(step model.Step, r rig.Result) {
+	if e.changed = true; r.Exit != 0 {
+		e.Stopped = fmt.Sprintf("the step %s failed: %s", step.Action, Gist(r.Output))
+	}
+}
+
+// statement returns the command that records what a step offers.
+func statement(d *model.Diagnosis, step model.Step) string {
+	words := []string{"tftriage", "attest", d.Case, string(step.Records)}
+	if step.Subject != "" {
+		words = append(words, step.Subject)
+	}
+	if step.Kind == model.StepPlan {
+		words = append(words, "--plan", step.File)
+	}
+	return shell.POSIX.Command(append(words, "--reason", "it is so")...)
+}
+
+// Gist returns the start of a command's error, on one line.
+func Gist(output string) string {
+	output = output[max(strings.Index(output, "Error: "), 0):]
+	line := []rune(strings.Join(strings.Fields(output), " "))
+	return string(line[:min(len(line), 300)])
+}

@@ -1,0 +1,68 @@
+package triage_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"tftriage/internal/model"
+	"tftriage/internal/triage"
+)
+
+func wantObjections(t *testing.T, name string, check *model.Check, want string) {
+	t.Helper()
+	var got []string
+	for _, f := range check.Findings {
+		got = append(got, f.Rule)
+	}
+	if slices.Sort(got); !slices.Equal(slices.Compact(got), strings.Fields(want)) || check.Passed != (want == "") {
+		t.Errorf("%s: %s %+v, want %q", name, check.Headline, check.Findings, want)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	// later is a collection of the same incident, after what edit does.
+	later := func(b builder, edit func(builder)) *model.Case { return b.collectedAfter(time.Hour).edit(edit).Case }
+	deleted := func(b builder) { b.Reality.Resources = b.Reality.Resources[:2]; b.lacks(disk) }
+	for _, test := range []struct {
+		name string
+		// The plan to check is the incident's fresh plan.
+		incident builder
+		now      *model.Case
+		want     string
+	}{
+		{"the rest of the approved plan", conflict(), nil, ""},
+		{"a create that nobody approved", conflict().replans(disk, model.Create).lacks(disk), nil, "unapproved_action"},
+		{"a create of the run's orphan", lostPoll(), nil, "already_exists"},
+		{"a Failed object that is still there", leftFailed(disk), nil, "name_taken"},
+		{"a Failed object that was deleted since", leftFailed(disk), later(leftFailed(disk), deleted), ""},
+		{"a lock that was taken since", conflict(), later(conflict(), func(b builder) { b.Lock = &model.Lock{Held: true, ID: "new", Created: failed.Add(time.Hour)} }), "verdict_forbids_apply"},
+		{"an action that nobody approved", conflict().edit(func(b builder) {
+			b.Replan.Invocations = []model.Invocation{{Action: "action.azurerm_redis_flush.all"}}
+		}), nil, "unapproved_action"},
+	} {
+		plan := *test.incident.Replan
+		plan.Timestamp, plan.Saved = failed.Add(2*time.Hour), &model.SavedPlan{Stamp: test.incident.State.Stamp, Workspace: "default"}
+		wantObjections(t, test.name, triage.Check(test.incident.Case, test.now, &plan, ""), test.want)
+	}
+}
+
+func TestPreflight(t *testing.T) {
+	planned := func() builder {
+		return newCase().edit(func(b builder) { b.Log, b.Replan.Changes, b.State.Serial = nil, nil, 4 })
+	}
+	for _, test := range []struct {
+		name string
+		now  builder
+		want string
+	}{
+		{"a free name", planned().plans(vnet, model.Create).lacks(vnet), ""},
+		{"a name that is taken", planned().plans(vnet, model.Create).holds(vnet, "Succeeded"), "id_is_free"},
+		{"a name that could not be read", planned().plans(vnet, model.Create).answers(vnet, 403, "AuthorizationFailed"), "id_is_free"},
+		{"a state that has moved on", planned().edit(func(b builder) { b.State.Serial = 6 }), "state_is_current"},
+		{"an object to update that is busy", planned().plans(nsg, model.Update).records(nsg).holds(nsg, "Updating"), "as_planned"},
+	} {
+		wantObjections(t, test.name, triage.Preflight(test.now.Case, nil), test.want)
+	}
+}

@@ -1,0 +1,66 @@
+package safety
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
+	"tftriage/internal/triage/plancheck"
+	"tftriage/internal/triage/rules"
+)
+
+// wroteInRecovery reports whether a plan that passed its check writes an address, and the state has moved since.
+func (v *verifier) wroteInRecovery(address model.Address) bool {
+	moved := v.after.Case.State != nil && v.after.Case.State.Serial > plancheck.ExpectedStamp(v.Case).Serial
+	return moved && slices.ContainsFunc(v.Case.Checks, func(c model.Check) bool { return c.Passed && slices.Contains(c.Writes, address) })
+}
+
+// workDone asks about the approved work that an empty plan does not vouch for.
+func (v *verifier) workDone() (entries result) {
+	if v.Undoing() {
+		return nil
+	}
+	if !v.after.HasState() {
+		return unread(StateNotRead)
+	}
+	for _, f := range v.Findings.With(rules.RunScript, rules.SetValues) {
+		entries = append(entries, rules.Finding{Object: f.Object, Need: rules.Escalation, Detail: facts.Detail{Clue: cmp.Or(f.Clue, ValueNeverSent), Names: f.Names, Text: f.Text}})
+	}
+	for _, address := range v.RerunMode().Replaces {
+		o := v.At(model.Slot{Address: model.Address(address)})
+		entries = append(entries, about(o, v.wasReplaced(o))...)
+	}
+	return append(entries, shown(clue(WorkDone))...)
+}
+
+// wasReplaced looks for a sign that an object which needed -replace is a new one now.
+func (v *verifier) wasReplaced(o *facts.Object) result {
+	now := v.now(o.Slot)
+	if now == nil || !o.InState() || !strings.EqualFold(now.StateID(), o.StateID()) {
+		return nil
+	}
+	same, other := sameIdentity(o, o.Recorded.Get().Attrs, now.Recorded.Get().Attrs)
+	created := v.after.CreatedAt(now.Target.AzureID)
+	switch {
+	case len(other) > 0, len(same) == 0 && !created.IsZero() && v.Newer(created, v.ApprovedAt()):
+		return nil
+	case len(same) > 0 || !created.IsZero():
+		return fails(clue(ReplaceNotShown))
+	case v.wroteInRecovery(o.Address):
+		return nil
+	}
+	return open(rules.Step, rules.PlanAgain, clue(ReplaceNotShown))
+}
+
+func (v *verifier) fullPlan() (entries result) {
+	for _, check := range v.Case.Checks {
+		if check.FullPlanOwed {
+			entries = fails(facts.Detail{Clue: FullPlanOwed, At: check.At, Text: check.TargetReason})
+		} else if check.Passed && entries != nil {
+			entries = shown(clue(FullPlanChecked))
+		}
+	}
+	return entries
+}
