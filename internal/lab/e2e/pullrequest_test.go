@@ -29,7 +29,7 @@ func TestAnImportIsRecoveredThroughAPullRequest(t *testing.T) {
 	m := newTeam(t, map[string]string{"main.tf": recoveryIdentity + recoveryNetwork})
 	m.fail(model.GitHubActions, standin.Fault{Kind: standin.FailPoll, Match: "vnet-recovery"})
 	wantSteps(t, m.recover("", nothingToFix(t)), "import", "open_pull_request", "start_run", "verify")
-	t.Log(&m.session)
+	wantTutorial(t, m.session.String())
 }
 
 func TestAMixedIncidentIsRecoveredInOneRound(t *testing.T) {
@@ -61,14 +61,13 @@ variable "release" {}
 	if release := standin.Text(m.Lab.Get(standin.GroupID("rg-recovery")+identityPath), "tags.release"); release != "allowed" {
 		t.Errorf("Azure has the release %q, so a step undid the fix", release)
 	}
-	first, _, _ := strings.Cut(m.session.String(), "\nNext\n")
-	for _, need := range []string{"delete  azurerm_public_ip.egress", "fix     azurerm_user_assigned_identity.app", "import  azurerm_virtual_network.main"} {
+	first, _, _ := strings.Cut(strings.Join(strings.Fields(m.session.String()), " "), " Next 1. ")
+	for _, need := range []string{"delete azurerm_public_ip.egress", "fix azurerm_user_assigned_identity.app", "import azurerm_virtual_network.main"} {
 		var found bool
 		if _, first, found = strings.Cut(first, need); !found {
 			t.Fatalf("the first answer does not list %q in its place:\n%s", need, &m.session)
 		}
 	}
-	t.Log(&m.session)
 }
 
 func TestAKilledJobIsRecoveredThroughAPullRequest(t *testing.T) {
@@ -81,12 +80,12 @@ func TestAKilledJobIsRecoveredThroughAPullRequest(t *testing.T) {
 	if m.Lab.Finish(); m.State().LeaseID == "" {
 		t.Fatal("the killed job left no lock")
 	}
-	wantSteps(t, m.recover("", nothingToFix(t)), "confirm_job_dead", "import", "open_pull_request", "start_run", "verify")
+	// The job recorded nothing, so nothing but a person can say which identity it had.
+	wantSteps(t, m.recover("", nothingToFix(t)), "confirm_job_dead", "pause_pipelines", "name_identity", "import", "open_pull_request", "start_run", "verify")
 
 	// The recovery's commit must not import the network into the other workspace.
 	r := m.Shell("git checkout -q HEAD~1 && TF_WORKSPACE=default terraform plan -no-color")
 	if must(t, r.Err()); !strings.Contains(r.Output, "Plan: 2 to add") {
 		t.Errorf("the default workspace's plan:\n%s", r.Output)
 	}
-	t.Log(&m.session)
 }

@@ -100,14 +100,16 @@ func (m *team) diagnosis() *model.Diagnosis {
 	return d
 }
 
-var quotedStatement = regexp.MustCompile("`(tftriage attest [^`]+)`")
+var quotedCommand = regexp.MustCompile("`(tftriage [^`]+)`")
 
-// recover takes the steps that the first diagnosis prints, and nothing else. fix is called for each step that asks for a fix
-// in words. It returns the actions of the steps up to the one that ends in RECOVERED.
-func (m *team) recover(flags string, fix func(model.Step)) (actions []string) {
+// follow takes the steps that are not done yet, and returns their actions. Removing the recovery's files is not among them.
+// It answers yes to a question, and calls fix for a step that asks for a fix in words.
+func (m *team) follow(fix func(model.Step)) (actions []string) {
 	m.t.Helper()
-	m.paste("tftriage diagnose '" + m.url + "'" + flags)
 	for _, step := range m.diagnosis().Steps {
+		if step.Done {
+			continue
+		}
 		if step.Kind != model.StepRetire {
 			actions = append(actions, step.Action)
 		}
@@ -118,14 +120,25 @@ func (m *team) recover(flags string, fix func(model.Step)) (actions []string) {
 		case "fix_cause":
 			fix(step)
 		case "plan_and_approve":
-			m.mustPaste(quotedStatement.FindStringSubmatch(step.Text)[1])
+			m.mustPaste(quotedCommand.FindStringSubmatch(step.Text)[1])
+		case "name_identity":
+			// The answer's command diagnoses again, and prints other steps.
+			m.paste(quotedCommand.FindStringSubmatch(step.Text)[1])
+			return append(actions, m.follow(fix)...)
 		case "start_run":
-			m.merge()
 			m.runPipeline()
 		case "remove_recovery_files":
 			m.merge()
 		}
 	}
+	return actions
+}
+
+// recover diagnoses the run, and takes the printed steps and nothing else. They must end in RECOVERED.
+func (m *team) recover(flags string, fix func(model.Step)) []string {
+	m.t.Helper()
+	m.paste("tftriage diagnose '" + m.url + "'" + flags)
+	actions := m.follow(fix)
 	m.paste("tftriage diagnose last")
 	if d := m.diagnosis(); d.Progress != model.Recovered || !strings.HasPrefix(d.Headline, "RECOVERED") {
 		m.t.Fatalf("the steps did not end in RECOVERED:\n%s", &m.session)
@@ -141,7 +154,7 @@ func (m *team) recover(flags string, fix func(model.Step)) (actions []string) {
 
 func (m *team) mustPaste(line string) {
 	m.t.Helper()
-	if r := m.paste(line); r.Exit != 0 && (r.Exit == 1 || !strings.HasPrefix(line, "tftriage attest")) {
+	if r := m.paste(line); r.Exit != 0 {
 		m.t.Fatalf("a printed command ended with %d:\n%s", r.Exit, &m.session)
 	}
 }
@@ -154,20 +167,25 @@ func (m *team) pullRequest(flags string) string {
 	return regexp.MustCompile(`(?m)^(?:` + flags + `)\n(.*)`).FindStringSubmatch(string(args))[1]
 }
 
+// merge squashes the last pull request into its target.
 func (m *team) merge() {
 	m.t.Helper()
-	must(m.t, m.Shell("git pull -q --ff-only origin "+m.pullRequest("--head|--source-branch")+" && git push -q origin HEAD:"+m.pullRequest("--base|--target-branch")).Err())
+	must(m.t, m.Shell(fmt.Sprintf("git fetch -q origin %s && git checkout -q %s && git merge -q --squash FETCH_HEAD && git commit -q -m Merge && git push -q origin HEAD",
+		m.pullRequest("--head|--source-branch"), m.pullRequest("--base|--target-branch"))).Err())
 }
 
-// runPipeline does what the example recovery job does. Its check builds a case of its own.
+// runPipeline does what the example recovery job does on the pull request, and then merges and applies it.
+// The job's check builds a case of its own.
 func (m *team) runPipeline() {
 	m.t.Helper()
 	r := m.Shell(fmt.Sprintf(`set -ex
+git fetch -q origin %s && git checkout -q FETCH_HEAD
 if [ -f tftriage-recovery/recover.sh ]; then sh tftriage-recovery/recover.sh; fi
 terraform plan -no-color -out=tfplan %s
-XDG_STATE_HOME=$HOME/pipeline tftriage check --run '%s' --plan tfplan
-terraform apply -no-color tfplan`, strings.Join(m.planFlags, " "), m.url))
+XDG_STATE_HOME=$HOME/pipeline tftriage check --run '%s' --plan tfplan`, m.pullRequest("--head|--source-branch"), strings.Join(m.planFlags, " "), m.url))
 	if r.Exit != 0 {
 		m.t.Fatalf("%s\nThe pipeline failed:\n%s", &m.session, r.Output)
 	}
+	m.merge()
+	must(m.t, m.Terraform("apply", "-no-color", "tfplan").Err())
 }

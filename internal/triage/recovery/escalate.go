@@ -35,16 +35,17 @@ func (p *planner) escalate() {
 		p.settleEach(p.unanswered(p.Reasons).Where(func(f rules.Finding) bool { return f.Remedy != rules.AskAuthor }))
 		p.settle(p.Reasons.With(rules.AskAuthor))
 	}
-	if settled := p.Reasons.With(rules.ApprovePlan, rules.AskAuthor, rules.AskChanger, rules.SetValues); len(settled) > 0 && !p.has(FindState, AskLockHolder, AskWriter) {
+	settled := p.Reasons.With(rules.ApprovePlan, rules.AskAuthor, rules.AskChanger, rules.SetValues, rules.RenameNew, rules.RestoreParent, rules.AskOwner)
+	if len(settled) > 0 && !p.has(FindState, AskLockHolder, AskWriter) {
 		p.approve(settled)
 	}
 	p.then(Share)
 	p.diagnoseAgain()
 }
 
-// approve offers to approve the case's fresh plan or, where it has none, a new one.
+// approve offers to approve a plan. The case's fresh plan is of the run's code, so it will not do where the configuration may change.
 func (p *planner) approve(because rules.Findings) {
-	if p.Fresh == nil {
+	if p.Fresh == nil || len(because.With(rules.ApprovePlan)) < len(because) {
 		p.then(PlanAndApprove, because...)
 	} else {
 		p.then(Approve, because...)

@@ -63,6 +63,9 @@ func plan(d *safety.Decision, steps []recovery.Step) []model.Step {
 		if s.Later || s.InScript {
 			s.Command, s.Message = "", ""
 		}
+		if lead, ok := strings.CutSuffix(s.Text, ":"); ok && (s.Command == "" || s.Done) {
+			s.Text = lead + "."
+		}
 		if s.usesTerraform && s.Command != "" && !s.Done {
 			s.Command, prepare = s.stack.Shell.All(append(prepare, s.Command)...), nil
 		}

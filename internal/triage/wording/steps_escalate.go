@@ -105,7 +105,13 @@ var escalationSteps = map[recovery.Action]stepWords{
 	},
 	recovery.Share: {
 		kind: model.StepShare, text: "If you hand this to someone else, send them the evidence. The bundle's secrets are masked.",
-		more: func(s *draft) { s.File, s.Command = "evidence.tar.gz", s.self("bundle", "-o", "evidence.tar.gz") },
+		more: func(s *draft) {
+			// A bundle never replaces a file, so each collection gets a name of its own.
+			if s.File = "evidence.tar.gz"; s.Collected() {
+				s.File = "evidence-" + s.Case.Collection.StartedAt.UTC().Format("150405") + ".tar.gz"
+			}
+			s.Command = s.self("bundle", "-o", s.File)
+		},
 	},
 }
 
@@ -121,10 +127,7 @@ func askChanger(s *draft) {
 }
 
 func approve(s *draft) {
-	s.Text = "If you change the configuration or a value in Azure, run `" + s.diagnoseAgain() + "` first, so that the case's fresh plan shows it."
-	if len(s.because.With(rules.ApprovePlan)) == len(s.because) {
-		s.Text = "The fresh plan needs a new approval. " + s.found()
-	}
+	s.Text = "The fresh plan needs a new approval. " + s.found()
 	s.mayRecord("Only once everything in the fresh plan is intended", model.Approved, "", "WHO AGREED, AND WHY")
 }
 

@@ -6,6 +6,7 @@ import (
 	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/recovery"
+	"tftriage/internal/triage/rules"
 )
 
 var finishSteps = map[recovery.Action]stepWords{
@@ -87,8 +88,16 @@ func planAndApprove(s *draft) {
 	makePlan(s)
 	condition := "Read the plan. If a fix or a later commit has changed what it does, and that is intended"
 	if len(s.because) > 0 {
-		s.add("It needs a new approval. " + s.found())
 		condition = "Read the plan. Only if all of it is intended"
+	}
+	switch len(s.because) {
+	case 0:
+	case len(s.because.With(rules.ApprovePlan)):
+		s.add("It needs a new approval. " + s.found())
+	case len(s.because.With(rules.AskOwner)):
+		s.Text = "Skip this step unless you changed the configuration. " + s.Text
+	default:
+		s.Text = "First make any change to the configuration or to Azure that was agreed. " + s.Text
 	}
 	s.Address, s.Step.Objects, s.Records = "", nil, model.Approved
 	s.offer(condition, s.selfOnPlan("attest", string(model.Approved), "--reason", "WHY IT IS RIGHT"))

@@ -19,20 +19,23 @@ var pipelineSteps = map[recovery.Action]stepWords{
 			s.Text = "Start a new run of the pipeline, or rerun the whole job with its plan stage. Do not reuse the failed run's saved plan."
 			return
 		}
-		s.Text = "Have the pull request reviewed and merged, and let a new run apply it. Do not press Retry, which would use the old commit."
+		s.Text = "Have the pull request reviewed."
 		if s.scriptSteps() != nil {
-			s.add("The new run must start with the recovery script: `sh " + scriptPath + "`.")
+			s.add("Then let the pipeline run its script, before any plan: `sh " + scriptPath + "`.")
 		}
+		s.add("Merge it, and let a new run apply it. Do not press Retry, which would use the old commit.")
 	}},
 	recovery.RunRecoveryJob: {
 		kind: model.StepPullRequest, runbook: "pull-request",
 		text: "Have the pull request reviewed. Then let the pipeline run the recovery script, and nothing after it: `sh " + scriptPath + "`.",
 	},
 	recovery.RemoveProposal: {kind: model.StepRetire, runbook: "pull-request", more: func(s *draft) {
-		const title = "Remove the recovery's files"
+		const title = "Remove the recovery files"
 		branch := s.branch() + "-done"
 		s.Text = "Afterwards, remove the recovery's files with a second pull request."
-		s.Command = s.publish(branch, title, "", s.stack.Git("switch", "--create", branch),
+		// After a squash merge, a branch that started from the recovery's own would show no change.
+		s.Command = s.publish(branch, title, "",
+			s.stack.Git("fetch", "origin", cmp.Or(s.Checkout().Usage.DefaultBranch, "HEAD")), s.stack.Git("switch", "--create", branch, "FETCH_HEAD"),
 			s.stack.Git(append([]string{"rm", "-r", "--"}, s.proposedFiles()...)...), s.stack.Git("commit", "--message", title))
 	}},
 }
