@@ -97,7 +97,7 @@ func TestTablesNameRealTypes(t *testing.T) {
 	}
 	for row := range table.All() {
 		if _, listed := terraformFacts()[row.Type]; !listed {
-			t.Errorf("provider.txt lacks %s: run make facts", row.Type)
+			t.Errorf("provider.txt lacks %s: generate it again (docs/types.md)", row.Type)
 		}
 	}
 }
