@@ -150,7 +150,7 @@ func (a *App) recipients(o bundleOptions) ([]age.Recipient, error) {
 }
 
 func (a *App) verifyBundle(path string, o bundleOptions) error {
-	b, err := incident.OpenBundle(path, path, a.keys())
+	b, err := incident.OpenBundle(path, path, a.keys(), incident.OpenOptions{})
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,8 @@ func TestACollectionCutShortNeverLeavesSafeInTheScrollback(t *testing.T) {
 
 func TestRootHelpShowsTheCommonFlagsFirstAndLosesNone(t *testing.T) {
 	help, _, _ := runPiped(t, "--help")
-	common, rest, _ := strings.Cut(help[strings.Index(help, "Flags that most"):], "\n\n")
+	_, flags, _ := strings.Cut(help, "Flags that most")
+	common, rest, _ := strings.Cut(flags, "\n\n")
 	if !strings.Contains(common, "--log file") || strings.Contains(common, "--correlation-id") || strings.Count(common, "\n") > 10 {
 		t.Errorf("the common flags are:\n%s", common)
 	}

@@ -30,13 +30,12 @@ type Packed struct {
 }
 
 // OpenBundle opens the bundle at path, which the user called name.
-// At most one OpenOptions is given.
-func OpenBundle(path, name string, keys Keys, opts ...OpenOptions) (*Packed, error) {
+func OpenBundle(path, name string, keys Keys, opts OpenOptions) (*Packed, error) {
 	b, err := bundle.Read(path, keys)
 	if err != nil {
 		return nil, err
 	}
-	in, err := open(&Incident{Path: path, readOnly: true, shell: shell.Named(append(opts, OpenOptions{})[0].Env)}, name, b.Case)
+	in, err := open(&Incident{Path: path, readOnly: true, shell: shell.Named(opts.Env)}, name, b.Case)
 	if err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func TestWritingFilesNeverOverwrites(t *testing.T) {
 			t.Errorf("%s lacks %q:\n%s", name, want, text)
 		}
 	}
-	packed := must(incident.OpenBundle(filepath.Join(out, "b"), "b", incident.Keys{}))(t)
+	packed := must(incident.OpenBundle(filepath.Join(out, "b"), "b", incident.Keys{}, incident.OpenOptions{}))(t)
 	start(t, incident.NewSession(packed.Incident, collect.Options{}, "test"), 80, 24).sees("Import").press("r").sees("A bundle is read-only")
 }
 
@@ -148,7 +148,7 @@ func TestNoSecretReachesTheScreen(t *testing.T) {
 	t.Cleanup(s.tasks.stop)
 	s.Update(tea.WindowSizeMsg{Width: 200, Height: 300})
 	s.Update(s.load()())
-	keys := strings.Fields("1 e 5 6 2 " + strings.Repeat("enter esc down ", len(s.data.stepKeys)) +
+	keys := strings.Fields("1 e L P I 5 6 2 " + strings.Repeat("enter esc down ", len(s.data.stepKeys)) +
 		"3 " + strings.Repeat("enter esc down ", len(s.data.rows)) + "4 " + strings.Repeat("down ", len(s.data.chart.spans)) + "7")
 	for _, name := range keys {
 		if _, cmd := s.Update(keyPress(name)); cmd != nil {

@@ -72,14 +72,14 @@ func packed(files map[string]string, headers ...*tar.Header) []byte {
 
 func wantRefusal(t *testing.T, path string, keys Keys, want string) {
 	t.Helper()
-	if _, err := Open(path, keys); err == nil || !strings.Contains(err.Error(), want) || usererr.Hint(err) == "" {
+	if _, err := openCase(path, keys); err == nil || !strings.Contains(err.Error(), want) || usererr.Hint(err) == "" {
 		t.Errorf("got %v, want an error with %q and a next step", err, want)
 	}
 }
 
 func wantCase(t *testing.T, path string, keys Keys) {
 	t.Helper()
-	c, err := Open(path, keys)
+	c, err := openCase(path, keys)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -276,4 +276,13 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("no next step for: %v", err)
 		}
 	})
+}
+
+// openCase returns the case that a bundle holds.
+func openCase(path string, keys Keys) (*model.Case, error) {
+	b, err := Read(path, keys)
+	if err != nil {
+		return nil, err
+	}
+	return b.Case()
 }

@@ -22,15 +22,6 @@ type Bundle struct {
 	files    fstest.MapFS
 }
 
-// Open returns the case that a bundle holds.
-func Open(path string, keys Keys) (*model.Case, error) {
-	b, err := Read(path, keys)
-	if err != nil {
-		return nil, err
-	}
-	return b.Case()
-}
-
 // Read checks a bundle and holds it in memory. It writes nothing.
 func Read(path string, keys Keys) (*Bundle, error) {
 	info, err := os.Stat(path)
