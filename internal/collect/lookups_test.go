@@ -93,7 +93,7 @@ func TestABlobIsFoundByItsHeaders(t *testing.T) {
 	f.lab.EditBlob(name, func(b *standin.Blob) { b.Data = []byte("canary-content") })
 	f.plan(createBlob("azurerm_storage_blob.there", name), createBlob("azurerm_storage_blob.new", "site/new.txt"))
 	c := f.collect()
-	if target, m := f.find(c, "azurerm_storage_blob.there"); m.Presence != model.Present || m.Resource.CreatedAt.IsZero() || target.ImportID != standin.StateURL+"/tfstate/"+name {
+	if target, m := f.find(c, "azurerm_storage_blob.there"); m.Presence != model.Present || m.Resource.CreatedAt.IsZero() || !slices.Contains(target.Removal(m.Resource.ID), name) {
 		t.Errorf("got %s, %+v", target.ImportID, m)
 	}
 	if _, m := f.find(c, "azurerm_storage_blob.new"); m.Presence != model.Absent {

@@ -117,9 +117,13 @@ func recoveryOf(q model.Question) []string {
 	return []string{"az", "keyvault", string(q.Kind), "recover", "--vault-name", q.In, "--name", q.Name}
 }
 
-// Removal returns the az command that removes a password, which is one of a match's twins or the
-// match's own resource. It returns nil for any other object, which is imported instead.
+// Removal returns the az command that removes a password or a blob. The ID is that of one of a match's
+// twins, or of its resource. It returns nil for any other object, which is imported instead.
 func (t Target) Removal(id string) []string {
+	if q := t.Question; q.Kind == model.LookupBlob {
+		container, blob, _ := strings.Cut(q.Name, "/")
+		return []string{"az", "storage", "blob", "delete", "--account-name", q.In, "--container-name", container, "--name", blob}
+	}
 	holder := map[model.LookupKind]string{model.LookupApplicationPassword: "app", model.LookupPrincipalPassword: "sp"}[t.Question.Kind]
 	if holder == "" {
 		return nil

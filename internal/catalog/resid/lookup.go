@@ -18,10 +18,15 @@ type lookup struct {
 	collection string
 	// twins is true where the name need not be unique, so that a second create makes a second object.
 	twins bool
-	note  string
+	// note is set where an unrecorded object must be removed, and not imported.
+	note string
 }
 
-const passwordNote = "A password cannot be imported, and its value is lost. Remove the one that the run left, and let the rerun make another."
+const (
+	passwordNote = "A password cannot be imported, and its value is lost. Remove the one that the run left, and let the rerun make another."
+	blobNote     = "Importing a blob does not help: azurerm cannot read its source back, and would replace it. " +
+		"Delete the blob that the run left, and let the rerun upload it again."
+)
 
 var (
 	displayName   = []string{"display_name"}
@@ -34,7 +39,7 @@ var lookups = map[string]lookup{
 	"azurerm_key_vault_secret":      {kind: model.LookupSecret, in: vaultID, name: plainName},
 	"azurerm_key_vault_key":         {kind: model.LookupKey, in: vaultID, name: plainName},
 	"azurerm_key_vault_certificate": {kind: model.LookupCertificate, in: vaultID, name: plainName},
-	"azurerm_storage_blob":          {kind: model.LookupBlob},
+	"azurerm_storage_blob":          {kind: model.LookupBlob, note: blobNote},
 
 	"azuread_application":              {kind: model.LookupApplication, name: displayName, collection: "applications", twins: true},
 	"azuread_application_registration": {kind: model.LookupApplication, name: displayName, collection: "applications", twins: true},
@@ -78,8 +83,8 @@ func (s *subject) complete(t Target, known bool) Target {
 	} else {
 		s.identify(&t, l)
 	}
-	if l.note == passwordNote {
-		t.ImportID, t.Why = "", "a password cannot be imported"
+	if l.note != "" && !s.recorded {
+		t.ImportID, t.Why = "", "it cannot be imported"
 	}
 	return t
 }

@@ -27,6 +27,22 @@ func (r *recovery) wantImported(addresses ...model.Address) {
 	}
 }
 
+// decide runs the command, starting with these words, that a step leaves to a person's judgement.
+// It then diagnoses again, and must get the verdict.
+func (r *recovery) decide(words string, verdict model.Verdict) {
+	r.t.Helper()
+	at := slices.IndexFunc(r.d.Steps, func(step model.Step) bool { return strings.Contains(step.Text, "`"+words) })
+	if at < 0 {
+		r.t.Fatalf("no step offers `%s`:\n%s", words, r.Tftriage("diagnose", r.dir).Stdout)
+	}
+	_, rest, _ := strings.Cut(r.d.Steps[at].Text, "`"+words)
+	rest, _, _ = strings.Cut(rest, "`")
+	must(r.t, r.Shell(words+strings.Replace(rest, "HOW YOU KNOW", "the run was adding it", 1)).Err())
+	if r.d, _ = r.diagnose(r.dir, "--collect"); r.d.Verdict != verdict {
+		r.t.Fatalf("want the verdict %s:\n%s", verdict, r.Tftriage("diagnose", r.dir).Stdout)
+	}
+}
+
 func TestAVaultsSecretAndKeyAreRecovered(t *testing.T) {
 	t.Parallel()
 	vault, url := standin.GroupID("rg-vault")+"/providers/Microsoft.KeyVault/vaults/kv-beyond", standin.VaultURL("kv-beyond")
@@ -94,8 +110,11 @@ resource "azurerm_management_group_policy_assignment" "tls" {
 		standin.Fault{Kind: standin.LoseReply, API: standin.APIBlob, Match: "/index.html"},
 		standin.Fault{Kind: standin.LoseReply, Match: "/policyAssignments/tls"},
 	)
-	r := diagnosed(s, model.VerdictImport)
-	r.wantImported("azurerm_management_group_policy_assignment.tls", "azurerm_storage_blob.page")
+	s.Lab.Lift()
+	r := &recovery{stack: s, dir: s.Outside("case")}
+	r.d, _ = s.diagnose("--case", r.dir, "--log", rig.LogFile, "--plan", rig.PlanFile, "--identity", standin.Pipeline.ObjectID())
+	r.decide("az storage blob delete", model.VerdictImport)
+	r.wantImported("azurerm_management_group_policy_assignment.tls")
 	r.followSteps()
 }
 
@@ -126,11 +145,12 @@ func (s *stack) wantInDirectory(path string, want int) {
 	}
 }
 
-const beyondApplication = `
+var beyondApplication = fmt.Sprintf(`
 resource "azuread_application" "api" {
   display_name = "orders-api"
+  owners       = [%q]
 }
-`
+`, standin.Pipeline.ObjectID())
 
 func TestAnApplicationAndAMembershipAreRecoveredBesideATwin(t *testing.T) {
 	t.Parallel()
@@ -144,7 +164,9 @@ func TestAnApplicationAndAMembershipAreRecoveredBesideATwin(t *testing.T) {
 }
 `, group, standin.Responder.ObjectID())))
 	s.failApply(standin.Fault{Kind: standin.LoseReply, API: standin.APIDirectory, Method: http.MethodPost})
-	r := diagnosed(s, model.VerdictImport)
+	// The application's creation time shows whose it is. A membership has none.
+	r := diagnosed(s, model.VerdictEscalate)
+	r.decide("tftriage attest", model.VerdictImport)
 	r.wantImported("azuread_application.api", "azuread_group_member.responder")
 	r.followSteps()
 	s.wantInDirectory("/applications", 2)

@@ -98,6 +98,8 @@ func (l *Lab) az(command string, flags map[string]string) (Object, error) {
 		return nil, l.Delete(OnCall, group)
 	case "keyvault recover", "keyvault purge":
 		return nil, l.azDeletedVault(name, command == "keyvault purge")
+	case "storage blob exists", "storage blob delete":
+		return l.azBlob(flags["account-name"]+"/"+flags["container-name"]+"/"+name, command == "storage blob delete"), nil
 	case "storage blob lease break":
 		return nil, l.azBreakLease(flags)
 	case "ad app credential delete":
@@ -125,6 +127,14 @@ func (l *Lab) azRest(flags map[string]string) (Object, error) {
 		return nil, l.Delete(OnCall, id)
 	}
 	return nil, errors.New("the lab's az rest imitates only get and delete")
+}
+
+func (l *Lab) azBlob(key string, remove bool) Object {
+	defer l.enter()()
+	if remove {
+		delete(l.world.Blobs, key)
+	}
+	return Object{"exists": l.world.Blobs[key] != nil}
 }
 
 func (l *Lab) lacksDataRole(account string) bool {
