@@ -35,8 +35,11 @@ func handMadeCase(t *testing.T, dir string) string {
 func TestCheckJoinsOnlyACaseThatTftriageKeeps(t *testing.T) {
 	s := newSharer(t)
 	dir, full, part := handMadeCase(t, s.dir), recordedPlans+"/full.tfplan", recordedPlans+"/target.tfplan"
+	for _, export := range []string{"resources.json", "activity-log.json"} {
+		s.check(os.WriteFile(s.path(export), []byte("[]"), 0o600))
+	}
 	stdout, stderr, exit := s.try("check", dir, "--plan", full)
-	if entries, _ := os.ReadDir(dir); exit != 0 || !strings.HasPrefix(stdout, "PASSES") || !strings.Contains(stderr, "not stored") || len(entries) != 4 {
+	if entries, _ := os.ReadDir(dir); exit != 0 || !strings.HasPrefix(stdout, "PASSES") || !strings.Contains(stderr, "not stored") || len(entries) != 6 {
 		t.Fatalf("exit %d, with %d files in the folder:\n%s%s", exit, len(entries), stdout, stderr)
 	}
 

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"tftriage/internal/casefile"
 )
 
 func TestAFullBundleBecomesACaseOfTheColleaguesOwn(t *testing.T) {
@@ -52,12 +54,12 @@ func TestAttestApprovesAPlanAndShowsTheDifference(t *testing.T) {
 	s.run("attest", dir, "no-source", "Activity-Log", "--reason", "looked in the portal")
 
 	out := s.run("attest", dir, "approve", "--plan", plan, "--reason", "the policy needs it")
-	for _, want := range []string{"differs from the one approved before", "~ terraform_data.extra", "approve: the policy needs it", "no-source activity_log"} {
+	for _, want := range []string{"differs from the one that was approved for the run", "~ terraform_data.extra", "approve: the policy needs it", "no-source activity_log"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("%q is missing from:\n%s", want, out)
 		}
 	}
-	if out := s.run("attest", dir, "approve", "--plan", plan, "--reason", "again"); !strings.Contains(out, "nothing beyond what was approved") {
-		t.Errorf("the approved plan did not become the baseline:\n%s", out)
+	if c, err := casefile.Load(dir); err != nil || c.Amended == nil || len(c.Amended.Changes) != 1 {
+		t.Errorf("the case does not keep the approved plan (%v)", err)
 	}
 }

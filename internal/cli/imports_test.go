@@ -24,6 +24,10 @@ func importCase(t *testing.T, version, ending string) string {
 			"change":{"actions":["create"],"before":null,"after":{"name":"rg","location":"westeurope"},"after_unknown":{"id":true}}}]}`,
 		"resources.json": `[{"id":"` + importedGroup + `","name":"rg","type":"Microsoft.Resources/resourceGroups","location":"westeurope",
 			"properties":{"provisioningState":"Succeeded"}}]`,
+		"activity-log.json": `[{"eventTimestamp":"2026-01-01T10:00:05Z","resourceId":"` + importedGroup + `","caller":"pipeline","correlationId":"c","status":{"value":"Started"},
+"operationName":{"value":"Microsoft.Resources/subscriptions/resourceGroups/write"}},
+{"eventTimestamp":"2026-01-01T10:00:09Z","resourceId":"` + importedGroup + `","caller":"pipeline","correlationId":"c","status":{"value":"Succeeded"},
+"operationName":{"value":"Microsoft.Resources/subscriptions/resourceGroups/write"}}]`,
 		"apply.log": `azurerm_resource_group.g["a b"]: Creating...` + "\n" + ending,
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {

@@ -15,7 +15,7 @@ import (
 
 // Attest stores a person's statement in the case, and reloads it. An approval is of
 // the plan in planFile or, where that is "", of the case's fresh plan. For an
-// approval, the result says how that plan differs from the one approved before.
+// approval, the result says how that plan differs from the run's.
 func (in *Incident) Attest(st model.Statement, planFile string) (differences []model.Finding, err error) {
 	st.By, st.Reason = strings.TrimSpace(st.By), strings.TrimSpace(st.Reason)
 	switch {
@@ -64,7 +64,7 @@ func (in *Incident) file(inCase string) string {
 	return filepath.Join(in.Path, filepath.FromSlash(inCase))
 }
 
-// Difference says what a plan would do beyond the one approved so far. With no file, it is about the case's fresh plan.
+// Difference says what a plan would do beyond the run's approved plan. With no file, it is about the case's fresh plan.
 func (in *Incident) Difference(planFile string) ([]model.Finding, error) {
 	if planFile = in.planToApprove(planFile); planFile == "" {
 		return nil, usererr.New("make one with `terraform plan -out=recovery.tfplan`, and name it with --plan", "the case has no fresh plan to approve")

@@ -69,7 +69,7 @@ func (s *Session) Attest(st model.Statement, planFile string) error {
 	return err
 }
 
-// Difference says what approving a plan would add to the one approved so far.
+// Difference says what approving a plan would add to the run's approved plan.
 func (s *Session) Difference(planFile string) ([]model.Finding, error) {
 	return s.in.Difference(s.in.inStack(planFile))
 }

@@ -80,9 +80,9 @@ func DifferenceText(w io.Writer, differences []model.Finding, style Style) error
 	style.Verbose = true // what is approved must be seen whole
 	p := newPage(w, style)
 	if len(differences) == 0 {
-		p.para("", plain, "The new plan does nothing beyond what was approved before.")
+		p.para("", plain, "The new plan does nothing beyond what the run's plan approved.")
 	} else {
-		p.para("", bold, "The new plan differs from the one approved before:")
+		p.para("", bold, "The new plan differs from the one that was approved for the run:")
 	}
 	p.findings(differences, p.paint(yellow, "~"))
 	p.line("")

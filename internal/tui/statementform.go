@@ -109,7 +109,7 @@ func (s *session) confirmApproval(f *form, st model.Statement) tea.Cmd {
 		return s.openPage(func(width int) []string {
 			out := s.doc(width)
 			out.heading("What you are about to approve")
-			out.text(s.th.plain, pick(len(differences) == 0, "The plan does nothing beyond what was approved before.", "The plan differs from the one approved before:"))
+			out.text(s.th.plain, pick(len(differences) == 0, "The plan does nothing beyond what the run's plan approved.", "The plan differs from the one that was approved for the run:"))
 			s.addFindings(out, s.th.warn("~ "), differences)
 			return out.lines
 		}, bind("enter", "approve it", approve))
