@@ -17,7 +17,7 @@ import (
 )
 
 // Every named incident is played with real Terraform, and diagnosed from no more than the
-// folder, the log and the saved plan.
+// folder, the log and the saved plan. Then it is diagnosed from the log alone, and from only the checkout.
 func TestDiagnoseLive(t *testing.T) {
 	t.Parallel()
 	exits := map[model.Verdict]int{
@@ -50,6 +50,7 @@ func TestDiagnoseLive(t *testing.T) {
 			if sc.BreakPoint != "" && !slices.ContainsFunc(d.Rows, func(r model.Row) bool { return r.BreakPoint == sc.BreakPoint }) {
 				t.Errorf("no row broke at %s: %+v", sc.BreakPoint, d.Rows)
 			}
+			s.diagnoseKnowingLess(sc, d)
 		})
 	}
 }
