@@ -257,3 +257,14 @@ provider "azurerm" {
 		t.Errorf("the next step is %q", next)
 	}
 }
+
+func TestAnImportedApplicationIsAlsoLookedUpByName(t *testing.T) {
+	f := newFixture(t)
+	id := "/applications/" + standin.Text(f.add(standin.Pipeline, "/applications", `{"displayName":"api"}`), "id")
+	f.plan(fmt.Sprintf(`{"address":"azuread_application.api","mode":"managed","type":"azuread_application","change":{"actions":["no-op"],
+		"importing":{"id":%[1]q},"before":{"id":%[1]q,"display_name":"api"},"after":{"id":%[1]q,"display_name":"api"}}}`, id))
+	byName := func(l model.Lookup) bool { return l.Kind == model.LookupApplication && len(l.Found) == 1 }
+	if lookups := f.collect().Reality.Lookups; !slices.ContainsFunc(lookups, byName) {
+		t.Errorf("got %+v", lookups)
+	}
+}

@@ -132,6 +132,9 @@ func (s *scope) subjects(resolver *resid.Resolver, addresses []model.Address) []
 			add(address, resolver.Recorded(*obj), obj.Attrs, true)
 		}
 		for _, change := range s.changes[address] {
+			if t, ok := asCreated(change); ok {
+				add(address, t, change.After, true)
+			}
 			if id := change.Before.Get("id").Text(); id != "" {
 				add(address, resolver.Recorded(model.Object{Slot: change.Slot, ID: id, Attrs: change.Before}), change.Before, true)
 				all[len(all)-1].doomed = change.Action.Destroys()
@@ -148,6 +151,17 @@ func (s *scope) subjects(resolver *resid.Resolver, addresses []model.Address) []
 		}
 	}
 	return all
+}
+
+// asCreated returns how an imported directory object is looked up by its name. The import gives its
+// ID, but whose it is shows only beside the others of that name.
+func asCreated(change *model.Change) (resid.Target, bool) {
+	if !change.Importing || resid.LookupOf(change.Address.Type()) == "" {
+		return resid.Target{}, false
+	}
+	create := model.Change{Slot: change.Slot, Action: model.Create, After: change.After}
+	t := resid.NewResolver(&model.Case{Plan: &model.Plan{Changes: []model.Change{create}}}).Planned(change.Address)
+	return t, t.Lookup
 }
 
 func (s *scope) dependencies(address model.Address) []*model.Object {
