@@ -26,6 +26,10 @@ func (in *Incident) WriteProposal(folder string) ([]string, error) {
 	if err := in.NeedRaw("a pull request"); err != nil {
 		return nil, err
 	}
+	// A case that a person filled does not remember --apply-in, and a pull request implies it.
+	if err := in.SetApplyIn(model.ApplyInCI); err != nil {
+		return nil, err
+	}
 	files, err := in.proposalFiles()
 	if err != nil {
 		return nil, err
@@ -57,10 +61,8 @@ func (in *Incident) proposalFiles() (map[string][]byte, error) {
 	d, c := in.Diagnose(), in.evidence
 	i := slices.IndexFunc(d.Steps, func(step model.Step) bool { return step.Action == string(recovery.OpenPullRequest) })
 	switch {
-	case d.Context.ApplyIn != model.ApplyInCI:
-		return nil, usererr.New("run `"+d.Shell.Command("tftriage", "diagnose", in.Name(), "--apply-in", "ci")+"`, and follow its steps", "this case's steps do not go through a pull request")
 	case i < 0:
-		return nil, usererr.New("follow the steps of `"+d.Shell.Command("tftriage", "diagnose", in.Name())+"`", "the steps call for no pull request now. %s", d.Headline)
+		return nil, usererr.New("follow the steps of `"+d.Shell.Command("tftriage", "diagnose", in.Name(), "--apply-in", "ci")+"`", "the steps call for no pull request now. %s", d.Headline)
 	case strings.Contains(d.Steps[i].Script, redact.Hidden):
 		return nil, usererr.New("take the steps that `diagnose --apply-in here` prints by hand", "the recovery script would hold a secret, so it cannot be committed")
 	}

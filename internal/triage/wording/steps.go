@@ -87,9 +87,9 @@ func (r *route) word(step recovery.Step) *draft {
 	}
 	s.Runbook = cmp.Or(s.Runbook, string(r.Verdict))
 	for _, o := range step.Because.Objects() {
-		s.object, s.Step.Objects = cmp.Or(s.object, o), append(s.Step.Objects, o.Address)
+		s.object, s.Objects = cmp.Or(s.object, o), append(s.Objects, o.Address)
 	}
-	if len(s.Step.Objects) == 1 {
+	if len(s.Objects) == 1 {
 		s.Address = s.object.Address
 	}
 	if words.ask != "" {
@@ -117,7 +117,7 @@ func (s *draft) ask(question string) {
 		opening += " (" + strings.Join(about, ", ") + ")"
 	}
 	found := strings.Join(few(whys(s.because)), "; ")
-	if len(s.Step.Objects) == 1 {
+	if len(s.Objects) == 1 {
 		found = fill("{object} ({id}): ", s.because...) + why(s.because[0])
 	}
 	s.Question, s.Message = question, opening+", and its recovery is on hold. "+sentence(found)+" "+question

@@ -85,7 +85,7 @@ var evidenceSteps = map[recovery.Action]stepWords{
 		kind: model.StepFixCause, runbook: "refused", text: "Once the cause of the failure is fixed, record that:",
 		more: func(s *draft) {
 			// The steps before it already name each object.
-			s.Address, s.Step.Objects = "", nil
+			s.Address, s.Objects = "", nil
 			s.records(model.CauseFixed, "", "the cause of the failure is fixed")
 		},
 	},

@@ -99,6 +99,6 @@ func planAndApprove(s *draft) {
 	default:
 		s.Text = "First make any change to the configuration or to Azure that was agreed. " + s.Text
 	}
-	s.Address, s.Step.Objects, s.Records = "", nil, model.Approved
+	s.Address, s.Objects, s.Records = "", nil, model.Approved
 	s.offer(condition, s.selfOnPlan("attest", string(model.Approved), "--reason", "WHY IT IS RIGHT"))
 }

@@ -91,8 +91,8 @@ func (s *draft) forge() model.Forge {
 }
 
 // publish ends some commands with those that push a branch and open its pull request. description names a file, or is "".
-func (s *draft) publish(branch, title, description string, first ...string) string {
-	lines := append(first, s.stack.Git("push", "--set-upstream", "origin", branch))
+func (s *draft) publish(branch, title, description string, lines ...string) string {
+	lines = append(lines, s.stack.Git("push", "--set-upstream", "origin", branch))
 	var words []string
 	usage, target := s.Checkout().Usage, "--target-branch"
 	switch s.forge() {
