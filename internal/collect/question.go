@@ -50,7 +50,7 @@ func (a *azureCollector) investigate(ctx context.Context, scope *scope) {
 	defer cancel()
 	orphans := a.orphans()
 	together(
-		func() { a.objects.readCreationTimes(ctx, orphans) },
+		func() { a.objects.readCreationTimes(ctx, slices.Concat(orphans, a.doomed())) },
 		func() { a.objects.readChildren(ctx, a.atRisk(orphans)) },
 		func() { a.objects.readLocks(ctx, a.subjects) },
 		func() { a.objects.readSoftDeleted(ctx, a.subjects) },
@@ -138,6 +138,18 @@ func (a *azureCollector) orphans() []*model.Resource {
 	wanted := map[string]bool{}
 	for _, s := range a.subjects {
 		if s.touched && !s.recorded && !s.Hosted && !s.DataPlane {
+			wanted[resid.Key(s.AzureID)] = true
+		}
+	}
+	return a.resources(wanted)
+}
+
+// doomed returns some of the objects that a plan deletes or replaces. Their creation times show
+// whether someone has deleted one and made it again.
+func (a *azureCollector) doomed() []*model.Resource {
+	wanted := map[string]bool{}
+	for _, s := range a.subjects {
+		if s.doomed && !s.Hosted && len(wanted) < fewRequests {
 			wanted[resid.Key(s.AzureID)] = true
 		}
 	}

@@ -33,6 +33,9 @@ func TestWhatADeleteWouldTakeIsListedWithItsMaker(t *testing.T) {
 	if presence(c, subnet) != "present" || !wrote(c, standin.OtherTeam, subnet) || len(c.Gaps) > 0 {
 		t.Errorf("the other team's subnet is %s; gaps: %+v", presence(c, subnet), c.Gaps)
 	}
+	if !slices.ContainsFunc(c.Reality.Resources, func(r model.Resource) bool { return strings.EqualFold(r.ID, networkID) && !r.CreatedAt.IsZero() }) {
+		t.Error("the network has no creation time")
+	}
 	if name := c.Reality.CallerName(standin.OtherTeam.ObjectID()); name != string(standin.OtherTeam) {
 		t.Errorf("the other team is named %q", name)
 	}
