@@ -25,6 +25,8 @@ const (
 	LossAccepted StatementKind = "accept-loss"
 	// Repeatable: the provisioner, run command or action at the subject address may run again, or be left out.
 	Repeatable StatementKind = "script-ok"
+	// ValuesSet: Azure has the values in the state that no refresh can read back, such as a password, at the subject address.
+	ValuesSet StatementKind = "values-set"
 	// Waived: the source that the subject names cannot be had, and a person has checked what it would show.
 	Waived StatementKind = "no-source"
 )

@@ -28,7 +28,7 @@ var constructed = map[string]func() []verdictCase{
 	"AFailedObjectAfterA400AwaitsItsEvent":       aFailedObjectAfterA400AwaitsItsEvent,
 	"AStatementStandsInForALockThatCannotBeRead": aStatementStandsInForALockThatCannotBeRead,
 	"Guards": guardCases, "Creates": createCases, "Updates": updateCases, "Deletes": deleteCases, "ApprovedWork": approvedWorkCases,
-	"OtherAdvice": otherAdviceCases, "LessEvidence": lessEvidenceCases, "NewApproval": newApprovalCases, "BeyondARM": beyondARMCases,
+	"OtherAdvice": otherAdviceCases, "OthersWork": othersWorkCases, "LessEvidence": lessEvidenceCases, "NewApproval": newApprovalCases, "BeyondARM": beyondARMCases,
 }
 
 func TestConstructed(t *testing.T) {

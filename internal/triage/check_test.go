@@ -38,6 +38,9 @@ func TestCheck(t *testing.T) {
 		{"a Failed object that is still there", leftFailed(disk), nil, "name_taken"},
 		{"a Failed object that was deleted since", leftFailed(disk), later(leftFailed(disk), deleted), ""},
 		{"a lock that was taken since", conflict(), later(conflict(), func(b builder) { b.Lock = &model.Lock{Held: true, ID: "new", Created: failed.Add(time.Hour)} }), "verdict_forbids_apply"},
+		{"a plan that did not see a hotfix", updating(`"v":1`, `"v":2`, `"v":1`).edit(func(b builder) {
+			b.Refresh = &model.Plan{RefreshOnly: true, Drift: []model.Change{change(nsg.with(`"v":1`), nsg.with(`"v":9`), model.Update)}}
+		}), nil, "fresh_plan_outdated"},
 		{"an action that nobody approved", conflict().edit(func(b builder) {
 			b.Replan.Invocations = []model.Invocation{{Action: "action.azurerm_redis_flush.all"}}
 		}), nil, "unapproved_action"},
@@ -64,5 +67,25 @@ func TestPreflight(t *testing.T) {
 		{"an object to update that is busy", planned().plans(nsg, model.Update).records(nsg).holds(nsg, "Updating"), "as_planned"},
 	} {
 		wantObjections(t, test.name, triage.Preflight(test.now.Case, nil), test.want)
+	}
+}
+
+func TestCheckOfARevertThatUndoesAHotfix(t *testing.T) {
+	from, to, hotfixed := routes.with(`"v":1`), routes.with(`"v":2`), routes.with(`"v":2,"guard":true`)
+	for want, found := range map[string]thing{"": to, "unapproved_value": hotfixed} {
+		b := conflict().plansChange(from, to, model.Update).logs(routes, model.Update, model.Completed).runWrites(routes, done...).records(to).holds(routes, "Succeeded").
+			replans(to, model.NoOp).writes(routes, stranger, otherRun, 5*time.Minute, done...).states(model.Impact, string(routes.address))
+		b.Reverse = &model.Plan{Timestamp: failed.Add(time.Hour), Changes: []model.Change{change(rg, rg, model.NoOp), change(nsg, nsg, model.Delete), change(found, from, model.Update)}}
+		b.Reverse.Drift = []model.Change{change(to, found, model.Update)}
+		plan := *b.Reverse
+		plan.Saved = &model.SavedPlan{Stamp: b.State.Stamp, Workspace: "default"}
+		wantObjections(t, "a revert", triage.Check(b.Case, nil, &plan, ""), want)
+	}
+}
+
+func TestDifferenceNamesAReplaceThatIsLeftOut(t *testing.T) {
+	b := newCase().plans(identity, model.Replace).records(identity).holds(identity, "").replans(identity, model.NoOp)
+	if found := triage.Difference(b.Case, b.Replan); len(found) != 1 || found[0].Address != identity.address {
+		t.Errorf("got %+v", found)
 	}
 }

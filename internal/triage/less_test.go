@@ -38,6 +38,8 @@ func lessEvidenceCases() []verdictCase {
 		{"a damaged answer from Azure, and a refresh", conflict().edit(func(b builder) {
 			b.Reality.Resources, b.Gaps = b.Reality.Resources[:1], []model.Gap{{Source: model.SourceReality, File: "resources.json", Damaged: true, Cause: "it names no object"}}
 		}), rerun, false, nsg, unknown, nil},
+		{"a failed update, with only the checkout", newCase().records(vnet).holds(vnet, "Failed").replans(vnet, model.NoOp).runWrites(vnet, model.EventAccepted, model.EventFailed).
+			edit(func(b builder) { b.Plan, b.Log, b.Context = nil, nil, model.Context{} }), escalate, false, vnet, diverged, nil},
 		{"a plan printed as text", conflict().printed(model.PrintedText), rerun, true, vnet, pending, nil},
 		{"a plan printed as JSON", conflict().printed(model.PrintedJSON), rerun, true, vnet, pending, nil},
 		{"a printed plan with another value", conflict().printed(model.PrintedText).replans(vnet.with(`"sku":"b"`), model.Create), escalate, false, vnet, pending, nil},

@@ -144,6 +144,9 @@ func approvedWorkCases() []verdictCase {
 	}
 	return []verdictCase{
 		{"a password that Azure may never have got", rotating("administrator_password", timesOut), escalate, false, server, diverged, nil},
+		{"the same, with a new approval", rotating("administrator_password", timesOut).approves(), escalate, false, server, diverged, nil},
+		{"the same, once it was set by hand", rotating("administrator_password", timesOut).states(model.ValuesSet, string(server.address)), rerun, true, server, converged, nil},
+		{"the same, with no saved plan, once approved", rotating("administrator_password", timesOut).edit(func(b builder) { b.Plan = nil }).approves(), rerun, false, server, converged, nil},
 		{"a password whose update completed", rotating("administrator_password", func(b builder) { b.logs(server, model.Update, model.Completed).runFails(model.CauseAuthExpired) }),
 			rerun, true, server, converged, nil},
 		{"a value that a refresh reads back", rotating("sku_name", timesOut), rerun, true, server, converged, nil},

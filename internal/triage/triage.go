@@ -47,9 +47,13 @@ func Preflight(now *model.Case, config *model.Config) *model.Check {
 	return wording.BeforeApply(plancheck.Review(c.Plan, cmp.Or(config, c.Config)), r, safety.Prove(r, safety.BeforeApply()))
 }
 
-// Difference returns what a plan does beyond the plan that was approved. With no such plan, that is all of it.
+// Difference returns what a plan does beyond the plan that was approved, and each approved replace that it leaves out.
+// With no such plan, that is all of it.
 func Difference(c *model.Case, p *model.Plan) []model.Finding {
-	return plancheck.Deviations(cmp.Or(facts.Build(c).Approved, &model.Plan{}), p)
+	unamended := *c
+	unamended.Amended = nil
+	r := facts.BuildWith(&unamended, p)
+	return append(plancheck.Deviations(r.Approved, p), wording.Dropped(r.Where((*facts.Object).ReplaceDropped))...)
 }
 
 // VerifyScope returns what the collection for Verify must ask Azure about.

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"strings"
+	"time"
 
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
@@ -15,6 +16,8 @@ type azureView struct {
 	deployments map[string]*model.Event
 	misses      map[string]model.Miss
 	created     map[string]model.ResourceChange
+	// updated holds the time of each object's last update in the change history.
+	updated     map[string]time.Time
 	softDeleted map[string]*model.SoftDeleted
 	locks       []*model.Resource
 	// listed holds the collections that were listed in full.
@@ -32,7 +35,8 @@ type azureView struct {
 func newAzureView(c *model.Case) *azureView {
 	v := &azureView{
 		reality: c.Reality, deployments: map[string]*model.Event{}, misses: map[string]model.Miss{},
-		created: map[string]model.ResourceChange{}, softDeleted: map[string]*model.SoftDeleted{}, listed: map[string]bool{},
+		created: map[string]model.ResourceChange{}, updated: map[string]time.Time{},
+		softDeleted: map[string]*model.SoftDeleted{}, listed: map[string]bool{},
 	}
 	if c.Activity != nil {
 		v.writes, v.all = groupWrites(c.Activity.Events)
@@ -53,6 +57,8 @@ func newAzureView(c *model.Case) *azureView {
 			v.created[resid.Key(change.ID)] = change
 		} else if strings.EqualFold(change.Type, "Delete") {
 			delete(v.created, resid.Key(change.ID))
+		} else {
+			v.updated[resid.Key(change.ID)] = change.At
 		}
 	}
 	for i, d := range c.Reality.SoftDeleted {

@@ -88,11 +88,22 @@ func (r *Run) UnlikeApproved(o *Object) []string {
 // OwnDifference reports whether the run's own write explains why Azure has another value than the approved one:
 // a policy changed a tag, or a later call of the create was never made. The Activity Log must show no one else's write.
 func (r *Run) OwnDifference(o *Object, path string) bool {
+	if o.Address.Type() == "azuread_application" || o.Address.Type() == "azuread_group" {
+		// The provider makes itself an owner, and uses a temporary name, until the create's last calls.
+		return !o.Last(model.Create).Completed() && (TopAttribute(path) == "owners" || path == "display_name")
+	}
 	first := o.FirstWrite()
-	if first == nil || !first.ByRun || LastWrite(o.CurrentWrites(), func(w *Write) bool { return w.Landed() && !w.ByRun && !w.ByPolicy && !w.superseded }) != nil {
+	if first == nil || !first.ByRun || r.changedUnlogged(o) || LastWrite(o.CurrentWrites(), func(w *Write) bool { return w.Landed() && !w.ByRun && !w.ByPolicy && !w.superseded }) != nil {
 		return false
 	}
 	return TopAttribute(path) == "tags" || !o.Type.OneCall && !o.Last(model.Create).Completed()
+}
+
+// changedUnlogged reports whether Azure records a change to the object that is later than every write in the Activity Log, which can be late.
+func (r *Run) changedUnlogged(o *Object) bool {
+	changed := r.azure.updated[resid.Key(o.Target.AzureID)]
+	last := o.LatestWrite()
+	return !last.End.IsZero() && r.After(changed) && changed.After(last.End.Add(endSlack))
 }
 
 // unapplied names the approved values that the state does not have.

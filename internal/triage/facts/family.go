@@ -128,3 +128,12 @@ func (r *Run) ParentMissing(t resid.Target) string {
 
 // ManagementLocks returns the locks that Azure was seen to hold.
 func (r *Run) ManagementLocks() []*model.Resource { return r.azure.locks }
+
+// LossAccepted returns the statement that an object may be lost, unless someone has put more into it since. It may be nil.
+func (r *Run) LossAccepted(o *Object, azureID string) *model.Statement {
+	st := r.About(o, model.LossAccepted)
+	if st == nil || slices.ContainsFunc(r.Children(azureID), func(c Child) bool { return r.Newer(c.MadeAt(), st.At) }) {
+		return nil
+	}
+	return st
+}

@@ -121,7 +121,13 @@ func (r *Run) isSecondHalf(o *Object) bool {
 		return true // one process deleted it, and then did not get it made
 	}
 	mayBeRuns := r.RanAs(deleted.Names()...) || !r.KnowsIdentity() && !IsPerson(deleted.Caller)
-	return r.Approved == nil && !o.Started() && (mayBeRuns || r.heldBefore(o))
+	return r.Approved == nil && !o.Started() && (mayBeRuns || r.heldBefore(o)) || mayBeRuns && r.foundGoneByPlan(o)
+}
+
+// foundGoneByPlan reports whether the state still had the object when the approved plan was made. A destroy would have dropped it.
+func (r *Run) foundGoneByPlan(o *Object) bool {
+	return r.Approved != nil && slices.ContainsFunc(r.Approved.Drift, func(ch model.Change) bool { return ch.Slot == o.Slot && ch.Action == model.Delete }) ||
+		r.Case.Log != nil && slices.ContainsFunc(r.Case.Log.Refreshed, func(held model.Object) bool { return held.Slot == o.Slot })
 }
 
 func firstLanded(writes []*Write) *Write {

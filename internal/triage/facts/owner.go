@@ -128,6 +128,9 @@ func (r *Run) weighFirstWrite(o *Object, owner *Owner) {
 		// Nothing shows that Azure took the run's request, and someone else's write followed it.
 		owner.Maker = r.LastByOthers(o).Caller
 		owner.object(Detail{Clue: OtherWroteFirst, Write: r.LastByOthers(o)})
+	case w.Author == ThisRun && o.refusedUnderOtherID(w):
+		owner.Maker = w.Caller
+		owner.object(Detail{Clue: OtherCorrelation, Text: w.CorrelationID})
 	case w.ByRun && r.Overwrites():
 		// The write may have gone to an object that existed. Only its creation time can tell.
 	case w.Author == ThisStack:
@@ -149,6 +152,14 @@ func (r *Run) weighFirstWrite(o *Object, owner *Owner) {
 	case w.Author == OtherRun:
 		owner.object(Detail{Clue: OtherCorrelation, Text: w.CorrelationID})
 	}
+}
+
+// refusedUnderOtherID reports whether the log shows the create refused, and the Activity Log has that refusal before
+// a write, under another correlation ID. The write is then another job's, though its identity is the same.
+func (o *Object) refusedUnderOtherID(w *Write) bool {
+	return o.Last(model.Create) != nil && !slices.ContainsFunc(o.Attempts.value, func(a Attempt) bool { return a.Action == model.Create && a.Stage() != model.Refused }) &&
+		slices.ContainsFunc(o.Writes.value, func(own *Write) bool { return own.ByRun && !own.Landed() && !own.Start.After(w.Start) }) &&
+		!slices.ContainsFunc(o.Writes.value, func(own *Write) bool { return !own.Landed() && own.correlation() == w.correlation() })
 }
 
 // corroborated reports whether a write by the run's identity inside its window is the run's, and not
@@ -192,7 +203,7 @@ func (r *Run) weighCreation(o *Object, owner *Owner) {
 			owner.For = Detail{}
 		case (r.Before(record.At) || owner.For.Clue == SharedCorrelation) && !r.madeByEarlierAttempt(o) && (!firstIsRuns || record.At.Before(first.Start.Add(-startSlack))):
 			owner.object(Detail{Clue: CreatedBeforeRun, At: record.At})
-		case r.After(record.At) && !firstIsRuns:
+		case r.After(record.At) && (!firstIsRuns || !first.End.IsZero() && record.At.After(first.End.Add(endSlack))):
 			owner.object(Detail{Clue: CreatedAfterRun, At: record.At})
 		case len(attempts) > 0 && !frozen && !unfrozen:
 			owner.object(Detail{Clue: OtherCorrelation, Text: record.CorrelationID})
@@ -240,7 +251,7 @@ func (r *Run) weighManagers(o *Object, owner *Owner) {
 	}
 	for _, other := range r.Managers(o.Target.AzureID) {
 		if other.Address != o.Address {
-			owner.object(Detail{Clue: ManagedElsewhere, Other: other})
+			owner.Against = slices.Insert(owner.Against, 0, Detail{Clue: ManagedElsewhere, Other: other})
 		}
 	}
 }

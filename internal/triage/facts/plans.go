@@ -68,6 +68,11 @@ func (r *Run) Judge(later *model.Plan, ch *model.Change) plancheck.Judgement {
 	return r.standard.Judge(later, ch)
 }
 
+// JudgeByOriginal is Judge with the run's own plan, which must exist, as the standard.
+func (r *Run) JudgeByOriginal(later *model.Plan, ch *model.Change) plancheck.Judgement {
+	return r.original.Judge(later, ch)
+}
+
 // OriginallyApproved reports whether the run's own plan, as opposed to an amended one, covers a change of a later plan.
 func (r *Run) OriginallyApproved(later *model.Plan, ch *model.Change) bool {
 	return r.original != nil && r.original.Judge(later, ch).Fit >= plancheck.Remains

@@ -70,6 +70,7 @@ const (
 	Refused             Clue = "refused"
 	FailedWithoutEffect Clue = "failed_without_effect"
 	StartedWithoutEnd   Clue = "started_without_effect"
+	ChangedBack         Clue = "changed_back"
 	NeverStarted        Clue = "never_started"
 	BlockedByDependency Clue = "blocked_by_dependency"
 	NoSignOfAttempt     Clue = "no_sign_of_attempt"
@@ -269,7 +270,9 @@ func (r *Run) whereStopped(o *Object) Clue {
 		return Refused
 	case f != nil:
 		return FailedWithoutEffect
-	case o.Started() && !o.Finished():
+	case o.Finished():
+		return ChangedBack
+	case o.Started():
 		return StartedWithoutEnd
 	case r.LogEnded():
 		return NeverStarted

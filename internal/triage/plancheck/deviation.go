@@ -7,8 +7,15 @@ import (
 	"tftriage/internal/model"
 )
 
-// Deviations returns what a later plan would do beyond what remains of the approved one.
-func Deviations(approved, later *model.Plan) []model.Finding {
+// Deviations returns what a later plan would do beyond what remains of the approved one, which may be nil.
+func Deviations(approved, later *model.Plan) (findings []model.Finding) {
+	if approved == nil {
+		findings = deviations(&model.Plan{}, later, "")
+		for i := range findings {
+			findings[i].Reason, _, _ = strings.Cut(findings[i].Reason, "; ")
+		}
+		return findings
+	}
 	return deviations(approved, later, "the approved plan")
 }
 

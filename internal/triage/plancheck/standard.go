@@ -111,6 +111,8 @@ func (s *Standard) judgeAttribute(was, ch *model.Change, name string, sameView b
 		return Unvouched
 	case hidden:
 		return Remains
+	case ch.Action == model.Update && was.Action == model.Update && s.plan.Printed == "" && onlyChangedInAzure(was, ch, name):
+		return OtherStart
 	case ch.Action == model.Update && was.Action == model.Update:
 		fit := judgeUpdate(was, ch, name, sameView)
 		if fit != Remains && slices.ContainsFunc(was.Abridged, under) {
@@ -132,6 +134,12 @@ func (s *Standard) judgeAttribute(was, ch *model.Change, name string, sameView b
 		return OtherValue
 	}
 	return Remains
+}
+
+// onlyChangedInAzure reports whether the approved update left an attribute alone, and the later one
+// finds another value there. This also sees a list in another order, which judgeUpdate does not.
+func onlyChangedInAzure(was, ch *model.Change, name string) bool {
+	return !slices.Contains(Changes(was), name) && !ch.AfterUnknown.Get(name).Marked() && !was.Before.Get(name).Same(ch.Before.Get(name))
 }
 
 // judgeUpdate requires that each value which the later update changes goes to the approved

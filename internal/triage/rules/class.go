@@ -50,7 +50,7 @@ func BreakPointOf(r *facts.Run, o *facts.Object, found Findings) model.BreakPoin
 		return model.BreakBeforeAzureCall
 	case o.Is(facts.Orphan, facts.Successor), o.Is(facts.OwnerNotShown) && !o.Unrecorded:
 		return model.BreakCreatedNotRecorded
-	case leftFailedByRun(o), o.Is(facts.TaintedHealthy) && o.Action.Creates(), o.Is(facts.Converged) && failedAfterRecording(r, o):
+	case leftFailedByRun(r, o), o.Is(facts.TaintedHealthy) && o.Action.Creates(), o.Is(facts.Converged) && failedAfterRecording(r, o):
 		return model.BreakRecordedFailed
 	}
 	return model.BreakNone

@@ -18,12 +18,12 @@ const (
 var recordedRules = []*Rule{{
 	ID: "recorded_and_failed", Need: Escalation, Remedy: Repair, Runbook: "failed-object",
 	Doc:    "The provider reads a Failed object without complaint. So a plan shows no change, and a rerun repairs nothing.",
-	Object: func(_ *facts.Run, o *facts.Object) []Finding { return holds(leftFailedByRun(o)) },
+	Object: func(r *facts.Run, o *facts.Object) []Finding { return holds(leftFailedByRun(r, o)) },
 }, {
 	ID: "state_claims_refused_update", Need: Escalation, Remedy: SetValues, Class: model.ClassDiverged, Runbook: "refused",
 	Doc: "The provider stores an update's values even when Azure refuses them. If a refresh cannot read them, no plan sends them again.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		if r.Amended != nil {
+		if r.About(o, model.ValuesSet) != nil {
 			return nil
 		}
 		return named(claimedValues(o))
@@ -73,7 +73,7 @@ var recordedRules = []*Rule{{
 	Doc: "A write to a busy object, or below a Failed one, is refused.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
 		busy := o.Is(facts.Busy) && !busyWithRun(r, o) && (o.Action.Writes() || r.DependedOn(o))
-		failed := o.Is(facts.LeftFailed) && !leftFailedByRun(o) && !o.Leaving() && !o.Tainted() && r.DependedOn(o)
+		failed := o.Is(facts.LeftFailed) && !leftFailedByRun(r, o) && !o.Leaving() && !o.Tainted() && r.DependedOn(o)
 		return when(busy || failed, facts.Detail{Text: o.Remote.Get().Word})
 	},
 }, {
@@ -101,8 +101,10 @@ var recordedRules = []*Rule{{
 	},
 }}
 
-func leftFailedByRun(o *facts.Object) bool {
-	return o.Is(facts.LeftFailed) && (o.Touched() || o.ReachedAzure()) && !o.Leaving() && (!o.TaintedByRun() || o.MayHoldData())
+func leftFailedByRun(r *facts.Run, o *facts.Object) bool {
+	// With only the checkout, any recent write may be the run's.
+	mayBeRuns := r.Case.Log == nil && r.Approved == nil && o.LatestWrite() != nil
+	return o.Is(facts.LeftFailed) && (o.Touched() || o.ReachedAzure() || mayBeRuns) && !o.Leaving() && (!o.TaintedByRun() || o.MayHoldData())
 }
 
 func busyWithRun(r *facts.Run, o *facts.Object) bool {

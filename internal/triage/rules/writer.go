@@ -80,8 +80,14 @@ type start struct {
 
 // unplannedChanges finds where the state changed and the run cannot have changed it.
 func unplannedChanges(r *facts.Run) (found []Finding) {
-	if !r.HasState() || r.Case.Plan == nil || len(r.WrongState) > 0 {
+	if !r.HasState() || len(r.WrongState) > 0 {
 		return nil
+	}
+	if r.Case.Plan == nil {
+		for _, o := range r.Where(func(o *facts.Object) bool { return recordedThoughRefused(r, o) }) {
+			found = append(found, Finding{Object: o, Detail: facts.Detail{Clue: RecordedUnstarted}})
+		}
+		return found
 	}
 	if want, _ := r.Expected(); want.Lineage != "" && want.Lineage == r.Case.State.Lineage &&
 		(r.Case.State.Serial < want.Serial || r.Case.State.Serial == want.Serial && r.Case.StateAtStart == nil) {
@@ -106,6 +112,12 @@ func unplannedChanges(r *facts.Run) (found []Finding) {
 		}
 	}
 	return found
+}
+
+// recordedThoughRefused reports whether the state has an object whose create the log shows to have written nothing.
+func recordedThoughRefused(r *facts.Run, o *facts.Object) bool {
+	return o.Action == model.Create && o.Started() && !o.Touched() && o.InState() && !o.Tainted() && o.Condition().Exists() &&
+		r.LogEnded() && len(r.Case.Earlier) == 0 && r.About(o, model.Ours) == nil
 }
 
 func (s start) unplannedChange(o *facts.Object) facts.Detail {

@@ -190,7 +190,7 @@ func failedObjectIsEmpty(r *facts.Run, o *facts.Object) result {
 	if !o.FailedOrphan() {
 		return nil
 	}
-	if st := r.About(o, model.LossAccepted); st != nil {
+	if st := r.LossAccepted(o, o.Target.AzureID); st != nil {
 		return shown(facts.ByStatement(st))
 	}
 	created, last := o.FirstWrite(), facts.LastWrite(o.CurrentWrites(), (*facts.Write).Landed)

@@ -24,6 +24,7 @@ const (
 	MoveNotApproved     facts.Clue = "move_not_approved"
 	UndoesChange        facts.Clue = "undoes_change"
 	UndoesWrite         facts.Clue = "undoes_write"
+	MayUndoWrite        facts.Clue = "may_undo_write"
 	LogCannotVouch      facts.Clue = "log_cannot_vouch"
 	PlanOfOlderCode     facts.Clue = "plan_of_older_code"
 	DestroysTainted     facts.Clue = "destroys_tainted"
@@ -66,13 +67,15 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 		return nil
 	}
 	if r.Baseline() == nil {
-		return withoutApproval(o, ch)
+		return withoutApproval(r, o, ch)
 	}
 	if extra := importOrMove(r, o, ch); extra != nil || ch.Action == model.NoOp {
 		return extra
 	}
 	j := r.Judge(r.Fresh, ch)
-	switch {
+	switch hidden := hiddenEdits(r, o, ch); {
+	case j.Fit >= plancheck.Remains && len(hidden) > 0:
+		return undoes(r, o, hidden)
 	case j.Fit == plancheck.Recurring:
 		return shown(clue(InEveryPlan))
 	case o.TaintedByRun() && ch.Action.Replaces() && j.Fit != plancheck.OtherValue:
@@ -98,8 +101,12 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 }
 
 // withoutApproval judges a change where no plan was approved. A person must approve the fresh plan as
-// a whole. A destroy that the log does not show the run beginning is too grave to pass in that.
-func withoutApproval(o *facts.Object, ch *model.Change) result {
+// a whole. A destroy that the log does not show the run beginning is too grave to pass in that,
+// and so is an update of an object that someone else has written since.
+func withoutApproval(r *facts.Run, o *facts.Object, ch *model.Change) result {
+	if w := r.EditedByOthers(o); w != nil && ch.Action == model.Update && !ch.Importing && len(plancheck.Changes(ch)) > 0 {
+		return open(rules.Approval, rules.AskChanger, facts.Detail{Clue: MayUndoWrite, Names: plancheck.Changes(ch), Write: w})
+	}
 	if ch.Action.Destroys() && o.Last(model.Delete) == nil && !(o.Tainted() && o.Touched()) && !o.StateOnly() && o.Deposed == "" {
 		return open(rules.Escalation, rules.AskAuthor, facts.Detail{Clue: DestroyNotApproved, Names: ch.ReplacePaths})
 	}
@@ -143,6 +150,10 @@ func remainsApproved(r *facts.Run, o *facts.Object, ch, was *model.Change) resul
 		if edited := editedSinceCreate(r, o, ch); len(edited) > 0 {
 			return undoes(r, o, edited)
 		}
+	case ch.Action == model.Update && r.Amended == nil:
+		if undone := undoneSinceUpdate(r, o, ch); len(undone) > 0 {
+			return undoes(r, o, undone)
+		}
 	case ch.Action.Destroys() && o.Type.HoldsData && r.Amended != nil && !r.OriginallyApproved(r.Fresh, ch) && o.Last(model.Delete) == nil:
 		// A new approval does not cover the loss of data. That needs a statement of its own.
 		return first(open(rules.Escalation, rules.WeighDelete, clue(LossNotAccepted)), facts.ByStatement(r.About(o, model.LossAccepted)))
@@ -153,16 +164,45 @@ func remainsApproved(r *facts.Run, o *facts.Object, ch, was *model.Change) resul
 	return first(shown(clue(AsApproved)), facts.ByStatement(r.Approval))
 }
 
+// hiddenEdits names someone's edits that a change drops, though no value of the two plans differs.
+// A replace drops every edit, and a map that is unknown until the apply, such as tags with a timestamp, drops each added key.
+func hiddenEdits(r *facts.Run, o *facts.Object, ch *model.Change) []string {
+	if r.Amended != nil || !o.InState() {
+		return nil
+	}
+	w := r.WrittenSinceApproval(o)
+	written := w != nil && !w.ByPolicy && !o.Target.Hosted && w.Author != facts.UnknownAuthor
+	return slices.DeleteFunc(slices.Clone(o.Drifted), func(name string) bool {
+		if ch.Action.Replaces() {
+			return !written || !o.ReplacePending() || ch.AfterUnknown.Get(name).Marked() || ch.Before.Get(name).Same(ch.After.Get(name)) || ch.Before.Get(name).Same(o.Before().Get(name))
+		}
+		added := false
+		for key := range ch.Before.Get(name).Members {
+			added = added || o.Recorded.Get().Attrs.Get(name, key).IsNull() && o.Before().Get(name, key).IsNull()
+		}
+		return ch.Action != model.Update || !ch.AfterUnknown.Get(name).IsTrue() || !ch.Before.Get(name).IsObject() || !added && !written
+	})
+}
+
+// undoneSinceUpdate names what the run's update has set already, and someone has set back since.
+func undoneSinceUpdate(r *facts.Run, o *facts.Object, ch *model.Change) []string {
+	own, written := o.LastByRun(model.VerbWrite), r.EditedByOthers(o) != nil
+	tookEffect := o.Finished() || written && own != nil && own.Outcome == model.Completed && !o.Target.Hosted
+	return slices.DeleteFunc(plancheck.Changes(ch), func(name string) bool {
+		return !tookEffect || name == "timeouts" || ch.AfterUnknown.Get(name).Marked() || !written && !slices.Contains(o.Drifted, name)
+	})
+}
+
 // editedSinceCreate names what an update changes in an object that the run created, where the present value did not come with the run's own write.
 func editedSinceCreate(r *facts.Run, o *facts.Object, ch *model.Change) []string {
 	if r.About(o, model.Ours) != nil {
 		return nil
 	}
-	written := r.LastByOthers(o) != nil && !r.LastByOthers(o).ByPolicy && !o.Target.Hosted
+	written := r.EditedByOthers(o) != nil
 	return slices.DeleteFunc(plancheck.Changes(ch), func(name string) bool {
 		if o.InState() && !o.Predecessor {
-			// The state holds what the provider read just after the create.
-			return name == "timeouts" || o.Recorded.Get().Attrs.Get(name).Same(ch.Before.Get(name))
+			// The state holds what the provider read just after the create, unless a refresh has stored someone's edit since.
+			return name == "timeouts" || !written && o.Recorded.Get().Attrs.Get(name).Same(ch.Before.Get(name))
 		}
 		// An import cannot read every value back, and leaves those empty.
 		return !written || ch.Before.Get(name).IsEmpty() || o.Type.Unreadable(name)

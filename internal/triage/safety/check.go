@@ -5,6 +5,7 @@ import (
 
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
+	"tftriage/internal/triage/plancheck"
 	"tftriage/internal/triage/rules"
 )
 
@@ -20,11 +21,17 @@ type Objections struct {
 func Check(r *facts.Run, live bool) Objections {
 	ofPlan := func(o *Obligation) bool { return o.For == Rerun && o.Gate != model.GateCause }
 	o := Objections{Decision: Decide(r, rules.All(), slices.DeleteFunc(All(), ofPlan))}
-	if !o.Undoing() {
-		o.Blocking = Prove(r, slices.DeleteFunc(All(), func(o *Obligation) bool { return !ofPlan(o) })).Open()
+	obligations := slices.DeleteFunc(All(), func(o *Obligation) bool { return !ofPlan(o) })
+	if o.Undoing() {
+		obligations = append(slices.DeleteFunc(obligations, func(o *Obligation) bool { return o.ID != "destroys_no_foreign_child" }),
+			&Obligation{Rule: rules.Rule{ID: "change_is_approved", Object: revertKeepsEdits}})
 	}
+	o.Blocking = Prove(r, obligations).Open()
 	for _, f := range o.Findings.Needing(rules.Step, rules.Correction) {
 		switch {
+		case f.Clue == rules.RefreshSawChange && f.Object.FreshAction().Writes() && !o.Undoing():
+			// The plan is older than a change in Azure, or was made with -refresh=false.
+			o.Blocking = append(o.Blocking, f)
 		case f.Clue == PlansNotRun, f.Rule.Gate == model.GateFreshPlan && f.Clue != rules.WrittenAfterPlan:
 			// The given plan stands in for the collection's own, and has its own check of the state that it was made on.
 		case f.Remedy == rules.Unlock && live, o.blocks(f):
@@ -40,11 +47,26 @@ func Check(r *facts.Run, live bool) Objections {
 // the case shows does not: a person may have cleared it since, and an apply that meets it again changes nothing.
 func (o Objections) blocks(f rules.Finding) bool {
 	switch f.Remedy {
-	case rules.MendFile, rules.NameSubscription, rules.RunScript, rules.RemoveOrphan, rules.PlanAgain:
+	case rules.MendFile, rules.NameSubscription, rules.RunScript, rules.SetValues, rules.RemoveOrphan, rules.PlanAgain:
 		return !o.Undoing() && f.Clue != facts.Stated
 	case rules.GetSource:
 		return f.Source == model.SourceActivity || f.Source == model.SourceReality
 	default:
 		return false
 	}
+}
+
+// revertKeepsEdits objects where a revert also sets back a value that someone else changed, and the run did not.
+func revertKeepsEdits(r *facts.Run, o *facts.Object) result {
+	if o.FreshAction() != model.Update || r.Amended != nil || r.EditedByOthers(o) == nil {
+		return nil
+	}
+	edited := slices.DeleteFunc(plancheck.Changes(o.Fresh.Get()), func(name string) bool { return !slices.Contains(o.Drifted, name) })
+	if was := o.Approved.Get(); was != nil {
+		edited = without(edited, plancheck.Changes(was))
+	}
+	if len(edited) == 0 {
+		return nil
+	}
+	return undoes(r, o, edited)
 }

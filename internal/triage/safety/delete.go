@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
@@ -22,6 +23,7 @@ const (
 	NewerThanPlan      facts.Clue = "newer_than_plan"
 	DeletedAndRemade   facts.Clue = "deleted_and_remade"
 	MayBeRemade        facts.Clue = "may_be_remade"
+	KeptElsewhere      facts.Clue = "kept_at_other_address"
 	NoForeignChild     facts.Clue = "no_foreign_child"
 	HoldsChildren      facts.Clue = "holds_children"
 	ChildrenOfNoAge    facts.Clue = "children_of_unknown_age"
@@ -36,6 +38,13 @@ var deleteObligations = []*Obligation{{
 		Object: destroysSameObject,
 	},
 }, {
+	For: Rerun, Claim: "No other address manages the object to destroy",
+	Rule: rules.Rule{
+		ID: "destroys_no_kept_object", Gate: model.GateFreshPlan, Runbook: "state-surgery",
+		Doc:    "After a rename with no moved block and an import, two addresses have one Azure ID. Destroying the old address then destroys the object that the new one keeps.",
+		Object: destroysNoKeptObject,
+	},
+}, {
 	For: Rerun, Claim: "Nobody else has put anything in the object to destroy",
 	Rule: rules.Rule{
 		ID: "destroys_no_foreign_child", Gate: model.GateFreshPlan, Runbook: "data-loss",
@@ -48,31 +57,48 @@ func destroysRealObject(o *facts.Object) bool {
 	return o.FreshAction().Destroys() && !o.StateOnly() && o.InState() && !o.Is(facts.InWrongState)
 }
 
-// approvedDestroy returns the change by which the baseline destroys what the fresh plan destroys, or nil.
-func approvedDestroy(r *facts.Run, o *facts.Object) *model.Change {
-	if r.Baseline() == nil {
-		return nil
+// runsOwnDestroy reports whether the run itself was to destroy the object. A later approval of a plan
+// then changes nothing: the object must still be the one that the run meant, and hold no more than it did.
+func runsOwnDestroy(r *facts.Run, o *facts.Object) bool {
+	return (o.Action == model.Delete || o.Predecessor) && (o.Approved.Get() != nil || o.Last(model.Delete) != nil) || r.Amended == nil
+}
+
+// approvedDestroy returns the first change that approved what the fresh plan destroys, or nil, and the time of its plan.
+func approvedDestroy(r *facts.Run, o *facts.Object) (*model.Change, time.Time) {
+	plan, judge := r.Amended, r.Judge
+	if runsOwnDestroy(r, o) {
+		plan, judge = r.Approved, r.JudgeByOriginal
 	}
-	if was := r.Judge(r.Fresh, o.Fresh.Get()).Was; was != nil && was.Action.Destroys() {
-		return was
+	if plan == nil {
+		return nil, r.Start
 	}
-	return nil
+	was := judge(r.Fresh, o.Fresh.Get()).Was
+	if was != nil && !was.Action.Destroys() {
+		was = nil
+	}
+	return was, cmp.Or(plan.Timestamp, r.Start)
 }
 
 func destroysSameObject(r *facts.Run, o *facts.Object) result {
 	if !destroysRealObject(o) || o.TaintedByRun() {
 		return nil
 	}
-	was := approvedDestroy(r, o)
+	was, approvedAt := approvedDestroy(r, o)
 	if was == nil && o.Last(model.Delete) == nil {
 		return nil // it is open as a change that was not approved
 	}
 	same, other := sameIdentity(o, cmp.Or(was, &model.Change{}).Before, o.Fresh.Get().Before)
-	id, approvedAt := r.Recorded(o).AzureID, r.ApprovedAt()
+	id := r.Recorded(o).AzureID
 	created, deleted := r.CreatedAt(id), facts.LastWrite(r.WritesTo(id), func(w *facts.Write) bool { return w.Verb == model.VerbDelete && !w.Start.Before(approvedAt) })
 	attempt, hosted := o.Last(model.Delete), r.Recorded(o).Hosted || !o.InARM()
-	if r.Amended != nil {
+	approval := r.Approval
+	if !runsOwnDestroy(r, o) {
 		attempt = nil // the person approved the object as it was after the run
+	} else if o.Type.HoldsData && attempt != nil {
+		approval = nil
+	}
+	if r.Recorded(o).Hosted {
+		other = append(other, otherLinks(o, was)...)
 	}
 	remade := func(why facts.Detail) result {
 		why.Write = r.WrittenSinceApproval(o)
@@ -92,11 +118,23 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 	}
 	return first(deleteInDoubt(r),
 		given(!created.IsZero() && !approvedAt.IsZero(), OlderThanPlan),
-		facts.ByStatement(r.Approval),
+		facts.ByStatement(approval),
 		given(attempt == nil && (o.Attempts.IsKnown() || r.Case.Log != nil && !logCutShort(r)) || attempt != nil && !attempt.MayHaveWritten(), DeleteNeverSent),
 		given(attempt != nil && attempt.Ended() || deleted != nil && deleted.Outcome == model.Failed, DeleteFailed),
 		given(r.WholeActivityLog() && r.Settled(), NoDeleteTookEffect),
 		facts.ByStatement(r.Waiver(model.SourceActivity)))
+}
+
+// otherLinks names the ends of an association that now lead to other objects than they did. Its own ID is its host's, and stays the same.
+func otherLinks(o *facts.Object, was *model.Change) []string {
+	before, now := o.Recorded.Get().Attrs, o.Fresh.Get().Before
+	if was != nil && was.Before.IsObject() {
+		before = was.Before
+	}
+	return slices.DeleteFunc(before.Changed(now), func(name string) bool {
+		then := before.Get(name).Text()
+		return !strings.HasSuffix(name, "_id") || then == "" || strings.EqualFold(then, now.Get(name).Text())
+	})
 }
 
 // deleteInDoubt leaves open a delete that the run may have sent. It waits only if the log shows that it was begun.
@@ -121,6 +159,18 @@ func sameIdentity(o *facts.Object, before, after model.Value) (same, other []str
 	return same, other
 }
 
+func destroysNoKeptObject(r *facts.Run, o *facts.Object) result {
+	if !destroysRealObject(o) || o.Deposed != "" {
+		return nil
+	}
+	for _, other := range r.Managers(r.Recorded(o).AzureID) {
+		if other.Address.Type() == o.Address.Type() && other.Fresh.Get() != nil && !other.FreshAction().Destroys() && strings.EqualFold(other.StateID(), o.StateID()) {
+			return open(rules.Escalation, rules.Forget, facts.Detail{Clue: KeptElsewhere, Other: other})
+		}
+	}
+	return nil
+}
+
 func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
 	if !destroysRealObject(o) || !o.InARM() || r.Recorded(o).Hosted {
 		return nil
@@ -129,22 +179,20 @@ func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
 	if len(children) == 0 && len(o.Type.Children) == 0 {
 		return nil
 	}
-	approvedAt, listed := r.ApprovedAt(), string(o.Before())
-	if o.Amended != nil {
-		listed = string(o.Amended.Before)
-	}
+	was, approvedAt := approvedDestroy(r, o)
+	listed := string(cmp.Or(was, &model.Change{}).Before)
 	var newer, ageless []facts.Child
 	for _, child := range children {
 		switch made := child.MadeAt(); {
 		case strings.Contains(strings.ToLower(listed), `"`+strings.ToLower(child.Name())+`"`):
 			// The approved plan shows it among the object's own values.
-		case !made.IsZero() && (o.TaintedByRun() || !approvedAt.IsZero() && r.Newer(made, approvedAt)):
+		case !made.IsZero() && (o.TaintedByRun() || r.After(made) && runsOwnDestroy(r, o) || !approvedAt.IsZero() && r.Newer(made, approvedAt)):
 			newer = append(newer, child)
-		case made.IsZero() && r.Amended == nil:
+		case (made.IsZero() || approvedAt.IsZero()) && r.Amended == nil:
 			ageless = append(ageless, child)
 		}
 	}
-	accepted := facts.ByStatement(r.About(o, model.LossAccepted))
+	accepted := facts.ByStatement(r.LossAccepted(o, r.Recorded(o).AzureID))
 	switch {
 	case len(newer) > 0:
 		return first(open(rules.Escalation, rules.WeighDelete, facts.Detail{Clue: HoldsChildren, Names: namesOf(newer)}), accepted)

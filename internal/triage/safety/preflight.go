@@ -25,12 +25,11 @@ const (
 // BeforeApply lists the obligations of a plan that has not been applied. The plan is both the approved and the fresh one.
 func BeforeApply() []*Obligation {
 	shared := slices.DeleteFunc(All(), func(o *Obligation) bool {
-		return !slices.Contains([]rules.ID{"parent_exists", "write_has_ended", "destroys_same_object", "destroys_no_foreign_child"}, o.ID)
+		return !slices.Contains([]rules.ID{"parent_exists", "write_has_ended", "not_locked", "destroys_same_object", "destroys_no_foreign_child"}, o.ID)
 	})
 	return append([]*Obligation{
 		{Rule: rules.Rule{ID: "state_is_current", Run: stateIsCurrent}},
 		{Rule: rules.Rule{ID: "id_is_free", Object: idIsFreeBeforeApply}},
-		{Rule: rules.Rule{ID: "not_locked", Object: notLocked}},
 		{Rule: rules.Rule{ID: "as_planned", Object: asPlanned}},
 	}, shared...)
 }
@@ -90,10 +89,10 @@ func notLocked(r *facts.Run, o *facts.Object) result {
 		applies := strings.HasPrefix(id, scope) && (deletes || strings.EqualFold(level, "ReadOnly")) || deletes && strings.HasPrefix(scope, id)
 		removed := slices.ContainsFunc(r.Managers(lock.ID), func(l *facts.Object) bool { return l.FreshAction().Destroys() })
 		if applies && !removed && id != resid.Key(lock.ID)+"/" {
-			return fails(facts.Detail{Clue: UnderLock, Text: level, Got: lock.ID})
+			return open(rules.Step, rules.LookAt, facts.Detail{Clue: UnderLock, Text: level, Got: lock.ID})
 		}
 	}
-	return shown(clue(NothingInTheWay))
+	return nil
 }
 
 // asPlanned requires that an object to change is settled, and is still as the plan found it.

@@ -49,6 +49,13 @@ var rerunObligations = []*Obligation{{
 			"An accepted write with no end, by anyone, is open for 3 hours, or until 20 minutes have passed and the object's state is final.",
 		Object: writeHasEnded,
 	},
+}, {
+	For: Rerun, Claim: "No management lock would refuse the change",
+	Rule: rules.Rule{
+		ID: "not_locked", Gate: model.GateFreshPlan, Runbook: "refused",
+		Doc:    "Azure was not seen to hold a ReadOnly lock over the object, or a CanNotDelete lock where the plan destroys it. A lock that the plan itself removes does not count.",
+		Object: notLocked,
+	},
 }}
 
 func causesCleared(r *facts.Run) (entries result) {

@@ -25,6 +25,7 @@ const (
 	StillPlanned      facts.Clue = "still_planned"
 	PlanIsEmpty       facts.Clue = "plan_is_empty"
 	OnlyRecurring     facts.Clue = "only_recurring_changes"
+	LossStands        facts.Clue = "loss_stands"
 	WorkDone          facts.Clue = "work_done"
 	ReplaceNotShown   facts.Clue = "replace_not_shown"
 	FullPlanOwed      facts.Clue = "full_plan_owed"
@@ -119,9 +120,14 @@ func (v *verifier) serial() result {
 	return shown(facts.Serials(NothingWasLeft, want, now.Stamp))
 }
 
+// workWasLeft reports whether the recovery had to change the state. An update need not,
+// since the provider stores the new values even where Azure refuses them.
 func (v *verifier) workWasLeft() bool {
 	return v.Verdict == model.VerdictImport || v.Verdict == model.VerdictRollback || slices.ContainsFunc(v.Objects, func(o *facts.Object) bool {
-		return o.FreshAction().Writes() || v.Fresh == nil && o.Action.Writes() && rules.ClassOf(o, nil) == model.ClassPending
+		if v.Fresh == nil {
+			return o.Action.Writes() && o.Action != model.Update && rules.ClassOf(o, nil) == model.ClassPending
+		}
+		return o.FreshAction().Writes() && o.FreshAction() != model.Update
 	})
 }
 

@@ -28,6 +28,9 @@ func (v *verifier) workDone() (entries result) {
 	for _, f := range v.Findings.With(rules.RunScript, rules.SetValues) {
 		entries = append(entries, rules.Finding{Object: f.Object, Need: rules.Escalation, Detail: facts.Detail{Clue: cmp.Or(f.Clue, ValueNeverSent), Names: f.Names, Text: f.Text}})
 	}
+	for _, f := range v.Findings.With(rules.RestoreData) {
+		entries = append(entries, about(f.Object, fails(clue(LossStands)))...)
+	}
 	for _, address := range v.RerunMode().Replaces {
 		o := v.At(model.Slot{Address: model.Address(address)})
 		entries = append(entries, about(o, v.wasReplaced(o))...)

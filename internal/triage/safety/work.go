@@ -18,6 +18,7 @@ const (
 	ValueNotShown     facts.Clue = "value_not_shown"
 	ReplaceDropped    facts.Clue = "replace_dropped"
 	DeleteDropped     facts.Clue = "delete_dropped"
+	DeleteNotPlanned  facts.Clue = "delete_not_planned"
 	ProvisionerLost   facts.Clue = "provisioner_lost"
 	InvocationLost    facts.Clue = "invocation_lost"
 	ProvisionerRepeat facts.Clue = "provisioner_repeats"
@@ -51,6 +52,9 @@ var workObligations = []*Obligation{{
 
 func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
 	was, fresh := o.Approved.Get(), o.Fresh.Get()
+	if unsent := valuesWereSent(r, o); r.Amended != nil && len(unsent) > 0 && unsent[0].Remedy == rules.SetValues {
+		return unsent // no plan sends these, whoever approves it
+	}
 	if r.Amended != nil {
 		// The new plan is the measure. If the fresh plan lacks some of it, that plan is of the older code.
 		if o.Amended != nil && fresh != nil && fresh.Action == model.NoOp && o.Amended.Action.Writes() && !o.Amended.Importing && r.Case.State.Stamp == cmp.Or(r.Amended.Saved, &model.SavedPlan{}).Stamp {
@@ -63,14 +67,26 @@ func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
 		return nil
 	case o.ReplaceDropped():
 		return open(rules.Step, rules.PlanAgain, clue(ReplaceDropped))
-	case o.Action == model.Delete && was != nil && fresh.Action != model.Delete && fresh.Action != model.Forget:
-		return open(rules.Step, rules.PlanAgain, clue(DeleteDropped))
-	case o.Action != model.Update || fresh.Action.Creates():
+	case o.Action != model.Delete || fresh.Action == model.Delete || fresh.Action == model.Forget:
+		return valuesWereSent(r, o)
+	case was == nil:
+		return open(rules.Approval, rules.AskAuthor, clue(DeleteNotPlanned))
+	}
+	return open(rules.Step, rules.PlanAgain, clue(DeleteDropped))
+}
+
+// valuesWereSent asks about the values of an approved update that the state has, and the fresh plan therefore lacks.
+func valuesWereSent(r *facts.Run, o *facts.Object) result {
+	was, fresh := o.Approved.Get(), o.Fresh.Get()
+	switch st := r.About(o, model.ValuesSet); {
+	case fresh == nil || !o.InState() || o.Is(facts.InWrongState) || o.Action != model.Update || fresh.Action.Creates():
 		return nil
+	case st != nil:
+		return shown(facts.ByStatement(st))
 	case o.Finished():
 		return shown(clue(CompletedInLog))
 	case was == nil || r.Approved.Printed == model.PrintedJSON:
-		return valuesNotKnown(o)
+		return valuesNotKnown(o, fresh)
 	}
 	lacking := without(slices.Concat(plancheck.Changes(was), topAttributes(was.Unread)), plancheck.Changes(fresh))
 	unreadable := slices.DeleteFunc(slices.Clone(lacking), func(name string) bool { return readable(o, was, name) })
@@ -86,17 +102,17 @@ func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
 }
 
 // valuesNotKnown handles a failed update whose approved values no plan gives. Any value that a refresh cannot read may be among them.
-func valuesNotKnown(o *facts.Object) result {
+func valuesNotKnown(o *facts.Object, fresh *model.Change) result {
 	var unreadable []string
 	for name, value := range o.Recorded.Get().Attrs.Members {
-		if !value.IsEmpty() && o.Type.Unreadable(name) {
+		if !value.IsEmpty() && value != "0" && value != "false" && o.Type.Unreadable(name) && !slices.Contains(plancheck.Changes(fresh), name) {
 			unreadable = append(unreadable, name)
 		}
 	}
 	if !o.Started() || len(unreadable) == 0 {
 		return nil
 	}
-	return open(rules.Step, rules.ApprovePlan, facts.Detail{Clue: ValueNotShown, Names: unreadable})
+	return open(rules.Step, rules.SetValues, facts.Detail{Clue: ValueNotShown, Names: unreadable})
 }
 
 // readable reports whether a refresh reads back every part of an attribute that the approved update changed.

@@ -18,7 +18,8 @@ var checkRules = map[facts.Clue]string{
 	safety.ActionNotApproved: plancheck.RuleUnapprovedAction, safety.MoveNotApproved: plancheck.RuleUnapprovedAction,
 	safety.InvocationNotInPlan: plancheck.RuleUnapprovedAction, safety.DestroyNotApproved: plancheck.RuleUnapprovedDestroy,
 	safety.ValueNotApproved: plancheck.RuleUnapprovedValue, safety.UndoesChange: plancheck.RuleUnapprovedValue,
-	safety.UndoesWrite: plancheck.RuleUnapprovedValue, safety.PlanOfOlderCode: plancheck.RuleUnapprovedValue,
+	safety.MayUndoWrite: plancheck.RuleUnapprovedValue,
+	safety.UndoesWrite:  plancheck.RuleUnapprovedValue, safety.PlanOfOlderCode: plancheck.RuleUnapprovedValue,
 	safety.ImportNotApproved: plancheck.RuleUnapprovedImport, safety.IDTaken: plancheck.RuleAlreadyExists,
 	safety.CollidesWithOld: plancheck.RuleAlreadyExists, safety.DestroysTainted: plancheck.RuleDestroysHealthy,
 }
@@ -51,7 +52,8 @@ func Unproven(o safety.Objections) plancheck.Unproven {
 const approveIt = "If this plan is what you want, have it approved: `tftriage attest CASE approve --plan FILE --reason WHY`."
 
 var checkAdvice = map[rules.Remedy]string{
-	rules.ApprovePlan: approveIt, rules.AskAuthor: approveIt, rules.AskChanger: approveIt, rules.SetValues: approveIt,
+	rules.ApprovePlan: approveIt, rules.AskAuthor: approveIt, rules.AskChanger: approveIt,
+	rules.SetValues:   "Set those values in Azure, and record it: `tftriage attest CASE values-set ADDRESS --reason WHY`.",
 	rules.WeighDelete: "If that may be lost, record it: `tftriage attest CASE accept-loss ADDRESS --reason WHY`.",
 	rules.AllowScript: "If the script may run again, record it: `tftriage attest CASE script-ok ADDRESS --reason WHY`.",
 	rules.RunScript:   "Run the provisioner or action yourself, and record it: `tftriage attest CASE script-ok ADDRESS --reason WHY`.",
@@ -91,4 +93,12 @@ func BeforeApply(check *model.Check, r *facts.Run, proof safety.Proof) *model.Ch
 			"If another team or state has one, give yours another name.")
 	}
 	return check
+}
+
+// Dropped words the approved replaces that a plan leaves out.
+func Dropped(objects []*facts.Object) (findings []model.Finding) {
+	for _, o := range objects {
+		findings = append(findings, model.Finding{Slot: o.Slot, Rule: string(safety.ReplaceDropped), Reason: fill(clues[safety.ReplaceDropped], rules.Finding{Object: o})})
+	}
+	return findings
 }

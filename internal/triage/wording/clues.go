@@ -65,6 +65,7 @@ var runClues = map[facts.Clue]string{
 	facts.Refused:             "refused: {error}",
 	facts.FailedWithoutEffect: "failed, and did not take effect: {error}",
 	facts.StartedWithoutEnd:   "started, and has not taken effect",
+	facts.ChangedBack:         "done by the run, and the fresh plan does it again",
 	facts.NeverStarted:        "the log is whole, and this run never started on it",
 	facts.BlockedByDependency: "it depends on a create that did not finish, so the run cannot have started on it",
 	facts.NoSignOfAttempt:     "no sign of an attempt",

@@ -12,7 +12,7 @@ var verifyClues = map[facts.Clue]string{
 	safety.SerialAdvanced:    "the serial went from {want} to {got}",
 	safety.SerialWentBack:    "the serial went back from {want} to {got}, so someone put an older state in its place",
 	safety.NothingApplied:    "the serial is still {got}, so nothing was applied or imported",
-	safety.NothingWasLeft:    "the serial is still {got}, and nothing was left to record",
+	safety.NothingWasLeft:    "the serial is still {got}, and the recovery had nothing new to record",
 	safety.StillLocked:       "{lock} holds the state",
 	safety.ImportNotApplied:  "its import has not been applied",
 	safety.StillPlanned:      "a fresh plan would {fresh} it",
@@ -34,6 +34,7 @@ var verifyClues = map[facts.Clue]string{
 	safety.Unmanaged:         "{got} is in Azure and not in the state",
 	safety.MayBeUnmanaged:    "the state lacks {got}, and Azure did not say whether it exists",
 	safety.NoneIsUnmanaged:   "of the objects that the run made, planned or replaced ({count}), none is left unmanaged",
+	safety.LossStands:        "the run destroyed its data, and a new object starts empty. Once the data is restored or given up, record that with `tftriage attest CASE accept-loss ADDRESS`",
 	safety.WorkDone:          "no approved replace, value, provisioner or action was dropped",
 	safety.ReplaceNotShown:   "it was to be replaced, and nothing shows that it was. Plan with -replace, and check that plan",
 }

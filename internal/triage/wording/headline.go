@@ -21,7 +21,7 @@ func headline(d *safety.Decision) (answer, rest string) {
 	case d.Recovered():
 		return "RECOVERED", ". Verified at " + text.Instant(d.Case.Verification.At) + ": the configuration, the state and Azure agree."
 	case d.Safe:
-		return "SAFE TO RETRY", " with a fresh plan" + safeWith(d) + ". The state and Azure agree."
+		return "SAFE TO RETRY", " with a fresh plan" + safeWith(d) + agreement(d)
 	case len(input) > 0 && (d.Need <= rules.Evidence || d.Reasons[0].Remedy == rules.FindState):
 		return "CANNOT TELL YET", ". " + missingInput(d, input)
 	case d.Withheld && d.Verdict != model.VerdictRerun:
@@ -172,4 +172,11 @@ func rejections(d *safety.Decision) []model.Rejection {
 		}
 	}
 	return rejected
+}
+
+func agreement(d *safety.Decision) string {
+	if len(d.Where(func(o *facts.Object) bool { return len(o.Drifted) > 0 })) > 0 {
+		return ". It would change only what was approved."
+	}
+	return ". The state and Azure agree."
 }

@@ -60,10 +60,11 @@ var ruleWords = map[rules.ID]words{
 	"import_overwrites":      {why: "it differs from the approved configuration in {names}", headline: "the rehearsal shows that the import would overwrite values of {object}"},
 	"import_plan_unapproved": {why: "the plan with the imports would {text} it, which nobody approved", headline: "the rehearsal shows changes that nobody approved"},
 
-	"approved_work_is_done": {cell: "approved work may have been dropped"},
-	"destroys_same_object":  {cell: "someone has made it again", headline: "a rerun would destroy {object}, which someone has made again"},
-	"parent_exists":         {headline: "the parent of {object} is gone or busy"},
-	"action_is_approved":    {headline: "a rerun would call {text}, which nobody approved"},
+	"approved_work_is_done":   {cell: "approved work may have been dropped"},
+	"destroys_same_object":    {cell: "someone has made it again", headline: "a rerun would destroy {object}, which someone has made again"},
+	"destroys_no_kept_object": {headline: "a rerun would destroy {object}, which another address manages too"},
+	"parent_exists":           {headline: "the parent of {object} is gone or busy"},
+	"action_is_approved":      {headline: "a rerun would call {text}, which nobody approved"},
 
 	"revert_does_harm":    {why: "{text}"},
 	"change_hurt_service": {why: "this run changed it, and {clue}"},
