@@ -34,6 +34,7 @@ Kinds:
   approve [--plan FILE]  this plan, or else the case's fresh plan, replaces the approved one
   accept-loss ADDRESS    the data that this resource holds, or held, may be lost
   script-ok ADDRESS      its provisioner, run command or action may run again, or be left out
+  values-set ADDRESS     Azure has the state's values that no refresh reads, such as a password
   no-source SOURCE       this source cannot be read, and you checked another way
 
 approve prints how the new plan differs from the old one. It does not settle who owns an

@@ -98,7 +98,7 @@ func (in *Incident) subjectOf(st model.Statement) (string, error) {
 		return "", nil
 	case model.Waived:
 		return sourceSubject(st.Subject, d.Gaps)
-	case model.Ours, model.NotThere, model.LossAccepted, model.Repeatable:
+	case model.Ours, model.NotThere, model.LossAccepted, model.Repeatable, model.ValuesSet:
 		if st.Subject == "" {
 			return "", usererr.New("add its address, as `tftriage diagnose` prints it", "%s is about one resource", st.Kind)
 		}

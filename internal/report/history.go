@@ -70,6 +70,7 @@ func StatementClaim(kind model.StatementKind) string {
 		model.CauseFixed:   "the cause of the failure is fixed",
 		model.Approved:     "a new plan is approved in place of the run's",
 		model.LossAccepted: "the object's data may be lost",
+		model.ValuesSet:    "Azure has the values that a refresh cannot read",
 		model.Repeatable:   "the script may run again, or be left out",
 		model.Waived:       "a source cannot be read, and was checked another way",
 	}[kind], string(kind))

@@ -29,6 +29,7 @@ func claims() []claim {
 		{model.Approved, "The new plan's file, or empty for the case's fresh plan.", "Why the plan had to change. You will see the difference before it is recorded."},
 		{model.LossAccepted, address, "Why the data is not needed, or where its backup is."},
 		{model.Repeatable, address, "Why that does no harm."},
+		{model.ValuesSet, address, "Who set them, or how you checked."},
 		{model.Waived, "The source, such as activity_log.", "What you checked in its place."},
 	}
 }

@@ -103,7 +103,7 @@ func (r *Run) OwnDifference(o *Object, path string) bool {
 func (r *Run) changedUnlogged(o *Object) bool {
 	changed := r.azure.updated[resid.Key(o.Target.AzureID)]
 	last := o.LatestWrite()
-	return !last.End.IsZero() && r.After(changed) && changed.After(last.End.Add(endSlack))
+	return !last.End.IsZero() && changed.After(last.End.Add(endSlack))
 }
 
 // unapplied names the approved values that the state does not have.

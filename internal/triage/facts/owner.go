@@ -193,6 +193,9 @@ func (r *Run) weighCreation(o *Object, owner *Owner) {
 		})
 		unfrozen := record.CorrelationID == "" || slices.ContainsFunc(attempts, func(w window) bool { return w.correlation == "" })
 		switch {
+		case first != nil && !first.End.IsZero() && record.At.After(first.End.Add(endSlack)):
+			// It was made again, and the Activity Log has yet to show that.
+			owner.object(Detail{Clue: CreatedAfterRun, At: record.At})
 		case owner.For.Clue == SharedCorrelation && (record.At.IsZero() || !record.At.Before(first.Start.Add(-mostSkew))):
 		case r.isOther(record.By):
 			owner.Maker = cmp.Or(owner.Maker, record.By)
@@ -203,7 +206,7 @@ func (r *Run) weighCreation(o *Object, owner *Owner) {
 			owner.For = Detail{}
 		case (r.Before(record.At) || owner.For.Clue == SharedCorrelation) && !r.madeByEarlierAttempt(o) && (!firstIsRuns || record.At.Before(first.Start.Add(-startSlack))):
 			owner.object(Detail{Clue: CreatedBeforeRun, At: record.At})
-		case r.After(record.At) && (!firstIsRuns || !first.End.IsZero() && record.At.After(first.End.Add(endSlack))):
+		case r.After(record.At) && !firstIsRuns:
 			owner.object(Detail{Clue: CreatedAfterRun, At: record.At})
 		case len(attempts) > 0 && !frozen && !unfrozen:
 			owner.object(Detail{Clue: OtherCorrelation, Text: record.CorrelationID})
