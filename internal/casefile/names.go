@@ -48,7 +48,7 @@ const (
 
 // The values of model.File.Role.
 const (
-	RoleManifest       = "manifest"
+	RoleManifest       = model.RoleManifest
 	RoleContext        = string(model.SourceContext)
 	RoleEarlierContext = "earlier_context"
 	RoleCollection     = "collection"
@@ -67,11 +67,11 @@ const (
 	RoleRefresh        = string(model.SourceRefresh)
 	RoleReplan         = string(model.SourceReplan)
 	RoleReverse        = string(model.SourceReverse)
-	RoleSettings       = "settings"
+	RoleSettings       = model.RoleSettings
 	RoleEncryptedState = model.RoleEncryptedState
 	RoleEncryptedPlan  = model.RoleEncryptedPlan
 	// RoleRecord is a statement, a rehearsal, a check or a verification.
-	RoleRecord = "record"
+	RoleRecord = model.RoleRecord
 	// RoleSuperseded is evidence that newer or equal evidence stands in for.
 	RoleSuperseded = "superseded"
 	// RoleUnusable is evidence that a gap names.

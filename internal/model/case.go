@@ -91,6 +91,9 @@ type File struct {
 const (
 	RoleSavedPlan      = "saved_plan"
 	RoleEncryptedState = "encrypted_state"
+	RoleManifest       = "manifest"
+	RoleSettings       = "settings"
+	RoleRecord         = "record"
 	RoleEncryptedPlan  = "encrypted_plan"
 )
 

@@ -14,7 +14,7 @@ import (
 
 // needTheLog names the incidents that fall short with only the checkout. They should be escalated,
 // and get a rerun that is not safe, with steps that ask for the log and for an approval.
-var needTheLog = []string{"failed-update", "half-replace", "wrong-workspace"}
+var needTheLog = []string{"wrong-workspace"}
 
 // diagnoseKnowingLess takes away the saved plan, and then the log. Each time the answer must be
 // the same as with everything, or else ask one question that settles it. It is never less cautious.

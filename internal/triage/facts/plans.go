@@ -100,6 +100,21 @@ func (r *Run) predatesFailure(p *model.Plan) bool {
 		!r.End.IsZero() && p.Timestamp.Before(r.End.Add(-startSlack)))
 }
 
+// PlanMayFollowRun reports whether the saved plan is younger than the run's error. A log with no times
+// cannot date the run, but the Activity Log has the error, and has nothing for that object since the plan.
+func (r *Run) PlanMayFollowRun() bool {
+	if r.Case.Plan == nil || r.Case.Log == nil || !r.Case.Log.Start.IsZero() || r.Case.Context.PlanHash != "" {
+		return false
+	}
+	planned := r.Case.Plan.Timestamp.Add(-startSlack)
+	return slices.ContainsFunc(r.Objects, func(o *Object) bool {
+		same := LastWrite(o.Writes.value, func(w *Write) bool {
+			return o.Failure != nil && w.ErrorCode != "" && strings.EqualFold(w.ErrorCode, o.Failure.AzureCode)
+		})
+		return same != nil && same.Start.Before(planned) && r.Settled()
+	})
+}
+
 // refreshPlan returns the refresh-only plan, if it can be used.
 func (r *Run) refreshPlan() *model.Plan {
 	if p := r.Case.Refresh; p != nil && !p.Errored && !p.Partial && !r.predatesFailure(p) {

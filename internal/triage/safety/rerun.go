@@ -24,6 +24,7 @@ const (
 	TerraformFinished facts.Clue = "terraform_finished"
 	FreshPlanUsable   facts.Clue = "fresh_plan_usable"
 	NothingApproved   facts.Clue = "nothing_approved"
+	PlanAfterRun      facts.Clue = "plan_after_run"
 	PlanNotUnderstood facts.Clue = "plan_not_understood"
 )
 
@@ -87,6 +88,8 @@ func freshPlanUsable(r *facts.Run) result {
 		return open(rules.Step, rules.PlanAgain, facts.Detail{Clue: r.FreshFlaw, Names: r.RerunMode().Flags()})
 	case r.Baseline() == nil:
 		return open(rules.Step, rules.ApprovePlan, clue(NothingApproved))
+	case r.Amended == nil && r.PlanMayFollowRun():
+		return open(rules.Step, rules.ApprovePlan, facts.Detail{Clue: PlanAfterRun, At: r.Approved.Timestamp})
 	case len(notUnderstood(r)) > 0:
 		return open(rules.Step, rules.ApprovePlan, facts.Detail{Clue: PlanNotUnderstood, Names: notUnderstood(r)})
 	}

@@ -160,6 +160,7 @@ var runClues = map[facts.Clue]string{
 	facts.FreshPlanTooOld:    "the fresh plan was made before the run failed",
 	safety.FreshPlanUsable:   "the fresh plan was made after the failure, and has {changes}",
 	safety.NothingApproved:   "no saved plan and no log shows what was approved, so someone must approve the fresh plan",
+	safety.PlanAfterRun:      "the saved plan was made at {at}, after the write that the log shows. So it may be someone's later plan, and not the approved one",
 	safety.PlanNotUnderstood: "the plan has parts that this version of tftriage does not know: {names}",
 	rules.LeftOutOfPlan:      "the fresh plan leaves it out, so that plan is of another configuration or state",
 	rules.CreatesRecorded:    "the fresh plan creates it although the state has it, so that plan is of another state",

@@ -36,7 +36,7 @@ func Diagnosis(d *safety.Decision, steps []recovery.Step) *model.Diagnosis {
 	for _, f := range c.Files {
 		if f.Role == "" {
 			out.Unrecognised = append(out.Unrecognised, f.Path)
-		} else {
+		} else if !slices.Contains([]string{model.RoleManifest, model.RoleSettings, model.RoleRecord}, f.Role) {
 			out.Used = append(out.Used, model.File{Path: f.Path, Role: f.Role, Origin: f.Origin})
 		}
 	}
