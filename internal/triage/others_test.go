@@ -51,7 +51,10 @@ func othersWorkCases() []verdictCase {
 			writes(route, stranger, otherRun, 5*time.Hour, done...), escalate, false, routes, pending, nil},
 		{"the responder's own plan, and a log with no times", conflict().collectedAfter(2 * time.Hour).edit(afterEdit).edit(func(b builder) {
 			b.Plan.Timestamp, b.Context.StartedAt, b.Context.FailedAt = failed.Add(10*time.Minute), failed.Add(10*time.Minute), failed.Add(15*time.Minute)
-			b.lastFailure().AzureCode, b.Activity.Events[len(b.Activity.Events)-1].ErrorCode = "Conflict", "Conflict"
+			b.lastFailure().AzureCode = "AnotherOperationInProgress"
+			for i := range b.Activity.Events {
+				b.Activity.Events[i].ErrorCode = b.lastFailure().AzureCode
+			}
 		}), rerun, false, vnet, pending, nil},
 		{"a list in another order", updating(`"dns":["a","b"],"v":1`, `"dns":["a","b"],"v":2`, `"dns":["b","a"],"v":1`), escalate, false, nsg, pending, nil},
 		{"a hotfix, with no approved plan", edited(updating(from, to, `"timeout":9`), nsg).edit(noPlan).edit(afterEdit), escalate, false, nsg, pending, steps(model.StepAsk)},

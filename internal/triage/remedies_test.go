@@ -49,7 +49,7 @@ func TestNoRemedyIsADeadEnd(t *testing.T) {
 		{rules.Finding{Need: rules.Approval, Remedy: rules.RestoreParent}, "parent", true},
 		{rules.Finding{Need: rules.Approval, Remedy: rules.WeighDelete}, "accept-loss " + address, true},
 		{rules.Finding{Need: rules.Escalation, Remedy: rules.RestoreData}, "accept-loss " + address, true},
-		{rules.Finding{Need: rules.Escalation, Remedy: rules.SetValues}, "attest inc approve", true},
+		{rules.Finding{Need: rules.Escalation, Remedy: rules.SetValues}, "attest inc values-set", true},
 		{rules.Finding{Need: rules.Escalation, Remedy: rules.RenameNew}, "another name", true},
 	} {
 		d := withFinding(conflict().cloned(), vnet, test.f)

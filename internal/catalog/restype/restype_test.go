@@ -183,6 +183,7 @@ func TestBuiltIn(t *testing.T) {
 	for path, want := range map[string]bool{
 		"Microsoft.Sql/servers/s/databases/Master": true, "Microsoft.Sql/servers/s/databases/orders": false,
 		"Microsoft.Network/dnszones/z/NS/@": true, "Microsoft.Network/dnszones/z/A/@": false, "Microsoft.Network/virtualNetworks/v/subnets/master": false,
+		"Microsoft.Storage/storageAccounts/a/blobServices/default": true, "Microsoft.Storage/storageAccounts/a/blobServices/default/containers/default": false,
 	} {
 		if BuiltIn(group+path) != want {
 			t.Errorf("%s: want %v", path, want)

@@ -57,6 +57,7 @@ func holds(id, path, want string) func(*stack) {
 func othersWork() map[string]hardIncident {
 	disk, address, table := hardID("Compute/disks/disk-hard"), hardID("Network/publicIPAddresses/pip-hard"), hardID("Network/routeTables/rt-hard")
 	subnet := hardID("Network/virtualNetworks/vnet-hard/subnets/snet-theirs")
+	lock := disk + "/providers/Microsoft.Authorization/locks/keep"
 	const theirs = `{"location":"westeurope","tags":{"owner":"them"},"sku":{"name":"Standard_LRS"},"properties":{"diskSizeGB":4,"creationData":{"createOption":"Empty"}}}`
 	restored := hardIncident{
 		base: hardDisk(""), fault: standin.Fault{Kind: standin.FailPoll, Method: http.MethodDelete},
@@ -80,6 +81,18 @@ func othersWork() map[string]hardIncident {
 				do.AskChanger: rewrite(hardAddress("tags = { release = \"2\" }\nddos_protection_mode = \"Enabled\"")),
 			},
 			knows: []model.StatementKind{model.Approved}, verdicts: "escalate safe", atEnd: holds(address, "properties.ddosSettings.protectionMode", "Enabled"),
+		},
+		"someone set a completed update back": {
+			base: hardAddress("idle_timeout_in_minutes = 30"), change: hardAddress("idle_timeout_in_minutes = 4") + declare("availability_set", "set-hard", "depends_on = [azurerm_public_ip.it]"),
+			fault: standin.Fault{Kind: standin.Conflict, Match: "set-hard"},
+			after: func(s *stack) {
+				must(s.t, s.Lab.Patch(standin.PortalUser, address, `{"properties":{"idleTimeoutInMinutes":30}}`))
+			},
+			verdicts: "escalate",
+		},
+		"someone locked the disk to delete": {
+			base: hardDisk(""), fault: standin.Fault{Kind: standin.Conflict}, after: put(standin.PortalUser, lock, `{"properties":{"level":"CanNotDelete"}}`),
+			byHand: map[do.Action]func(*stack){do.LookAt: func(s *stack) { must(s.t, s.Lab.Delete(standin.PortalUser, lock)) }}, verdicts: "rerun",
 		},
 		"a stranger took the name": {
 			change: declare("route_table", "rt-hard", ""), fault: standin.Fault{Kind: standin.Conflict},
@@ -137,7 +150,8 @@ func droppedWork() map[string]hardIncident {
 		"the state holds a password that Azure never got": {
 			base: hardServer("D2s", "First-pw-1", `timeouts { update = "3s" }`), change: hardServer("D2s", "Second-pw-2", `timeouts { update = "3s" }`),
 			before: func(s *stack) { s.Lab.Inject(standin.Fault{Kind: standin.Stall}) },
-			after:  func(s *stack) { s.Lab.Advance(30 * time.Minute) }, verdicts: "escalate",
+			after:  func(s *stack) { s.Lab.Advance(30 * time.Minute) },
+			knows:  []model.StatementKind{model.ValuesSet}, verdicts: "escalate rerun",
 		},
 		"the plan was made with -replace": {
 			base: renewed, change: renewed, planFlags: []string{"-replace=azurerm_user_assigned_identity.it"}, fault: standin.Fault{Kind: standin.Conflict},
@@ -169,6 +183,9 @@ func falseAlarms() map[string]hardIncident {
 				must(s.t, s.Lab.Stop(standin.PortalUser, hardID("Compute/virtualMachines/vm-hard")))
 			},
 			verdicts: "safe",
+		},
+		"a refused update, which the state has already": {
+			base: group, change: strings.Replace(group, `"app"`, `"web"`, 1), fault: standin.Fault{Kind: standin.Conflict}, verdicts: "safe",
 		},
 		"the clocks differ": {
 			change: group, fault: standin.Fault{Kind: standin.FailPoll},

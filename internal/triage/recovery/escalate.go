@@ -35,7 +35,7 @@ func (p *planner) escalate() {
 		p.settleEach(p.unanswered(p.Reasons).Where(func(f rules.Finding) bool { return f.Remedy != rules.AskAuthor }))
 		p.settle(p.Reasons.With(rules.AskAuthor))
 	}
-	settled := p.Reasons.With(rules.ApprovePlan, rules.AskAuthor, rules.AskChanger, rules.SetValues, rules.RenameNew, rules.RestoreParent, rules.AskOwner)
+	settled := p.Reasons.With(rules.ApprovePlan, rules.AskAuthor, rules.AskChanger, rules.RenameNew, rules.RestoreParent, rules.AskOwner)
 	if len(settled) > 0 && !p.has(FindState, AskLockHolder, AskWriter) {
 		p.approve(settled)
 	}

@@ -69,7 +69,7 @@ func (p *planner) clearTheWay() {
 	if fixFirst && !p.Undoing() {
 		p.fixCauses()
 	}
-	p.settleEach(p.Findings.With(rules.AllowScript, rules.RunScript))
+	p.settleEach(p.Findings.With(rules.AllowScript, rules.RunScript, rules.SetValues))
 	p.barrier()
 	p.settle(p.Findings.With(rules.Unlock))
 	p.barrier()

@@ -65,8 +65,11 @@ var escalationSteps = map[recovery.Action]stepWords{
 		more: func(s *draft) { s.Command = s.command("az", "resource", "update", "--ids", s.object.Target.AzureID) },
 	},
 	recovery.SetValues: {
-		kind: model.StepAsk, ask: "How should we get Azure to the approved values?",
-		text: "Ask the stack's owner to set {names} of {object} in Azure, or to revert that change and repeat it in a second run.",
+		kind: model.StepAsk, ask: "Does Azure have the values that the state has? If not, can you set them?",
+		text: "No plan will send {names} of {object} again. Have the stack's owner check the value in Azure, or set it there by hand.",
+		more: func(s *draft) {
+			s.mayRecord("Once Azure has it", model.ValuesSet, string(s.Address), "WHO SET OR CHECKED IT")
+		},
 	},
 	recovery.RestoreData: {
 		kind: model.StepRestoreData,
@@ -100,7 +103,7 @@ var escalationSteps = map[recovery.Action]stepWords{
 	},
 	recovery.Forget: {
 		kind: model.StepRemoveState, short: "remove {object} from the state",
-		text: "Remove {object} from the state. The live object stays in Azure, and the next diagnosis will say to import it.",
+		text: "Remove {object} from the state. The live object stays in Azure. If no other address manages it, the next diagnosis will say to import it.",
 		more: func(s *draft) { s.Command = s.tf("state", "rm", string(s.Address)) },
 	},
 	recovery.Share: {
@@ -142,7 +145,7 @@ func getReview(s *draft) {
 	case rules.MoveAside:
 		s.ask("Will you review moving the old object to " + aside(s.object) + "? The next plan then destroys it, as approved, and the address is free.")
 	default:
-		s.ask("Will you review removing the address from the state? That drops its deposed object too, and leaves Azure as it is.")
+		s.ask("Will you review removing the address from the state? That drops any deposed object of it too, and leaves Azure as it is.")
 	}
 }
 

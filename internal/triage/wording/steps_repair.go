@@ -127,6 +127,9 @@ func unlock(s *draft) {
 }
 
 func deleteFailed(s *draft) {
+	if s.About(s.object, model.LossAccepted) != nil {
+		s.Text = fill("Delete {object} in Azure. All that it holds goes with it, as was accepted.", s.because...)
+	}
 	s.Command = s.command(commands.Delete(s.object.Target.AzureID, s.object.Target.APIVersion)...)
 	if disk := recovery.LeftoverDisk(s.Run, s.object); disk != "" {
 		s.add("Delete its OS disk too, which would stay behind and block the next create.")
