@@ -102,7 +102,7 @@ func (v *azureView) below(prefix string) []string {
 // Ancestors returns the IDs of what must exist before a target can be created, nearest first.
 func Ancestors(t resid.Target) []string {
 	var all []string
-	if t.Hosted || t.DataPlane && t.AzureID != "" {
+	if t.Hosted && t.AzureID != "" {
 		all = append(all, t.AzureID)
 	}
 	for id, ok := resid.Parse(t.AzureID); ok && strings.Count(id.Parent, "/") > 2; id, ok = resid.Parse(id.Parent) {
