@@ -81,6 +81,37 @@ linters:
         below-model:
           files: ["**/internal/{base}/**", "!$test"]
           deny: [{ pkg: tftriage/internal/model, desc: imports point down }]
+        # A front end reaches a case only through incident, which masks all that it returns.
+        front-ends:
+          files: ["**/internal/{cli,tui}/**", "!$test"]
+          deny:
+            - { pkg: tftriage/internal/casefile, desc: go through incident }
+            - { pkg: tftriage/internal/redact, desc: go through incident }
+            - { pkg: tftriage/internal/terraform, desc: go through incident }
+            - { pkg: tftriage/internal/azure, desc: go through incident }
+            - { pkg: tftriage/internal/catalog/importgen, desc: go through incident }
+            - { pkg: tftriage/internal/triage$, desc: go through incident }
+            - { pkg: tftriage/internal/triage/plancheck, desc: go through incident }
+        report:
+          files: ["**/internal/report/**", "!$test"]
+          deny:
+            - { pkg: tftriage/internal/casefile, desc: report shows what it is given }
+            - { pkg: tftriage/internal/redact, desc: report shows what it is given }
+            - { pkg: tftriage/internal/triage$, desc: report shows what it is given }
+            - { pkg: tftriage/internal/triage/plancheck, desc: report shows what it is given }
+        # Inside triage: facts, then rules, safety, recovery and wording.
+        before-rules:
+          files: ["**/internal/triage/{plancheck,facts}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/triage/rules, desc: a stage reads only the stages before it }]
+        before-safety:
+          files: ["**/internal/triage/{plancheck,facts,rules}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/triage/safety, desc: a stage reads only the stages before it }]
+        before-recovery:
+          files: ["**/internal/triage/{plancheck,facts,rules,safety}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/triage/recovery, desc: a stage reads only the stages before it }]
+        before-wording:
+          files: ["**/internal/triage/{plancheck,facts,rules,safety,recovery}/**", "!$test"]
+          deny: [{ pkg: tftriage/internal/triage/wording, desc: a stage reads only the stages before it }]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -93,7 +93,9 @@ func (a *App) check(ctx context.Context, args []string, o checkOptions) error {
 	}
 	var in *incident.Incident
 	if o.FromBranch = o.run != ""; o.FromBranch {
-		in, err = a.openRun(ctx, o.run, options)
+		if options.Overrides.Identity, err = incident.ProposedIdentity(options.Dir); err == nil {
+			in, err = a.openRun(ctx, o.run, options)
+		}
 	} else if len(args) > 0 {
 		in, err = a.openOwn(args[0], o.stack.Dir, false)
 	}

@@ -86,7 +86,7 @@ func (in *Incident) aim(ctx context.Context, live Live) (Live, error) {
 	mode.Replaces = nil
 	o.Overrides = model.Context{Tool: in.evidence.Context.Tool, TerraformVersion: run.TerraformVersion, Subscription: run.Subscription, Mode: mode}
 	in.repeatRun(&o)
-	o.Addresses, o.AzureIDs = triage.VerifyScope(in.evidence, d)
+	o.Addresses, o.AzureIDs = triage.VerifyScope(in.evidence)
 	if since := run.StartedAt.Add(-logMargin); time.Since(since) < logRetention {
 		o.Since = since
 	}

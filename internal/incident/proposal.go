@@ -67,6 +67,9 @@ func (in *Incident) proposalFiles() (map[string][]byte, error) {
 		return nil, usererr.New("take the steps that `diagnose --apply-in here` prints by hand", "the recovery script would hold a secret, so it cannot be committed")
 	}
 	proposal := model.Proposal{FormatVersion: model.FormatVersion, Run: d.Context.RunURL, Statements: d.Statements, Approved: recovery.Fingerprints(c.Amended)}
+	if c.Context.FrozenAt.IsZero() {
+		proposal.Identity = d.Context.Identity
+	}
 	if c.State != nil {
 		proposal.State = c.State.Stamp
 	}
@@ -131,6 +134,15 @@ func readProposal(folder string) (*model.Proposal, error) {
 		return nil, usererr.New(again+", with this version of tftriage", "%s has format version %d, and this tftriage reads %d", path, proposal.FormatVersion, model.FormatVersion)
 	}
 	return &proposal, nil
+}
+
+// ProposedIdentity returns the run's identity as the recovery's files in a stack's folder name it, or "".
+func ProposedIdentity(stackDir string) (string, error) {
+	proposal, err := readProposal(filepath.Join(stackDir, model.ProposalFolder))
+	if proposal == nil {
+		return "", err
+	}
+	return proposal.Identity, nil
 }
 
 // Carried is what a recovery's branch brought to a case.

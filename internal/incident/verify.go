@@ -30,7 +30,7 @@ func (in *Incident) Verify(ctx context.Context, live Live, by string, now time.T
 	if err != nil {
 		return nil, err
 	}
-	result := triage.Verify(in.evidence, in.analysis(), after)
+	result := triage.Verify(in.evidence, after)
 	result.At, result.By, result.Writes = now.UTC().Truncate(time.Second), by, writesSince(in.analysis(), after)
 	result = maskedFor(result, live.Options.Env, in.evidence, after)
 	return result, in.record(func(store *casefile.Store) error { return store.AddVerification(*result) })

@@ -23,6 +23,8 @@ type Proposal struct {
 	Run        string      `json:"run,omitempty" redact:"label"`
 	State      Stamp       `json:"state"`
 	Statements []Statement `json:"statements"`
+	// Identity is the one that the run had, where no frozen context gives it.
+	Identity string `json:"execution_identity,omitempty" redact:"label"`
 	// Approved holds the changes of the plan that an approve statement is about.
 	Approved []ApprovedChange `json:"approved,omitempty"`
 }

@@ -125,6 +125,11 @@ func checkInvariants(t failer, d *model.Diagnosis) {
 			t.Errorf("safe %v with gate %+v", d.SafeToRerun, g)
 		}
 	}
+	checkSteps(t, d)
+}
+
+func checkSteps(t failer, d *model.Diagnosis) {
+	t.Helper()
 	seen := map[model.StepKind]bool{}
 	for _, step := range d.Steps {
 		switch step.Kind {

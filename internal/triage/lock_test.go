@@ -51,7 +51,7 @@ func TestVerifyTakesOnlyAStatementMadeAfterTheRecovery(t *testing.T) {
 	} {
 		before := conflict().states(model.Unlocked, "")
 		before.Checks = []model.Check{{Passed: true, At: stated.Add(test.checked)}}
-		v := triage.Verify(before.Case, triage.Analyse(before.Case), recovered(nsg, vnet).lockUnread(stated.Add(test.verified)).Case)
+		v := triage.Verify(before.Case, recovered(nsg, vnet).lockUnread(stated.Add(test.verified)).Case)
 		if v.Passed != test.want {
 			t.Errorf("%s: %s", name, v.Headline)
 		}

@@ -57,12 +57,12 @@ func Difference(c *model.Case, p *model.Plan) []model.Finding {
 }
 
 // VerifyScope returns what the collection for Verify must ask Azure about.
-func VerifyScope(c *model.Case, _ *model.Diagnosis) (addresses []model.Address, azureIDs []string) {
+func VerifyScope(c *model.Case) (addresses []model.Address, azureIDs []string) {
 	return safety.VerifyScope(facts.Build(c))
 }
 
 // Verify asks whether the recovery of the incident c converged. after is a new collection of the stack as it is now.
-func Verify(c *model.Case, _ *model.Diagnosis, after *model.Case) *model.Verification {
+func Verify(c, after *model.Case) *model.Verification {
 	now := *after
 	now.Statements = c.Statements
 	return wording.Verification(safety.Verify(decide(c), facts.Build(&now)), after)

@@ -83,7 +83,7 @@ func TestVerify(t *testing.T) {
 		{"the service is still down", harmed(), undone().edit(probes(model.Fail)), "probes_pass=fail"},
 		{"the probe was left out", harmed(), undone(), "probes_pass=unknown"},
 	} {
-		v := triage.Verify(test.before.Case, triage.Analyse(test.before.Case), test.after.Case)
+		v := triage.Verify(test.before.Case, test.after.Case)
 		var open []string
 		for _, g := range v.Gates {
 			if g.Status != model.Pass {
@@ -98,7 +98,7 @@ func TestVerify(t *testing.T) {
 
 func TestVerifyPassesNothingOnNoEvidence(t *testing.T) {
 	c := conflict().Case
-	for _, g := range triage.Verify(c, triage.Analyse(c), &model.Case{}).Gates {
+	for _, g := range triage.Verify(c, &model.Case{}).Gates {
 		if g.Status != model.Unknown {
 			t.Errorf("%+v", g)
 		}

@@ -86,7 +86,7 @@ func (c *Client) graph(ctx context.Context, subscriptions []string, query string
 			continue
 		}
 		if page.Get("resultTruncated").Text() == "true" {
-			return rows, errors.New("Resource Graph left rows out of its answer")
+			return rows, errors.New("the answer of Resource Graph leaves rows out")
 		}
 		return rows, nil
 	}

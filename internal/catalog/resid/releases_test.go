@@ -10,16 +10,14 @@ import (
 // The import IDs have the forms that the provider's documentation gives for 5.2.0.
 func TestIDsFromTheArgumentsOfAzurerm5(t *testing.T) {
 	const (
-		zone      = network + "/privateDnsZones/z"
-		account   = group + "/providers/Microsoft.Storage/storageAccounts/st"
-		container = account + "/blobServices/default/containers/c"
-		table     = account + "/tableServices/default/tables/t"
-		ai        = group + "/providers/Microsoft.CognitiveServices/accounts/ai"
+		zone    = network + "/privateDnsZones/z"
+		account = group + "/providers/Microsoft.Storage/storageAccounts/st"
+		table   = account + "/tableServices/default/tables/t"
+		ai      = group + "/providers/Microsoft.CognitiveServices/accounts/ai"
 	)
 	for _, tt := range []struct{ kind, after, importID, azureID string }{
 		{"private_dns_a_record", `{'name':'w','private_dns_zone_id':'` + zone + `'}`, zone + "/A/w", ""},
 		{"private_dns_zone_virtual_network_link", `{'name':'l','private_dns_zone_id':'` + zone + `'}`, zone + "/virtualNetworkLinks/l", ""},
-		{"storage_blob", `{'name':'a/b.txt','storage_container_id':'` + container + `'}`, "https://st.blob.core.windows.net/c/a/b.txt", container},
 		{"storage_table", `{'name':'t','storage_account_id':'` + account + `'}`, table, ""},
 		{"storage_table_entity", `{'partition_key':'p','row_key':'r','storage_table_id':'` + table + `'}`,
 			"https://st.table.core.windows.net/t(PartitionKey='p',RowKey='r')", "none"},
@@ -48,4 +46,12 @@ func TestANameFromARandomIDThatOnlyTheLogHolds(t *testing.T) {
 		wantID(t, named(attribute, create("random_id.n", `{'prefix':'rg-'}`, [3]string{attribute})), addr, sub+"/resourceGroups/rg-"+name, OriginPlan)
 	}
 	wantNoID(t, named("hex", create("random_id.n", `{}`, [3]string{"hex"}, [3]string{"prefix"})), addr, "name")
+}
+
+func TestABlobOfAzurerm5IsLookedUpInItsContainer(t *testing.T) {
+	const container = group + "/providers/Microsoft.Storage/storageAccounts/st/blobServices/default/containers/c"
+	got := NewResolver(planned(create("azurerm_storage_blob.x", `{'name':'a/b.txt','storage_container_id':'`+container+`'}`))).Planned("azurerm_storage_blob.x")
+	if !got.Lookup || got.AzureID != container {
+		t.Errorf("got %+v", got)
+	}
 }

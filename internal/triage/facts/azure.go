@@ -53,12 +53,13 @@ func newAzureView(c *model.Case) *azureView {
 		v.misses[resid.Key(m.ID)] = m
 	}
 	for _, change := range c.Reality.History {
-		if strings.EqualFold(change.Type, "Create") {
-			v.created[resid.Key(change.ID)] = change
-		} else if strings.EqualFold(change.Type, "Delete") {
-			delete(v.created, resid.Key(change.ID))
-		} else {
-			v.updated[resid.Key(change.ID)] = change.At
+		switch key := resid.Key(change.ID); strings.ToLower(change.Type) {
+		case "create":
+			v.created[key] = change
+		case "delete":
+			delete(v.created, key)
+		default:
+			v.updated[key] = change.At
 		}
 	}
 	for i, d := range c.Reality.SoftDeleted {

@@ -14,6 +14,7 @@ import (
 // Standing says how the plan, the state and Azure relate at one object. Each object has exactly one.
 type Standing int
 
+// The standings.
 const (
 	// StateUnread means that the state could not be read.
 	StateUnread Standing = iota

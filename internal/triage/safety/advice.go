@@ -212,7 +212,7 @@ func failedObjectIsEmpty(r *facts.Run, o *facts.Object) result {
 		return open(rules.Wait, rules.LookAgain, clue(FailureNotShown))
 	case created == nil && !failedInLog:
 		return open(rules.Escalation, rules.WeighDelete, clue(FailureNotShown))
-	case !r.ChildrenListed(o) && !(r.WholeActivityLog() && r.Settled()):
+	case !r.ChildrenListed(o) && (!r.WholeActivityLog() || !r.Settled()):
 		return open(rules.Step, rules.ListChildren, clue(ChildrenNotListed))
 	}
 	return shown(clue(OnlyItsFailedCreate))

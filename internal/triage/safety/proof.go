@@ -45,7 +45,7 @@ type Entry struct {
 }
 
 // Closed reports whether a ground closes the entry.
-func (e Entry) Closed() bool { return e.Finding.Need == rules.Nothing && e.Found() }
+func (e Entry) Closed() bool { return e.Need == rules.Nothing && e.Found() }
 
 // Proof holds each obligation that applies to a case. Its zero value proves nothing.
 type Proof []Entry

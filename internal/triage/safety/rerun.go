@@ -112,7 +112,7 @@ func writeHasEnded(r *facts.Run, o *facts.Object) result {
 	unrecorded := o.Is(facts.Orphan, facts.OwnerNotShown, facts.MayExist, facts.MayHaveStarted)
 	attempt, final := o.OpenAttempt(), o.Remote.Get().Word != "" && o.Condition() != model.RealityProvisioning
 	running := facts.LastWrite(o.Writes.Get(), func(w *facts.Write) bool {
-		return r.MayStillRun(w) && !(w.ByRun && o.Finished()) && (w == o.LatestWrite() || w.Accepted && !o.LatestWrite().Landed())
+		return r.MayStillRun(w) && (!w.ByRun || !o.Finished()) && (w == o.LatestWrite() || w.Accepted && !o.LatestWrite().Landed())
 	})
 	switch {
 	case o.Condition() == model.RealityProvisioning || o.Late != nil:

@@ -50,7 +50,7 @@ func Decide(r *facts.Run, all []*rules.Rule, obligations []*Obligation) *Decisio
 
 // HeldBy returns the open obligations that hold an import, a delete or a revert back.
 func (d *Decision) HeldBy() rules.Findings {
-	return Proof(slices.DeleteFunc(slices.Clone(d.Proof), func(e Entry) bool { return !e.Holds })).Open()
+	return slices.DeleteFunc(slices.Clone(d.Proof), func(e Entry) bool { return !e.Holds }).Open()
 }
 
 // Recovered reports whether a verification has passed since the evidence was last collected.
@@ -65,14 +65,14 @@ var remedies = map[Advice]rules.Remedy{Import: rules.ImportIt, Delete: rules.Del
 // refuted reports whether evidence contradicts an obligation of the advice that a finding calls for.
 func (d *Decision) refuted(f rules.Finding) bool {
 	return f.Remedy == rules.DeleteFailed && slices.ContainsFunc(d.Proof, func(e Entry) bool {
-		return e.For == Delete && e.Finding.Object == f.Object && e.Finding.Need > rules.Delete
+		return e.For == Delete && e.Object == f.Object && e.Need > rules.Delete
 	})
 }
 
 // Advice returns the kinds of advice whose obligations bear on the verdict.
 func (d *Decision) Advice() []Advice {
 	advice := []Advice{AnyAdvice}
-	if d.Need <= rules.Approval || slices.ContainsFunc(d.Proof, func(e Entry) bool { return e.For == Rerun && e.Finding.Need == d.Need }) {
+	if d.Need <= rules.Approval || slices.ContainsFunc(d.Proof, func(e Entry) bool { return e.For == Rerun && e.Need == d.Need }) {
 		advice = append(advice, Rerun)
 	}
 	for kind, remedy := range remedies {
