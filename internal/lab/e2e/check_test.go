@@ -48,7 +48,9 @@ func builtinIncident(t *testing.T) *recovery {
 	must(t, s.Write("main.tf", builtinChange))
 	s.failApply()
 	must(t, s.Shell("touch ../mended").Err())
-	return diagnosed(s, model.VerdictRerun)
+	r := diagnosed(s, model.VerdictRerun)
+	must(t, s.Tftriage("attest", r.dir, string(model.Repeatable), "terraform_data.first", "--reason", "it only tests for a file").Err())
+	return r
 }
 
 func TestCheckBlocksEachFaultOfARealPlan(t *testing.T) {

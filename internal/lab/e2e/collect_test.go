@@ -90,7 +90,7 @@ func TestCollectPlansWhatTheRunPlanned(t *testing.T) {
 	s.Env = append(s.Env, "TF_CLI_ARGS_plan=-destroy", "TF_VAR_suffix=shell", "TF_LOG=trace", "TF_LOG_PATH="+s.Path("trace.log"))
 	c := s.collected()
 	wantFreshPlan(t, c, "module.net.azurerm_virtual_network.this", "vnet-prod-approved")
-	if got := c.Collection.Checkout; c.Context.Workspace != "prod" || c.Context.Commit != got.Commit || !slices.Equal(got.Dirty, []string{"main.tf"}) {
+	if got := c.Collection.Checkout; c.Context.Workspace != "prod" || c.Context.Commit != "" || !slices.Equal(got.Dirty, []string{"main.tf"}) {
 		t.Errorf("context %+v, checkout %+v", c.Context, got)
 	}
 

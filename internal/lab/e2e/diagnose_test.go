@@ -94,7 +94,8 @@ func TestWaitTurnsToImportOnceAzureHasFinished(t *testing.T) {
 		t.Fatalf("%s, want wait: %s", first.Verdict, first.Headline)
 	}
 	s.Lab.Finish()
-	if d, _ := s.diagnose(first.Case, "--collect"); d.Verdict != model.VerdictImport || len(d.Imports) != 1 {
+	// With an empty state and no event yet, only the responder can say which subscription the run used.
+	if d, _ := s.diagnose(first.Case, "--collect", "--subscription", standin.Subscription); d.Verdict != model.VerdictImport || len(d.Imports) != 1 {
 		t.Errorf("%s with imports %v, want one import: %s", d.Verdict, d.Imports, d.Headline)
 	}
 }
