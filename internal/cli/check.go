@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/collect"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/report"
@@ -89,7 +90,11 @@ func (a *App) check(ctx context.Context, args []string, o checkOptions) error {
 		return err
 	}
 	if o.live {
-		o.Live = &incident.Live{Options: options, Notify: a.printProgress}
+		o.Live = &incident.Live{Options: options, Notify: func(p collect.Progress) {
+			if p.Source != model.SourceLog { // a check reads no log
+				a.printProgress(p)
+			}
+		}}
 	}
 	var in *incident.Incident
 	if o.FromBranch = o.run != ""; o.FromBranch {

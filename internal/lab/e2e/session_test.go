@@ -133,7 +133,7 @@ func TestSessionInTmux(t *testing.T) {
 
 		w.press("p").sees("The rehearsal, on a copy of the state", "azurerm_virtual_network.main: ")
 		w.press("i").sees("Write the import blocks").press("C-u").enter(imports).sees("Wrote")
-		w.press("2").sees("✓ post-import plan", "▸ [ ] 1.").press("Space").sees("[x] 1.").press("C")
+		w.press("2").sees("✓ post-import plan", "[x] 1.", "▸ [ ] 2.").press("Space").sees("[x] 2.").press("C")
 		w.until("the checklist in the clipboard", func() bool { return w.tmux("list-buffers") != "" })
 		if copied := w.tmux("show-buffer"); !strings.Contains(copied, "force-unlock") {
 			t.Errorf("the clipboard holds %q", copied)
@@ -144,7 +144,7 @@ func TestSessionInTmux(t *testing.T) {
 		w.sees("[2 Steps]").press("q").left("11")
 		w.sees("DO NOT RETRY. Import 1 resource")
 
-		w.run(dir).sees("step 2 of").press("C-c").left("11")
+		w.run(dir).sees("step 3 of").press("C-c").left("11")
 	})
 	if blocks, err := os.ReadFile(imports); err != nil || !strings.Contains(string(blocks), id) {
 		t.Errorf("the import blocks lack %s (%v):\n%s", id, err, blocks)

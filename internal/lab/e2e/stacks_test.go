@@ -99,7 +99,7 @@ func TestOpenTofuWithEncryptedStateAndPlan(t *testing.T) {
 
 	key := s.Env
 	s.Env = []string{"TF_VAR_passphrase=another-passphrase-altogether"}
-	locked := s.collected()
+	locked := s.collected("--case", s.Outside("locked"))
 	if d, _ := s.diagnose(locked.Name); !locked.State.Encrypted || locked.State.Stamp != c.State.Stamp || d.SafeToRerun || len(d.Imports) > 0 {
 		t.Errorf("without the key, only the stamp is known: %+v, %q", locked.State, d.Headline)
 	}

@@ -84,8 +84,8 @@ var ruleWords = map[rules.ID]words{
 // An escalation's clause names the trouble. Any other says what must come before the rerun.
 var remedyWords = map[rules.Remedy]struct{ headline, settle string }{
 	rules.GetSource:        {"get {source}", "get {source}"},
-	rules.MendFile:         {"mend the evidence: {gap}", "mend that, and diagnose again"},
-	rules.CollectAgain:     {"collect again: {clue}", "mend what the gaps name, and run this command again"},
+	rules.MendFile:         {"replace the evidence that cannot be used: {gap}", "replace that file or read that source again, then diagnose again"},
+	rules.CollectAgain:     {"collect again: {clue}", "fix anything that could not be read, then read the evidence again"},
 	rules.ConfirmContext:   {"confirm the run's context", "give the saved plan or the frozen context of the run"},
 	rules.ConfirmDead:      {"confirm that the job on {holder} has stopped, and release its lock", "confirm that the lock's job has stopped, and record that"},
 	rules.ConfirmUnlocked:  {"confirm that nothing holds the lock", "make sure that nothing holds the lock, record that with `attest CASE unlocked`, and verify again"},
