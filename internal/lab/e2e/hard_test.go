@@ -122,7 +122,7 @@ func hiddenObjects() map[string]hardIncident {
 				put(standin.Platform, "/subscriptions/"+standin.SecondSubscription+"/resourceGroups/"+hardGroup, `{"location":"westeurope"}`)(s)
 			},
 			after:  func(s *stack) { s.Env = nil },
-			byHand: map[do.Action]func(*stack){do.RestoreContext: inSecond}, verdicts: "escalate import",
+			byHand: map[do.Action]func(*stack){do.RestoreContext: inSecond}, verdicts: "import",
 		},
 		"a random name was lost with the state": {
 			change: randomName, fault: standin.Fault{Kind: standin.StateNotSaved},
@@ -133,7 +133,7 @@ func hiddenObjects() map[string]hardIncident {
 			base: hardSet("set-hard", 2), change: hardAddress("") + strings.Replace(hardSet("set-hard", 3), "lifecycle", "depends_on = [azurerm_public_ip.it]\nlifecycle", 1),
 			fault:  standin.Fault{Kind: standin.Conflict},
 			byHand: map[do.Action]func(*stack){do.RenameNew: rewrite(hardAddress("") + hardSet("set-next", 3))},
-			knows:  []model.StatementKind{model.Approved}, verdicts: "escalate safe",
+			knows:  []model.StatementKind{model.Approved}, verdicts: "escalate rerun",
 		},
 		"the state is in another field than provisioningState": {
 			base: hardServer("D2s", "First-pw-1", ""), change: hardServer("D4s", "First-pw-1", ""), fault: standin.Fault{Kind: standin.Abandon},
@@ -175,7 +175,7 @@ func falseAlarms() map[string]hardIncident {
 	group := declare("network_security_group", "nsg-hard", `tags = { CostCenter = "app" }`)
 	return map[string]hardIncident{
 		"someone stopped the machine": {
-			first: put(standin.Platform, hardID("Network/networkInterfaces/nic-hard"), `{"location":"westeurope","properties":{"ipConfigurations":[]}}`),
+			first: put(standin.Platform, hardID("Network/networkInterfaces/nic-hard"), `{"location":"westeurope","properties":{"ipConfigurations":[{"name":"a","properties":{"privateIPAddress":"10.0.0.4"}}]}}`),
 			base:  hardMachine("a"), change: hardMachine("b") + hardAddress("depends_on = [azurerm_virtual_machine.it]"),
 			fault: standin.Fault{Kind: standin.Conflict, Match: "pip-hard"},
 			after: func(s *stack) {
@@ -201,11 +201,11 @@ func falseAlarms() map[string]hardIncident {
 			byHand: map[do.Action]func(*stack){do.RestoreParent: func(s *stack) { s.group(hardGroup) }}, verdicts: "escalate rerun",
 		},
 		"the Activity Log cannot be read": {
-			change: group, fault: standin.Fault{Kind: standin.Conflict},
+			change: group, fault: standin.Fault{Kind: standin.Policy},
 			after: func(s *stack) {
 				s.Lab.Inject(standin.Fault{Kind: standin.Refuse, Reads: true, API: standin.APIActivityLog})
 			},
-			knows: []model.StatementKind{model.Waived}, verdicts: "escalate safe",
+			knows: []model.StatementKind{model.Waived}, verdicts: "rerun rerun",
 		},
 	}
 }
