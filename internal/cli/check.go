@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tftriage/internal/base/usererr"
-	"tftriage/internal/collect"
 	"tftriage/internal/incident"
 	"tftriage/internal/model"
 	"tftriage/internal/report"
@@ -90,11 +89,7 @@ func (a *App) check(ctx context.Context, args []string, o checkOptions) error {
 		return err
 	}
 	if o.live {
-		o.Live = &incident.Live{Options: options, Notify: func(p collect.Progress) {
-			if p.Source != model.SourceLog { // a check reads no log
-				a.printProgress(p)
-			}
-		}}
+		o.Live = &incident.Live{Options: options, Notify: a.printLiveProgress}
 	}
 	var in *incident.Incident
 	if o.FromBranch = o.run != ""; o.FromBranch {

@@ -146,6 +146,13 @@ func (a *App) collect(ctx context.Context, options collect.Options) (*incident.I
 	return incident.Gather(ctx, options, func(line string) { a.notef("%s", line) }, a.printProgress)
 }
 
+// printLiveProgress is printProgress for a second look at a stack, which needs neither the run's log nor its plan.
+func (a *App) printLiveProgress(p collect.Progress) {
+	if p.Source != model.SourceLog && p.Source != model.SourcePlan {
+		a.printProgress(p)
+	}
+}
+
 func (a *App) printProgress(p collect.Progress) {
 	mark := map[collect.Phase]string{collect.Done: "✓", collect.Failed: "✗", collect.Skipped: "–"}[p.Phase]
 	if p.Phase == collect.Running && (p.Source == model.SourceReplan || p.Source == model.SourceReverse) {

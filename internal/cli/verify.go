@@ -43,7 +43,7 @@ Exit codes: 0 verified, 13 not verified, 1 tftriage could not do its job.`,
 		if err != nil {
 			return err
 		}
-		result, err := in.Verify(cmd.Context(), incident.Live{Options: options, Notify: a.printProgress}, a.operator(), a.Now())
+		result, err := in.Verify(cmd.Context(), incident.Live{Options: options, Notify: a.printLiveProgress}, a.operator(), a.Now())
 		if err := a.unlessUnrecorded(err); err != nil {
 			return err
 		}

@@ -37,6 +37,12 @@ func TestVerify(t *testing.T) {
 		b.lastPlanned().Reason = "replace_by_request"
 		return b.replans(principal(id), model.NoOp)
 	}
+	stopped := func(b builder) {
+		b.Health = &model.Health{Signals: []model.Signal{{
+			Kind: model.SignalResourceHealth, AzureID: nsg.id(), Address: nsg.address, Status: model.Fail,
+			Detail: "Unavailable: This virtual machine is stopped and deallocated as requested by an authorized user or process",
+		}}}
+	}
 	whole := func() builder { return recovered(nsg, vnet) }
 
 	for _, test := range []struct {
@@ -75,6 +81,8 @@ func TestVerify(t *testing.T) {
 		{"an object that was only dropped from the state, with no saved plan", destroying(disk, model.CauseConflict, model.Refused).edit(func(b builder) { b.Plan = nil }),
 			recovered().holds(disk, "Succeeded"), "no_orphan=fail"},
 		{"a create that was never applied", conflict(), whole().edit(func(b builder) { b.State.Serial = 5 }), "serial_advanced=fail"},
+		{"a machine that someone had stopped", conflict().edit(stopped), whole().edit(stopped), ""},
+		{"a machine that stopped during the recovery", conflict(), whole().edit(stopped), "probes_pass=fail"},
 		{"a -replace that was done", renewing("a"), recovered(principal("b")), ""},
 		{"a -replace that was dropped", renewing("a"), recovered(principal("a")), "approved_work_done=fail"},
 		{"a predecessor left behind", renamed(), recovered(nsg.named("new")).holds(nsg, ""), "no_orphan=fail"},

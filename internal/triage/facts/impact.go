@@ -105,3 +105,10 @@ func (r *Run) FailingSignals() []*model.Signal {
 	}
 	return failing
 }
+
+// WasStopped reports whether the case shows that someone other than the run had stopped an object.
+func (r *Run) WasStopped(azureID string) bool {
+	return slices.ContainsFunc(cmp.Or(r.Case.Health, &model.Health{}).Signals, func(s model.Signal) bool {
+		return s.Status == model.Fail && strings.EqualFold(s.AzureID, azureID) && r.stoppedBy(&s).Found()
+	})
+}

@@ -20,6 +20,8 @@ func (v *verifier) service() (entries result) {
 	}
 	for _, signal := range cmp.Or(v.after.Case.Health, &model.Health{}).Signals {
 		switch seen[which(&signal)] = true; {
+		case signal.Status == model.Fail && signal.Stopped() && v.WasStopped(signal.AzureID):
+			entries = append(entries, shown(facts.Detail{Clue: facts.StoppedOnPurpose, Signal: &signal})...)
 		case signal.Status == model.Fail:
 			entries = append(entries, fails(facts.Detail{Clue: facts.SignalFails, Signal: &signal})...)
 		case signal.Status == model.Pass:
