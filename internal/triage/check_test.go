@@ -24,6 +24,15 @@ func wantObjections(t *testing.T, name string, check *model.Check, want string) 
 func TestCheck(t *testing.T) {
 	// later is a collection of the same incident, after what edit does.
 	later := func(b builder, edit func(builder)) *model.Case { return b.collectedAfter(time.Hour).edit(edit).Case }
+	denied := func() builder {
+		return conflict().edit(func(b builder) {
+			b.Log.Failures[0].Stage = ""
+			i := slices.IndexFunc(b.Activity.Events, func(e model.Event) bool { return e.Status == model.EventFailed })
+			policy := b.Activity.Events[i]
+			policy.Verb, policy.Operation = model.VerbPolicy, "Microsoft.Authorization/policies/deny/action"
+			b.Activity.Events = slices.Insert(b.Activity.Events, i, policy)
+		})
+	}
 	deleted := func(b builder) { b.Reality.Resources = b.Reality.Resources[:2]; b.lacks(disk) }
 	for _, test := range []struct {
 		name string
@@ -37,6 +46,7 @@ func TestCheck(t *testing.T) {
 		{"a create of the run's orphan", lostPoll(), nil, "already_exists"},
 		{"a Failed object that is still there", leftFailed(disk), nil, "name_taken"},
 		{"a Failed object that was deleted since", leftFailed(disk), later(leftFailed(disk), deleted), ""},
+		{"a policy's event at the instant of the refusal", denied(), later(denied(), func(builder) {}), ""},
 		{"a lock that was taken since", conflict(), later(conflict(), func(b builder) { b.Lock = &model.Lock{Held: true, ID: "new", Created: failed.Add(time.Hour)} }), "verdict_forbids_apply"},
 		{"a plan that did not see a hotfix", updating(`"v":1`, `"v":2`, `"v":1`).edit(func(b builder) {
 			b.Refresh = &model.Plan{RefreshOnly: true, Drift: []model.Change{change(nsg.with(`"v":1`), nsg.with(`"v":9`), model.Update)}}

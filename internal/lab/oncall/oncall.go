@@ -101,7 +101,11 @@ func (e *Engineer) diagnose(line string) *model.Diagnosis {
 		e.Stopped = "no diagnosis: " + Gist(r.Stderr)
 		return nil
 	}
-	e.Diagnoses, e.changed = append(e.Diagnoses, &d), false
+	repeated := len(e.Diagnoses) > 0 && e.Diagnoses[len(e.Diagnoses)-1].Headline == d.Headline
+	if e.Diagnoses, e.changed = append(e.Diagnoses, &d), false; repeated && d.Verdict == model.VerdictEscalate {
+		e.Stopped = "escalated: " + d.Headline
+		return nil
+	}
 	return &d
 }
 

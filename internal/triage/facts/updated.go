@@ -57,13 +57,13 @@ func overlay(older, newer *model.Reality) *model.Reality {
 // mergeEvents returns the events of two readings of the Activity Log, oldest first, each once.
 func mergeEvents(older, newer []model.Event) []model.Event {
 	type key struct {
-		at         int64
-		id, caller string
-		status     model.EventStatus
+		at                    int64
+		id, caller, operation string
+		status                model.EventStatus
 	}
 	seen := map[key]bool{}
 	all := slices.DeleteFunc(slices.Concat(older, newer), func(e model.Event) bool {
-		k := key{e.At.UnixNano(), resid.Key(e.ResourceID), e.Caller, e.Status}
+		k := key{e.At.UnixNano(), resid.Key(e.ResourceID), e.Caller, e.Operation, e.Status}
 		defer func() { seen[k] = true }()
 		return seen[k]
 	})
