@@ -68,7 +68,11 @@ func (in *Incident) Check(ctx context.Context, o CheckOptions) (*model.Check, er
 	if err != nil {
 		return nil, err
 	}
-	check := triage.Check(in.evidence, now, p, o.TargetReason)
+	current := now
+	if current == nil && o.FromBranch {
+		current = in.evidence // it was collected just now, so a lock in it is still held
+	}
+	check := triage.Check(in.evidence, current, p, o.TargetReason)
 	check.Statements = carried.Statements
 	for _, slot := range carried.Unapproved {
 		check.Warnings = append(check.Warnings, model.Finding{
