@@ -12,9 +12,9 @@ import (
 	"tftriage/internal/model"
 )
 
-// needTheLog names the incidents that fall short with only the checkout. They should be escalated,
-// and get a rerun that is not safe, with steps that ask for the log and for an approval.
-var needTheLog = []string{"wrong-workspace"}
+// needTheLog names the incidents that fall short with only the checkout. Nothing but the log shows
+// which workspace the run used, or who tainted an object. Their steps ask for the log and for an approval.
+var needTheLog = []string{"wrong-workspace", "tainted"}
 
 // diagnoseKnowingLess takes away the saved plan, and then the log. Each time the answer must be
 // the same as with everything, or else ask one question that settles it. It is never less cautious.

@@ -170,7 +170,7 @@ func TestOlderTerraformWithAzurerm3(t *testing.T) {
 			// This provider keeps retrying a refused poll, so the run is killed instead.
 			s.failApply(standin.Fault{Kind: standin.Hang, Match: "virtualNetworks/vnet-stack"})
 			s.Lab.Lift()
-			c, r := s.wantImport("terraform", "--identity", standin.Pipeline.ObjectID())
+			c, r := s.wantImport("terraform", "--identity", standin.Pipeline.ObjectID(), "--plan", rig.PlanFile) // a plan of 1.3 has no date
 			if c.Replan.TerraformVersion != version || len(c.Gaps) > 0 {
 				t.Errorf("planned with %s; gaps %+v", c.Replan.TerraformVersion, c.Gaps)
 			}

@@ -101,7 +101,9 @@ func (e *Engineer) diagnose(line string) *model.Diagnosis {
 		e.Stopped = "no diagnosis: " + Gist(r.Stderr)
 		return nil
 	}
-	repeated := len(e.Diagnoses) > 0 && e.Diagnoses[len(e.Diagnoses)-1].Headline == d.Headline
+	// The first repeat may follow a step that only got more evidence.
+	n := len(e.Diagnoses)
+	repeated := n > 1 && e.Diagnoses[n-1].Headline == d.Headline && e.Diagnoses[n-2].Headline == d.Headline
 	if e.Diagnoses, e.changed = append(e.Diagnoses, &d), false; repeated && d.Verdict == model.VerdictEscalate {
 		e.Stopped = "escalated: " + d.Headline
 		return nil

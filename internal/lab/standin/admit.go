@@ -105,7 +105,7 @@ func (l *Lab) authorise(c *call) response {
 	case l.revoked[c.tokenID]:
 		return expiredToken()
 	case !l.acceptsAudience(c):
-		return failure(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource.")
+		return failure(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource '"+c.audience+"'.")
 	case c.api == APIBlob, c.api == APIVault, c.api == APIDirectory:
 		return l.authoriseHost(c)
 	case c.query.Get("api-version") == "":
@@ -124,7 +124,11 @@ func (l *Lab) acceptsAudience(c *call) bool {
 	want := map[API][]string{
 		APIBlob: {"https://storage.azure.com", "https://" + c.host}, APIVault: {"https://" + vaultSuffix}, APIDirectory: {DirectoryURL},
 	}[c.api]
-	return c.audience == "" || slices.Contains(want, c.audience) || want == nil && c.audience == l.URL()
+	if want == nil {
+		// Older providers ask for the public cloud's audience, whatever the metadata says.
+		want = []string{l.URL(), "https://management.azure.com", "https://management.core.windows.net"}
+	}
+	return c.audience == "" || slices.Contains(want, c.audience)
 }
 
 func (l *Lab) authoriseHost(c *call) response {
