@@ -23,6 +23,11 @@ type Child struct {
 // Name returns the last part of the child's ID.
 func (c Child) Name() string { return c.ID[strings.LastIndexByte(c.ID, '/')+1:] }
 
+// ListedIn reports whether an object's values name the child, as they do a block such as an IP configuration.
+func (c Child) ListedIn(values model.Value) bool {
+	return strings.Contains(strings.ToLower(string(values)), `"`+strings.ToLower(c.Name())+`"`)
+}
+
 // MadeAt returns when the child was made, or at least first written. It is zero if nothing tells.
 func (c Child) MadeAt() time.Time {
 	switch {

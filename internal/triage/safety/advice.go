@@ -198,6 +198,8 @@ func failedObjectIsEmpty(r *facts.Run, o *facts.Object) result {
 		return created != nil && w.Landed() && !w.Start.Before(created.Start) && !w.ByPolicy && !strings.EqualFold(w.CorrelationID, created.CorrelationID)
 	})
 	create, children := o.OpenCreate(), r.Children(o.Target.AzureID)
+	// A block of the run's own create has no write of its own.
+	children = slices.DeleteFunc(children, func(c facts.Child) bool { return c.Write == nil && c.ListedIn(r.Wanted(o)) })
 	failedInLog := create != nil && create.Ended() && !create.Completed()
 	switch {
 	case since != nil:

@@ -180,12 +180,11 @@ func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
 		return nil
 	}
 	was, approvedAt := approvedDestroy(r, o)
-	listed := string(cmp.Or(was, &model.Change{}).Before)
 	var newer, ageless []facts.Child
 	for _, child := range children {
 		switch made := child.MadeAt(); {
-		case strings.Contains(strings.ToLower(listed), `"`+strings.ToLower(child.Name())+`"`):
-			// The approved plan shows it among the object's own values.
+		case was != nil && child.ListedIn(was.Before), child.Write == nil && child.ListedIn(o.Recorded.Get().Attrs):
+			// The approved plan or the state shows it among the object's own values.
 		case !made.IsZero() && (o.TaintedByRun() || r.After(made) && runsOwnDestroy(r, o) || !approvedAt.IsZero() && r.Newer(made, approvedAt)):
 			newer = append(newer, child)
 		case (made.IsZero() || approvedAt.IsZero()) && r.Amended == nil:
