@@ -57,6 +57,8 @@ func othersWorkCases() []verdictCase {
 			}
 		}), rerun, false, vnet, pending, nil},
 		{"a Failed object with a block of its own create", leftFailed(routes.with(`"route":[{"name":"default"}]`)).holds(route, "Failed"), rollback, false, routes, orphaned, steps(model.StepDelete)},
+		{"a delete that took effect unheard, with only its log", newCase().fails(disk, model.Delete, model.CauseAuthExpired, model.Accepted).records(disk).lacks(disk).
+			replans(disk, model.NoOp).refreshFindsGone(disk).edit(noPlan), rerun, false, disk, notPresent, nil},
 		{"a list in another order", updating(`"dns":["a","b"],"v":1`, `"dns":["a","b"],"v":2`, `"dns":["b","a"],"v":1`), escalate, false, nsg, pending, nil},
 		{"a hotfix, with no approved plan", edited(updating(from, to, `"timeout":9`), nsg).edit(noPlan).edit(afterEdit), escalate, false, nsg, pending, steps(model.StepAsk)},
 		{"an association to remove that now leads elsewhere", destroying(link("web"), model.CauseConflict, model.Refused).replans(link("quarantine"), model.Delete),

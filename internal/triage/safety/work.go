@@ -69,6 +69,8 @@ func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
 		return open(rules.Step, rules.PlanAgain, clue(ReplaceDropped))
 	case o.Action != model.Delete || fresh.Action == model.Delete || fresh.Action == model.Forget:
 		return valuesWereSent(r, o)
+	case was == nil && (o.Deposed != "" || o.RefreshFoundGone()):
+		return nil // the delete took effect, and the next apply drops the entry
 	case was == nil:
 		return open(rules.Approval, rules.AskAuthor, clue(DeleteNotPlanned))
 	}
