@@ -104,7 +104,7 @@ func checkInvariants(t failer, d *model.Diagnosis) {
 	if importsNow := slices.ContainsFunc(d.Steps, func(s model.Step) bool { return s.Kind == model.StepImport }); len(d.Imports) > 0 && !importsNow && d.Verdict != imports {
 		t.Errorf("verdict %s with %d imports", d.Verdict, len(d.Imports))
 	}
-	if strings.HasPrefix(d.Headline, "SAFE") != d.SafeToRerun {
+	if (strings.HasPrefix(d.Headline, "SAFE") || strings.HasPrefix(d.Headline, "NOTHING LEFT")) != d.SafeToRerun {
 		t.Errorf("headline %q, safe %v", d.Headline, d.SafeToRerun)
 	}
 	if d.SafeToRerun && !d.Proof.Complete || !d.SafeToRerun && !slices.ContainsFunc(d.Findings, func(f model.Finding) bool { return f.Need != "notice" }) {

@@ -29,10 +29,14 @@ func Analyse(c *model.Case) *model.Diagnosis {
 
 // Check gates a recovery plan: it runs the proof with that plan as the fresh plan.
 // now is a new collection of the lock, the state and the plan's objects, or nil to use the case's own.
+// It is c itself if the case was collected just now, so that a lock in it is still held.
 func Check(c, now *model.Case, p *model.Plan, targetReason string) *model.Check {
 	current := *c
-	if now != nil {
+	if now != nil && now != c {
 		current = facts.Updated(c, now)
+	}
+	if now != nil {
+		current.Rehearsal = nil // with live evidence, the plan to check stands in for it
 	}
 	current.Replan = cmp.Or(c.Replan, p)
 	o := safety.Check(facts.BuildWith(&current, p), now != nil)

@@ -261,6 +261,16 @@ func TestAlerts(t *testing.T) {
 			t.Errorf("no %q in %q", want, alerts)
 		}
 	}
+	fix := model.Checkout{Commit: "bbbbbbb", Dirty: []string{"main.tf"}, Unmerged: true}
+	for name, run := range map[string]model.Context{"commit": {Commit: "aaaaaaa"}, "pipeline run": {PipelineRun: "7"}, "": {}} {
+		c := conflict().collected(fix).edit(func(b builder) {
+			b.Context.Commit, b.Context.PipelineRun, b.Plan.Saved = run.Commit, run.PipelineRun, nil
+		})
+		alerts := strings.Join(triage.Analyse(c.Case).Alerts, "\n")
+		if strings.Contains(alerts, "uncommitted") != (name == "") || strings.Contains(alerts, "upstream") != (name == "") {
+			t.Errorf("a fix in the checkout, where the run's context gives %q, has the alerts %q", name, alerts)
+		}
+	}
 	if alerts := triage.Analyse(inFlight().Case).Alerts; len(alerts) > 0 {
 		t.Errorf("a pipeline's run has alerts: %q", alerts)
 	}

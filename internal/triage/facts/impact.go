@@ -83,7 +83,7 @@ func (r *Run) stoppedBy(signal *model.Signal) Detail {
 
 // changedByOthers reports whether someone else wrote the object after the run, and before the signal began to fail.
 func (r *Run) changedByOthers(o *Object, signal *model.Signal) bool {
-	w := r.LastByOthers(o)
+	w := r.Overtaken(o)
 	return w != nil && !w.ByPolicy && (signal.Since.IsZero() || w.Start.Before(signal.Since))
 }
 

@@ -34,7 +34,7 @@ func (r *Run) findLateCreates() {
 			continue
 		}
 		late := r.mayStillLand(o)
-		if w := r.LastByOthers(o); !late.Found() && o.Unrecorded && !o.Target.Hosted && w != nil && w.Verb == model.VerbWrite && w.Outcome != model.Failed {
+		if w := r.Overtaken(o); !late.Found() && o.Unrecorded && !o.Target.Hosted && w != nil && w.Verb == model.VerbWrite && w.Outcome != model.Failed {
 			late = Detail{Clue: WrittenByOther, Write: w}
 		}
 		if !late.Found() {

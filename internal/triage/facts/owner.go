@@ -119,15 +119,15 @@ func (r *Run) weighFirstWrite(o *Object, owner *Owner) {
 	if !w.ByRun {
 		owner.Maker = w.Caller
 	}
-	switch {
+	switch later := r.Overtaken(o); {
 	case w.ByPolicy || !w.ByRun && r.azure.deployments[resid.Key(o.Target.AzureID)] != nil:
 		owner.object(Detail{Clue: PolicyWroteFirst, Write: w})
 	case w.Author == OtherCaller:
 		owner.object(Detail{Clue: OtherWroteFirst, Write: w})
-	case w.ByRun && !w.Accepted && w.Running() && r.LastByOthers(o) != nil && !r.LastByOthers(o).ByPolicy && o.AcceptedCreate() == nil:
+	case w.ByRun && !w.Accepted && w.Running() && later != nil && !later.ByPolicy && o.AcceptedCreate() == nil:
 		// Nothing shows that Azure took the run's request, and someone else's write followed it.
-		owner.Maker = r.LastByOthers(o).Caller
-		owner.object(Detail{Clue: OtherWroteFirst, Write: r.LastByOthers(o)})
+		owner.Maker = later.Caller
+		owner.object(Detail{Clue: OtherWroteFirst, Write: later})
 	case w.Author == ThisRun && o.refusedUnderOtherID(w):
 		owner.Maker = w.Caller
 		owner.object(Detail{Clue: OtherCorrelation, Text: w.CorrelationID})

@@ -196,13 +196,6 @@ func (r *Run) Newer(azure, runner time.Time) bool {
 	return azure.After(runner.Add(time.Second + r.late))
 }
 
-// WrittenSinceApproval returns someone else's last write to an object since the baseline was planned, or nil.
-func (r *Run) WrittenSinceApproval(o *Object) *Write {
-	return LastWrite(r.WritesWithOld(o), func(w *Write) bool {
-		return w.Landed() && !w.ByRun && w.Verb == model.VerbWrite && !w.Start.Before(r.ApprovedAt())
-	})
-}
-
 // DependsOnCreate reports whether an object depends on a block that the fresh plan creates.
 func (r *Run) DependsOnCreate(o *Object) bool {
 	return slices.ContainsFunc(r.Objects, func(other *Object) bool {

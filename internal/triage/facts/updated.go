@@ -12,7 +12,7 @@ import (
 // What that collection could not read is unknown again, since the case's own answer may be out of date.
 func Updated(c, now *model.Case) model.Case {
 	u := *c
-	u.Lock, u.State, u.Refresh, u.Rehearsal = now.Lock, now.State, now.Refresh, nil
+	u.Lock, u.State, u.Refresh = now.Lock, now.State, now.Refresh
 	u.Gaps = slices.Concat(now.Gaps, slices.DeleteFunc(slices.Clone(c.Gaps), func(g model.Gap) bool { return !g.Damaged }))
 	if u.Reality = now.Reality; now.Reality != nil && c.Reality != nil {
 		u.Reality = overlay(c.Reality, now.Reality)

@@ -172,29 +172,3 @@ func (o *Object) FirstWrite() *Write {
 	}
 	return nil
 }
-
-// LastByOthers returns the object's last write that Azure did not refuse, if that
-// came after the run began and is shown not to be the run's.
-func (r *Run) LastByOthers(o *Object) *Write {
-	w := LastWrite(o.Writes.value, (*Write).Landed)
-	if w == nil || w.ByRun || r.Before(w.Start) || w.Author == UnknownAuthor && !r.After(w.Start) {
-		return nil
-	}
-	return w
-}
-
-// EditedByOthers returns the write by which a person or another pipeline last changed the object after the run began, or nil.
-// An association's host is written for many reasons, so its writes do not count.
-func (r *Run) EditedByOthers(o *Object) *Write {
-	w := LastWrite(o.Writes.value, func(w *Write) bool { return w.Landed() && !w.ByPolicy })
-	switch {
-	case w == nil || w.Verb != model.VerbWrite || r.Before(w.Start) || o.Target.Hosted:
-		return nil
-	case w.ByRun && (r.End.IsZero() || !r.Newer(w.Start, r.End) || len(r.anchors) == 0 || r.Anchored(w)):
-		// The same identity's write just after the run, under another correlation ID, is another apply's.
-		return nil
-	case w.Author == UnknownAuthor && !r.After(w.Start) && !IsPerson(w.Caller):
-		return nil
-	}
-	return w
-}

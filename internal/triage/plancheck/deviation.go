@@ -8,18 +8,14 @@ import (
 )
 
 // Deviations returns what a later plan would do beyond what remains of the approved one, which may be nil.
-func Deviations(approved, later *model.Plan) (findings []model.Finding) {
+func Deviations(approved, later *model.Plan) []model.Finding {
 	if approved == nil {
-		findings = deviations(&model.Plan{}, later, "")
-		for i := range findings {
-			findings[i].Reason, _, _ = strings.Cut(findings[i].Reason, "; ")
-		}
-		return findings
+		return deviations(&model.Plan{}, later, "")
 	}
 	return deviations(approved, later, "the approved plan")
 }
 
-// deviations calls the earlier plan by a name in its reasons.
+// deviations compares two plans. name is what the reasons call the earlier plan, or "" if there was none.
 func deviations(earlier, later *model.Plan, name string) (findings []model.Finding) {
 	standard := NewStandard(earlier)
 	for ch := range changes(later) {
@@ -34,7 +30,11 @@ func deviations(earlier, later *model.Plan, name string) (findings []model.Findi
 			} else if j.Was != nil && j.Was.Action != model.NoOp {
 				had = "was to " + verb(j.Was.Action) + " it"
 			}
-			findings = append(findings, finding(ch.Slot, rule, "the plan would %s; %s %s", deed(ch), name, had))
+			found := finding(ch.Slot, rule, "the plan would %s", deed(ch))
+			if name != "" {
+				found.Reason += "; " + name + " " + had
+			}
+			findings = append(findings, found)
 		case OtherValue, OtherStart, Unvouched:
 			findings = append(findings, finding(ch.Slot, RuleUnapprovedValue, "the plan changes %s in a way that %s does not show", strings.Join(j.Names, ", "), name))
 		default:

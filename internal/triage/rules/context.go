@@ -57,7 +57,7 @@ var contextRules = []*Rule{{
 		if r.Amended != nil {
 			return nil
 		}
-		return named(changedFiles(r.Saved().ConfigFiles, cmp.Or(r.Case.Config, &model.Config{})))
+		return named(changedSincePlan(r))
 	},
 }, {
 	ID: "other_version", Need: Step, Remedy: ConfirmContext, Gate: model.GateContext, Runbook: "wrong-context",
@@ -90,9 +90,10 @@ func versionNumbers(text string) string {
 	return core + "."
 }
 
-// changedFiles names the configuration's files that differ from those that were planned. A new
+// changedSincePlan names the configuration's files that differ from those that were planned. A new
 // file counts only if it declares a resource, since a recovery adds files of import blocks.
-func changedFiles(planned map[string]string, config *model.Config) []string {
+func changedSincePlan(r *facts.Run) []string {
+	planned, config := r.Saved().ConfigFiles, cmp.Or(r.Case.Config, &model.Config{})
 	declares := map[string]bool{}
 	for _, block := range config.Resources {
 		declares[path.Base(block.File)] = true

@@ -83,6 +83,22 @@ func workstationSigns(r *facts.Run) []Finding {
 	}
 	here := r.Checkout()
 	found = append(found, when(facts.IsPerson(ranAs), facts.Detail{Clue: RanAsPerson, Who: ranAs})...)
-	found = append(found, when(len(here.Dirty) > 0, facts.Detail{Clue: UncommittedChanges, Names: here.Dirty})...)
-	return append(found, when(here.Unmerged, facts.Detail{Clue: CommitNotMerged})...)
+	found = append(found, when(uncommittedCodeMayHaveRun(r), facts.Detail{Clue: UncommittedChanges, Names: here.Dirty})...)
+	return append(found, when(here.Unmerged && checkoutMayHaveRun(r), facts.Detail{Clue: CommitNotMerged})...)
+}
+
+// checkoutMayHaveRun is false where the evidence shows that the checkout holds a later fix, and not the code that ran.
+func checkoutMayHaveRun(r *facts.Run) bool {
+	run := r.Case.Context
+	if run.Commit != "" {
+		return facts.SamePrefix(run.Commit, r.Checkout().Commit)
+	}
+	return run.PipelineRun == "" && run.RunURL == "" && r.Amended == nil && len(changedSincePlan(r)) == 0
+}
+
+// uncommittedCodeMayHaveRun is false where the run names its commit, or its saved plan was made from the commit alone.
+// The previous commit is the one checked out only if the collection took the uncommitted files for the run's code.
+func uncommittedCodeMayHaveRun(r *facts.Run) bool {
+	here := r.Checkout()
+	return len(here.Dirty) > 0 && r.Case.Context.Commit == "" && checkoutMayHaveRun(r) && (!r.HasSavedPlan() || here.PreviousCommit == here.Commit)
 }

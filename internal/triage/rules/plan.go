@@ -75,7 +75,7 @@ func freshPlanMismatch(r *facts.Run, o *facts.Object) facts.Clue {
 // outdated says what shows that the object is no longer as the fresh plan found it.
 func outdated(r *facts.Run, o *facts.Object) facts.Detail {
 	found := o.Fresh.Get().Before
-	switch w := r.LastByOthers(o); {
+	switch w := r.Overtaken(o); {
 	case w != nil && r.AfterFreshPlan(w):
 		return facts.Detail{Clue: WrittenAfterPlan, Write: w}
 	case o.Drift == nil || found.IsNull():

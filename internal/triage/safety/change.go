@@ -72,7 +72,7 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 		return extra
 	}
 	j := r.Judge(r.Fresh, ch)
-	switch hidden := hiddenEdits(r, o, ch); {
+	switch hidden := r.HiddenEdits(o); {
 	case j.Fit >= plancheck.Remains && len(hidden) > 0:
 		return undoes(r, o, hidden)
 	case j.Fit == plancheck.Recurring:
@@ -103,7 +103,7 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 // a whole. A destroy that the log does not show the run beginning is too grave to pass in that,
 // and so is an update of an object that someone else has written since.
 func withoutApproval(r *facts.Run, o *facts.Object, ch *model.Change) result {
-	if w := r.EditedByOthers(o); w != nil && ch.Action == model.Update && !ch.Importing && len(plancheck.Changes(ch)) > 0 {
+	if w := r.LastEdit(o); w != nil && ch.Action == model.Update && !ch.Importing && len(plancheck.Changes(ch)) > 0 {
 		return open(rules.Approval, rules.AskChanger, facts.Detail{Clue: MayUndoWrite, Names: plancheck.Changes(ch), Write: w})
 	}
 	if ch.Action.Destroys() && o.Last(model.Delete) == nil && (!o.Tainted() || !o.Touched()) && !o.StateOnly() && o.Deposed == "" {
@@ -145,13 +145,9 @@ func taintedAgain(r *facts.Run, o *facts.Object) result {
 // remainsApproved judges a change whose action and values are what is left of an approved one.
 func remainsApproved(r *facts.Run, o *facts.Object, ch, was *model.Change) result {
 	switch {
-	case ch.Action == model.Update && was.Action.Creates():
-		if edited := editedSinceCreate(r, o, ch); len(edited) > 0 {
+	case ch.Action == model.Update:
+		if edited := r.EditsSince(o, was.Action); len(edited) > 0 {
 			return undoes(r, o, edited)
-		}
-	case ch.Action == model.Update && r.Amended == nil:
-		if undone := undoneSinceUpdate(r, o, ch); len(undone) > 0 {
-			return undoes(r, o, undone)
 		}
 	case ch.Action.Destroys() && o.Type.HoldsData && r.Amended != nil && !r.OriginallyApproved(r.Fresh, ch) && o.Last(model.Delete) == nil:
 		// A new approval does not cover the loss of data. That needs a statement of its own.
@@ -161,4 +157,13 @@ func remainsApproved(r *facts.Run, o *facts.Object, ch, was *model.Change) resul
 		return shown(clue(ValuesNotCompared))
 	}
 	return first(shown(clue(AsApproved)), facts.ByStatement(r.Approval))
+}
+
+// undoes objects that a change sets back the named values, and says who wrote them if the Activity Log shows it.
+func undoes(r *facts.Run, o *facts.Object, names []string) result {
+	why := facts.Detail{Clue: UndoesChange, Names: names}
+	if why.Write = r.LastByOthers(o, r.ApprovedAt()); why.Write != nil {
+		why.Clue = UndoesWrite
+	}
+	return open(rules.Approval, rules.AskChanger, why)
 }

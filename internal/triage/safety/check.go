@@ -5,7 +5,6 @@ import (
 
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
-	"tftriage/internal/triage/plancheck"
 	"tftriage/internal/triage/rules"
 )
 
@@ -58,15 +57,8 @@ func (o Objections) blocks(f rules.Finding) bool {
 
 // revertKeepsEdits objects where a revert also sets back a value that someone else changed, and the run did not.
 func revertKeepsEdits(r *facts.Run, o *facts.Object) result {
-	if o.FreshAction() != model.Update || r.Amended != nil || r.EditedByOthers(o) == nil {
-		return nil
+	if edited := r.OtherEdits(o); len(edited) > 0 {
+		return undoes(r, o, edited)
 	}
-	edited := slices.DeleteFunc(plancheck.Changes(o.Fresh.Get()), func(name string) bool { return !slices.Contains(o.Drifted, name) })
-	if was := o.Approved.Get(); was != nil {
-		edited = without(edited, plancheck.Changes(was))
-	}
-	if len(edited) == 0 {
-		return nil
-	}
-	return undoes(r, o, edited)
+	return nil
 }

@@ -101,7 +101,7 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 		other = append(other, otherLinks(o, was)...)
 	}
 	remade := func(why facts.Detail) result {
-		why.Write = r.WrittenSinceApproval(o)
+		why.Write = r.LastByOthers(o, r.ApprovedAt())
 		return first(open(rules.Escalation, rules.AskChanger, why), facts.ByStatement(r.About(o, model.LossAccepted)))
 	}
 	switch {

@@ -109,7 +109,7 @@ func asPlanned(r *facts.Run, o *facts.Object) result {
 	for _, tag := range o.AddedTags(o.Before()) {
 		changed = append(changed, tag.Path)
 	}
-	switch w := r.WrittenSinceApproval(o); {
+	switch w := r.LastByOthers(o, r.ApprovedAt()); {
 	case o.Condition() == model.RealityUnknown, o.Condition() == model.RealityProvisioning, o.Condition() == model.RealityFailed && o.FreshAction() == model.Update:
 		return fails(r.Seen(o))
 	case !o.Condition().Exists() && o.FreshAction() == model.Update:

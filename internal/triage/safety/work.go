@@ -51,11 +51,11 @@ var workObligations = []*Obligation{{
 }}
 
 func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
-	was, fresh := o.Approved.Get(), o.Fresh.Get()
-	if unsent := valuesWereSent(r, o); r.Amended != nil && len(unsent) > 0 && unsent[0].Remedy == rules.SetValues {
-		return unsent // no plan sends these, whoever approves it
-	}
+	was, fresh, values := o.Approved.Get(), o.Fresh.Get(), valuesWereSent(r, o)
 	if r.Amended != nil {
+		if len(values) > 0 && values[0].Remedy == rules.SetValues {
+			return values // no plan sends these, whoever approves it
+		}
 		// The new plan is the measure. If the fresh plan lacks some of it, that plan is of the older code.
 		if o.Amended != nil && fresh != nil && fresh.Action == model.NoOp && o.Amended.Action.Writes() && !o.Amended.Importing && r.Case.State.Stamp == cmp.Or(r.Amended.Saved, &model.SavedPlan{}).Stamp {
 			return open(rules.Step, rules.PlanAgain, clue(PlanOfOlderCode))
@@ -68,7 +68,7 @@ func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
 	case o.ReplaceDropped():
 		return open(rules.Step, rules.PlanAgain, clue(ReplaceDropped))
 	case o.Action != model.Delete || fresh.Action == model.Delete || fresh.Action == model.Forget:
-		return valuesWereSent(r, o)
+		return values
 	case was == nil && (o.Deposed != "" || o.RefreshFoundGone()):
 		return nil // the delete took effect, and the next apply drops the entry
 	case was == nil:

@@ -20,6 +20,8 @@ func headline(d *safety.Decision) (answer, rest string) {
 	switch input := d.Findings.With(rules.SupplyInput); {
 	case d.Recovered():
 		return "RECOVERED", ". Verified at " + text.Instant(d.Case.Verification.At) + ": the configuration, the state and Azure agree."
+	case d.Safe && nothingPlanned(d):
+		return "NOTHING LEFT TO APPLY", ". No resource would change in a retry with a fresh plan" + safeWith(d) + "."
 	case d.Safe:
 		return "SAFE TO RETRY", " with a fresh plan" + safeWith(d) + agreement(d)
 	case len(input) > 0 && (d.Need <= rules.Evidence || d.Reasons[0].Remedy == rules.FindState):
@@ -43,6 +45,14 @@ func headline(d *safety.Decision) (answer, rest string) {
 }
 
 var withheld = map[rules.Need]string{rules.Import: "An import of", rules.Delete: "Deleting the failed", rules.Revert: "A rollback of"}
+
+// nothingPlanned reports whether the fresh plan changes, imports and moves no resource, and calls no action.
+func nothingPlanned(d *safety.Decision) bool {
+	return d.Fresh != nil && len(d.Fresh.Invocations) == 0 && !slices.ContainsFunc(d.Objects, func(o *facts.Object) bool {
+		ch := o.Fresh.Get()
+		return ch != nil && (ch.Action != model.NoOp || ch.Importing || ch.MovedFrom != "")
+	})
+}
 
 // safeWith names the flags that the rerun needs, and says whether the saved plan is stale.
 func safeWith(d *safety.Decision) (words string) {
@@ -81,9 +91,16 @@ func lookAgain(d *safety.Decision) string {
 	return "in a few minutes"
 }
 
+// clueHeadlines holds the clues for which the clause of the rule or the remedy would mislead.
+var clueHeadlines = map[facts.Clue]string{
+	safety.DeleteNotPlanned:  "the run was destroying {object}, and a plain rerun would keep it",
+	safety.ImportNotApproved: "a rerun would import {object}, which nobody approved",
+	safety.MoveNotApproved:   "a rerun would move {object} from {got}, which nobody approved",
+}
+
 // clause words some findings that share a remedy.
 func clause(found rules.Findings) string {
-	return fill(cmp.Or(ruleWords[found[0].Rule.ID].headline, remedyWords[found[0].Remedy].headline, "settle this: {clue}"), found...)
+	return fill(cmp.Or(clueHeadlines[found[0].Clue], ruleWords[found[0].Rule.ID].headline, remedyWords[found[0].Remedy].headline, "settle this: {clue}"), found...)
 }
 
 // firstToSettle picks what a rerun waits for most.

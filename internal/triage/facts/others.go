@@ -1,0 +1,107 @@
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"tftriage/internal/model"
+	"tftriage/internal/triage/plancheck"
+)
+
+// LastByOthers returns the last write to an object, or to the one that it replaces, that began at or after since,
+// that Azure did not refuse, and that is not known to be the run's. It returns nil if there is none.
+func (r *Run) LastByOthers(o *Object, since time.Time) *Write {
+	return LastWrite(r.WritesWithOld(o), func(w *Write) bool {
+		return w.Landed() && !w.ByRun && w.Verb == model.VerbWrite && !w.Start.Before(since)
+	})
+}
+
+// Overtaken returns the object's latest write or delete, if someone else made it after the run began. It returns nil
+// if the run wrote last. Unlike LastByOthers, it needs evidence that the write is someone else's.
+func (r *Run) Overtaken(o *Object) *Write {
+	w := LastWrite(o.Writes.value, (*Write).Landed)
+	if w == nil || w.ByRun || r.Before(w.Start) || r.mayBeOwn(w) {
+		return nil
+	}
+	return w
+}
+
+// LastEdit is like Overtaken, but only for an edit. It looks past Azure Policy's writes, which often follow one.
+func (r *Run) LastEdit(o *Object) *Write {
+	w := LastWrite(o.Writes.value, func(w *Write) bool { return w.Landed() && !w.ByPolicy })
+	if !o.isEdit(w) || r.Before(w.Start) || w.ByRun && !r.byLaterApply(w) || r.mayBeOwn(w) && !IsPerson(w.Caller) {
+		return nil
+	}
+	return w
+}
+
+// isEdit reports whether a write, which may be nil, is of the kind by which a person or a pipeline changes the object's values.
+// An association's host, such as a subnet, is written for many reasons, so its writes do not count.
+func (o *Object) isEdit(w *Write) bool {
+	return w != nil && w.Verb == model.VerbWrite && !w.ByPolicy && !o.Target.Hosted
+}
+
+// mayBeOwn reports whether a write has no known author, and did not begin after the run.
+func (r *Run) mayBeOwn(w *Write) bool { return w.Author == UnknownAuthor && !r.After(w.Start) }
+
+// byLaterApply reports whether the run's identity made a write just after the run, under another correlation ID.
+func (r *Run) byLaterApply(w *Write) bool {
+	return !r.End.IsZero() && r.Newer(w.Start, r.End) && len(r.anchors) > 0 && !r.Anchored(w)
+}
+
+// HiddenEdits names the values that someone else changed and the fresh plan drops, though the two plans show no difference.
+// A replace drops every edit. A map that is unknown until the apply, such as tags with a timestamp, drops each added key.
+func (r *Run) HiddenEdits(o *Object) []string {
+	if r.Amended != nil || !o.InState() {
+		return nil
+	}
+	ch, w := o.Fresh.Get(), r.LastByOthers(o, r.ApprovedAt())
+	written := o.isEdit(w) && w.Author != UnknownAuthor
+	return only(o.Drifted, func(name string) bool {
+		present, unknown := ch.Before.Get(name), ch.AfterUnknown.Get(name)
+		if ch.Action.Replaces() {
+			return written && o.ReplacePending() && !unknown.Marked() && !present.Same(ch.After.Get(name)) && !present.Same(o.Before().Get(name))
+		}
+		added := false
+		for key := range present.Members {
+			added = added || o.Recorded.Get().Attrs.Get(name, key).IsNull() && o.Before().Get(name, key).IsNull()
+		}
+		return ch.Action == model.Update && unknown.IsTrue() && present.IsObject() && (added || written)
+	})
+}
+
+// EditsSince names the values that the fresh plan updates, and that someone else changed after the run had set them.
+// own is the approved action by which the run set them: a create, a replace or an update.
+func (r *Run) EditsSince(o *Object, own model.Action) []string {
+	ch, write, written := o.Fresh.Get(), o.LastByRun(model.VerbWrite), r.LastEdit(o) != nil
+	return only(plancheck.Changes(ch), func(name string) bool {
+		switch present := ch.Before.Get(name); {
+		case !own.Creates():
+			tookEffect := o.Finished() || written && write != nil && write.Outcome == model.Completed
+			return r.Amended == nil && tookEffect && name != "timeouts" && !ch.AfterUnknown.Get(name).Marked() && (written || slices.Contains(o.Drifted, name))
+		case r.About(o, model.Ours) != nil:
+			return false
+		case o.InState() && !o.Predecessor:
+			// The state holds what the provider read just after the create, unless a refresh has stored someone's edit since.
+			return name != "timeouts" && (written || !o.Recorded.Get().Attrs.Get(name).Same(present))
+		default:
+			// An import cannot read every value back, and leaves those empty.
+			return written && !present.IsEmpty() && !o.Type.Unreadable(name)
+		}
+	})
+}
+
+// OtherEdits names the values that the fresh plan updates, that someone else changed, and that the run did not set.
+func (r *Run) OtherEdits(o *Object) []string {
+	if o.FreshAction() != model.Update || r.Amended != nil || r.LastEdit(o) == nil {
+		return nil
+	}
+	was := o.Approved.Get()
+	return only(plancheck.Changes(o.Fresh.Get()), func(name string) bool {
+		return slices.Contains(o.Drifted, name) && (was == nil || !slices.Contains(plancheck.Changes(was), name))
+	})
+}
+
+func only(names []string, keep func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !keep(name) })
+}
