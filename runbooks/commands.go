@@ -11,8 +11,8 @@ import (
 	"tftriage/internal/triage/recovery"
 )
 
-// functions returns what a runbook can call. A command that writes is filled in only through step,
-// so it is ready to paste only where the diagnosis itself says to run it.
+// functions returns what a runbook's template can call. A command that writes is filled in only through step. So it is ready
+// to paste only if the diagnosis itself says to run it.
 func (in *incident) functions() template.FuncMap {
 	self := func(command string, args ...any) string {
 		return in.stack.Shell.Command(words(append([]any{"tftriage", command, in.Case}, args...))...)

@@ -10,17 +10,16 @@ import (
 	"unicode/utf8"
 )
 
-// markers are what makes a line a command to a runner, in lower case. All but the
-// last count anywhere in a line. Azure Pipelines warns of "##vso" even without its bracket.
+// markers holds, in lower case, the strings that make a runner treat a line as a command. All but the last count anywhere in a
+// line. Azure Pipelines warns about "##vso" even without its bracket.
 var markers = []string{"##vso", "##[", "##teamcity[", "section_start:", "section_end:", "\n::"}
 
 // remembered is at least the length of the longest marker.
 const remembered = 16
 
-// Defuse returns a writer through which no text can pass for a command to a runner.
-// It spells out the last character of each marker, as in ##\u005b, which keeps the
-// meaning of a string in JSON or HCL. A marker may be split between writes, and
-// nothing is held back, so there is nothing to flush.
+// Defuse returns a writer that keeps a CI runner from reading any text as a command. It escapes the last character of each
+// marker, as in ##\u005b, which leaves a JSON or HCL string unchanged in meaning. A marker may be split between writes.
+// Nothing is buffered, so there is nothing to flush.
 func Defuse(w io.Writer) io.Writer { return &defuser{w: w, tail: []byte{'\n'}} }
 
 // Raw returns the writer under Defuse, or w itself.

@@ -12,7 +12,7 @@ import (
 // Kind is the system that runs the job.
 type Kind string
 
-// The kinds. None is a workstation.
+// The systems that are recognised. None means that this is a workstation.
 const (
 	None   Kind = ""
 	GitHub Kind = "GitHub Actions"
@@ -38,7 +38,7 @@ type Job struct {
 // Detect reads the job from an environment.
 func Detect(env environ.Env) Job {
 	number := func(key string) int {
-		n, _ := strconv.Atoi(env.Get(key)) // not a number is not known
+		n, _ := strconv.Atoi(env.Get(key)) // 0 stands for unknown
 		return n
 	}
 	// link joins literal text and variables' values in turn, and gives "" if a variable is unset.
@@ -65,7 +65,7 @@ func Detect(env environ.Env) Job {
 		job.Temp = env.Get("AGENT_TEMPDIRECTORY")
 	case environ.IsTrue(env.Get("GITLAB_CI")):
 		job.Kind, job.Commit, job.Run = GitLab, env.Get("CI_COMMIT_SHA"), env.Get("CI_JOB_URL", "CI_PIPELINE_ID")
-		job.Temp = link("", "CI_PROJECT_DIR", ".tmp") // the runner's own; after_script may not see any other
+		job.Temp = link("", "CI_PROJECT_DIR", ".tmp") // the runner's own temporary folder, since after_script may see no other
 	case environ.IsTrue(env.Get("CI")) || env.Get("JENKINS_URL", "ATLANTIS_TERRAFORM_VERSION", "TEAMCITY_VERSION") != "":
 		job.Kind, job.Run = Other, env.Get("BUILD_URL", "PULL_URL")
 	}

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +11,7 @@ import (
 // Level is an annotation's severity.
 type Level string
 
-// The levels.
+// The levels of an annotation, from the mildest.
 const (
 	Notice  Level = "notice"
 	Warning Level = "warning"
@@ -110,9 +111,6 @@ func appendTo(path, text string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := f.WriteString(text); err != nil {
-		f.Close()
-		return err
-	}
-	return f.Close()
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
 }

@@ -38,14 +38,8 @@ func CheckText(w io.Writer, c *model.Check, style Style) error {
 	}
 	for i, stage := range c.Stages {
 		p.para(fmt.Sprintf("%3d. ", i+1), plain, stage.Stage+": "+stage.Text)
-		names := make([]string, p.shown(len(stage.Addresses)))
-		for i := range names {
-			names[i] = string(stage.Addresses[i])
-		}
-		if more := len(stage.Addresses) - len(names); more > 0 {
-			names = append(names, fmt.Sprintf("and %d more", more))
-		}
-		p.para("     ", faint, strings.Join(names, ", "))
+		names := linesOf(stage.Addresses, func(a model.Address) string { return string(a) })
+		p.para("     ", faint, strings.Join(text.First(names, p.shown(len(names))), ", "))
 	}
 	p.list("Next", c.Next)
 	return p.w.Flush()
@@ -69,7 +63,7 @@ func VerificationText(w io.Writer, v *model.Verification, style Style) error {
 	var gaps []string
 	for _, gap := range v.Gaps {
 		gaps = append(gaps, strings.TrimSuffix(fmt.Sprintf("%s: %s; next: %s",
-			cmp.Or(strings.ReplaceAll(string(gap.Source), "_", " "), gap.File), gap.Cause, gap.Next), "; next: "))
+			cmp.Or(text.Spaced(gap.Source), gap.File), gap.Cause, gap.Next), "; next: "))
 	}
 	p.list("Could not be collected", gaps)
 	return p.w.Flush()
@@ -77,7 +71,7 @@ func VerificationText(w io.Writer, v *model.Verification, style Style) error {
 
 // DifferenceText writes how a newly approved plan differs from the run's.
 func DifferenceText(w io.Writer, differences []model.Finding, style Style) error {
-	style.Verbose = true // what is approved must be seen whole
+	style.Verbose = true // a person who approves a plan must see every difference
 	p := newPage(w, style)
 	if len(differences) == 0 {
 		p.para("", plain, "The new plan does nothing beyond what the run's plan approved.")
@@ -125,8 +119,13 @@ func (p *page) findings(list []model.Finding, mark string) {
 		p.line("  " + mark + " " + p.paint(bold, text.Line(cmp.Or(f.Label(), "the plan"))) + "  " + p.paint(faint, "["+text.Line(f.Rule)+"]"))
 		p.para("      ", plain, f.Reason)
 	}
-	if more := len(list) - shown; more > 0 {
-		p.para("  ", faint, fmt.Sprintf("and %d more; --verbose lists them", more))
+	p.more(len(list) - shown)
+}
+
+// more counts the items that a list left out, if there are any.
+func (p *page) more(n int) {
+	if n > 0 {
+		p.para("  ", faint, fmt.Sprintf("and %d more; --verbose lists them", n))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"tftriage/internal/triage/drift"
 )
 
-// author words who made a change and when, after the caller's name.
+// author says who made a change and when. quote formats the caller's name.
 func author(f drift.Finding, quote func(string) string) string {
 	if f.By == "" && f.At.IsZero() {
 		return "author unknown"
@@ -116,8 +116,5 @@ func DriftMessage(r drift.Report) string {
 			lines = append(lines, fmt.Sprintf("%s: %s, %s: %s", text.Code(s.Name()), text.Code(f.Label()+" "+f.Change), author(f, text.Code), f.Recommendation))
 		}
 	}
-	if len(lines) > most+1 {
-		lines = append(lines[:most], fmt.Sprintf("and %d more", len(lines)-most))
-	}
-	return chatText.Replace(strings.Join(lines, "\n"))
+	return chatText.Replace(strings.Join(FirstLines(lines, most), "\n"))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
 )
 
@@ -50,7 +51,7 @@ func (r *Record) History() []Event {
 	}
 	if v.Verification != nil {
 		for _, w := range v.Verification.Writes[:min(len(v.Verification.Writes), markdownSpans)] {
-			events = append(events, Event{w.Start, w.Caller, "Azure logged a " + w.Action + " of " + w.Label + " (" + spelled(w.Outcome) + ")."})
+			events = append(events, Event{w.Start, w.Caller, "Azure logged a " + w.Action + " of " + w.Label + " (" + text.Spaced(w.Outcome) + ")."})
 		}
 		events = append(events, Event{v.Verification.At, v.Verification.By, "Verified the recovery. " + v.Verification.Headline})
 	}

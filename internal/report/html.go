@@ -14,7 +14,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// A browser copes with more than a ticket does.
+// The most that the page shows of each list. These are higher than Markdown's, since a browser can show more than a ticket.
 const (
 	htmlRows        = 500
 	htmlSpans       = 200
@@ -33,7 +33,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"line":     func(v any) string { return text.Line(fmt.Sprint(v)) },
 		"lines":    func(s string) string { return text.Lines(shortened(s, 1<<16)) },
-		"words":    func(v any) string { return text.Line(spelled(fmt.Sprint(v))) },
+		"words":    func(v any) string { return text.Line(text.Spaced(fmt.Sprint(v))) },
 		"some":     func(lines []string) []string { return FirstLines(lines, htmlLines) },
 		"time":     text.Instant,
 		"value":    shownValue,

@@ -80,7 +80,7 @@ func markdownStart(text string) string {
 	return text
 }
 
-// markdownSentence escapes text, but for the commands that it quotes.
+// markdownSentence escapes text, and sets the tftriage commands that it quotes as code.
 func markdownSentence(content string) string {
 	return strings.Join(linesOf(pieces(content), func(p piece) string {
 		if p.Code {

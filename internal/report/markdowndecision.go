@@ -90,7 +90,7 @@ func (m *markdownRecord) steps() {
 func (m *markdownRecord) validation() {
 	m.block("## Validation")
 	for _, item := range m.validationItems() {
-		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", text.Markdown(spelled(item.Status)), text.Markdown(item.Line()), markdownList("  ", item.Details))
+		fmt.Fprintf(&m.out, "- **%s**: %s\n%s", text.Markdown(text.Spaced(item.Status)), text.Markdown(item.Line()), markdownList("  ", item.Details))
 	}
 	m.out.WriteString("\n")
 }

@@ -38,7 +38,7 @@ func (m *markdownRecord) matrix() {
 		m.block("The case names no resource.")
 		return
 	}
-	m.block("%s.", strings.Join(linesOf(m.classCounts(), func(c classCount) string { return fmt.Sprintf("%d %s", c.Count, spelled(c.Class)) }), ", "))
+	m.block("%s.", strings.Join(linesOf(m.classCounts(), func(c classCount) string { return fmt.Sprintf("%d %s", c.Count, text.Spaced(c.Class)) }), ", "))
 	shown, omitted := m.Record.matrix(markdownRows)
 	rows := [][]string{{"Address", "Config", "State", "Azure", "Finding"}}
 	for _, row := range shown {
@@ -72,7 +72,7 @@ func (m *markdownRecord) writes(writes []model.Write) {
 	rows := [][]string{{"In Azure", "Outcome", "Caller", "Correlation ID"}}
 	for _, w := range writes[max(0, len(writes)-newest):] {
 		rows = append(rows, []string{
-			text.Markdown(string(w.Verb) + " " + text.Instant(w.Start)), text.Markdown(strings.TrimSpace(spelled(w.Outcome) + " " + w.ErrorCode)),
+			text.Markdown(string(w.Verb) + " " + text.Instant(w.Start)), text.Markdown(strings.TrimSpace(text.Spaced(w.Outcome) + " " + w.ErrorCode)),
 			text.Markdown(writeCaller(w)), text.CellCode(w.CorrelationID),
 		})
 	}

@@ -2,8 +2,8 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
 )
 
@@ -31,12 +31,12 @@ type Validation struct {
 	Health       []model.Signal      `json:"health"`
 }
 
-// FirstLines cuts a list to its first n lines, and one that counts the rest.
+// FirstLines is like text.First, but never replaces a single line by "and 1 more".
 func FirstLines(lines []string, n int) []string {
 	if len(lines) <= n+1 {
 		return lines
 	}
-	return append(lines[:n:n], fmt.Sprintf("and %d more", len(lines)-n))
+	return text.First(lines, n)
 }
 
 // Title names the record.

@@ -60,7 +60,7 @@ func pieces(text string) []piece {
 	}
 }
 
-// notShown counts what a list left out.
+// notShown says how many items a list left out, and where to find them.
 func notShown(count int, what string) string {
 	return fmt.Sprintf("Not shown: %d more %s. To see them all, run `tftriage report CASE --json`, or open report.json in a bundle.", count, what)
 }
@@ -101,8 +101,6 @@ func (r *Record) retryAnswer() string {
 	}
 	return "no"
 }
-
-func spelled[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
 
 // A classCount is how many rows have a class.
 type classCount struct {
@@ -158,7 +156,7 @@ func shortened(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit], "") + " …"
 }
 
-// timeline returns at most limit spans, in their order. Failures and other callers' writes are the last to go.
+// timeline returns at most limit spans, in their order. It keeps failures and other callers' writes in preference to the rest.
 func (r *Record) timeline(limit int) (spans []model.Span, omitted int) {
 	notable := func(s model.Span) bool { return s.Foreign || s.Outcome != model.Completed }
 	spare := limit
@@ -189,7 +187,7 @@ func spanActor(s model.Span) string {
 }
 
 func spanOutcome(s model.Span) string {
-	outcome := spelled(s.Outcome)
+	outcome := text.Spaced(s.Outcome)
 	if s.Outcome == model.InFlight {
 		outcome = "no end seen"
 	}
@@ -212,7 +210,7 @@ func (r *Record) handoverFacts() []Fact {
 
 func (r *Record) gapLine(g model.Gap) string {
 	line := g.Cause
-	if name := cmp.Or(g.File, spelled(g.Source)); name != "" && !strings.Contains(line, name) {
+	if name := cmp.Or(g.File, text.Spaced(g.Source)); name != "" && !strings.Contains(line, name) {
 		line = name + ": " + line
 	}
 	if g.Next != "" {

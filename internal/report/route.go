@@ -7,7 +7,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// A Chore is one thing that an object needs before the run can be repeated.
+// A Chore is one thing to do for one object before the rerun, such as importing it.
 type Chore struct {
 	Verb    string
 	Address model.Address
@@ -20,8 +20,8 @@ var choreVerbs = map[model.StepKind]string{
 	model.StepRemoveState: "forget", model.StepMoveState: "move", model.StepAsk: "ask", model.StepWait: "wait",
 }
 
-// Route returns what each object needs, in the order of the plan. It is empty
-// unless the incident is mixed: otherwise the headline says it all.
+// Route returns what each object needs, in the order of the recovery plan. It is empty if all the objects need the same thing,
+// since the headline then says it.
 func Route(d *model.Diagnosis) []Chore {
 	findings := make(map[model.Address]string, len(d.Rows))
 	for _, row := range slices.Backward(d.Rows) {

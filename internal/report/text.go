@@ -120,9 +120,7 @@ func (p *page) route(chores []Chore) {
 			p.para(pad(lead, 11+width)+"  ", plain, c.Why)
 		}
 	}
-	if more := len(chores) - len(shown); more > 0 {
-		p.para("  ", faint, fmt.Sprintf("and %d more; --verbose lists them", more))
-	}
+	p.more(len(chores) - len(shown))
 }
 
 // gates writes every gate in a few words, then the evidence of those that do not pass.

@@ -47,7 +47,7 @@ func inkOf(s model.Status) ink {
 	}
 }
 
-// page writes lines to a terminal. Everything that it is given is shown as text.
+// page writes lines to a terminal. Control characters in the text are spelled out, never sent.
 type page struct {
 	Style
 	w *bufio.Writer

@@ -55,7 +55,7 @@ func (r *Record) validationItems() []validationItem {
 	}
 	for _, s := range v.Health[:min(len(v.Health), 20)] {
 		target := cmp.Or(s.Target, string(s.Address), s.AzureID)
-		items = append(items, validationItem{"Health (" + spelled(s.Kind) + ") of " + target, s.Status, strings.TrimSpace(text.Instant(s.At) + " " + s.Detail), nil})
+		items = append(items, validationItem{"Health (" + text.Spaced(s.Kind) + ") of " + target, s.Status, strings.TrimSpace(text.Instant(s.At) + " " + s.Detail), nil})
 	}
 	verified := notRun("Verification after the recovery")
 	if v.Verification != nil {
@@ -78,7 +78,7 @@ func (r *Record) rehearsalItem() validationItem {
 		item.Status, item.Details = model.Fail, []string{shortened(rehearsal.Error, 1000)}
 	}
 	for _, imp := range rehearsal.Imports {
-		line := string(imp.To) + ": " + spelled(imp.Result)
+		line := string(imp.To) + ": " + text.Spaced(imp.Result)
 		if len(imp.Attributes) > 0 {
 			line += " (" + strings.Join(FirstLines(imp.Attributes, 10), ", ") + ")"
 		}

@@ -44,7 +44,7 @@ func StateCell(r model.Row) string {
 // AzureCell words the matrix's Azure column.
 func AzureCell(r model.Row) string { return strings.ReplaceAll(string(r.Reality), "_", "-") }
 
-// Mark returns the sign of a status, which carries it without colour.
+// Mark returns the sign of a status, so that it can be read without colour.
 func Mark(s model.Status) string {
 	switch s {
 	case model.Pass:
@@ -56,7 +56,7 @@ func Mark(s model.Status) string {
 	}
 }
 
-// Quiet reports whether a row lies outside the change and has nothing to tell.
+// Quiet reports whether a row is outside the change, and nothing is wrong with it.
 func Quiet(r model.Row) bool {
 	return !r.Action.Writes() && r.Failure == nil && (r.Class == model.ClassConverged || r.Class == model.ClassUnknown && r.State == model.Present)
 }

@@ -86,7 +86,7 @@ func (s *session) status() string {
 	return joined(" · ", age, s.watchStatus())
 }
 
-// gateSummary says as much of the gates as fits, and drops the passed ones first.
+// gateSummary shows as many of the gates as fit. The passed ones are the first to be left out.
 func (s *session) gateSummary(width, room int) []string {
 	var passed, open, settle []string
 	for _, g := range s.gates() {

@@ -21,7 +21,7 @@ func sourceName(source model.Source) string {
 		model.SourceActivity: "Activity Log", model.SourceGraph: "Resource Graph", model.SourceReality: "Azure resources",
 		model.SourceHealth: "Service health", model.SourceRefresh: "Refresh-only plan", model.SourceReplan: "Fresh plan",
 		model.SourceReverse: "Reverse plan",
-	}[source], words(source))
+	}[source], text.Spaced(source))
 }
 
 // sourceState is one line of the Collect screen.
@@ -44,7 +44,7 @@ type collectPane struct {
 	touched bool
 	// live holds what this session's collections reported.
 	live map[model.Source]sourceState
-	// round lists the sources of the running collection; queued, the retries that wait for it.
+	// round lists the sources of the running collection. queued lists the retries that wait for it to end.
 	round, queued []model.Source
 	// problem is why the last collection failed as a whole.
 	problem string
@@ -52,7 +52,8 @@ type collectPane struct {
 
 func (p *collectPane) busy() bool { return p.running || p.settling }
 
-// onlyPlansLeft reports whether the state and Azure are in. Until then, a verdict says only that they are missing.
+// onlyPlansLeft reports whether the state and Azure have been read. Until then, a verdict would only say that they are
+// missing.
 func (p *collectPane) onlyPlansLeft() bool {
 	return len(p.round) > 0 && !slices.ContainsFunc(p.round, func(source model.Source) bool {
 		plan := source == model.SourceRefresh || source == model.SourceReplan || source == model.SourceReverse
@@ -82,7 +83,8 @@ func (p *collectPane) start(only []model.Source) tea.Cmd {
 	case !s.loaded:
 		return nil
 	case s.data.Diagnosis != nil && s.data.CollectedAt.IsZero() && s.tab != tabSetup && !p.running:
-		// Nothing ties such a case to this folder, and a round from the wrong one would supersede its evidence.
+		// Nothing ties a case that was filled by hand to this folder. Collecting from the wrong folder would replace its
+		// evidence.
 		s.say("This case was filled by hand. Check that these values describe its stack, then collect.")
 		return s.show(tabSetup)
 	case s.setup.detecting:

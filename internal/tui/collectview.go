@@ -15,7 +15,7 @@ func (p *collectPane) view(width, height int) []string {
 	s := p.s
 	top := s.doc(width)
 	if p.problem != "" {
-		top.hang(s.th.bad("✗ "), s.th.bad, p.problem)
+		top.problem(p.problem)
 		top.hang("  ", s.th.muted, "Press 7 to correct the setup, or r to try again.")
 		top.gap()
 	}

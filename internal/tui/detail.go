@@ -13,8 +13,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// previewed is how many items of each list the preview lays out, so that a
-// row with thousands costs a key press no more than another.
+// previewed is how many items of each list the preview shows. Without the limit, a row with thousands would slow every key
+// press.
 const previewed = 12
 
 func (s *session) openRow(row *model.Row) tea.Cmd {
@@ -42,28 +42,21 @@ func head[T any](items []T, brief bool) []T {
 
 // rowLines lays out everything that is known of one row.
 func (s *session) rowLines(row *model.Row, width int, brief bool) []string {
-	left := s.doc(width)
-	right := left
-	if width >= wide {
-		left, right = s.doc((width-3)/2), s.doc((width-2)/2)
-	}
+	left, right := s.columns(width)
 	sign, paint := s.th.row(row)
 	left.hang(paint(sign+" "), s.th.bold, row.Label())
 	left.hang("  ", paint, row.Finding)
 	if row.DataLost {
 		left.hang(s.th.bad("! "), s.th.bad, "This run destroyed an object that held data.")
 	}
-	left.bullets("Why it is “"+words(row.Class)+"”", s.th.plain, head(row.Evidence, brief))
+	left.bullets("Why it is “"+text.Spaced(row.Class)+"”", s.th.plain, head(row.Evidence, brief))
 	left.bullets("Impact", s.th.bad, head(row.Impact, brief))
 	s.addDiffs(left, head(row.Diffs, brief), brief)
 	s.addFailure(left, row.Failure, brief)
 	s.addWrites(right, head(row.Writes, brief))
 	s.addAccounts(right, row)
 	s.addDependencies(right, row, brief)
-	if right == left {
-		return left.lines
-	}
-	return s.th.sideBySide(left.lines, right.lines, left.width)
+	return left.beside(right)
 }
 
 func (s *session) addAccounts(out *doc, row *model.Row) {
@@ -72,9 +65,9 @@ func (s *session) addAccounts(out *doc, row *model.Row) {
 	out.field(0, "Config", joined("; planned: ", config, string(row.Action)))
 	out.field(0, "Moved from", string(row.MovedFrom))
 	out.field(0, "State", string(row.State)+pick(row.Tainted, ", tainted", ""))
-	out.field(0, "Azure", words(row.Reality))
+	out.field(0, "Azure", text.Spaced(row.Reality))
 	if row.BreakPoint != model.BreakNone {
-		out.field(0, "Break point", words(row.BreakPoint))
+		out.field(0, "Break point", text.Spaced(row.BreakPoint))
 	}
 	out.field(0, "Azure ID", row.AzureID)
 	out.field(0, "ID in state", pick(row.StateID == row.AzureID, "", row.StateID))
@@ -134,7 +127,7 @@ func (s *session) addFailure(out *doc, f *model.Failure, brief bool) {
 	}
 	out.heading("The provider's error")
 	where := pick(f.Line > 0, fmt.Sprintf("log line %d (press L)", f.Line), "")
-	out.text(s.th.bad, joined(" · ", words(f.Cause), f.AzureCode, f.Subject, text.Instant(f.At), where))
+	out.text(s.th.bad, joined(" · ", text.Spaced(f.Cause), f.AzureCode, f.Subject, text.Instant(f.At), where))
 	for _, line := range wrap(shorten(f.Message, brief), out.width-2) {
 		out.add(s.th.muted("│ ") + line)
 	}
@@ -163,7 +156,7 @@ func (s *session) addDependencies(out *doc, row *model.Row, brief bool) {
 			return
 		}
 		sign, paint := s.th.class(other.Class)
-		out.hang(paint(sign+" "), s.th.plain, other.Label()+" ("+words(other.Class)+")")
+		out.hang(paint(sign+" "), s.th.plain, other.Label()+" ("+text.Spaced(other.Class)+")")
 	}
 	if len(row.DependsOn) > 0 {
 		out.heading("Depends on")

@@ -73,7 +73,7 @@ func (s *session) addRoute(out *doc) {
 	}
 }
 
-// recoveredLines lays out the Verdict screen of a closed incident. The two columns may be one.
+// recoveredLines lays out the Verdict screen of a closed incident. left and right may be the same document.
 func (s *session) recoveredLines(left, right *doc) []string {
 	s.addNext(left, 9)
 	left.bullets("What broke", s.th.plain, report.FirstLines(s.data.Closed.Broke(), previewed))
@@ -83,8 +83,5 @@ func (s *session) recoveredLines(left, right *doc) []string {
 	}
 	right.gap()
 	right.text(s.th.muted, "Press w to write the incident's record.")
-	if right == left {
-		return left.lines
-	}
-	return s.th.sideBySide(left.lines, right.lines, left.width)
+	return left.beside(right)
 }

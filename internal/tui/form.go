@@ -95,7 +95,7 @@ func (f *form) reject(at *field, problem string) tea.Cmd {
 	return nil
 }
 
-// save runs a write. The form closes when that succeeds, and keeps its answers when not.
+// save runs a write. If it succeeds, the form closes. If it fails, the form stays open with its answers.
 func (f *form) save(write func() error, then func() tea.Cmd) tea.Cmd {
 	s := f.s
 	f.busy, f.problem = true, ""
@@ -170,8 +170,8 @@ func (f *form) view(width, height int) []string {
 	}
 	if f.busy {
 		bottom.text(th.muted, "Writing…")
-	} else if f.problem != "" {
-		bottom.hang(th.bad("✗ "), th.bad, f.problem)
+	} else {
+		bottom.problem(f.problem)
 	}
 	room := max(height-len(top.lines)-len(bottom.lines), 1)
 	fields := f.blocks(len(f.fields), room, func(i int) []string { return f.fieldLines(i, width, room) })

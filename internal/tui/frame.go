@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// Below these, only the verdict is drawn.
+	// In a window smaller than this, only the verdict is drawn.
 	leastWidth, leastHeight = 40, 10
 	// wide is the width, inside the margins, from which screens gain a second column: a window of 120.
 	wide = 118
@@ -86,7 +86,7 @@ func (s *session) tabBar(width int) string {
 func (s *session) footer(width int) []string {
 	d := s.doc(width)
 	if n := s.notice; n.bad {
-		d.hang(s.th.bad("✗ "), s.th.bad, n.text)
+		d.problem(n.text)
 	} else if n.text != "" {
 		d.hang(s.th.good("✓ "), s.th.good, n.text)
 	}

@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
 )
 
@@ -13,8 +14,7 @@ func (s *session) help() tea.Cmd {
 	here := slices.DeleteFunc(slices.Clone(s.top().bindings()), func(b binding) bool {
 		return slices.ContainsFunc(global, func(g binding) bool { return g.Help().Key == b.Help().Key })
 	})
-	return s.openPage(func(width int) []string {
-		out := s.doc(width)
+	return s.openDoc(func(out *doc) {
 		line := func(name, does string) { out.hang(s.th.bold(cell(name, 14)), s.th.plain, does) }
 		list := func(title string, keys []binding) {
 			if len(keys) > 0 {
@@ -30,13 +30,12 @@ func (s *session) help() tea.Cmd {
 		out.heading("Signs in the matrix")
 		for _, class := range model.Classes() {
 			sign, paint := s.th.class(class)
-			out.hang(paint(cell(sign+" "+words(class), 24)), s.th.plain, classMeaning(class))
+			out.hang(paint(cell(sign+" "+text.Spaced(class), 24)), s.th.plain, classMeaning(class))
 		}
 		out.heading("Copying")
 		out.text(s.th.plain, "Copying uses OSC 52, so it works over SSH. In tmux it needs `set -g set-clipboard on`.")
 		out.gap()
 		out.text(s.th.muted, "tftriage only reads. It never changes Azure, a state or a lock.")
-		return out.lines
 	}, bind("?", "", s.back))
 }
 

@@ -14,7 +14,7 @@ import (
 type entry struct {
 	// row indexes the diagnosis. For a heading it is the module's worst row.
 	row int
-	// members is 0 but for a heading.
+	// members counts the rows under a heading. It is 0 for a row.
 	members int
 }
 
@@ -57,8 +57,7 @@ func (p *matrixPane) refilter() {
 	p.refresh(nil)
 }
 
-// refresh lists the entries again. The cursor stays on its row, wherever that
-// went; at the top it stays at the top, where the worst row is.
+// refresh rebuilds the list. The cursor follows its row to its new place. A cursor at the top stays there, on the worst row.
 func (p *matrixPane) refresh(keep *model.Row) {
 	data := p.s.data
 	terms := strings.Fields(strings.ToLower(p.search.Value()))

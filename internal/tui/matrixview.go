@@ -57,7 +57,7 @@ func (p *matrixPane) filterLine(width int) string {
 	th := &p.s.th
 	status := fmt.Sprintf("%d of %s", p.matches, text.Count(len(p.s.data.rows), "row"))
 	if p.class != "" {
-		status = "class: " + words(p.class) + " · " + status
+		status = "class: " + text.Spaced(p.class) + " · " + status
 	}
 	if !p.searching && p.search.Value() == "" {
 		return th.accent(status)
@@ -76,7 +76,7 @@ func (p *matrixPane) line(i int, columns columns, width int) string {
 	}
 	open := i+1 < len(p.entries) && p.entries[i+1].members == 0
 	sign, paint := th.class(row.Class)
-	summary := fmt.Sprintf("  %s, worst: %s", text.Count(e.members, "row"), words(row.Class))
+	summary := fmt.Sprintf("  %s, worst: %s", text.Count(e.members, "row"), text.Spaced(row.Class))
 	module := p.s.data.shortModule.cell(cmp.Or(row.Address.Module(), "root module"), max(width/2, 12))
 	name := pick(open, "[-] ", "[+] ") + strings.TrimRight(module, " ")
 	if i == p.at {

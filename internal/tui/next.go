@@ -12,8 +12,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// stepAction returns what the session can do of a step, in words and as a
-// function. It is nil for a step that writes, which is always a person's or a pipeline's.
+// stepAction returns what the session can do for a step, as a description and a function. The function is nil for a step that
+// writes, which only a person or a pipeline may do.
 func (s *session) stepAction(step *model.Step) (does string, run func() tea.Cmd) {
 	switch {
 	case step.Kind == model.StepShare:
@@ -38,8 +38,8 @@ func (s *session) stepAction(step *model.Step) (does string, run func() tea.Cmd)
 	return "", nil
 }
 
-// doNext runs the first open step that only reads. A rehearsal or a check may run ahead of the user's own
-// steps. Verifying or diagnosing again may not, since it would only find that they are still to do.
+// doNext runs the first open step that only reads. A rehearsal or a check may run before the user's own steps are done. A
+// verification or a new diagnosis may not, since it would only find those steps undone.
 func (s *session) doNext() tea.Cmd {
 	d := s.data.Diagnosis
 	if d == nil {

@@ -68,6 +68,15 @@ func (s *session) newPage(layout func(width int) []string, keys func() []binding
 	return &page{s: s, layout: layout, keys: keys}
 }
 
+// openDoc lays a page over the screen. fill writes its content.
+func (s *session) openDoc(fill func(out *doc), keys ...binding) tea.Cmd {
+	return s.openPage(func(width int) []string {
+		out := s.doc(width)
+		fill(out)
+		return out.lines
+	}, keys...)
+}
+
 // openPage lays a page over the screen.
 func (s *session) openPage(layout func(width int) []string, keys ...binding) tea.Cmd {
 	keys = append([]binding{bind("esc", "back", s.back, "backspace")}, keys...)

@@ -22,7 +22,7 @@ type pane interface {
 	bindings() []binding
 }
 
-// typist is a pane that at times takes text, and then has the keys to itself.
+// typist is a pane that sometimes takes text. While it does, it receives every key.
 type typist interface {
 	typing() bool
 	input(tea.Msg)
@@ -45,7 +45,7 @@ func (t tab) String() string {
 	return [...]string{"Verdict", "Steps", "Matrix", "Timeline", "Statements", "Collect", "Setup"}[t]
 }
 
-// notice is news of the last action. It stays until the next key.
+// notice reports the result of the last action. It stays until the next key.
 type notice struct {
 	text string
 	bad  bool

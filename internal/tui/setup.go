@@ -34,7 +34,8 @@ func (p *setupPane) open() tea.Cmd {
 	return p.detect(p.corrections, true)
 }
 
-// detect tries some corrections. With guide, the cursor goes on to what is still missing.
+// detect works out the context again, with the given corrections. If guide is set, the cursor then moves to what is still
+// missing.
 func (p *setupPane) detect(corrections incident.Corrections, guide bool) tea.Cmd {
 	s := p.s
 	p.detecting = true

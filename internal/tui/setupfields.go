@@ -24,7 +24,7 @@ type contextField struct {
 	label, value, origin string
 	// note says what the value is for.
 	note string
-	// set is nil for a value that cannot be corrected. An empty text takes a correction back.
+	// set is nil for a value that cannot be corrected. Empty text removes the correction.
 	set  func(c *incident.Corrections, text string) error
 	file *incident.FileChoice
 	// open is set for a value that has a form of its own.

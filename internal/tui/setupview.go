@@ -12,9 +12,7 @@ func (p *setupPane) view(width, height int) []string {
 	s := p.s
 	width = min(width, 150)
 	top, bottom := s.doc(width), s.doc(width)
-	if p.problem != "" {
-		top.hang(s.th.bad("✗ "), s.th.bad, p.problem)
-	}
+	top.problem(p.problem)
 	fields := p.fields()
 	if p.detecting && len(fields) > 0 {
 		top.text(s.th.muted, "Reading…")
@@ -80,7 +78,7 @@ func (p *setupPane) fieldLines(f contextField, selected bool, valueWidth, width 
 	case f.value == "" && f.file != nil:
 		return []string{prefix + th.warn("? not found"+pick(selected, ": press enter to choose it", ""))}
 	case f.value == "" && f.label == identityLabel && p.found != nil && p.found.Context.CorrelationID == "":
-		return []string{prefix + th.warn("? not known: it shows which writes are the run's")}
+		return []string{prefix + th.warn("? not known: needed to tell which writes are the run's")}
 	case f.value == "":
 		return []string{prefix + th.muted("not known")}
 	}

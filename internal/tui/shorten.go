@@ -34,7 +34,7 @@ func (s *shortener) cell(label string, width int) string {
 	return cell(label, width)
 }
 
-// boilerplate is what nearly every address has, and so is the first to go.
+// boilerplate removes the parts that nearly every address has. They are dropped first.
 var boilerplate = strings.NewReplacer("module.", "", "azurerm_", "")
 
 func shortForms(labels []string, width int) map[string]string {

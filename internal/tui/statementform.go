@@ -99,19 +99,17 @@ func (s *session) confirmApproval(f *form, st model.Statement) tea.Cmd {
 	var differences []model.Finding
 	approve := func() tea.Cmd {
 		s.back()
-		s.push(f) // it shows the error, if there is one
+		s.push(f) // the form shows the error, if there is one
 		return f.save(func() error { return s.service.Attest(st, plan) }, func() tea.Cmd { return s.recorded(st) })
 	}
 	return f.save(func() (err error) {
 		differences, err = s.service.Difference(plan)
 		return err
 	}, func() tea.Cmd {
-		return s.openPage(func(width int) []string {
-			out := s.doc(width)
+		return s.openDoc(func(out *doc) {
 			out.heading("What you are about to approve")
 			out.text(s.th.plain, pick(len(differences) == 0, "The plan does nothing beyond what the run's plan approved.", "The plan differs from the one that was approved for the run:"))
 			s.addFindings(out, s.th.warn("~ "), differences)
-			return out.lines
 		}, bind("enter", "approve it", approve))
 	})
 }

@@ -14,7 +14,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// stepsPane is the checklist. The evidence ticks a step, or the user does. The user's tick is only a note.
+// stepsPane is the checklist. A step is ticked by the evidence, or by the user. The user's tick is only a note, and never
+// changes the verdict.
 type stepsPane struct {
 	s *session
 	cursor
@@ -29,8 +30,8 @@ type stepsPane struct {
 	preview runbookCache
 }
 
-// stepKeys identifies each step across sessions. A step whose words or verdict
-// changed is another step, and is not ticked; only suspended pipelines stay so.
+// stepKeys identifies each step across sessions. A step whose text or verdict has changed gets a new key, and so loses its
+// tick. Only the step that suspends the pipelines keeps its key.
 func stepKeys(d *model.Diagnosis) []string {
 	keys := make([]string, len(d.Steps))
 	seen := map[string]int{}

@@ -28,10 +28,10 @@ func fit(line string, width int) string {
 	return line + spaces(width-ansi.StringWidth(line))
 }
 
-// cell is fit for text from the evidence, whose width is known only once it is safe.
+// cell spells out any control characters in text from the evidence, and then cuts or pads it to the width.
 func cell(content string, width int) string { return fit(text.Line(content), width) }
 
-// tailCell is cell for an address or a path, whose end tells it from the others.
+// tailCell is like cell, but keeps the end of the text, which is what distinguishes one address or path from another.
 func tailCell(content string, width int) string {
 	content = text.Line(content)
 	if over := ansi.StringWidth(content) - width; over > 0 {
@@ -127,8 +127,6 @@ func (th *theme) divider(title string, width int) string {
 // pasteable keeps control characters out of the clipboard, and so out of a shell.
 func pasteable(content string) string { return text.Lines(strings.TrimRight(content, "\n")) }
 
-func words[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
-
 func nonEmpty(parts ...string) []string {
 	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 }
@@ -183,5 +181,29 @@ func (d *doc) bullets(title string, paint ink, items []string) {
 	}
 	for _, item := range items {
 		d.hang(d.th.muted("• "), paint, item)
+	}
+}
+
+// columns returns two documents to be shown side by side or, in a narrow window, the same one twice.
+func (s *session) columns(width int) (left, right *doc) {
+	if width >= wide {
+		return s.doc((width - 3) / 2), s.doc((width - 2) / 2)
+	}
+	both := s.doc(width)
+	return both, both
+}
+
+// beside returns the lines of the two documents that columns gave.
+func (d *doc) beside(right *doc) []string {
+	if right == d {
+		return d.lines
+	}
+	return d.th.sideBySide(d.lines, right.lines, d.width)
+}
+
+// problem adds an error, unless text is empty.
+func (d *doc) problem(text string) {
+	if text != "" {
+		d.hang(d.th.bad("✗ "), d.th.bad, text)
 	}
 }

@@ -22,7 +22,7 @@ const (
 	noColour
 )
 
-// guessBackground serves until the terminal says what its background is. Some never do.
+// guessBackground gives the background to use until the terminal reports its own. Some terminals never do.
 func guessBackground(opts Options) background {
 	if opts.Env.Get("NO_COLOR") != "" {
 		return noColour
@@ -35,8 +35,8 @@ func guessBackground(opts Options) background {
 	return pick(n == 7 || n > 8, light, dark)
 }
 
-// ink styles one line. It is the only way onto the screen for text from the
-// evidence, and spells out any control character in it.
+// ink styles one line, and spells out any control character in it. All text from the evidence must reach the screen through an
+// ink.
 type ink func(string) string
 
 func newInk(style lipgloss.Style) ink {
@@ -94,7 +94,7 @@ func newTheme(bg background) theme {
 	}
 }
 
-// status returns a gate's sign and ink. Each sign differs, so colour only adds to it.
+// status returns a gate's sign and ink. The signs differ, so the screen can be read without colour.
 func (th *theme) status(s model.Status) (string, ink) {
 	return report.Mark(s), pick(s == model.Pass, th.good, pick(s == model.Fail, th.bad, th.warn))
 }
@@ -119,7 +119,7 @@ func (th *theme) class(c model.Class) (string, ink) {
 	return "?", th.warn
 }
 
-// row is class, but for a row whose class alone would make it look harmless.
+// row returns the sign and ink of a row's class, with a stronger ink if the class alone would make the row look harmless.
 func (th *theme) row(row *model.Row) (string, ink) {
 	sign, paint := th.class(row.Class)
 	switch {

@@ -17,11 +17,7 @@ func (s *session) verdictLines(width int) []string {
 	if d == nil {
 		return s.nothingYet(width)
 	}
-	left := s.doc(width)
-	right := left
-	if width >= wide {
-		left, right = s.doc((width-3)/2), s.doc((width-2)/2)
-	}
+	left, right := s.columns(width)
 	if len(s.headline(width)) > s.bannerRoom() {
 		left.text(s.th.bold, d.Headline)
 	}
@@ -65,7 +61,7 @@ func (s *session) verdictLines(width int) []string {
 		return left.lines
 	}
 	both := s.doc(width)
-	both.add(s.th.sideBySide(left.lines, right.lines, left.width)...)
+	both.add(left.beside(right)...)
 	s.addWorstRows(both, max(s.page-len(both.lines)-4, 6))
 	return both.lines
 }
@@ -120,7 +116,7 @@ func (s *session) addGates(out *doc) {
 			continue
 		}
 		out.hang(paint(sign+" "), paint, g.Label)
-		// A small screen keeps to what asks for action: why a gate failed, or how to settle it.
+		// A narrow screen shows only one of two things: how to settle the gate or, failing that, why it did not pass.
 		if s.width-2 >= wide || g.Settle == "" {
 			const most = 3
 			for _, line := range g.Evidence[:min(len(g.Evidence), most)] {
@@ -146,7 +142,7 @@ func (s *session) addWorstRows(out *doc, most int) {
 	for _, class := range model.Classes() {
 		if n := s.data.counts[class]; n > 0 {
 			sign, paint := s.th.class(class)
-			tally = append(tally, paint(fmt.Sprintf("%s %d %s", sign, n, words(class))))
+			tally = append(tally, paint(fmt.Sprintf("%s %d %s", sign, n, text.Spaced(class))))
 		}
 	}
 	out.add(flow(tally, out.width)...)

@@ -34,11 +34,9 @@ func (s *session) viewImports() tea.Cmd {
 		if views.Imports == "" {
 			return s.refuse(noImports)
 		}
-		return s.openPage(func(width int) []string {
-			out := s.doc(width)
+		return s.openDoc(func(out *doc) {
 			out.heading("The import blocks")
 			out.text(s.th.code, views.Imports)
-			return out.lines
 		}, bind("c", "copy", func() tea.Cmd { return s.copy("import blocks", views.Imports) }, "y"),
 			bind("i", "write them", func() tea.Cmd { return s.write(incident.ImportBlocks) }))
 	})
@@ -49,12 +47,11 @@ func (s *session) viewPlan() tea.Cmd {
 		if views.Plan == nil {
 			return s.refuse("The case has no fresh plan. Screen 6 says why.")
 		}
-		return s.openPage(func(width int) []string { return s.planLines(views.Plan, width) }, bind("P", "plan your checkout now", s.preview))
+		return s.openDoc(func(out *doc) { s.addPlan(out, views.Plan) }, bind("P", "plan your checkout now", s.preview))
 	})
 }
 
-func (s *session) planLines(plan *incident.PlanView, width int) []string {
-	out := s.doc(width)
+func (s *session) addPlan(out *doc, plan *incident.PlanView) {
 	if plan.Check != nil {
 		s.addCheck(out, plan.Check)
 		out.gap()
@@ -72,7 +69,6 @@ func (s *session) planLines(plan *incident.PlanView, width int) []string {
 			out.hang("    ", pick(diff.ForceNew, s.th.bad, s.th.plain), diff.Path+": "+shorten(values, true)+pick(diff.ForceNew, " (forces a replace)", ""))
 		}
 	}
-	return out.lines
 }
 
 // viewLog opens the log at the error of a row or, where row is nil or has none, at its first error.

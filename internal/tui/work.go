@@ -9,8 +9,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// work runs one slow job that only reads, and then opens a page with its result.
-// It leaves a form alone, and says only that the job has ended.
+// work runs one slow job that only reads, and then opens a page with its result. If the user is typing by then, it only says
+// that the job has ended.
 func work[T any](s *session, doing string, job func(context.Context) (T, error), show func(T) tea.Cmd) tea.Cmd {
 	switch why := s.cannotAdd(); {
 	case why != "":
@@ -43,13 +43,13 @@ func (s *session) rehearse() tea.Cmd {
 		if s.steps.rehearsed = r.Error == ""; s.steps.rehearsed {
 			keys = append(keys, bind("enter", "write the import blocks", func() tea.Cmd { return s.write(incident.ImportBlocks) }, "d"))
 		}
-		return s.openPage(func(width int) []string { return s.rehearsalLines(r, width) }, keys...)
+		return s.openDoc(func(out *doc) { s.addRehearsal(out, r) }, keys...)
 	})
 }
 
 func (s *session) preview() tea.Cmd {
 	return work(s, "Planning your checkout in a scratch copy.", s.service.Preview, func(plan *incident.PlanView) tea.Cmd {
-		return s.openPage(func(width int) []string { return s.planLines(plan, width) },
+		return s.openDoc(func(out *doc) { s.addPlan(out, plan) },
 			bind("a", "approve this plan", func() tea.Cmd { return s.askStatement(model.Approved, plan.File, nil) }))
 	})
 }
@@ -58,11 +58,7 @@ func (s *session) check(plan string) tea.Cmd {
 	by := s.opts.Operator
 	job := func(ctx context.Context) (*model.Check, error) { return s.service.Check(ctx, plan, by) }
 	return work(s, "Checking the plan against the state and Azure.", job, func(check *model.Check) tea.Cmd {
-		return s.openPage(func(width int) []string {
-			out := s.doc(width)
-			s.addCheck(out, check)
-			return out.lines
-		})
+		return s.openDoc(func(out *doc) { s.addCheck(out, check) })
 	})
 }
 
@@ -73,15 +69,14 @@ func (s *session) verify() tea.Cmd {
 		if v.Passed {
 			return tea.Batch(s.show(tabVerdict), s.say(v.Headline))
 		}
-		return s.openPage(func(width int) []string { return s.verificationLines(v, width) }, bind("v", "verify again", s.verify))
+		return s.openDoc(func(out *doc) { s.addVerification(out, v) }, bind("v", "verify again", s.verify))
 	})
 }
 
-func (s *session) rehearsalLines(r *model.Rehearsal, width int) []string {
-	out := s.doc(width)
+func (s *session) addRehearsal(out *doc, r *model.Rehearsal) {
 	out.heading("The rehearsal, on a copy of the state")
 	if r.Error != "" {
-		out.hang(s.th.bad("✗ "), s.th.bad, "The plan failed: "+r.Error)
+		out.problem("The plan failed: " + r.Error)
 	}
 	for _, imported := range r.Imports {
 		status := map[model.ImportResult]model.Status{
@@ -90,7 +85,6 @@ func (s *session) rehearsalLines(r *model.Rehearsal, width int) []string {
 		sign, paint := s.th.status(status)
 		out.hang(paint(sign+" "), s.th.plain, string(imported.To)+": "+incident.ImportOutcome(imported))
 	}
-	return out.lines
 }
 
 func (s *session) addCheck(out *doc, check *model.Check) {
@@ -108,14 +102,11 @@ func (s *session) addFindings(out *doc, sign string, findings []model.Finding) {
 	}
 }
 
-func (s *session) verificationLines(v *model.Verification, width int) []string {
-	out := s.doc(width)
+func (s *session) addVerification(out *doc, v *model.Verification) {
 	out.heading("The verification")
 	out.text(s.th.bad, v.Headline)
-	if s.data.Diagnosis == nil {
-		return out.lines
+	if s.data.Diagnosis != nil {
+		s.addGateEvidence(out, v.Gates)
+		s.addGaps(out, "Could not be collected", v.Gaps)
 	}
-	s.addGateEvidence(out, v.Gates)
-	s.addGaps(out, "Could not be collected", v.Gaps)
-	return out.lines
 }

@@ -15,7 +15,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// fileList is filled by the tasks that write, which may end after the screen has.
+// fileList records the files that were written. A task can finish a write after the screen has closed, hence the lock.
 type fileList struct {
 	mu    sync.Mutex
 	paths []string

@@ -16,7 +16,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// The numbers of events at which az and PowerShell stop, without saying so.
+// By default, az and PowerShell stop after these numbers of events, and do not say that they did.
 const (
 	azDefault         = 50
 	powerShellDefault = 1000
@@ -114,8 +114,8 @@ func (r *row) time(order textio.DateOrder) (time.Time, error) {
 	return time.Time{}, errors.New("is missing")
 }
 
-// dateOrder finds the order of day and month from a date that has one reading,
-// or that has one reading within a week of near. The two are at least 27 days apart.
+// dateOrder decides whether the rows put the day or the month first. It looks for a date that can be read only one way, or for
+// one that only one reading puts within a week of near. The two readings of a date are always at least 27 days apart.
 func dateOrder(rows []model.Value, near time.Time) textio.DateOrder {
 	const week = 7 * 24 * time.Hour
 	found := textio.UnknownOrder
@@ -153,7 +153,7 @@ func Merge(logs ...*model.ActivityLog) *model.ActivityLog {
 			return (other.Incomplete == "" || other.Incomplete == onlyEnds) && len(log.Events) > 0 && len(other.Events) > len(log.Events) &&
 				len(inOrder(slices.Concat(other.Events, log.Events))) == len(other.Events)
 		}
-		// Exports of one status each make a whole log together.
+		// Each export may be filtered to one status, and together they may still be whole. That is checked below.
 		if log.Incomplete != "" && log.Incomplete != onlyEnds && !slices.ContainsFunc(logs, covers) {
 			merged.Incomplete = cmp.Or(merged.Incomplete, log.Incomplete)
 		}
@@ -165,7 +165,7 @@ func Merge(logs ...*model.ActivityLog) *model.ActivityLog {
 	return merged
 }
 
-// inOrder sorts events and keeps each once, with all that its copies say.
+// inOrder sorts events and merges the copies of each into one, with every field that any copy has.
 func inOrder(events []model.Event) []model.Event {
 	// Exports keep different fractions of a second, but none rounds.
 	type identity struct {
@@ -198,7 +198,8 @@ func stage(s model.EventStatus) int {
 	return slices.Index([]model.EventStatus{model.EventAccepted, model.EventFailed, model.EventSucceeded}, s)
 }
 
-// agree reports whether two records of one moment can be of one event. Without a correlation ID, the caller decides.
+// agree reports whether two records with the same time can be the same event. Without a correlation ID, their callers must
+// match.
 func agree(a, b model.Event) bool {
 	return (a.CorrelationID != "" || strings.EqualFold(a.Caller, b.Caller)) &&
 		(!isOperation(a.Operation) || !isOperation(b.Operation) || strings.EqualFold(a.Operation, b.Operation))

@@ -9,7 +9,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// event returns all of the row but its time.
+// event returns the row as an event, without its time.
 func (r *row) event() model.Event {
 	e := model.Event{
 		ResourceID:    r.resourceID(),
@@ -151,7 +151,8 @@ func (r *row) addProperties(e *model.Event) {
 	}
 }
 
-// failure returns an error's code and message, past the wrappers that say only that something failed.
+// failure returns an error's code and message. It looks inside wrappers such as DeploymentFailed, which say only that
+// something failed.
 func failure(body model.Value) (code, message string) {
 	if !body.IsObject() {
 		return "", body.Text()

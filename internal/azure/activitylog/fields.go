@@ -9,7 +9,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// field is one fact of an event, which each shape keeps under another key.
+// field is one fact about an event. Each kind of export has its own key for it.
 type field int
 
 const (

@@ -10,8 +10,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// Get reads one object. The path is an ID, with or without a query. With no
-// version it finds one that the type has. Azure's refusal is an *Error.
+// Get reads one object. The path is an ID, with or without a query. If version is "", Get finds an API version that the type
+// supports. A refusal by Azure is returned as an *Error.
 func (c *Client) Get(ctx context.Context, path, version string) (model.Value, error) {
 	versions := c.versions(ctx, path, version)
 	if t, first := c.trial(path, versions[0]); first {

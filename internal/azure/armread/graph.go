@@ -93,7 +93,8 @@ func (c *Client) graph(ctx context.Context, subscriptions []string, query string
 	return rows, ErrTooManyPages
 }
 
-// graphPage waits out the graph's own quota, whose headers the SDK ignores.
+// graphPage gets one page. If Resource Graph's quota is spent, it waits once for the reset. The SDK ignores that quota's
+// headers.
 func graphPage(ctx context.Context, client *armresourcegraph.Client, request armresourcegraph.QueryRequest) (armresourcegraph.QueryResponse, model.Value, error) {
 	for waited := false; ; waited = true {
 		var resp *http.Response

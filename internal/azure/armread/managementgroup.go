@@ -22,15 +22,15 @@ func ManagementGroupOf(path string) string {
 	return name
 }
 
-// settleManagementGroup turns the 403 for a management group that does not exist into a 404. Azure
-// refuses both that and a group that the caller may not read, but tells anyone whether a name is free.
+// settleManagementGroup turns the 403 for a management group that does not exist into a 404. Azure answers 403 both for a
+// missing group and for one that the caller may not read. But it tells anyone whether a name is free.
 func (c *Client) settleManagementGroup(ctx context.Context, path string, err error) error {
 	name := ManagementGroupOf(path)
 	if status, _ := Status(err); status != http.StatusForbidden || name == "" || len(path) != len(ManagementGroups)+len(name) {
 		return err
 	}
 	question := map[string]string{"name": name, "type": "Microsoft.Management/managementGroups"}
-	answer, _ := exchange(ctx, c.arm.Pipeline(), http.MethodPost, c.url(groupNameCheckPath, managementVersion), question) // the refusal then stands
+	answer, _ := exchange(ctx, c.arm.Pipeline(), http.MethodPost, c.url(groupNameCheckPath, managementVersion), question) // if this fails, the 403 stands
 	if answer.Get("nameAvailable").IsTrue() {
 		return &Error{Status: http.StatusNotFound, Code: "NameAvailable"}
 	}

@@ -15,7 +15,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// Key Vault and Microsoft Graph answer, page and refuse as Resource Manager does, so they share this file.
+// Key Vault and Microsoft Graph use the same answers, pages and errors as Resource Manager, so their clients use this file
+// too.
 
 // pageLimit stops a listing whose pages never end.
 const pageLimit = 100
@@ -57,7 +58,7 @@ func Pages(ctx context.Context, pipeline runtime.Pipeline, page model.Value, mos
 			list = page
 		}
 		if !list.IsArray() {
-			return items, errMalformed()
+			return items, errMalformed
 		}
 		for _, item := range list.Members {
 			items = append(items, item)
@@ -82,11 +83,9 @@ func payload(resp *http.Response) (model.Value, error) {
 	}
 	body := model.Value(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))))
 	if !body.IsCollection() || !json.Valid([]byte(body)) {
-		return "", errMalformed()
+		return "", errMalformed
 	}
 	return body, nil
 }
 
-func errMalformed() error {
-	return usererr.New("check whether a proxy answers in Azure's place, then collect again", "the answer was not the JSON that Azure sends")
-}
+var errMalformed = usererr.New("check whether a proxy answers in Azure's place, then collect again", "the answer was not the JSON that Azure sends")

@@ -3,11 +3,12 @@ package armread
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"tftriage/internal/base/lazy"
 )
 
 const (
@@ -18,9 +19,8 @@ const (
 	trialPatience = 3 * time.Second
 )
 
-// versions returns the API versions to try for a path, best first; never none.
-// Where the provider cannot be read, as for a reader of one group, the refusal
-// of a wrong version lists the right ones.
+// versions returns the API versions to try for a path, best first. There is always at least one. A reader of only one resource
+// group cannot list a provider's versions, but Azure's refusal of a wrong version then lists the right ones.
 func (c *Client) versions(ctx context.Context, path, preferred string) []string {
 	if preferred != "" {
 		return []string{preferred}
@@ -40,8 +40,8 @@ func (c *Client) versions(ctx context.Context, path, preferred string) []string 
 	return []string{ResourcesVersion}
 }
 
-// trial is the first request for a type. The others wait to hear which version
-// it ended with, since a provider can list one that a region does not serve yet.
+// trial is the first request for a type. Other requests wait to learn which API version worked for it, since a provider can
+// list a version that a region does not serve yet.
 type trial struct {
 	done     chan struct{}
 	deadline time.Time
@@ -119,7 +119,7 @@ func (c *Client) namespace(ctx context.Context, subscription, namespace string) 
 	lookup := c.namespaces[path]
 	if lookup == nil {
 		lookup = sync.OnceValue(func() map[string][]string {
-			body, _ := c.send(ctx, c.url(path, ResourcesVersion)) // see versions
+			body, _ := c.send(ctx, c.url(path, ResourcesVersion)) // if this fails, Get learns the versions from Azure's refusal
 			types := map[string][]string{}
 			for _, entry := range body.Get("resourceTypes").Members {
 				types[strings.ToLower(entry.Get("resourceType").Text())] = versionsIn(string(entry.Get("apiVersions")))
@@ -132,7 +132,7 @@ func (c *Client) namespace(ctx context.Context, subscription, namespace string) 
 	return lookup()
 }
 
-var versionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{4}-\d\d-\d\d(-[A-Za-z]+)?\b`) })
+var versionPattern = lazy.Regexp(`\b\d{4}-\d\d-\d\d(-[A-Za-z]+)?\b`)
 
 // versionsIn returns the versions in a text: stable ones before previews, newest first.
 func versionsIn(text string) []string {

@@ -124,7 +124,8 @@ func (c *Client) object(ctx context.Context, collection, id string) ([]model.Fou
 	return nil, nil
 }
 
-// members picks from a list inside an object. A member's own times are not those of its membership.
+// members returns the entries that fit, from a list inside an object. A member's creation time is left out, since it is not
+// the time when it joined.
 func (c *Client) members(ctx context.Context, path, prefix string, fits func(model.Value) bool) (found []model.Found, err error) {
 	items, err := c.list(ctx, c.graph(), c.session.Cloud.Directory+path)
 	for _, item := range items {
@@ -139,7 +140,7 @@ func (c *Client) members(ctx context.Context, path, prefix string, fits func(mod
 	return found, unlessAbsent(err)
 }
 
-// passwords keeps only each password's ID and start. Graph also gives its first three characters.
+// passwords returns each password's ID and start time, and drops its first three characters, which Graph also sends.
 func (c *Client) passwords(ctx context.Context, collection string, q model.Question) (found []model.Found, err error) {
 	holder, err := c.get(ctx, "/v1.0/"+collection+"/"+url.PathEscape(q.Holder())+"?$select=passwordCredentials")
 	for _, item := range holder.Get("passwordCredentials").Members {

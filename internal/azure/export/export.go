@@ -6,11 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/model"
@@ -22,7 +21,7 @@ type Export struct {
 	Rows []model.Value
 	// Listed is true of a list, even an empty one, and false of single objects.
 	Listed bool
-	// Uncounted holds the length of each list that has no envelope to say whether it is whole.
+	// Uncounted holds the length of each bare list. Without an envelope, only its length can suggest that it was cut short.
 	Uncounted []int
 	// More is true where the envelope says that rows are missing.
 	More bool
@@ -98,7 +97,7 @@ func (e *Export) addList(list model.Value) {
 	}
 }
 
-// mayWrap guesses from an object's first key, which spares each row of a long list a second pass.
+// mayWrap guesses from an object's first key whether it is an envelope. That saves reading each row of a long list twice.
 func mayWrap(object model.Value) bool {
 	_, rest, _ := strings.Cut(string(object), `"`)
 	key, _, _ := strings.Cut(rest, `"`)
@@ -221,9 +220,7 @@ func (o *Object) Value() model.Value {
 	return model.Value("{" + strings.TrimPrefix(o.text.String(), ",") + "}")
 }
 
-var printedError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:az : )?(?:ERROR: )?(?:\((\w+)\) (.+)|[A-Z][A-Za-z ]+\((\{.*\})\)\s*$)`)
-})
+var printedError = lazy.Regexp(`(?m)^(?:az : )?(?:ERROR: )?(?:\((\w+)\) (.+)|[A-Z][A-Za-z ]+\((\{.*\})\)\s*$)`)
 
 // printedErrors reads what az prints on standard error.
 func printedErrors(text string) *Export {

@@ -2,7 +2,6 @@ package export
 
 import (
 	"encoding/csv"
-	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -13,7 +12,7 @@ import (
 )
 
 // ErrNoTable means that a text is not a table of Azure's.
-var ErrNoTable = errors.New("it is neither JSON nor a table with a column of resource IDs")
+var ErrNoTable = usererr.New("save it again as JSON, with: --output json", "it is neither JSON nor a table with a column of resource IDs")
 
 // preamble is how many lines may stand above a header: a title, "sep=;", "#TYPE", warnings.
 const preamble = 20
@@ -25,7 +24,7 @@ const longLine = 64 << 10
 func FromText(text string) (*Export, error) {
 	// No table has so long a first line, and a large, damaged JSON file must not be read as one.
 	if len(text) > longLine && !strings.ContainsAny(text[:longLine], "\r\n") {
-		return nil, noTable()
+		return nil, ErrNoTable
 	}
 	if strings.ContainsAny(text, "\r\x00\u00a0") {
 		text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "", "\u00a0", " ").Replace(text)
@@ -49,11 +48,7 @@ func FromText(text string) (*Export, error) {
 	if e := printedErrors(text[:min(len(text), longLine)]); e.Errors != nil {
 		return e, nil
 	}
-	return nil, noTable()
-}
-
-func noTable() error {
-	return usererr.New("save it again as JSON, with: --output json", "%w", ErrNoTable)
+	return nil, ErrNoTable
 }
 
 func isHeader(cells []string) bool {
@@ -143,8 +138,8 @@ func fromColumns(header, ruler, body string) *Export {
 	return fromCells(cut(header), rows)
 }
 
-// fromTSV reads `--output tsv`, which has no header, by the look of each cell.
-// A caller and a correlation ID can both be GUIDs, so neither is taken from one.
+// fromTSV reads `--output tsv`, which has no header, by guessing each cell's column from its form. A GUID is skipped, since it
+// could be either a caller or a correlation ID.
 func fromTSV(text string) *Export {
 	var rows [][]string
 	for line := range strings.Lines(strings.TrimSpace(text)) {

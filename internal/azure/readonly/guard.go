@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,15 +67,10 @@ func VaultListings(req *http.Request) bool { return vaultListing.MatchString(req
 func Headers(req *http.Request) bool { return req.Method == http.MethodHead }
 
 func (g *Guard) reads(req *http.Request) bool {
-	if req.Method == http.MethodGet || req.Method == http.MethodHead {
-		return true
+	if req.Method == http.MethodPost {
+		return slices.ContainsFunc(g.posts, func(path string) bool { return strings.EqualFold(req.URL.Path, path) })
 	}
-	for _, path := range g.posts {
-		if req.Method == http.MethodPost && strings.EqualFold(req.URL.Path, path) {
-			return true
-		}
-	}
-	return false
+	return req.Method == http.MethodGet || req.Method == http.MethodHead
 }
 
 func hostOf(u *url.URL) string { return strings.TrimSuffix(strings.ToLower(u.Host), ":443") }

@@ -73,9 +73,9 @@ func (s Settings) fromCluster(variable string) string {
 	return s.Env.Get(variable)
 }
 
-// mayBeAway reports whether only the configuration asks for a managed identity. That describes the
-// pipeline's agent, and the user may be on a laptop that has none.
-func (s Settings) mayBeAway() bool {
+// identityMayBeMissing reports whether the configuration asks for a managed identity, and the environment does not. The
+// configuration describes the pipeline's agent, and the user may be on a laptop that has no such identity.
+func (s Settings) identityMayBeMissing() bool {
 	return s.Method() == ManagedIdentity && !environ.IsTrue(s.Env.Get("ARM_USE_MSI")) && s.allowsCLI()
 }
 

@@ -3,6 +3,7 @@ package signin
 import (
 	"context"
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -96,7 +97,7 @@ func (s *Session) GetToken(ctx context.Context, options policy.TokenRequestOptio
 	}
 	options = policy.TokenRequestOptions{Scopes: options.Scopes}
 	token, err := s.signIn(ctx, options)
-	if err != nil && s.method == ManagedIdentity && s.settings.mayBeAway() && len(s.tokens) == 0 {
+	if err != nil && s.method == ManagedIdentity && s.settings.identityMayBeMissing() && len(s.tokens) == 0 {
 		s.method = CLI
 		token, err = s.signIn(ctx, options)
 	}
@@ -120,7 +121,7 @@ func (s *Session) signIn(ctx context.Context, options policy.TokenRequestOptions
 		transport = transport.Clone()
 		transport.Proxy = nil
 		defer transport.CloseIdleConnections()
-		if s.settings.mayBeAway() {
+		if s.settings.identityMayBeMissing() {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, identityPatience)
 			defer cancel()
@@ -135,8 +136,8 @@ func (s *Session) signIn(ctx context.Context, options policy.TokenRequestOptions
 
 // Identity is who a session signed in as.
 type Identity struct {
-	Method           Method
-	ObjectID, Tenant string
+	Method   Method
+	ObjectID string
 }
 
 // Identity signs in to Resource Manager, and says as whom.
@@ -151,7 +152,7 @@ func (s *Session) Identity(ctx context.Context) (Identity, error) {
 	claims := model.Value(decoded)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Identity{Method: s.method, ObjectID: claims.Get("oid").Text(), Tenant: claims.Get("tid").Text()}, nil
+	return Identity{Method: s.method, ObjectID: claims.Get("oid").Text()}, nil
 }
 
 // Subscription returns the subscription that the settings name, or else the
@@ -180,9 +181,5 @@ func (r renewal) Do(req *policy.Request) (*http.Response, error) {
 func (s *Session) forget(refused string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for scope, token := range s.tokens {
-		if token.Token == refused {
-			delete(s.tokens, scope)
-		}
-	}
+	maps.DeleteFunc(s.tokens, func(_ string, token azcore.AccessToken) bool { return token.Token == refused })
 }

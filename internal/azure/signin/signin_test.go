@@ -87,7 +87,7 @@ func TestEachWayToSignIn(t *testing.T) {
 		"Azure Pipelines":  {signin.OIDC, []string{"ARM_USE_OIDC=true", "SYSTEM_OIDCREQUESTURI=" + l.OIDCRequestURL(), "SYSTEM_ACCESSTOKEN=job", "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID=c"}},
 	}
 	for name, test := range tests {
-		want := signin.Identity{Method: test.method, ObjectID: standin.Responder.ObjectID(), Tenant: standin.Tenant}
+		want := signin.Identity{Method: test.method, ObjectID: standin.Responder.ObjectID()}
 		if got, err := identify(t, env.With(test.env...), nil); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}

@@ -25,7 +25,7 @@ import (
 
 const answerLimit = 1 << 20
 
-// federation gets the token that a pipeline or a cluster vouches for the job with.
+// federation gets the OIDC token that a pipeline or a cluster issues to the job.
 type federation struct {
 	Settings
 	client policy.Transporter

@@ -14,9 +14,9 @@ import (
 // abandonedAfter is far longer than any command uses a temporary folder.
 const abandonedAfter = 24 * time.Hour
 
-// TempDir makes a private folder in parent, or in the system's temporary folder
-// if parent is "". The folder goes when remove is called or this process dies.
-// Folders with the same prefix that a power cut left a day ago or more go now.
+// TempDir makes a private folder in parent, or in the system's temporary folder if parent is "". The folder is deleted when
+// remove is called, or when this process dies. TempDir also deletes folders with the same prefix that are over a day old, as a
+// power cut can leave.
 func TempDir(parent, prefix string) (dir string, remove func() error, err error) {
 	if dir, err = os.MkdirTemp(parent, prefix); err == nil {
 		dir, err = filepath.Abs(dir)

@@ -62,7 +62,7 @@ func publish(path string, perm fs.FileMode, write func(io.Writer) error, move fu
 
 	buffered := bufio.NewWriterSize(temp, 64<<10)
 	err = write(buffered)
-	// The buffer keeps the disk's error, which tells it from the caller's own.
+	// The buffer remembers a failed write. That distinguishes an error of the disk from an error of the caller's.
 	if diskErr := buffered.Flush(); diskErr != nil {
 		return explain(path, diskErr)
 	}

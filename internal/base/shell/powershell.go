@@ -25,9 +25,9 @@ func argument(word string) string {
 
 // native returns a PowerShell line that starts a program. last is an expression for one more argument, or "".
 //
-// Windows PowerShell drops an empty argument and the double quotes in a["k"], unless they are escaped.
-// PowerShell 7.3 passes those escapes on as text. So a line that needs them asks for the old way, for itself alone.
-// legacy is true if last needs that too.
+// Windows PowerShell drops an empty argument, and the double quotes in a["k"], unless they are escaped. PowerShell 7.3 passes
+// those escapes on as text. So a line that needs escapes switches to the legacy argument passing, for that line only. legacy
+// is true if last needs escapes.
 func native(words []string, last string, legacy bool) string {
 	if len(words) == 0 {
 		return ""

@@ -91,7 +91,8 @@ func (k Kind) All(commands ...string) string {
 // Save sends a command's output to a file. Windows PowerShell writes it as UTF-16.
 func (k Kind) Save(command, file string) string { return command + " > " + k.word(file) }
 
-// SaveExactly sends a command's UTF-8 output to a file that Terraform can read. It fails unless the file then holds proof.
+// SaveExactly sends a command's output to a UTF-8 file that Terraform can read. The line fails unless the file then contains
+// the text in proof.
 func (k Kind) SaveExactly(command, file, proof string) string {
 	if k == PowerShell {
 		return "& { [Console]::OutputEncoding = [Text.UTF8Encoding]::new(); $saved = (" + command + ") -join \"`n\"; " +

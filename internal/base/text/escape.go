@@ -1,5 +1,5 @@
-// Package text keeps text from a log, a tag or an address from being taken
-// for anything but text.
+// Package text formats text for people. It escapes what comes from a log, a tag or an address, so that no terminal, shell or
+// Markdown viewer acts on it.
 package text
 
 import (
@@ -14,7 +14,7 @@ import (
 // Line returns s for one line of a terminal. Control characters, escape
 // sequences and direction overrides are spelled out, as in \x1b[31m.
 func Line(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
 		return s
 	}
 	var b strings.Builder
@@ -22,7 +22,7 @@ func Line(s string) string {
 		switch {
 		case r == '\n' || r == '\t':
 			b.WriteByte(' ')
-		case !acts(r):
+		case !isControl(r):
 			b.WriteRune(r)
 		case r <= 0xff:
 			fmt.Fprintf(&b, `\x%02x`, r)
@@ -42,7 +42,7 @@ func Lines(s string) string {
 	return strings.Join(lines, "\n")
 }
 
-func acts(r rune) bool {
+func isControl(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -22,4 +23,15 @@ func Instant(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format("2006-01-02 15:04:05Z")
+}
+
+// Spaced returns a constant's name as words: "created not recorded" for created_not_recorded.
+func Spaced[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
+
+// First returns the first n items and, if there are others, one more that counts them: "and 3 more".
+func First(items []string, n int) []string {
+	if len(items) <= n {
+		return items
+	}
+	return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
 }

@@ -1,4 +1,4 @@
-// Package usererr gives errors the next step that a tired reader needs.
+// Package usererr attaches a hint to an error: what the user should do next.
 package usererr
 
 import (

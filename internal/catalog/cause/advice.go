@@ -8,10 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/model"
 )
 
-// variant replaces the trap, the fix or both for the errors that the cause's own would mislead.
+// variant is advice for some of a cause's errors, where the cause's general trap or fix would mislead.
 type variant struct {
 	// It fits an error that holds one of the signs, or whose resource type starts with one of the types.
 	signs, types []string
@@ -80,7 +81,7 @@ func Trap(f model.Failure) string {
 	return "The error came after the main write. A new object is left behind, either outside the state or tainted, and a rerun destroys a tainted object. " + trap
 }
 
-// name is something that an error names, and that advice quotes in place of its mark.
+// name is something that an error mentions, such as a region. Advice quotes it in place of a mark such as {location}.
 type name struct {
 	mark, otherwise string
 	// Each pattern admits only characters that are safe in a shell.
@@ -121,12 +122,8 @@ func (n name) in(f model.Failure) string {
 }
 
 var (
-	azureMessage = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:[Mm]essage|error_description)\\*"?[:=] ?\\*"((?:[^"\\]|\\[^"]|\\"[^,}\s])*)|with (?:OData )?error: [\w.]+: ([^\n]*)`)
-	})
-	afterword = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\s(?:Learn more|For more (?:info|detail)|More information|Trace ID|RequestId|Correlation ID|Setup Alerts|Submit a request|See https|Note that)`)
-	})
+	azureMessage = lazy.Regexp(`(?:[Mm]essage|error_description)\\*"?[:=] ?\\*"((?:[^"\\]|\\[^"]|\\"[^,}\s])*)|with (?:OData )?error: [\w.]+: ([^\n]*)`)
+	afterword    = lazy.Regexp(`\s(?:Learn more|For more (?:info|detail)|More information|Trace ID|RequestId|Correlation ID|Setup Alerts|Submit a request|See https|Note that)`)
 )
 
 // Quote returns the part of Azure's message that says what went wrong, or "" if the error holds none.

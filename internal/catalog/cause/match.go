@@ -38,7 +38,7 @@ type entry struct {
 	// conflicts are phrases that count only in a 409 or 412, before its vague code.
 	conflicts []string
 
-	// variants hold the advice for errors that the cause's own would mislead. The first that fits counts.
+	// variants hold special advice for some of the cause's errors. The first that fits is used.
 	variants []variant
 }
 
@@ -138,8 +138,8 @@ func Match(s Signs) model.Cause {
 	return matchWeakly(s, text)
 }
 
-// saidOfFailedOperations are the causes whose phrases, in the result of an
-// operation, tell of what went wrong inside Azure and not of the request.
+// saidOfFailedOperations lists the causes that do not count once Azure has accepted an operation. Their phrases then describe
+// a failure inside Azure, and not a fault of the request.
 var saidOfFailedOperations = []model.Cause{
 	model.CauseInvalidRequest, model.CauseTimeout, model.CauseInterrupted, model.CauseNotFound, model.CauseSignInFailed, model.CauseServiceFault,
 }
@@ -177,8 +177,7 @@ func find(matches func(*entry) bool) (model.Cause, bool) {
 	return model.CauseUnknown, false
 }
 
-// byCode lets the outermost code that the table knows decide, and an exact
-// name before a pattern.
+// byCode returns the cause of the outermost code that the table knows. An exact name wins over a pattern.
 func byCode(codes []string, known func(*entry) []string) (model.Cause, bool) {
 	for _, code := range codes {
 		code = Fold(code)

@@ -1,9 +1,9 @@
 package cause
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"tftriage/internal/base/lazy"
 )
 
 // ScriptNote stands in place of a script's output.
@@ -26,13 +26,9 @@ var scriptForms = []struct{ signs, starts []string }{
 var scriptCodes = []string{"VMExtensionProvisioningError", "VMExtensionHandlerNonTransientError", "VMExtensionProvisioningTimeout", "DeploymentScriptError"}
 
 var (
-	exitStatus = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)exit (?:status|code)(?: of)?[ =:'"\\]+(\d{1,3})\b[^\w!@#$%&*]`)
-	})
+	exitStatus = lazy.Regexp(`(?i)exit (?:status|code)(?: of)?[ =:'"\\]+(\d{1,3})\b[^\w!@#$%&*]`)
 	// scriptOpening matches what stands before Azure's message.
-	scriptOpening = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)message\\*"?[:=]\s*\\*"`)
-	})
+	scriptOpening = lazy.Regexp(`(?i)message\\*"?[:=]\s*\\*"`)
 )
 
 // HideScriptOutput cuts an error's message where it starts to quote a script: that of

@@ -2,7 +2,7 @@ package cause
 
 import "tftriage/internal/model"
 
-// accessCauses keep a request from reaching Azure, or from being let in.
+// accessCauses are the errors of reaching Azure, signing in, and being blocked by a policy or a lock.
 func accessCauses() []entry {
 	return []entry{{
 		cause: model.CausePolicyDenied,

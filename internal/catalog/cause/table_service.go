@@ -41,7 +41,7 @@ func limitCauses() []entry {
 			"*ConcurrencyViolation", "*NotAllowedWhenUpdatingOrDeleting", "StorageAccountIsNotProvisioned", "CanceledAndSuperseded*", "OperationSuperseded",
 			"ServiceBusy", "ServerIsBusy", "EtagMismatch", "*BeingDeleted", "DeploymentActive*", "*UpdateInProgress", "*GatewayBusy", "PreconditionFailed",
 		},
-		// A bare 409 or "Conflict" is no sign: most of them do not pass, and this cause lets a rerun through.
+		// A bare 409 or "Conflict" is not listed. Most such errors are permanent, and this cause allows a rerun.
 		phrases: []string{
 			"another operation", "operation is in progress", "operation in progress", "operation currently in progress", "there's an in progress",
 			"there's an in-progress", "concurrent request", "parallel operations", "concurrent operation", "conflicting operation",

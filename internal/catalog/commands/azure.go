@@ -24,7 +24,8 @@ func Delete(azureID, apiVersion string) []string {
 	return onObject("delete", "delete", azureID, apiVersion)
 }
 
-// onObject avoids --ids, which takes only what lies in a subscription and has a provider, where it would fail.
+// onObject returns the az command for an object. `az resource --ids` works only for an object that is in a subscription and
+// has a provider, so the others get `az rest` or `az group`.
 func onObject(verb, method, azureID, apiVersion string) []string {
 	lower := strings.ToLower(azureID)
 	id, _ := resid.Parse(azureID)

@@ -66,7 +66,7 @@ func LeftOut(d *model.Diagnosis) []Omission {
 	return left
 }
 
-// HasBlocks reports whether a version knows import blocks, which came with 1.5. An unknown one is taken to.
+// HasBlocks reports whether a version of Terraform has import blocks, which came with 1.5. It is true of an unknown version.
 func HasBlocks(ran string) bool {
 	v, err := version.NewVersion(ran)
 	return err != nil || v.Core().GreaterThanOrEqual(version.Must(version.NewVersion("1.5.0")))

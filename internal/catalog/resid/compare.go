@@ -3,21 +3,21 @@ package resid
 import (
 	"cmp"
 	_ "embed"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/catalog/resid/table"
 	"tftriage/internal/model"
 )
 
-// Property is one setting as Terraform and Azure each give it.
+// Property is the result of comparing one setting in Terraform and in Azure.
 type Property struct {
 	// Path is the Terraform attribute's dotted path.
-	Path             string
-	Terraform, Azure model.Value
-	Equal            bool
+	Path  string
+	Azure model.Value
+	Equal bool
 	// ForceNew is true where a difference makes the provider replace the object.
 	ForceNew bool
 }
@@ -54,15 +54,14 @@ var pairs = sync.OnceValue(func() map[[2]string][]pair {
 	return all
 })
 
-// respelled matches the attributes that Azure may hold under the same name in another notation or unit, or masked.
-var respelled = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(name|id|type|status|state|sku|size|kind|tier|zone|scope|window_size|max_size_in_megabytes)$|(^|_)(` +
-		`version|time|timezone|date|duration|interval|ttl|window|frequency|period|timeout|expiry|expiration|expires|budget|idle|utc|on|at|to|` +
-		`password|secret|key|keys|token|string|thumbprint|certificate|blob|hash|wo|base64|` +
-		`content|data|json|xml|script|query|body|value|parameters|metadata|template|rule|policy|condition|settings|description|` +
-		`url|urls|uri|uris|endpoint|path|fqdn|host|hostname|domain|email|login|username|location|locations|region|regions|` +
-		`count|capacity|status|state|etag)$`)
-})
+// respelled matches the attributes that are not compared by name, since Azure may hold them masked, or in another notation or
+// unit.
+var respelled = lazy.Regexp(`^(name|id|type|status|state|sku|size|kind|tier|zone|scope|window_size|max_size_in_megabytes)$|(^|_)(` +
+	`version|time|timezone|date|duration|interval|ttl|window|frequency|period|timeout|expiry|expiration|expires|budget|idle|utc|on|at|to|` +
+	`password|secret|key|keys|token|string|thumbprint|certificate|blob|hash|wo|base64|` +
+	`content|data|json|xml|script|query|body|value|parameters|metadata|template|rule|policy|condition|settings|description|` +
+	`url|urls|uri|uris|endpoint|path|fqdn|host|hostname|domain|email|login|username|location|locations|region|regions|` +
+	`count|capacity|status|state|etag)$`)
 
 // Compare returns every property that both a resource's attributes and its
 // object in Azure give, and that surely means the same on both sides.
@@ -156,7 +155,7 @@ func (c *comparison) tags(wanted model.Value) {
 			have = "null"
 		}
 		if v.Text() != "" {
-			c.found = append(c.found, Property{Path: "tags." + key, Terraform: v, Azure: have, Equal: same(v, have), ForceNew: c.forceNew("tags")})
+			c.found = append(c.found, Property{Path: "tags." + key, Azure: have, Equal: same(v, have), ForceNew: c.forceNew("tags")})
 		}
 	}
 }
@@ -167,7 +166,7 @@ func (c *comparison) add(path string, v, azure model.Value) {
 	if len(a) == 0 || len(b) == 0 || v.Text() == "0" || v.IsArray() != azure.IsArray() || isBool(v) != isBool(azure) {
 		return
 	}
-	c.found = append(c.found, Property{Path: path, Terraform: v, Azure: azure, Equal: slices.Equal(a, b), ForceNew: c.forceNew(path)})
+	c.found = append(c.found, Property{Path: path, Azure: azure, Equal: slices.Equal(a, b), ForceNew: c.forceNew(path)})
 }
 
 func (c *comparison) forceNew(path string) bool {

@@ -108,9 +108,8 @@ func (s *subject) fromLog() (Target, bool) {
 	return Target{}, false
 }
 
-// mayBe reports whether an ID in some error other than "already exists" should
-// name the planned object. Such an error may be about the replaced object, and
-// spells the ID as Azure does, so the plan is the better source.
+// mayBe reports whether to take the planned object's ID from an error other than "already exists". That is a last resort: such
+// an error may be about the replaced object, and it spells the ID as Azure does.
 func (s *subject) mayBe(id string) bool {
 	if strings.EqualFold(id, s.r.oldID(s.addr)) {
 		return false

@@ -103,7 +103,7 @@ func (r *Resolver) withName(resourceType, name string) []string {
 	return r.named[resourceType+"/"+strings.ToLower(name)]
 }
 
-// changes returns the changes of the plan that Planned goes by.
+// changes returns the approved plan's changes or, without that plan, the fresh plan's.
 func (r *Resolver) changes() []model.Change {
 	for _, p := range []*model.Plan{r.c.Plan, r.c.Replan} {
 		if p != nil {

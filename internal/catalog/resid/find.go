@@ -31,9 +31,8 @@ type Match struct {
 	Problem, Next string
 }
 
-// Find looks for a target in the case's reality. It is absent only where its
-// host was read and lacks it, or a complete listing holds no match: what a 404
-// or an export proves is for the caller to judge.
+// Find looks for a target in what the case read from Azure. It reports absence only if the target's host was read and lacks
+// it, or a complete listing has no match. The caller judges what a 404 or an export proves.
 func (r *Resolver) Find(t Target) Match {
 	if t.Lookup {
 		return r.findLookedUp(t)
@@ -105,9 +104,9 @@ func (s *subject) holds(body model.Value, test table.Test) (presence model.Prese
 	return model.Present, fmt.Sprintf("its host has another %s: %s", test.Want.Parts[0].Text, found[0].Text())
 }
 
-// valuesAt is properties for a path in which {argument} picks the members of a
-// list whose name is that argument's value, {argument=key} those whose key is,
-// and {argument=#} the member of an object under that value.
+// valuesAt is like properties, but its path may have placeholders. {argument} picks the members of a list whose name equals
+// that argument's value. {argument=key} compares the field key instead of the name. {argument=#} picks the member of an object
+// whose key is that value.
 func (s *subject) valuesAt(v model.Value, path []string) ([]model.Value, error) {
 	i := slices.IndexFunc(path, func(key string) bool { return strings.HasPrefix(key, "{") })
 	if i < 0 {

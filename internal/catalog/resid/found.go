@@ -86,16 +86,16 @@ func (s *subject) toleratesTwins() bool {
 	return lookups[s.addr.Type()].twins && s.text("prevent_duplicate_names") != "true" || s.text("use_existing") == "true"
 }
 
-// isStrangers reports whether the log shows that the run did not make an object, and nobody says otherwise.
-func (s *subject) isStrangers(f model.Found) bool {
+// madeByOthers reports whether the log shows that the run did not make an object, and no statement claims it.
+func (s *subject) madeByOthers(f model.Found) bool {
 	const clockSkew = 5 * time.Minute
 	c := s.r.c
 	claimed := slices.ContainsFunc(c.Statements, func(st model.Statement) bool { return st.Kind == model.Ours && st.Subject == string(s.addr) })
 	return c.Log != nil && !claimed && (!s.r.mayHaveRun(s.addr) || !f.CreatedAt.IsZero() && f.CreatedAt.Before(c.Context.StartedAt.Add(-clockSkew)))
 }
 
-// findByHost goes by Resource Manager, where the service itself gave no answer. Resource Manager
-// shows a vault's keys and secrets even through its firewall, but its 404 for one is not relied on.
+// findByHost asks Resource Manager's answers, for when the service itself gave none. Resource Manager shows a vault's keys and
+// secrets even through the vault's firewall. Its 404 for one of them is not trusted.
 func (r *Resolver) findByHost(t Target, answer *model.Lookup) Match {
 	if res := r.resources()[Key(t.AzureID)]; res != nil && !t.Hosted && t.Question.Kind != model.LookupCertificate {
 		return Match{Presence: model.Present, Resource: res}

@@ -1,6 +1,7 @@
 package resid
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -35,7 +36,7 @@ type loggedID struct {
 	id string
 	// certain is true of the ID in a completion line or an exists error, which is the provider's own.
 	certain bool
-	// completed is true of the former, which is the very ID that the state would hold.
+	// completed is true of the ID in a completion line, which is exactly the ID that the state would hold.
 	completed bool
 }
 
@@ -57,10 +58,7 @@ func newIndexes(c *model.Case) indexes {
 		}
 		return all
 	})
-	reality := c.Reality
-	if reality == nil {
-		reality = &model.Reality{}
-	}
+	reality := cmp.Or(c.Reality, &model.Reality{})
 	x.resources = sync.OnceValue(func() map[string]*model.Resource {
 		all := make(map[string]*model.Resource, len(reality.Resources))
 		for i := range reality.Resources {

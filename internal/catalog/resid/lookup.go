@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/model"
 )
 
@@ -93,15 +94,15 @@ func (s *subject) complete(t Target, known bool) Target {
 func (s *subject) identify(t *Target, l lookup) {
 	live, _ := s.r.found(*t)
 	switch {
-	case len(live) == 1 && l.twins && s.isStrangers(live[0]):
-		// Whatever refers to this resource must not be traced to the stranger's.
+	case len(live) == 1 && l.twins && s.madeByOthers(live[0]):
+		// The ID is left out, so that no reference to this resource is traced to someone else's object.
 		t.Why = "the only object with its name is not one that this run made"
 	case len(live) == 1:
 		t.ImportID, t.Origin, t.Why = live[0].ID, OriginLookup, ""
 	case len(live) > 1:
 		t.ImportID, t.Why = "", "several objects have its name"
 	case t.ImportID == "":
-		t.Why = "its ID is assigned when it is created, and no " + strings.ReplaceAll(string(l.kind), "_", " ") + " that fits was found"
+		t.Why = "its ID is assigned when it is created, and no " + text.Spaced(l.kind) + " that fits was found"
 	}
 }
 

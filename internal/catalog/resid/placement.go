@@ -29,8 +29,8 @@ func placementOf(change *model.Change) (Placement, bool) {
 	return p, p.Group != "" && p.Name != ""
 }
 
-// Unplaced returns where the create at an address goes, if the run may have sent it and nothing from
-// the run shows to which subscription. The Activity Log of that group, in the right subscription, would.
+// Unplaced returns the group, type and name of a create that the run may have sent, if nothing from the run shows its
+// subscription. That group's Activity Log can then show which subscription it was.
 func (r *Resolver) Unplaced(addr model.Address) (Placement, bool) {
 	change := r.change(addr)
 	if change == nil || !r.mayHaveRun(addr) {
@@ -60,8 +60,8 @@ func loggedPlacements(c *model.Case) map[Placement][]*model.Event {
 	return all
 }
 
-// subscriptionsOf returns where the writes went that can be the create at an address. The same pipeline
-// may have applied another environment just before, so a log with times rules out what came earlier.
+// subscriptionsOf returns the subscriptions of the writes that may be the create at an address. Writes from before the log's
+// start of that create are ruled out, since the same pipeline may have applied another environment just before.
 func subscriptionsOf(writes []*model.Event, log *model.ApplyLog, addr model.Address) (fit set) {
 	var began time.Time
 	if log != nil && len(writes) > 0 {
@@ -77,7 +77,7 @@ func subscriptionsOf(writes []*model.Event, log *model.ApplyLog, addr model.Addr
 	return fit
 }
 
-// duringRun is byRun, but where the run's identity is not known, both ends of its time must be.
+// duringRun is like byRun, but if the run's start and end are both known, it does not need the run's identity.
 func duringRun(run model.Context, e *model.Event) bool {
 	if !run.FailedAt.IsZero() {
 		run.Identity = cmp.Or(run.Identity, e.ObjectID, e.Caller)

@@ -149,8 +149,8 @@ func (r *Resolver) recordOf(addr model.Address) (*model.Object, string) {
 	return nil, ""
 }
 
-// isPlanned tells the planned object from the one that it replaces, and from
-// another workspace's at the same address.
+// isPlanned reports whether a state entry is the planned object, as opposed to the one that it replaces, or another
+// workspace's at the same address.
 func (r *Resolver) isPlanned(obj *model.Object) bool {
 	change := r.change(obj.Address)
 	if obj.ID == "" || change == nil {

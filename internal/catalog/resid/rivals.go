@@ -15,8 +15,8 @@ type seekers struct {
 	byValue      map[[2]string][]*subject
 }
 
-// hasRival reports whether another address fits an object at least so well.
-// The object is nil if only its event was seen.
+// hasRival reports whether another address fits an object at least as well as least. res is nil if only the object's event was
+// seen.
 func (s *subject) hasRival(collection string, res *model.Resource, least fit) bool {
 	all := s.r.seekersOf(s.row)
 	groups := [][]*subject{all.byCollection[collection]}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/base/text"
 	"tftriage/internal/catalog/resid/table"
 	"tftriage/internal/model"
 )
@@ -89,13 +90,7 @@ func (s *subject) sought() string {
 	return Key(model.StringValue(want).Normal())
 }
 
-func some(names []string) string {
-	const most = 3
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return strings.Join(text.First(names, 3), ", ") }
 
 func (s *subject) taken(key string) bool {
 	owner, owned := s.r.owners()[key]

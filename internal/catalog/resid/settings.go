@@ -36,13 +36,11 @@ const (
 	chinaCloud
 )
 
-// subscription goes from the most particular evidence to the most general. A wrong answer would make
-// a 404 look like absence, so a conflict gives none, and an answer that is not the run's own is a guess.
+// subscription returns the resource's subscription, trying the most specific evidence first. A wrong answer would make a 404
+// look like absence. So conflicting evidence gives an error, and an answer that does not come from the run is marked as
+// guessed.
 func (s *subject) subscription() (id string, guessed bool, err error) {
-	change := s.r.change(s.addr)
-	if change == nil {
-		change = &model.Change{}
-	}
+	change := cmp.Or(s.r.change(s.addr), &model.Change{})
 	if change.Subscription != "" {
 		return change.Subscription, false, nil
 	}
@@ -73,7 +71,8 @@ func (k *subscriptions) ofDefaultProvider(run *model.Context) (id string, guesse
 	case given != "":
 		return given, true, nil
 	default:
-		// A person who exports evidence by hand has chosen where to look, but collect's own reads prove nothing.
+		// Use the subscription that Azure's answers mention. A person who exported them chose it on purpose. If tftriage
+		// collected them, it is only a guess.
 		fit, guessed = k.seen, k.collected
 	}
 	switch len(fit) {

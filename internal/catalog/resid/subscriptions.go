@@ -9,12 +9,14 @@ import (
 	"tftriage/internal/model"
 )
 
-// subscriptions is what a case shows of the providers that do not name their subscription.
+// subscriptions holds the evidence about the subscription of providers that do not name one. Each set holds subscription IDs.
 type subscriptions struct {
-	// byBlock and byGroup hold those of the known instances of a block, and of a resource group's name.
+	// byBlock holds the subscriptions of a block's known instances. byGroup holds those that have a resource group of a given
+	// name.
 	byBlock map[model.Address]set
 	byGroup map[string]set
-	// known holds those of all objects that such a provider placed; seen, all that Azure's answers mention.
+	// known holds the subscriptions of all the objects that such providers placed. seen holds all that Azure's answers
+	// mention.
 	known, seen set
 	// reported holds those that the run's own azurerm_client_config gave.
 	reported set

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"maps"
 	"math/big"
 	"strconv"
 	"strings"
@@ -29,10 +30,7 @@ func (r *Resolver) filled(addr model.Address, path []string, v, unknown model.Va
 	if !v.IsCollection() || !strings.Contains(string(unknown), "true") {
 		return v
 	}
-	marks := map[string]model.Value{}
-	for key, mark := range unknown.Members {
-		marks[key] = mark
-	}
+	marks := maps.Collect(unknown.Members)
 	var members []string
 	add := func(key string, member model.Value) {
 		member = r.filled(addr, append(path, key), member, marks[key])

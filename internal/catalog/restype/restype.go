@@ -18,7 +18,7 @@ import (
 // Place is where a type's objects live.
 type Place int
 
-// The places.
+// The places where objects live.
 const (
 	Elsewhere Place = iota // another provider's service, or not known
 	InARM                  // Azure Resource Manager

@@ -10,7 +10,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// State is how Azure says that an object stands.
+// State is the condition that Azure reports for an object.
 type State struct {
 	// Condition is healthy, provisioning or failed. It is unknown for a word that the table
 	// lacks, and for an export that leaves out the properties in which the type keeps its state.

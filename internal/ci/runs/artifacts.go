@@ -29,23 +29,23 @@ type artifact struct {
 	// size is zero where the service does not say.
 	size    int64
 	expired bool
-	// single is true of a file that is no archive, and that the run need not have.
+	// single is true of a plain file, as opposed to a zip. A run need not have it, so its absence gets no note.
 	single bool
 }
 
 var (
-	telling = regexp.MustCompile(`(?i)plan|terraform|tofu|terragrunt|tftriage|errored|state|context|evidence|apply|(^|[^a-z])tf`)
+	evidenceName = regexp.MustCompile(`(?i)plan|terraform|tofu|terragrunt|tftriage|errored|state|context|evidence|apply|(^|[^a-z])tf`)
 	// evidence matches the files that are unpacked: plans, contexts, unsaved states, logs, and what `tftriage run` saves.
 	evidence = regexp.MustCompile(`(?i)plan|errored\.tfstate|^tftriage-context|^context\.yaml$|^exit-code$|\.(out|log|jsonl)(\.\w+)?$`)
 )
 
-// downloadArtifacts unpacks the files that may be evidence. An artifact that cannot be had costs only a note:
-// the log says whether a state was left unsaved, and prints the plan.
+// downloadArtifacts unpacks the files that may be evidence. A failed download only adds a note, since the log also prints the
+// plan and says whether a state was left unsaved.
 func (r *Run) downloadArtifacts(ctx context.Context, c *client, dir string) {
 	r.Artifacts = dir
 	count := 0
 	for i, a := range r.artifacts {
-		if !telling.MatchString(a.name) && (a.size > smallArtifact || a.expired) {
+		if !evidenceName.MatchString(a.name) && (a.size > smallArtifact || a.expired) {
 			continue
 		}
 		err := errGone

@@ -26,7 +26,7 @@ type azureBuild struct {
 	Parameters string `json:"parameters"`
 }
 
-// fromFork is true of a pull request unless the build says that it is from no fork.
+// fromFork is true of a pull request's build, unless the build says that it is not from a fork.
 func (b azureBuild) fromFork() bool {
 	var parameters struct {
 		IsFork string `json:"system.pullRequest.isFork"`

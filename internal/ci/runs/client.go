@@ -27,7 +27,7 @@ var errGone = errors.New("it has expired, was deleted, or was never uploaded")
 type client struct {
 	ref        Ref
 	credential credential
-	// signs reports whether a host may be sent the token.
+	// signs reports whether the token may be sent to a host.
 	signs   func(host string) bool
 	http    *http.Client
 	timeout time.Duration
@@ -104,7 +104,7 @@ func (c *client) refusal(answer *http.Response) error {
 	case status == http.StatusForbidden && c.credential.value != "":
 		return usererr.New("use a token with "+c.credential.right, "the token from %s is not allowed to read it (403)", c.credential.origin)
 	case status < http.StatusMultipleChoices, status == http.StatusUnauthorized, status == http.StatusForbidden:
-		// A page in place of data is a sign-in page.
+		// An HTML page in place of the data is a sign-in page.
 		if c.credential.value == "" {
 			return usererr.New(c.credential.signIn, "it needs a sign-in, and no token for %s was found", c.ref.host)
 		}
@@ -122,7 +122,8 @@ func (c *client) getJSON(ctx context.Context, address string, into any) error {
 	})
 }
 
-// pages returns the items of a list. It counts the pages itself, so that no answer can lead the token elsewhere.
+// pages returns the items of a paged list. It numbers the pages itself and follows no "next" link, which could lead the token
+// to another host.
 func pages[Page, Item any](ctx context.Context, c *client, address string, items func(Page) []Item) (all []Item, err error) {
 	for n := 1; n <= maxPages; n++ {
 		var page Page

@@ -155,7 +155,7 @@ func (r *Run) settleJobs(inside bool) error {
 
 var unsafeInName = regexp.MustCompile(`[^\w-]+`)
 
-// fileName makes a name that others chose fit for a file.
+// fileName turns a job's or an artifact's name into a safe file name.
 func fileName(name string) string {
 	name = strings.Trim(unsafeInName.ReplaceAllString(name, "-"), "-")
 	return name[:min(len(name), 60)]
@@ -193,7 +193,7 @@ func (c *client) logAt(addresses ...string) func(context.Context, io.Writer) err
 		var total int64
 		for i, address := range addresses {
 			if i > 0 {
-				_, _ = io.WriteString(w, "\n") // the copy below fails too
+				_, _ = io.WriteString(w, "\n") // if this fails, so does the copy below
 			}
 			err := c.get(ctx, address, "text/plain, */*", func(body io.Reader) error {
 				n, err := copyWithin(w, body, casefile.MaxLog-total)
@@ -205,7 +205,7 @@ func (c *client) logAt(addresses ...string) func(context.Context, io.Writer) err
 			}
 		}
 		if total == 0 {
-			return errGone // GitLab answers so for an erased log
+			return errGone // GitLab answers with an empty body for an erased log
 		}
 		return nil
 	}

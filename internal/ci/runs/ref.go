@@ -17,7 +17,7 @@ import (
 // Ref is a run's address.
 type Ref struct {
 	System model.CISystem
-	// URL is the run's page, without credentials or whatever only scrolls the page.
+	// URL is the run's page, without credentials, and without any part that only selects a place on the page.
 	URL string
 
 	scheme, host string

@@ -18,15 +18,16 @@ type credential struct {
 	header, value string
 	// origin names the variable or the program that gave the token.
 	origin string
-	// signIn says how to get a token, and right what that token must be allowed.
+	// signIn says how to get a token. right names the permission that the token needs.
 	signIn, right string
 }
 
 // azureDevOps is the Entra ID application that Azure DevOps accepts tokens for.
 const azureDevOps = "499b84ac-1321-427f-aa17-267ca6975798"
 
-// findCredential never lets a variable's token go to a host that only the URL names: anyone
-// can post a link. A program's stored token is safe, since the program keeps one for each host.
+// findCredential finds a token for the run's host. A token in a variable goes only to the host that it is meant for, and never
+// to one that only the URL names, since anyone can post a link. A token that gh, glab or terraform stored is safe to use,
+// since they keep one for each host.
 func findCredential(ctx context.Context, r Ref, env environ.Env) credential {
 	switch r.System {
 	case model.GitHubActions:
@@ -55,7 +56,7 @@ func githubCredential(ctx context.Context, host string, env environ.Env) credent
 			c.fromVariables(env, append(enterprise, public...)...)
 		}
 	}
-	// gh would hand over these variables for any host.
+	// These variables are hidden from gh, which would return them for any host.
 	c.fromProgram(ctx, env.Without(append(public, enterprise...)...), "gh", "auth", "token", "--hostname", host)
 	return c
 }

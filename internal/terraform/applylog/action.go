@@ -7,8 +7,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// takeAction reads "Action started: ADDRESS (triggered by RESOURCE)" and the lines
-// that end a Terraform action. Only -json gives the event.
+// takeAction reads "Action started: ADDRESS (triggered by RESOURCE)" and the lines that end a Terraform action. event, such as
+// after_create, is "" unless the log is -json.
 func (u *unit) takeAction(l line, text, event string) bool {
 	text, ok := strings.CutPrefix(text, "Action ")
 	if !ok {

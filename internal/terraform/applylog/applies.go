@@ -12,9 +12,9 @@ import (
 type oneApply struct {
 	unit     *unit
 	attempts []settled
-	// forgotten counts its earlier attempts that gave way to the bound on memory.
+	// forgotten counts the earlier attempts that were dropped to stay within the memory limit.
 	forgotten int
-	// name tells it from the other applies of the log.
+	// name distinguishes this apply from the others in the log.
 	name string
 }
 
@@ -79,9 +79,10 @@ func setUpDiffers(a, b model.RunSettings) bool {
 
 // sighting is what one attempt shows of an address.
 type sighting struct {
-	id string
-	// found: the state held it. new: the state did not, and the plan creates it. changed: an update or a delete started.
-	found, new, changed bool
+	id      string
+	found   bool // the state held it
+	new     bool // the state did not hold it, and the plan creates it
+	changed bool // an update or a delete started
 }
 
 func (a *attempt) objects() map[model.Address]sighting {

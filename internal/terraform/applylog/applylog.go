@@ -17,6 +17,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 
 	"tftriage/internal/base/textio"
 	"tftriage/internal/base/usererr"
@@ -38,8 +39,8 @@ var (
 
 // Reader reads logs. Its zero value is ready to use.
 type Reader struct {
-	// Memory bounds the bytes of operations and errors that are kept; 0 means
-	// 256 MiB. Past it the oldest give way, and ApplyLog.Omitted counts them.
+	// Memory limits the bytes of operations and errors that are kept; 0 means 256 MiB. Past the limit the oldest are dropped,
+	// and ApplyLog.Omitted counts them.
 	Memory int
 
 	maxSize int64
@@ -69,18 +70,18 @@ func Sniff(head []byte) bool {
 	return err == nil || p.pipeline
 }
 
-// holdsDocument tells a plan or a state that was saved with a wrapper's lines from a log.
+// holdsDocument reports whether text is a plan or a state, perhaps saved with a wrapper's log lines around it.
 func holdsDocument(text string) bool {
-	for line := range bytes.Lines([]byte(text)) {
-		line = bytes.TrimLeft(line, "{ \t")
-		if bytes.HasPrefix(line, []byte(`"format_version"`)) || bytes.HasPrefix(line, []byte(`"lineage"`)) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimLeft(line, "{ \t")
+		if strings.HasPrefix(line, `"format_version"`) || strings.HasPrefix(line, `"lineage"`) {
 			return true
 		}
 	}
 	return false
 }
 
-// limited fails once its budget of bytes is spent, where io.LimitReader would end in silence.
+// limited returns ErrTooLarge once its budget of bytes is spent. io.LimitReader would return io.EOF, as if the log were whole.
 type limited struct {
 	r    io.Reader
 	left *int64

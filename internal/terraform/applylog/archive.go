@@ -24,7 +24,7 @@ func IsZip(head []byte) bool { return bytes.HasPrefix(head, []byte("PK\x03\x04")
 // ReadZip reads the archive of logs that GitHub Actions or Azure Pipelines offers for download.
 func ReadZip(r io.ReaderAt, size int64) (*model.ApplyLog, error) { return Reader{}.ReadZip(r, size) }
 
-// ReadZip is the function of that name, within the reader's bounds. Each job is a unit.
+// ReadZip reads an archive of logs within the reader's memory limit. Each job is a unit.
 func (rd Reader) ReadZip(r io.ReaderAt, size int64) (*model.ApplyLog, error) {
 	archive, err := zip.NewReader(r, size)
 	if archive == nil {
@@ -97,7 +97,7 @@ type logFile struct {
 func logFiles(folder fs.FS) ([]logFile, error) {
 	const deepest = 3
 	var files []logFile
-	// whole holds the paths that the folders of steps would have.
+	// whole holds, for each job's whole log, the path that its folder of steps would have.
 	whole := map[string]bool{}
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {

@@ -26,14 +26,12 @@ type attempt struct {
 	byKey   map[uint64]*diagnostic
 
 	start, end time.Time
-	// announced: the log shows its command. planned: it stopped in its plan.
-	announced, planned bool
-	// complete: it printed "Apply complete!". failed: it printed Terraform's errors.
-	complete, failed bool
-	// destroyed: it printed "Destroy complete!".
-	destroyed bool
-	// mixed: it went on beside the next, as the units of one log do.
-	mixed bool
+	announced  bool // the log shows its command
+	planned    bool // it stopped while planning
+	complete   bool // it printed "Apply complete!" or "Destroy complete!"
+	destroyed  bool // it printed "Destroy complete!"
+	failed     bool // it printed errors of Terraform's own
+	mixed      bool // its lines are interleaved with the next attempt's, as when several units share one log
 }
 
 func (u *unit) current() *attempt {
@@ -83,7 +81,7 @@ func (u *unit) dropEcho() {
 	u.attempts = u.attempts[:n-1]
 }
 
-// isOver reports whether Terraform has printed its last words, after which it starts nothing.
+// isOver reports whether Terraform has completed, failed or been killed. It starts no operation after that.
 func (a *attempt) isOver() bool { return a.complete || a.failed || slices.Contains(a.markers, kill) }
 
 func (a *attempt) saw(t time.Time) {
@@ -119,8 +117,8 @@ func (a *attempt) addError(d *diagnostic) {
 	}
 }
 
-// absorbs counts d as a copy of an error of this attempt. After a new command
-// it is a copy only if it needs an operation, and none has started.
+// absorbs reports whether d repeats an error of this attempt, and counts it if so. Once a new command has begun, only an
+// operation's error is taken for a repeat, since that command has started no operation that could have failed.
 func (a *attempt) absorbs(d *diagnostic, newCommand bool) bool {
 	first := a.byKey[d.key]
 	if first == nil || newCommand && first.op == nil {

@@ -13,9 +13,9 @@ import (
 // maxCandidates bounds the search for an error's operation. Terraform runs ten at a time unless told otherwise.
 const maxCandidates = 256
 
-// attribute finds the operation of each error that names no address, as those
-// of Terraform 0.14 and of failed destroys do not. Where the log does not decide,
-// the error stays the run's and the operations stay in flight.
+// attribute finds the operation of each error that names no address. Terraform 0.14 never names one, and later releases do not
+// for a failed destroy. If the log does not decide, the error is kept as an error of the whole run, and the operations stay in
+// flight.
 func attribute(reports []*report, ops []*operation) []*report {
 	var unowned []*report
 	for _, r := range reports {
@@ -66,7 +66,7 @@ func (r *report) assign(o *operation) {
 	}
 }
 
-// fits reports whether nothing in the error speaks against the operation.
+// fits reports whether the error could be this operation's: its address, block and verb do not rule that out.
 func (r *report) fits(o *operation) bool {
 	switch {
 	case r.address != "":
@@ -152,8 +152,8 @@ func holdsID(text, id string) bool {
 	return false
 }
 
-// pairByNumber assigns the errors of a block with a count, where there is one for
-// each instance left and the objects' names end in the indexes, counted from 0 or 1.
+// pairByNumber assigns the errors of a block with a count by the numbers that end the objects' names, such as vm-1 for vm[0].
+// There must be one error for each open instance. The names may count from 0 or from 1.
 func (r *report) pairByNumber(unowned []*report, open []*operation) {
 	if r.block == "" {
 		return
@@ -193,9 +193,9 @@ func lastNumber(s string) int {
 	return n
 }
 
-// eliminate assigns errors to the operations that are left, where the order does
-// not matter: there are as many errors as operations, and all have one cause. An
-// error that was printed once for each operation becomes several; those are returned.
+// eliminate assigns errors to the remaining operations if the order does not matter: there are as many errors as operations,
+// and all have one cause. An identical error that was printed once for each operation is cloned, and eliminate returns the
+// clones.
 func (r *report) eliminate(unowned []*report, open []*operation) []*report {
 	left := slices.DeleteFunc(slices.Clone(open), func(o *operation) bool { return o.explained || !r.fits(o) })
 	if len(left) > 1 && r.block == "" {
@@ -227,7 +227,7 @@ func (r *report) eliminate(unowned []*report, open []*operation) []*report {
 	return copies
 }
 
-// namesOne reports whether the error names its object, so that a copy of it is an echo.
+// namesOne reports whether the error names its object. A second copy is then an echo, and not another operation's error.
 func (r *report) namesOne() bool { return strings.Contains(r.own, `"`) }
 
 // withoutCopies drops the copies that differed only in what followed them, or in being cut.

@@ -6,10 +6,10 @@ import (
 )
 
 const (
-	// maxErrorText bounds what is kept of one error. Its cause shows at its start.
+	// maxErrorText limits what is kept of one error. The cause is near the start, so the end can go.
 	maxErrorText = 12 << 10
 	maxSource    = 2 << 10
-	// shortSummary tells a title, which a detail explains, from a provider's whole error.
+	// shortSummary is the longest first paragraph that is taken for a title. A longer one is a provider's whole error.
 	shortSummary = 90
 	// softBreak stands where a line ended, which may have been between words or inside one.
 	softBreak = "\x1f"
@@ -25,11 +25,11 @@ type block struct {
 	place
 	beforeEdge                    place
 	snippet, joined, unterminated bool
-	// afterEdge: the last line was a bare bar, as the top and the bottom of a box are.
+	// afterEdge is true if the last line held only a bar, as the top and the bottom of a box do.
 	afterEdge bool
-	// spaced: blank lines keep the space after their bar, so a bare one is an edge.
+	// spaced is true if this box's blank lines keep the space after their bar. A bar without the space is then an edge.
 	spaced bool
-	// dense: no blank line came before it, as where Terragrunt drops them all.
+	// dense is true if no blank line came before the error. The log may then have lost them all, as it does under Terragrunt.
 	dense bool
 }
 
@@ -55,7 +55,7 @@ func (u *unit) takeErrorLine(l line) {
 		title = "Error: " + title
 	}
 	warning := strings.HasPrefix(title, "Warning: ")
-	if (warning || strings.HasPrefix(title, "Error: ") || strings.TrimSpace(title) == "Error:") && b.givesWayTo(bar) {
+	if (warning || strings.HasPrefix(title, "Error: ") || strings.TrimSpace(title) == "Error:") && b.endsAtError(bar) {
 		u.closeBlock(false)
 		u.boxOpen = false
 		u.block = &block{first: line{number: l.number, stamp: strings.Clone(l.stamp)}, warning: warning, bar: strings.Clone(bar)}
@@ -80,7 +80,7 @@ func (u *unit) takeErrorLine(l line) {
 	case edge && bar != b.bar:
 		u.closeBlock(b.isBottom(bar))
 	case bar == "" && b.afterBlank && !b.hasPlainEdges():
-		// The bar before was no blank line: this one was wrapped off it.
+		// The lone bar on the line before was not a blank line: wrapping split it from this text.
 		b.place = b.beforeEdge
 		b.add(l)
 	case b.bar != "" && bar == b.bar:
@@ -96,8 +96,8 @@ func (u *unit) takeErrorLine(l line) {
 	}
 }
 
-// givesWayTo reports whether a line that starts with "Error:" is a new error, and not quoted in this one.
-func (b *block) givesWayTo(bar string) bool {
+// endsAtError reports whether a line that starts with "Error:" begins a new error, rather than being quoted in this one.
+func (b *block) endsAtError(bar string) bool {
 	switch {
 	case b == nil:
 		return true
@@ -146,7 +146,7 @@ func (b *block) isBottom(edge string) bool {
 	return utf8.RuneCountInString(edge) >= utf8.RuneCountInString(b.bar)
 }
 
-// hasPlainEdges reports whether the box's three characters all became the same one.
+// hasPlainEdges reports whether a code page turned the box's ╷, │ and ╵ into one and the same character, such as "?".
 func (b *block) hasPlainEdges() bool { return strings.Trim(b.bar, "?|\ufffd") == "" }
 
 func (b *block) isProvisioner() bool { return isProvisioner(b.text.String()) }
@@ -156,7 +156,7 @@ func isProvisioner(text string) bool {
 	return strings.Contains(text, "provisioner") || strings.Contains(text, "running command")
 }
 
-// isPastItsEnd reports whether a provider's error has had its source: nothing of it follows that.
+// isPastItsEnd reports whether a provider's error has printed its source snippet, which is always its last part.
 func (b *block) isPastItsEnd() bool { return b.snippet && !b.inSource && b.summary > shortSummary }
 
 func (b *block) add(l line) {
@@ -241,7 +241,7 @@ func (u *unit) closeBlock(closed bool) {
 	u.fail(d)
 }
 
-// looksWhole judges a block that no edge of a box has closed.
+// looksWhole guesses whether an error is complete when the bottom of its box was not seen.
 func (b *block) looksWhole() bool {
 	text := b.text.String()
 	switch {

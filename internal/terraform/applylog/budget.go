@@ -34,8 +34,8 @@ func (d *diagnostic) size() int {
 
 func importSize(address model.Address) int { return 32 + len(address) }
 
-// spend accounts for a record. Past the limit half of it is freed, from
-// what matters least: earlier attempts, then what completed, then the oldest of the rest.
+// spend accounts for a record. Past the limit it frees half of the memory, dropping what matters least first: earlier
+// attempts, then completed operations, then the oldest of the rest.
 func (p *parser) spend(bytes int) {
 	m := &p.memory
 	if m.used += bytes; m.used <= m.limit {
@@ -65,7 +65,8 @@ func (u *unit) release(a *attempt) int {
 	return max(1, u.thin(a, func() bool { return true }, true))
 }
 
-// thin frees an attempt's oldest records while more says so: those that completed, or all.
+// thin drops an attempt's oldest records while more returns true, and returns how many it dropped. Unless all is set, it keeps
+// errors and unfinished operations.
 func (u *unit) thin(a *attempt, more func() bool, all bool) int {
 	m, before := &u.p.memory, len(a.ops)+len(a.errors)+len(a.imported)
 	for _, i := range a.imported {
@@ -93,7 +94,7 @@ func (u *unit) thin(a *attempt, more func() bool, all bool) int {
 	if dropped == 0 || a.started == nil && a.byKey == nil {
 		return dropped
 	}
-	// A map keeps its room when entries go, so the indexes are made anew.
+	// A map does not shrink when entries are deleted, so the indexes are rebuilt.
 	a.started, a.byKey = make(map[uint64]bool, len(a.ops)), make(map[uint64]*diagnostic, len(a.errors))
 	for _, o := range a.ops {
 		a.started[o.identity()] = true

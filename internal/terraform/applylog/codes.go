@@ -1,13 +1,14 @@
 package applylog
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// azureCodes returns the error codes, outermost first, in the styles of autorest,
-// go-azure-sdk, the storage API, azcore and Entra ID. tight is folded with its case kept.
+// azureCodes returns the error codes, outermost first, in the styles of autorest, go-azure-sdk, the storage API, azcore and
+// Entra ID. tight is the same text as folded, but in its original case.
 func azureCodes(tight, folded string) []string {
 	found := map[int]string{}
 	for _, style := range [...]struct{ before, after string }{
@@ -29,13 +30,8 @@ func azureCodes(tight, folded string) []string {
 			}
 		}
 	}
-	places := make([]int, 0, len(found))
-	for at := range found {
-		places = append(places, at)
-	}
-	slices.Sort(places)
 	var codes []string
-	for _, at := range places {
+	for _, at := range slices.Sorted(maps.Keys(found)) {
 		codes = append(codes, strings.Clone(found[at]))
 	}
 	return codes

@@ -37,7 +37,7 @@ func stripColour(s string) string {
 	}
 }
 
-// isElapsed tells the rest of "[1m10s elapsed]" from text in bold.
+// isElapsed reports whether s continues a duration, as "10s" does after "[1m". Without it, "[1m" would be taken for bold.
 func isElapsed(s string) bool {
 	rest := strings.TrimLeft(s, "0123456789")
 	return len(rest) < len(s) && strings.HasPrefix(rest, "s")

@@ -39,7 +39,8 @@ func (u *unit) describe(s *model.RunSettings) {
 	}
 }
 
-// settings prefers those of the `terraform plan` that an attempt applies, which has the variables.
+// settings returns how the attempt was run. It prefers the settings of the `terraform plan` that saved its plan, since only
+// that command shows the variables.
 func (a *attempt) settings() model.RunSettings {
 	var s model.RunSettings
 	if a.command != nil {
@@ -112,8 +113,8 @@ func (v *preview) deletesAll() bool {
 	return slices.ContainsFunc(v.refreshed, func(o model.Object) bool { return o.Deposed == "" })
 }
 
-// setDeposedAside removes the deletes that -json prints with no reason. They are of
-// deposed objects, whose keys it leaves out, and must not approve the current object's delete.
+// setDeposedAside removes the deletes that -json prints with no reason. Those delete deposed objects, but -json leaves out
+// their keys. If kept, they would seem to approve the delete of the current object.
 func setDeposedAside(plan *model.Plan) {
 	plan.Changes = slices.DeleteFunc(plan.Changes, func(c model.Change) bool {
 		deposed := c.Action == model.Delete && c.Reason == ""

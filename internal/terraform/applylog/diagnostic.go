@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/model"
 )
 
@@ -15,18 +16,17 @@ type diagnostic struct {
 	text    string
 	address model.Address
 	// block is the type and name of the resource block, all that Terraform 0.14 gives.
-	block string
-	// sourced: it points into the configuration. framed: it came in a box or as JSON.
-	sourced, framed bool
-	// atArgument: it points to one argument, not to a whole block. ofProvider: to a provider's block.
-	atArgument, ofProvider bool
-	cut, joined            bool
-	marker                 marker
-	// planned: it ended a plan, so nothing was sent for it.
-	planned bool
-	// ofImport: it ended the import of importID.
-	ofImport bool
-	importID string
+	block      string
+	sourced    bool // it points into the configuration
+	framed     bool // it came in a box, or as JSON
+	atArgument bool // it points to one argument, and not to a whole block
+	ofProvider bool // it points to a provider's block
+	cut        bool // its end is missing from the log
+	joined     bool // its address was wrapped over several lines
+	planned    bool // it ended a plan, so nothing was sent to Azure
+	ofImport   bool // it ended the import of importID
+	marker     marker
+	importID   string
 	// copies counts how often it was printed. Errors with no address can be identical.
 	copies int
 	key    uint64
@@ -53,7 +53,7 @@ func (d *diagnostic) isTerraforms() bool {
 	return d.framed || d.sourced || d.ofImport || d.isProviders()
 }
 
-// isProviders reports whether the text bears a provider's marks.
+// isProviders reports whether the text has words that only a provider's errors have.
 func (d *diagnostic) isProviders() bool {
 	text := squeeze(d.text)
 	for _, mark := range [...]string{
@@ -67,7 +67,7 @@ func (d *diagnostic) isProviders() bool {
 	return false
 }
 
-var argumentSnippet = lazyPattern(`:\d+:[\w-]+=`)
+var argumentSnippet = lazy.Regexp(`:\d+:[\w-]+=`)
 
 // parseSource reads `with ADDRESS, on FILE line N, in resource "TYPE" "NAME":`.
 func (d *diagnostic) parseSource(source string) {

@@ -10,7 +10,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// settled is what one attempt comes to.
+// settled is an attempt whose errors have been turned into failures.
 type settled struct {
 	*attempt
 	failures []model.Failure
@@ -165,7 +165,7 @@ func (a *attempt) settle() settled {
 	}
 	a.blameDroppedCalls(reports)
 	s.ended = a.complete || len(reports) > 0
-	// The stump of an error is no operation's outcome: they all stay in flight.
+	// An error that was cut off before its resource and its cause explains no operation, so they all stay in flight.
 	if n := len(reports) - 1; n >= 0 && len(a.ops) > 0 && reports[n].saysNothing() {
 		reports, s.ended = reports[:n], false
 	}
@@ -201,7 +201,7 @@ func (a *attempt) blameDroppedCalls(reports []*report) {
 	}
 }
 
-// addMarker leaves out what stopped the job only after Terraform had ended.
+// addMarker records an interrupt, a kill or a crash as a failure, unless it came after Terraform had ended.
 func (s *settled) addMarker(d *diagnostic) {
 	if s.ended && (d.marker == kill || s.complete) {
 		return

@@ -2,9 +2,8 @@ package applylog
 
 import "strings"
 
-// A log can hold more errors or unfinished operations than the memory does. The
-// oldest then give way, so parsing a stretch that later ones will push out is
-// wasted. Such a stretch is only counted.
+// A log can hold more errors or unfinished operations than fit in memory. The oldest are then dropped, so it would be wasted
+// work to parse a stretch that later ones will push out. Such a stretch is only counted.
 
 // stretch is a window of the log that waits to be parsed or skipped.
 type stretch struct {
@@ -37,7 +36,7 @@ func measure(text string) stretch {
 	}
 	started, errors := count("Creating...", "Modifying...", "Destroying..."), count("Error: ")
 	s := stretch{text: text, records: started + errors, size: errors * diagnosticSize}
-	// A few errors outlast any number of operations, so a window that holds some is parsed.
+	// Errors are kept longer than operations, so a window with a few errors counts as small, and is parsed.
 	if errors == 0 {
 		s.size = (started - count(" complete after ")) * operationSize
 	}

@@ -5,18 +5,19 @@ import (
 	"path"
 	"strings"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
 
 var (
 	// ownID finds the IDs that a provider gives as the failed resource's.
-	ownID    = lazyPattern(`(?i)(?:resource\s*with\s*the\s*ID|\(\s*ResourceId)\s*\\?"([^"]+?)\\?"`)
-	quotedID = lazyPattern(`(?i)["'](/subscriptions/[^"'\\]+)\\?["']`)
+	ownID    = lazy.Regexp(`(?i)(?:resource\s*with\s*the\s*ID|\(\s*ResourceId)\s*\\?"([^"]+?)\\?"`)
+	quotedID = lazy.Regexp(`(?i)["'](/subscriptions/[^"'\\]+)\\?["']`)
 	// requestURL finds the ID in a request that got no answer.
-	requestURL = lazyPattern(`(?:Put|Patch|Delete|Get)\s*"https://[^/"]+(/subscriptions/[^"?]+)\?`)
+	requestURL = lazy.Regexp(`(?:Put|Patch|Delete|Get)\s*"https://[^/"]+(/subscriptions/[^"?]+)\?`)
 	// subjectID finds the IDs that Azure gives as the request's own.
-	subjectID = lazyPattern(`(?:for resource|referenced by resource|existing resource with ID) '?(/subscriptions/[^\s"'\\]*[^\s"'\\.,])`)
+	subjectID = lazy.Regexp(`(?:for resource|referenced by resource|existing resource with ID) '?(/subscriptions/[^\s"'\\]*[^\s"'\\.,])`)
 )
 
 // id returns the failed resource's ID, and never that of a lock, a policy or a permission's scope.

@@ -14,7 +14,7 @@ type pendingImport struct {
 	id      string
 }
 
-// doneImport is one that has completed.
+// doneImport is an import that has completed.
 type doneImport struct {
 	address model.Address
 	line    int
@@ -58,7 +58,7 @@ func (u *unit) addImport(a *attempt, address model.Address, l line) {
 	u.p.spend(importSize(address))
 }
 
-// blameImport gives an error the import whose address or ID it quotes, unless an operation may own it.
+// blameImport ties an error to the pending import whose address or ID it quotes, unless the error may be an operation's.
 func (u *unit) blameImport(d *diagnostic) {
 	if len(u.p.importing) == 0 || len(u.open) > 0 || d.address != "" || d.block != "" {
 		return
@@ -71,7 +71,7 @@ func (u *unit) blameImport(d *diagnostic) {
 	}
 }
 
-// lastImports returns the addresses whose import is the last that the attempts show of them.
+// lastImports returns the imported addresses that have no later operation or failure.
 func lastImports(attempts []settled) []model.Address {
 	var imports []doneImport
 	for _, s := range attempts {

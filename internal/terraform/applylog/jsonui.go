@@ -44,7 +44,7 @@ func (u *unit) takeJSON(l line, text string) bool {
 		l, u.json = u.json, line{}
 		u.event(l, whole)
 	}
-	// A window of the log must not stay in memory for each unit's sake.
+	// Clone the pending line, or each unit would keep a whole window of the log in memory.
 	u.json.text, u.json.stamp = strings.Clone(u.json.text), strings.Clone(u.json.stamp)
 	return true
 }
@@ -65,7 +65,7 @@ func (u *unit) flushJSON() {
 	}
 }
 
-// event reads one message. Most carry the line that a person would have seen.
+// event reads one -json message. Most have an @message field with the line that the text output would show.
 func (u *unit) event(l line, whole bool) {
 	get := func(path string) string { return gjson.Get(l.text, path).Str }
 	message := get(`\@message`)

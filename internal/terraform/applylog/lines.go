@@ -11,11 +11,11 @@ type line struct {
 	number int
 	// stamp is the line's time, not yet parsed.
 	stamp string
-	// full: the line ends at the width at which the log is hard-wrapped.
+	// full is true if the line is exactly as wide as the log's hard wrap.
 	full bool
-	// joined: the line was put together from several, so a space may be lost.
+	// joined is true if the line was put together from several. A space may then be missing.
 	joined bool
-	// unterminated: the log stops inside this line.
+	// unterminated is true if the log stops inside this line.
 	unterminated bool
 }
 
@@ -40,10 +40,9 @@ func (w wrap) fills(s string) bool {
 	return w.width > 0 && len(s) >= w.width && rulers[w.ruler](s) == w.width
 }
 
-// detectWrap finds the width at which text is hard-wrapped: no line is wider,
-// and more lines have exactly that width than nearly that width, which is what
-// tells it from wrapping between words. A window that shows no width of its own
-// keeps the previous one, if that still fits.
+// detectWrap finds the width at which text is hard-wrapped. No line is wider than that, and more lines have exactly that width
+// than nearly that width. The second test rules out wrapping between words. If the window shows no width, the previous
+// window's is kept, provided that it still fits.
 func detectWrap(text string, previous wrap) wrap {
 	// Several hundred lines show the width as well as a whole window does.
 	const sample = 128 << 10

@@ -1,9 +1,10 @@
 package applylog
 
 import (
-	"regexp"
 	"strings"
 	"sync"
+
+	"tftriage/internal/base/lazy"
 )
 
 // marker is a line that says something of the run as a whole.
@@ -26,7 +27,7 @@ const (
 	importDone
 	// project names the directory that Atlantis ran in.
 	project
-	// recap: a wrapper repeats errors that were printed before.
+	// recap starts a wrapper's repeat of errors that were printed before.
 	recap
 	// interrupt is Terraform's own graceful stop; kill is the job's end.
 	interrupt
@@ -85,23 +86,15 @@ type markerPrefix struct {
 
 var (
 	// commandPattern matches a shell's or a pipeline's echo of the command, and not advice to run it.
-	commandPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\++ |##\[group\]Run |Run |\[command\]|running "|(?:\S{0,80}[$#%] )|PS [^>]{1,200}> )` +
-			`"?(?:\S*[/\\])?(terraform|tofu|terragrunt)[\w.-]*"? (?:-\S+ |run-all |run |-- )*(?:apply|destroy)\b`)
-	})
-	killedPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Killed|Terminated)(?:$|: \d+$|  )|^running ["'].*signal: (?:killed|terminated)`)
-	})
+	commandPattern = lazy.Regexp(`^(?:\++ |##\[group\]Run |Run |\[command\]|running "|(?:\S{0,80}[$#%] )|PS [^>]{1,200}> )` +
+		`"?(?:\S*[/\\])?(terraform|tofu|terragrunt)[\w.-]*"? (?:-\S+ |run-all |run |-- )*(?:apply|destroy)\b`)
+	killedPattern = lazy.Regexp(`^(?:.*: line \d+: +\d+ )?(?:Killed|Terminated)(?:$|: \d+$|  )|^running ["'].*signal: (?:killed|terminated)`)
 	// signalPattern matches a wrapper's report of a command that SIGINT, SIGKILL or SIGTERM ended.
-	signalPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[^#:\[].*\b(?:code:?|status) '?(?:130|137|143|null)\b|^Exit code 1(?:30|37|43)\b|^make: .* (?:Killed|Terminated|Error 1(?:30|37|43))$`)
-	})
-	projectPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("^### \\d+\\. (?:project|dir): `")
-	})
+	signalPattern  = lazy.Regexp(`^[^#:\[].*\b(?:code:?|status) '?(?:130|137|143|null)\b|^Exit code 1(?:30|37|43)\b|^make: .* (?:Killed|Terminated|Error 1(?:30|37|43))$`)
+	projectPattern = lazy.Regexp("^### \\d+\\. (?:project|dir): `")
 )
 
-// findMarker takes a line without the space around it.
+// findMarker returns the marker that a line is, or noMarker. The caller trims the line first.
 func findMarker(s string) marker {
 	if strings.Contains(s, "terra") || strings.Contains(s, "tofu") {
 		if (strings.Contains(s, " apply") || strings.Contains(s, " destroy")) && commandPattern().MatchString(s[:min(len(s), 400)]) {
@@ -114,7 +107,7 @@ func findMarker(s string) marker {
 	if strings.HasPrefix(s, "### ") && projectPattern().MatchString(s) {
 		return project
 	}
-	// With Terraform's label, a count of errors is a provider's own.
+	// After "Error: ", a line such as "2 errors occurred:" comes from a provider, and is no wrapper's recap.
 	labelled := strings.HasPrefix(s, "Error: ")
 	for _, prefix := range [...]string{"^C", "Error: ", "ERROR: ", "Error: "} {
 		s = strings.TrimPrefix(s, prefix)

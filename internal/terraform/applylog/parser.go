@@ -23,15 +23,15 @@ type parser struct {
 	held   line
 	// shapes holds the prefixes that this log was found to have, shortest first.
 	shapes []string
-	// muted: the lines are a wrapper's copy of the output. recap: its copy of the errors.
-	muted, recap bool
+	muted  bool // the current lines are a wrapper's debug copy of the output
+	recap  bool // the current lines are a wrapper's repeat of the errors
 
 	units  []*unit
 	byName map[unitName]*unit
 	jobs   map[string]*commands.Job
 	// previews holds every unit's, since one job can apply another's plan.
 	previews []*preview
-	// unit takes the lines that name none.
+	// unit receives each line that does not name a unit.
 	unit *unit
 	// bare is the unit whose last line was a prefix alone.
 	bare *unit
@@ -43,7 +43,7 @@ type parser struct {
 	importing []pendingImport
 
 	tool, version string
-	// terraform and pipeline say whose lines were seen.
+	// terraform and pipeline record whether any line of Terraform's, or of a pipeline's, was seen.
 	terraform, pipeline bool
 	// stepStart is the start of the pipeline's current step.
 	stepStart time.Time
@@ -88,7 +88,7 @@ func (p *parser) logical(l line) {
 	if p.skips(pre) {
 		return
 	}
-	// A prefix alone is a blank line, unless what it stood before was wrapped off it.
+	// A line with only a prefix is blank, unless wrapping moved its text to the next line.
 	if p.bare != nil && (pre.clock || pre.unit != "" || startsRecord(pre.text)) {
 		p.bare.blank()
 	}
@@ -105,7 +105,7 @@ func (p *parser) logical(l line) {
 		p.bare = p.unit
 		return
 	}
-	// A pipeline's last words can land in a line that Terraform did not finish.
+	// A pipeline can print its own error in the middle of a line that Terraform did not finish.
 	if i := strings.Index(pre.text, "##[error]"); i > 0 {
 		pre.text = pre.text[:i] + "\n" + pre.text[i+len("##[error]"):]
 	}
@@ -144,7 +144,7 @@ func (p *parser) skips(pre prefixed) bool {
 
 func (p *parser) mark(m marker, l line) {
 	u := p.unit
-	// Standard output can cut into a box on standard error.
+	// A line of standard output can appear in the middle of an error's box, which goes to standard error.
 	if m != aside || u.block == nil || u.block.bar == "" {
 		u.closeBlock(false)
 	}
@@ -197,7 +197,7 @@ func (p *parser) markCommand(l line) {
 		p.tool = strings.Clone(m[1])
 	}
 	p.pipeline = p.pipeline || strings.HasPrefix(l.text, "##[") || strings.HasPrefix(l.text, "[command]")
-	// Atlantis names the command once it has ended, so no more output is owed.
+	// Atlantis prints the command after it has ended, so no output is expected to follow.
 	p.unit.expect(l, !strings.HasPrefix(l.text, "running "))
 	if strings.Contains(l.text, "signal: ") && isKilled(l.text) {
 		p.markKill(l)

@@ -16,12 +16,13 @@ type prefixed struct {
 	stamp string
 	clock bool
 	job   string
-	// unit is a Terragrunt unit. Where guessed, it is only a word in brackets, and bare is the text with it.
+	// unit is a Terragrunt unit. If guessed is set, the line only began with a word in brackets, and bare is the text with
+	// that word left in.
 	unit    string
 	guessed bool
 	bare    string
 	tool    string
-	// own: the wrapper is speaking, not Terraform.
+	// own is true if the wrapper wrote the line, and not Terraform.
 	own bool
 }
 

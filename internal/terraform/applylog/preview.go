@@ -21,13 +21,13 @@ type preview struct {
 	text *printed.Text
 	json *printed.JSON
 	plan *model.Plan
-	// planOnly: it is the output of `terraform plan`, which saved it as file.
+	// planOnly is true of the output of `terraform plan`. file is where that command saved the plan.
 	planOnly bool
 	file     string
 	// targeted and destroys are what Terraform's own words show of the mode.
 	targeted, destroys bool
-	// over: later lines belong to another preview. claimed: an attempt applied it.
-	over, claimed bool
+	over               bool // later lines belong to another preview
+	claimed            bool // an attempt applied it
 }
 
 // openPreview returns the preview that is being printed, or nil once the memory for previews is spent.
@@ -91,7 +91,8 @@ func (u *unit) dropRepeatedPlan() {
 	}
 }
 
-// startsPlanLine reports whether a line inside a plan stands alone, though the one before it is as wide as any in the log.
+// startsPlanLine reports whether a line inside a plan is a new line, and not the wrapped rest of the full-width line before
+// it.
 func (u *unit) startsPlanLine(raw string) bool {
 	if u.preview == nil || u.preview.text == nil {
 		return false

@@ -34,8 +34,8 @@ type progress struct {
 	action  model.Action
 	id      string
 	elapsed time.Duration
-	// open: the line may go on in the next. stray: something else follows on it.
-	open, stray bool
+	open    bool // the line may continue in the next one
+	stray   bool // other text follows on the same line
 }
 
 var verbs = [...]struct {
@@ -170,7 +170,8 @@ func joinProgress(first string, begun progress, gap, next string) progress {
 	return progress{}
 }
 
-// splitAddress decides for a next line that would pass alone, as the tail of a long address does.
+// splitAddress reports whether next continues the address in first. The tail of a long address can look like a whole progress
+// line.
 func splitAddress(first string, begun progress, next string) bool {
 	starts := func(s string) bool {
 		return strings.HasPrefix(s, "module.") || strings.HasPrefix(s, "azurerm_") || strings.HasPrefix(s, "azapi_")

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// Any wrapper can put a prefix before each line, as docker-compose and Terratest do.
-// A prefix is learned from the lines in which Terraform's own text plainly starts
-// further in. Its shape is its text with a 0 for each run of digits, so that times match.
+// Any wrapper can put a prefix before each line, as docker-compose and Terratest do. Such a prefix is learned from the lines
+// in which known Terraform text starts after the first column. Its shape is its text with a 0 for each run of digits, so that
+// prefixes with different times match.
 
 // landmarks are found only in Terraform's own lines. An address stands before those that start with a colon.
 var landmarks = [...]string{": Still ", ": Creating...", ": Modifying...", ": Destroying...", ": Refreshing state...", "╷", "│ ", "╵", "Error: ", "  with "}
@@ -44,7 +44,7 @@ func (p *parser) learnPrefixes(window string) {
 			return
 		}
 	}
-	// Text that only repeats itself is no prefix, so each must stand before two kinds of line.
+	// A shape counts as a prefix only if it stands before two kinds of line. Otherwise it may be text that merely repeats.
 	for shape, before := range seen {
 		if len(before) > 1 && len(p.shapes) < maxShapes && !slices.Contains(p.shapes, shape) {
 			p.shapes = append(p.shapes, shape)

@@ -1,12 +1,11 @@
 package applylog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/model"
 )
@@ -23,9 +22,10 @@ type report struct {
 	codes  []string
 	status int
 	cause  model.Cause
-	// guessed: the error is one of several alike, so what it names may be a sibling's.
+	// guessed is true if the error was paired with one of several similar operations. The object that it names may be a
+	// sibling's.
 	guessed bool
-	// afterScript: the error may be a part of the script output before it.
+	// afterScript is true if the error may be a part of the script output before it.
 	afterScript bool
 }
 
@@ -75,13 +75,9 @@ func (r *report) checksConfig() bool {
 }
 
 var (
-	addressPhrase = lazyPattern(`When\s*(?:applying\s*changes\s*to|expanding\s*the\s*plan\s*for)\s*(.+?)\s*(?:,\s*provider|to\s*include\s*new)|unknown\s*value\s*for\s*(.+)`)
-	lockInfo      = lazyPattern(`ID:\s*(\S*)\s*Path:\s*(.*?)\s*Operation:\s*(\S*)\s*Who:\s*(.*?)\s*Version:\s*(\S*)\s*Created:\s*(.*?)\s*(?:Info:|$)`)
+	addressPhrase = lazy.Regexp(`When\s*(?:applying\s*changes\s*to|expanding\s*the\s*plan\s*for)\s*(.+?)\s*(?:,\s*provider|to\s*include\s*new)|unknown\s*value\s*for\s*(.+)`)
+	lockInfo      = lazy.Regexp(`ID:\s*(\S*)\s*Path:\s*(.*?)\s*Operation:\s*(\S*)\s*Who:\s*(.*?)\s*Version:\s*(\S*)\s*Created:\s*(.*?)\s*(?:Info:|$)`)
 )
-
-func lazyPattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 // addressInText finds the address that Terraform's own errors give in their prose.
 func addressInText(text string) model.Address {

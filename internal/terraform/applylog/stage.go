@@ -10,8 +10,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// stage says how far the request got. Accepted lets an object be imported as
-// this run's, and Refused and NotSent let a rerun through, so whatever is unsure stays "".
+// stage says how far the request got. It returns "" when unsure, since each answer has consequences: Accepted lets an object
+// be imported as this run's, and Refused and NotSent allow a rerun.
 func (r *report) stage() model.Stage {
 	stage := r.stageByText()
 	// The part that was cut off could have said that the write went through.
@@ -165,8 +165,8 @@ func (r *report) signInFailed() bool {
 		r.says("authorizingrequest", "refreshthetoken", "acquireaccesstoken", "credentialstoken", "credentialauthenticationfailed", "runningazurecli")
 }
 
-// stageOfRead judges a failed read. A create reads its own object only once it
-// has made it, and its parent before; an update or a delete may read at any point.
+// stageOfRead judges a failed read. A create reads its parent before the write, and its own object only after the write. An
+// update or a delete may read at any point.
 func (r *report) stageOfRead() model.Stage {
 	if r.op == nil || r.op.Action != model.Create {
 		return ""

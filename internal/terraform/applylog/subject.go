@@ -49,9 +49,8 @@ func (r *report) isPartOfOwn() bool {
 	return isNameOf(squeeze(subject[at:]), r.address.Type())
 }
 
-// stageOfLaterStep recognises the writes that follow the main one, such as "updating
-// `blob_properties`" in a create. The object is there, whatever the answer to them.
-// Where the words only suggest such a step, the stage is decided as unknown.
+// stageOfLaterStep recognises the writes that follow the main one, such as "updating `blob_properties`" in a create. The
+// object then exists, however that write ended. If the words only suggest such a step, it returns "" and true.
 func (r *report) stageOfLaterStep() (stage model.Stage, decided bool) {
 	switch {
 	case r.op != nil && r.op.Action == model.Delete && r.startsWith("purging"):

@@ -33,7 +33,7 @@ func (u *unit) takeText(l line, text string) {
 	u.takeErrorLine(l)
 }
 
-// skipsPlannedText drops a value of several lines in a plan. A script there can hold any of the words that mean something in a log.
+// skipsPlannedText drops a heredoc in a plan. A script in it could hold text such as "Error:", which would be misread.
 func (u *unit) skipsPlannedText(raw, text string) bool {
 	inside := u.inHeredoc && strings.HasPrefix(raw, "    ") && !strings.HasPrefix(text, "EOT")
 	u.inHeredoc = inside || u.block == nil && strings.Contains(text, "= <<-EOT")
@@ -82,7 +82,8 @@ func (u *unit) takeProgress(l line, text string) bool {
 	return u.begin(l, parsed)
 }
 
-// begin records a whole line, or keeps an open one for the next. An address alone may be a word of an error.
+// begin records a whole progress line, or keeps an unfinished one until the next line. It returns false for a lone address,
+// which may be a word in an error.
 func (u *unit) begin(l line, parsed progress) bool {
 	if !parsed.open {
 		u.record(l, parsed)

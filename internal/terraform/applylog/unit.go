@@ -16,41 +16,37 @@ type unit struct {
 	// folder and workspace are what Terragrunt or Atlantis says of the unit.
 	folder, workspace string
 	job               *commands.Job
-	// preview is the latest. sawVersion: -json output has begun, and no plan of it yet.
+	// preview is the latest one. sawVersion is true once -json output has begun, until its plan starts.
 	preview    *preview
 	sawVersion bool
 
-	// What is begun and not yet whole: a progress line, a JSON line, an error.
+	// The progress line, the JSON line and the error that are still being read.
 	begun   line
 	begunAs progress
 	json    line
 	block   *block
-	// boxOpen: a box has begun, and has not yet said what it holds.
-	boxOpen bool
-	// inRecord: the lines are PowerShell's, about an error.
-	inRecord bool
-	// inHeredoc: the lines are a value in a plan.
-	inHeredoc bool
-	// afterText: the last line was not blank.
-	afterText bool
+
+	boxOpen   bool // a box has begun, but its title has not been seen
+	inRecord  bool // the current lines are PowerShell's error record
+	inHeredoc bool // the current lines are a heredoc in a plan
+	afterText bool // the last line was not blank
 
 	attempts []*attempt
-	// forgotten counts the attempts that gave way to the bound on memory.
+	// forgotten counts the attempts that were dropped to stay within the memory limit.
 	forgotten int
 	// open holds the operations that have not ended, by openKey.
 	open map[string][]*operation
 
-	// expecting: a new command has begun since the last event. announced: it is an apply.
-	expecting, announced bool
-	expectedAt           time.Time
-	// planned: that command has refreshed or planned.
-	planned bool
+	expecting  bool // a new command has begun since the last event
+	announced  bool // that command is an apply
+	planned    bool // that command has refreshed or planned
+	expectedAt time.Time
 }
 
 type operation struct {
 	model.Operation
 	attempt *attempt
-	// joined: the address was put together from several lines.
+	// joined is true if the address was put together from several lines.
 	joined    bool
 	explained bool
 }
@@ -148,8 +144,8 @@ func (u *unit) find(pr progress, joined bool) *operation {
 	return found
 }
 
-// start records an operation. Nothing may mark a retry, so a new attempt also
-// shows as a start after Terraform's errors, or as a second start of the same thing.
+// start records an operation. A retry is not always announced, so a new attempt also begins when an operation starts after
+// Terraform's errors, or starts for the second time.
 func (u *unit) start(l line, pr progress) *operation {
 	o := &operation{joined: l.joined, Operation: model.Operation{
 		Slot:   model.Slot{Address: model.Address(strings.Clone(string(pr.Address))), Deposed: strings.Clone(pr.Deposed)},
@@ -202,8 +198,8 @@ func (u *unit) advance(o *operation, l line, pr progress) {
 	u.close(o)
 }
 
-// resume returns the attempt of an operation that shows itself alive. What
-// looked like a later command was then another unit's, printed without a prefix.
+// resume returns the attempt of an operation that has just printed progress. If a new command seemed to have begun, that
+// command belonged to another unit, whose lines have no prefix.
 func (u *unit) resume(o *operation) *attempt {
 	u.expecting, u.announced = false, false
 	if a := u.current(); o.attempt != a {

@@ -20,7 +20,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// workspaceMark stands between the key and a workspace's name, with no separator.
+// workspaceMark joins the key and a workspace's name, as in app.tfstateenv:prod.
 const workspaceMark = "env:"
 
 type blobReader struct {
@@ -46,7 +46,7 @@ func (b *blobReader) Read(ctx context.Context) (Snapshot, error) {
 
 func (b *blobReader) Peek(ctx context.Context) (Snapshot, error) { return b.head(ctx, b.Workspace) }
 
-// head reads just the start of a state, unless the stamp is not there.
+// head reads only the start of a state. If the lineage and the serial are not there, it reads the whole state.
 func (b *blobReader) head(ctx context.Context, workspace string) (Snapshot, error) {
 	snapshot, err := b.download(ctx, workspace, headSize)
 	status, _ := armread.Status(err)
@@ -82,7 +82,7 @@ func (b *blobReader) fetch(ctx context.Context, client *blob.Client, count int64
 	return snapshot, nil
 }
 
-// blobLock goes by the lease: a record with no lease is left over from a broken one.
+// blobLock decides by the blob's lease. Lock metadata without a lease is left over from a lease that was broken.
 func blobLock(status *lease.StatusType, metadata map[string]*string) model.Value {
 	switch {
 	case status == nil:
@@ -92,7 +92,7 @@ func blobLock(status *lease.StatusType, metadata map[string]*string) model.Value
 	}
 	for key, value := range metadata {
 		if strings.EqualFold(key, "terraformlockid") && value != nil {
-			record, _ := base64.StdEncoding.DecodeString(*value) // a damaged record is none
+			record, _ := base64.StdEncoding.DecodeString(*value) // a damaged record counts as no record
 			return lockInfo(record)
 		}
 	}
@@ -127,7 +127,7 @@ func (b *blobReader) Siblings(ctx context.Context) ([]model.Sibling, error) {
 		group.Go(func() error {
 			snapshot, err := b.head(ctx, name)
 			siblings[i].Workspace = name
-			siblings[i].Stamp, _ = snapshot.Stamp() // a blob that is no state has none
+			siblings[i].Stamp, _ = snapshot.Stamp() // a blob that is not a state has no stamp, and is dropped below
 			return err
 		})
 	}

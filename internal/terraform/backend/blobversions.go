@@ -18,7 +18,7 @@ import (
 	"tftriage/internal/terraform/state"
 )
 
-// The newest versions are read, up to this many and this many bytes in all.
+// Only the newest versions are read: at most versionLimit of them, and versionByteLimit bytes in all.
 const (
 	versionLimit     = 30
 	versionByteLimit = 64 << 20
@@ -47,7 +47,7 @@ func Versions(ctx context.Context, reader Reader) ([]model.StateVersion, error) 
 	if err != nil || !slices.ContainsFunc(listed, func(v blobVersion) bool { return v.version+v.snapshot != "" }) {
 		return nil, err
 	}
-	listed = telling(listed)
+	listed = significant(listed)
 	versions := make([]model.StateVersion, len(listed))
 	var group errgroup.Group
 	group.SetLimit(4)
@@ -96,7 +96,7 @@ func describeVersion(item *container.BlobItem) blobVersion {
 	}
 	// A version has no lease, but its metadata has the lock that was held when it was written.
 	if record := blobLock(to.Ptr(lease.StatusTypeLocked), item.Metadata); record != lockNoRecord {
-		v.Lock, _ = state.ParseLock(string(record)) // a damaged record is none
+		v.Lock, _ = state.ParseLock(string(record)) // a damaged record counts as no record
 	}
 	return v
 }
@@ -108,9 +108,9 @@ func deref[T any](p *T) (value T) {
 	return value
 }
 
-// telling keeps the newest versions that change the state or begin an apply. Every plan adds two
-// more, by taking and releasing the lock.
-func telling(all []blobVersion) []blobVersion {
+// significant keeps the newest versions that change the state or begin an apply. The rest are noise: every plan adds two
+// versions, by taking and releasing the lock.
+func significant(all []blobVersion) []blobVersion {
 	slices.SortStableFunc(all, func(a, b blobVersion) int { return a.At.Compare(b.At) })
 	var kept []blobVersion
 	var bytes int64

@@ -46,8 +46,8 @@ func DataDir(dir string, env environ.Env) string {
 	return source.Within(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 }
 
-// Selected returns the workspace that a command in dir would use, and what says
-// so. Both are empty where the folder was never initialised.
+// Selected returns the workspace that a command in dir would use, and where that choice comes from. Both are empty if the
+// folder was never initialised.
 func Selected(dir string, env environ.Env) (workspace, origin string) {
 	if name := env.Get("TF_WORKSPACE"); name != "" {
 		return name, "TF_WORKSPACE"

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,10 +73,7 @@ func withSettings(record model.Value, switches ...string) model.Value {
 }
 
 func withMember(object model.Value, key string, value model.Value) model.Value {
-	members := map[string]model.Value{}
-	for k, v := range object.Members {
-		members[k] = v
-	}
+	members := maps.Collect(object.Members)
 	members[key] = value
 	data, _ := json.Marshal(members) // the members are valid JSON
 	return model.Value(data)

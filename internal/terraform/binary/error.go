@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+
+	"tftriage/internal/base/text"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -18,7 +21,7 @@ type Error struct {
 	Problems []Problem
 
 	exit error
-	// output serves Mentions alone, and is never shown.
+	// output is only searched by Mentions. It is never shown.
 	output string
 }
 
@@ -39,26 +42,19 @@ func (e *Error) Error() string {
 		return fmt.Sprintf("%s failed: %v", e.Command, e.exit)
 	}
 	var parts []string
-	for _, p := range e.Problems[:min(len(e.Problems), shownProblems)] {
+	for _, p := range e.Problems {
 		if p.Where != "" {
 			p.Summary += " (" + p.Where + ")"
 		}
 		parts = append(parts, p.Summary)
 	}
-	if more := len(e.Problems) - shownProblems; more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", more))
-	}
-	return e.Command + " failed: " + strings.Join(parts, "; ")
+
+	return e.Command + " failed: " + strings.Join(text.First(parts, shownProblems), "; ")
 }
 
 // Mentions reports whether the command's errors hold any of the phrases.
 func (e *Error) Mentions(phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(e.output, strings.ToLower(phrase)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.output, strings.ToLower(phrase)) })
 }
 
 // Hint returns the next step for the commonest failures.

@@ -39,7 +39,7 @@ func (d *decl) body() hcl.Body {
 	return d.parsed
 }
 
-// mayHold is a quick test that saves parsing a block that lacks word.
+// mayHold is false if the block's text lacks the word. It saves parsing such a block.
 func (d *decl) mayHold(word string) bool { return d.text == "" || strings.Contains(d.text, word) }
 
 // block is a declaration followed by its overrides.
@@ -52,7 +52,7 @@ func (b block) mayHold(word string) bool {
 // arguments names the attributes and the types of nested block that are set.
 func (b block) arguments() (found []string) {
 	for _, d := range b {
-		attributes, _ := d.body().JustAttributes() // it objects to nested blocks, and still gives these
+		attributes, _ := d.body().JustAttributes() // a nested block is an error, but the attributes are still returned
 		found = slices.AppendSeq(found, maps.Keys(attributes))
 		if native, ok := d.body().(*hclsyntax.Body); ok {
 			for _, inner := range native.Blocks {
@@ -143,7 +143,7 @@ func names(t hcl.Traversal) []string {
 	return steps
 }
 
-// keyword spells an expression such as azurerm.hub, quoted or not; else "".
+// keyword returns the text of a reference such as azurerm.hub, quoted or not. For any other expression it returns "".
 func keyword(e hcl.Expression) string {
 	if t, diags := hcl.AbsTraversalForExpr(e); !diags.HasErrors() {
 		return strings.Join(names(t), ".")

@@ -47,10 +47,10 @@ type Tree struct {
 	incomplete bool
 }
 
-// module is a source as one module block calls it.
+// module is one call of a source, by one module block.
 type module struct {
 	*source
-	// key is "net.subnets" where prefix is "module.net.module.subnets.".
+	// For the module net.subnets, key is "net.subnets" and prefix is "module.net.module.subnets.".
 	key, prefix string
 	parent      *module
 	call        block
@@ -165,7 +165,7 @@ func (l *loader) locate(m *module) error {
 	for _, dir := range dirs {
 		s, err := l.source(dir)
 		if m.source = s; err == nil || usererr.Hint(err) != "" {
-			return err // found, whole or not
+			return err // the folder was found, though it may hold an invalid file
 		}
 	}
 	return nil
@@ -178,13 +178,4 @@ func (m *module) callsItself() bool {
 		}
 	}
 	return false
-}
-
-// Dirs returns the folder of each module that was found, by module key; the root's key is "".
-func (t *Tree) Dirs() map[string]string {
-	dirs := map[string]string{}
-	for _, m := range t.modules {
-		dirs[m.key] = m.dir
-	}
-	return dirs
 }

@@ -13,7 +13,8 @@ import (
 // dependencies holds, for each name in each module, the resource blocks behind it.
 type dependencies map[string][]model.Address
 
-// of looks through locals, variables, outputs and data sources, and stops at resources.
+// of returns the resource blocks that a name depends on. It follows locals, variables, outputs and data sources, and stops at
+// each resource.
 func (d dependencies) of(m *module, name string) []model.Address {
 	if needs, ok := d[m.prefix+name]; ok {
 		return needs
@@ -62,7 +63,8 @@ func (d dependencies) behind(m *module, refs []hcl.Traversal) (needs []model.Add
 	return needs
 }
 
-// ofModule gives what is behind one output, or else all of the module's resources.
+// ofModule returns the resource blocks behind the output that rest names. If it names none, it returns all of the module's
+// resources.
 func (d dependencies) ofModule(m *module, rest hcl.Traversal) (needs []model.Address) {
 	for _, step := range rest {
 		if output, ok := step.(hcl.TraverseAttr); ok && m.blocks["output."+output.Name] != nil {
@@ -88,7 +90,7 @@ func referencesIn(e hcl.Expression) []hcl.Traversal {
 }
 
 func bodyReferences(body hcl.Body) (refs []hcl.Traversal) {
-	attributes, _ := body.JustAttributes() // it objects to nested blocks, and still gives these
+	attributes, _ := body.JustAttributes() // a nested block is an error, but the attributes are still returned
 	for name, a := range attributes {
 		refs = append(refs, a.Expr.Variables()...)
 		if name != "depends_on" {

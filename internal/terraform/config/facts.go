@@ -54,7 +54,7 @@ func describe(b block) model.Block {
 	return out
 }
 
-// ignored returns dotted paths, or "all".
+// ignored returns the entries of ignore_changes as dotted paths, or "all".
 func ignored(e hcl.Expression) (paths []string) {
 	list, diags := hcl.ExprList(e)
 	if diags.HasErrors() {
@@ -80,7 +80,7 @@ func (t *Tree) Backend() (kind string, settings map[string]string) {
 	}
 	settings = map[string]string{}
 	if body != nil {
-		attributes, _ := body.JustAttributes() // it objects to nested blocks, and still gives these
+		attributes, _ := body.JustAttributes() // a nested block is an error, but the attributes are still returned
 		for name, a := range attributes {
 			if text := constant(a.Expr); text != "" {
 				settings[name] = text

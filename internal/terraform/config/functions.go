@@ -13,8 +13,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// functions returns those of Terraform's functions that tracing evaluates, each
-// with the markers that it may be given. A call of any other is unknown.
+// functions returns the Terraform functions that tracing can evaluate. Each has a guard that says which markers it may be
+// given. A call of any other function gives an unknown value.
 func functions() map[string]function.Function {
 	table := map[string]function.Function{"try": tryFunc(false), "can": tryFunc(true)}
 	add := func(allowed func([]cty.Value) bool, group map[string]function.Function) {
@@ -51,7 +51,7 @@ func functions() map[string]function.Function {
 	return table
 }
 
-// converting guards f. It converts the arguments as HCL would for f itself.
+// converting wraps f in a guard, and converts the arguments as HCL would if it called f directly.
 func converting(f function.Function, allowed func([]cty.Value) bool) function.Function {
 	params, rest := f.Params(), f.VarParam()
 	return guard(anyArguments(func(args []cty.Value) (cty.Value, error) {
@@ -75,7 +75,7 @@ func converting(f function.Function, allowed func([]cty.Value) bool) function.Fu
 
 func noMarkers(args []cty.Value) bool { return !holds(cty.TupleVal(args), markerOpen) }
 
-// onlyIDs refuses, in nested lists, a marker that may stand for nothing or for a list.
+// onlyIDs allows a marker in a nested list only if it stands for an ID. Any other could turn out to be empty, or a list.
 func onlyIDs(args []cty.Value) bool {
 	return !slices.ContainsFunc(args, func(v cty.Value) bool {
 		return isList(v) && !onlyIDs(v.AsValueSlice()) || v.Type() == cty.String && holds(v, unsure)

@@ -181,7 +181,7 @@ func (r *tracer) listsAll(name string) bool {
 	return !r.plan.Partial && !r.plan.Errored && !strings.HasPrefix(name, "data.")
 }
 
-// keys returns those of the instances of one block in one module instance.
+// keys returns the instance keys of one block in one module instance.
 func (r *tracer) keys(block string) (keys []cty.Value) {
 	if r.siblings == nil {
 		r.siblings = map[string][]string{}
@@ -259,8 +259,8 @@ func (r *tracer) instance(address model.Address) (cty.Value, bool) {
 	return r.values[address], true
 }
 
-// build converts JSON. Where the mask says unknown it puts a marker, or, if the
-// recorded value shows a collection there, that collection made of markers.
+// build converts a JSON value to cty, with a marker wherever the mask says that the value is unknown. If the recorded value
+// shows a collection there, it builds a collection of that shape out of markers.
 func (r *tracer) build(v, unknown, recorded model.Value, from model.Address, path string) cty.Value {
 	if unknown.IsTrue() {
 		if !recorded.IsCollection() {

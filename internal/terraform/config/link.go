@@ -152,8 +152,8 @@ func memberOf(v cty.Value, key string) cty.Value {
 	return member
 }
 
-// alignElements puts the configured elements in the plan's order, which for a
-// set is another. An element with no sure match is unknown.
+// alignElements puts the configured elements in the plan's order, which differs for a set. An element without exactly one
+// match is unknown.
 func alignElements(configured []cty.Value, planned model.Value) []cty.Value {
 	var wanted []model.Value
 	for _, element := range planned.Members {
@@ -179,7 +179,7 @@ func alignElements(configured []cty.Value, planned model.Value) []cty.Value {
 	return aligned
 }
 
-// hidesOrder is true of a block with an argument that could not be evaluated.
+// hidesOrder is true of a block with an argument that could not be evaluated, so that its place in a set is not known.
 func hidesOrder(v cty.Value) bool { return isMap(v) && !v.IsWhollyKnown() }
 
 // agrees compares the scalars that both sides give.

@@ -20,7 +20,7 @@ func (t *Tree) LockedByTofu() bool {
 func HashProviderLock(data []byte) string {
 	text := clean(data)
 	if _, badLine := outline(LockFile, text); badLine != 0 {
-		return digest(text) // it equals no whole lock file
+		return digest(text) // a damaged file must not match an intact one
 	}
 	providers := lockedProviders(text)
 	if len(providers) == 0 {

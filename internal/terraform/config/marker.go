@@ -12,13 +12,12 @@ import (
 	"tftriage/internal/model"
 )
 
-// A marker is a string that stands for one attribute that is not known yet. It
-// passes through templates and collections as the real value would, so the
-// result shows how an argument is made. Whatever would look inside it gives an
-// unknown value instead.
+// A marker is a string that stands for one attribute that is not known yet. It passes through templates and collections as the
+// real value would, so the result shows how an argument is made. A function that would look inside a marker gives an unknown
+// value instead.
 //
-// It is spelt: open, a number, sure or unsure, close. Unicode keeps these
-// characters for a program's own use.
+// A marker is markerOpen, a number, sure or unsure, and markerClose. Unicode reserves these characters for a program's own
+// use.
 const (
 	markerOpen  = "\uFDD0"
 	markerClose = "\uFDD1"

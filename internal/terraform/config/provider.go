@@ -50,5 +50,5 @@ func (s *scope) subscriptionOf(provider string) cty.Value {
 	})
 }
 
-// configures tells a provider block from the empty one with which older modules ask for a provider.
+// configures reports whether a provider block has settings. Older modules use an empty block only to ask for a provider.
 func configures(provider block) bool { return len(provider.nested("features")) > 0 }

@@ -55,7 +55,7 @@ func outline(file, src string) (decls []*decl, badLine int) {
 func literals(body string, visit func(outer, inner, text string)) {
 	s := scanner{src: body, literal: visit}
 	for s.at < len(body) {
-		s.broken = false // a secret after a fault is still a secret
+		s.broken = false // go on after a syntax error, since later strings may be secrets too
 		s.group('}', 0)
 	}
 }

@@ -70,7 +70,8 @@ func (at site) eval(e hcl.Expression) (result cty.Value) {
 	return v
 }
 
-// comparesInJSON finds what guardComparisons cannot reach: JSON syntax parses its templates anew each time.
+// comparesInJSON reports whether an expression in JSON syntax uses == or !=. guardComparisons cannot guard those, since HCL
+// parses JSON templates again on each evaluation.
 func comparesInJSON(e hcl.Expression) bool {
 	if _, native := e.(hclsyntax.Expression); native {
 		return false
@@ -161,7 +162,7 @@ func (s *scope) repetition(name string) cty.Value {
 
 func (at site) eachValue() cty.Value {
 	e := at.blocks[at.name].attribute("for_each")
-	// Over another resource, the one instance is enough.
+	// If for_each is over another resource, only the instance with this key needs to be built.
 	if over, ok := e.(*hclsyntax.ScopeTraversalExpr); ok && len(over.Traversal) == 2 {
 		name := strings.Join(names(over.Traversal), ".")
 		if b := at.blocks[name]; b != nil && b[0].kind == "resource" {

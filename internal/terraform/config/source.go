@@ -108,7 +108,7 @@ func validJSON(text string) (model.Value, error) {
 	return model.Value(strings.TrimSpace(text)), err
 }
 
-// digest is blind to what an editor changes on saving: blank lines, and blanks at the end of a line.
+// digest hashes a file, ignoring what an editor may change on saving: blank lines, and blanks at the end of a line.
 func digest(text string) string {
 	kept := make([]byte, 0, len(text)+1)
 	for line := range strings.Lines(text) {
@@ -137,7 +137,7 @@ func (s *source) add(file, text string) error {
 		return invalid(file, badLine)
 	}
 	for _, d := range decls {
-		// Model reads these, and has no way to fail.
+		// Model reads these blocks and cannot return an error, so they are checked here.
 		if d.kind == "terraform" || d.kind == "module" || d.mayHold("prevent_destroy") {
 			if d.body(); d.invalid {
 				return invalid(file, d.line)

@@ -10,8 +10,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// HashVariables digests the variable files at the top of fsys, blind to line
-// endings and byte-order marks, or gives "" if there is none.
+// HashVariables hashes the variable files at the top of fsys, ignoring line endings and byte-order marks. It returns "" if
+// there are none.
 func HashVariables(fsys fs.FS) string {
 	var b strings.Builder
 	for _, name := range variableFiles(fsys, "") {

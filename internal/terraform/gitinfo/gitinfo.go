@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"tftriage/internal/base/environ"
@@ -119,7 +118,7 @@ func (r *Repo) Changes(ctx context.Context, paths ...string) ([]Change, error) {
 	return changes, err
 }
 
-// Upstream says how HEAD stands to the branch that it tracks, as last fetched.
+// Upstream says how far HEAD is from the branch that it tracks, as last fetched.
 type Upstream struct {
 	// Name is empty where the checkout knows no remote branch to compare with.
 	Name          string
@@ -129,14 +128,11 @@ type Upstream struct {
 // Upstream compares HEAD with its upstream, or else with the remote's default branch.
 func (r *Repo) Upstream(ctx context.Context) Upstream {
 	for _, ref := range []string{"@{upstream}", "origin/HEAD"} {
-		out, err := r.git(ctx, "rev-list", "--left-right", "--count", "HEAD..."+ref, "--")
+		ahead, behind, err := r.distance(ctx, ref)
 		if err != nil {
 			continue
 		}
-		left, right, _ := strings.Cut(out, "\t")
-		u := Upstream{Name: ref}
-		u.Ahead, _ = strconv.Atoi(left)
-		u.Behind, _ = strconv.Atoi(right)
+		u := Upstream{Name: ref, Ahead: ahead, Behind: behind}
 		if name, err := r.git(ctx, "rev-parse", "--abbrev-ref", ref); err == nil {
 			u.Name = name
 		}

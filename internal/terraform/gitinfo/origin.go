@@ -2,8 +2,8 @@ package gitinfo
 
 import (
 	"context"
+	"fmt"
 	"net/url"
-	"strconv"
 	"strings"
 )
 
@@ -31,9 +31,14 @@ func (r *Repo) Origin(ctx context.Context) (address, defaultBranch string) {
 // Distance counts the commits that only HEAD has, and those that only the given
 // commit has. Both are zero if the checkout lacks that commit.
 func (r *Repo) Distance(ctx context.Context, commit string) (ahead, behind int) {
-	out, _ := r.git(ctx, "rev-list", "--left-right", "--count", "--end-of-options", "HEAD..."+commit, "--")
-	left, right, _ := strings.Cut(out, "\t")
-	ahead, _ = strconv.Atoi(left)
-	behind, _ = strconv.Atoi(right)
+	ahead, behind, _ = r.distance(ctx, commit)
 	return ahead, behind
+}
+
+func (r *Repo) distance(ctx context.Context, revision string) (ahead, behind int, err error) {
+	out, err := r.git(ctx, "rev-list", "--left-right", "--count", "--end-of-options", "HEAD..."+revision, "--")
+	if err == nil {
+		_, err = fmt.Sscan(out, &ahead, &behind)
+	}
+	return ahead, behind, err
 }

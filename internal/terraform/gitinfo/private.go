@@ -14,7 +14,7 @@ import (
 	"tftriage/internal/base/usererr"
 )
 
-// fullName matches a commit's whole SHA-1 or SHA-256, which is all that a server gives by name.
+// fullName matches a commit's whole SHA-1 or SHA-256. A server cannot be asked for an abbreviated one.
 var fullName = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // privateRepo makes an empty repository that reads no configuration but the checkout's line-ending settings.

@@ -1,5 +1,5 @@
-// Package source looks up single settings in a stack's files on disk, in either
-// syntax. It is lenient: what is broken is for the binary to report.
+// Package source looks up single settings in a stack's files on disk, in either syntax. It skips what it cannot parse, and
+// leaves Terraform to report that.
 package source
 
 import (

@@ -14,7 +14,7 @@ import (
 // Status is the outcome for a stack, or for all of them.
 type Status string
 
-// The statuses. A commit that is merely not applied yet leaves a stack clean.
+// The outcomes. A commit that is merged and not yet applied leaves a stack clean.
 const (
 	Clean   Status = "clean"
 	Drifted Status = "drift"
@@ -139,7 +139,7 @@ func (s *Stack) addCommands(c *model.Case) {
 		switch f := &s.Findings[i]; {
 		case f.Recommendation == Review:
 		case held:
-			f.Why += "; settle this stack's reviews first, since Terraform acts on all of it"
+			f.Why += "; first decide on this stack's findings that need a review, since Terraform acts on the whole stack"
 		case f.Recommendation == Accept:
 			f.Command = text.Shell(tool, "apply", "-refresh-only")
 		default:

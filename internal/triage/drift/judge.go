@@ -19,7 +19,7 @@ const (
 	Accept Recommendation = "accept"
 	// Revert undoes it by applying the configuration.
 	Revert Recommendation = "revert"
-	// Review leaves it to a person.
+	// Review leaves the decision to a person.
 	Review Recommendation = "review"
 )
 
@@ -83,7 +83,7 @@ func (j *judge) recommend(d difference, f Finding) (Recommendation, string) {
 	case !action.Writes():
 		return Accept, "the configuration agrees with Azure, or ignores this; only the state is behind"
 	case guard != "":
-		return Review, guard + ", so it is never reverted unseen"
+		return Review, guard + ", so a person must look before it is reverted"
 	case action.Destroys():
 		return Review, "applying would " + string(action) + " it"
 	case d.Merged:

@@ -69,12 +69,11 @@ func differenceAt(r *facts.Run, o *facts.Object) difference {
 		}
 	}
 	switch {
-	case fresh == nil:
-	case d.Deleted:
+	case fresh == nil, d.Deleted:
 	case !d.Outside():
 		d.Merged = o.Action != model.NoOp || fresh.Importing || o.MovedFrom != ""
 	case o.InState():
-		// What only puts the stored value back is the revert of the drift, not a commit.
+		// A planned change that only puts the stored value back is the drift's revert, and not a merged commit.
 		d.Merged = o.Action == model.Delete || slices.ContainsFunc(planned, func(name string) bool {
 			return !slices.Contains(d.Attributes, name) || !o.Type.ListsChildren(name) && !fresh.After.Get(name).Same(o.Recorded.Get().Attrs.Get(name))
 		})
@@ -106,7 +105,8 @@ func managesChild(r *facts.Run, parentID, name string) bool {
 	})
 }
 
-// lastAuthor looks at the object, at what lies inside it and no address manages, and for a deletion at what held it.
+// lastAuthor returns the newest write that can explain a difference: to the object, to an unmanaged child of it or, for a
+// deletion, to its parent.
 func lastAuthor(r *facts.Run, d difference) *facts.Write {
 	key := resid.Key(d.Target.AzureID)
 	if key == "" {

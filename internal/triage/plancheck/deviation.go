@@ -26,7 +26,7 @@ func deviations(earlier, later *model.Plan, name string) (findings []model.Findi
 				rule = RuleUnapprovedDestroy
 			}
 			if j.Was != nil && j.Was.Action == ch.Action {
-				had = "meant another object at this address"
+				had = "was about another object at this address"
 			} else if j.Was != nil && j.Was.Action != model.NoOp {
 				had = "was to " + verb(j.Was.Action) + " it"
 			}
@@ -50,9 +50,9 @@ func isIdle(ch *model.Change) bool {
 		ch.Action == model.Update && ch.Before.IsObject() && !ch.AfterUnknown.Marked() && ch.Before.Same(ch.After)
 }
 
-// Recurs reports whether a later change does nothing, or is one that every plan
-// of this configuration has, as with timestamp(): all that it changes is
-// unknown until the apply, and was so in the approved change, which may be nil.
+// Recurs reports whether a later change does nothing, or is one that every plan of this configuration has, as with
+// timestamp(). Such a change sets only values that are unknown until the apply, and that were unknown in the approved change
+// too. approved may be nil.
 func Recurs(approved, later *model.Change) bool {
 	if isIdle(later) {
 		return true

@@ -9,7 +9,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// gate holds one plan to one decision.
+// gate checks one plan against one diagnosis.
 type gate struct {
 	*model.Check
 	c *model.Case
@@ -30,8 +30,8 @@ type Unproven struct {
 	Next               []string
 }
 
-// Gate holds a recovery plan to d, the unmasked diagnosis of c. It checks where the plan was made, and that the plan
-// follows the decision: its imports, untaints and deletes, or its revert. The proof has judged each change by itself.
+// Gate checks a recovery plan against d, the unmasked diagnosis of c. It checks where the plan was made, and that the plan
+// follows the decision: its imports, untaints and deletes, or its revert. The proof has already judged each change by itself.
 // A -target plan passes only if the run was targeted too, or with a targetReason.
 func Gate(c *model.Case, d *model.Diagnosis, p *model.Plan, proof Unproven, targetReason string) *model.Check {
 	g := &gate{
@@ -65,7 +65,7 @@ func (g *gate) block(slot model.Slot, rule, format string, args ...any) {
 	g.Findings = append(g.Findings, finding(slot, rule, format, args...))
 }
 
-// blockOthers adds the findings about objects that have none yet: the first reason is the most telling.
+// blockOthers adds the findings about objects that have none yet. For any other object, the first finding says enough.
 func (g *gate) blockOthers(findings []model.Finding) {
 	named := map[model.Slot]bool{}
 	for _, f := range g.Findings {
@@ -115,7 +115,7 @@ func (g *gate) conclude(next []string) {
 		g.Next = []string{"Apply it. Then make a full plan, check it and apply it: verify fails until then."}
 	case g.Passed:
 		g.Headline = "PASSES. The plan holds only what the decision expects."
-		g.Next = []string{"Apply this very plan, then verify."}
+		g.Next = []string{"Apply this exact plan file, then verify."}
 	default:
 		g.Headline = "BLOCKED. Do not apply this plan: " + text.Count(len(g.Findings), "objection") + "."
 		g.Next = g.advice(next)
@@ -134,7 +134,7 @@ func (g *gate) advice(next []string) []string {
 		text    string
 	}{
 		{has(RuleOtherLineage, RuleOtherWorkspace, RuleOtherBackend, RuleOtherProviders), "Go back to the run's backend, workspace and provider lock file."},
-		{has(RuleAlreadyExists, RuleMissingImport) && len(g.d.Imports) > 0, "Write the import blocks, with the imports command."},
+		{has(RuleAlreadyExists, RuleMissingImport) && len(g.d.Imports) > 0, "Write the import blocks with `tftriage imports`."},
 		{has(RuleMayExist), "Find out whether it exists, as the steps of the diagnosis say, and diagnose again."},
 		{has(RuleTargeted), "Leave out -target. If there is no other way, give the reason with --allow-target."},
 		{has(RuleOtherState), "If the state has changed since the case was collected, diagnose again with --collect."},

@@ -11,8 +11,8 @@ import (
 // blanked, since a set's order changes as its members become known.
 type leaf struct {
 	place, text string
-	// among holds the name of the block that it stands in, where that has one,
-	// so that two rules cannot swap their values unnoticed.
+	// among is the name of the block that holds the leaf, if it has one. Without it, two security rules could swap their
+	// values unnoticed.
 	among string
 }
 
@@ -50,7 +50,7 @@ func step(in model.Value, key string) string {
 	return key + "/"
 }
 
-// without returns the leaves that other lacks, but for those at an excused place.
+// without returns the leaves that other lacks, except those at an excused place.
 func (l leaves) without(other leaves, excused places) (rest leaves) {
 	named := !slices.ContainsFunc(excused, func(place string) bool { return strings.HasSuffix(place, "#/name/") })
 	key := func(x leaf) leaf {
@@ -97,7 +97,7 @@ func (p places) covers(place string) bool {
 // within returns the leaves that other has too.
 func (l leaves) within(other leaves) leaves { return l.without(l.without(other, nil), nil) }
 
-// at returns the leaves that stand where one of other's does, and notAt the rest.
+// at returns the leaves at a place where other has one too. notAt returns the rest.
 func (l leaves) at(other leaves) leaves { return l.without(l.notAt(other), nil) }
 
 func (l leaves) notAt(other leaves) leaves {

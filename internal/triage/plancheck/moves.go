@@ -61,7 +61,8 @@ func (m *moves) pair(deletes, creates []*model.Change) {
 	}
 }
 
-// likeness groups the candidates. A name that Azure or the provider generates is not known before the create.
+// likeness returns the key under which deletes and creates are compared: the type and the name. A GUID is left out, since a
+// generated name is not known before the create.
 func likeness(ch *model.Change, attrs model.Value) string {
 	name := attrs.Get("name").Normal()
 	if len(name) == len("00000000-0000-0000-0000-000000000000") && strings.Count(name, "-") == 4 {
@@ -70,7 +71,8 @@ func likeness(ch *model.Change, attrs model.Value) string {
 	return ch.Address.Type() + " " + name
 }
 
-// sameObject compares what makes up the ID of a named Azure object, and of any other all that is known.
+// sameObject reports whether a delete and a create are of the same object. For a named Azure object it compares the arguments
+// that make up the ID. For any other it compares every known value.
 func sameObject(from, to *model.Change) bool {
 	if identity := resid.Arguments(to.Address.Type()); len(identity) > 0 && !to.After.Get("name").IsEmpty() {
 		return from.Before.Get("name").Normal() == to.After.Get("name").Normal() && !slices.ContainsFunc(identity, func(name string) bool {
@@ -88,7 +90,7 @@ func sameObject(from, to *model.Change) bool {
 
 func (m moves) holds(address model.Address) bool { return m.involved[address] }
 
-// except drops the findings about objects that should be moved, which have their own.
+// except drops the findings about objects that should be moved. Each of those gets a finding about the move instead.
 func (m moves) except(findings []model.Finding) []model.Finding {
 	return slices.DeleteFunc(findings, func(f model.Finding) bool { return m.holds(f.Address) })
 }

@@ -8,7 +8,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// checkObjects holds each change to what the case knows of its object.
+// checkObjects checks each change against what the case knows of its object.
 func (g *gate) checkObjects() {
 	imports := map[model.Address]string{}
 	for _, recommended := range g.d.Imports {
@@ -76,7 +76,8 @@ func (g *gate) checkObject(ch *model.Change, row *model.Row) {
 	}
 }
 
-// isAnother compares only plain Azure IDs: a provider may respell a composite one.
+// isAnother reports whether id names a different object from the row's. It compares only plain Azure IDs, since a provider may
+// respell a composite one.
 func isAnother(id string, row *model.Row) bool {
 	_, plain := resid.Parse(id)
 	_, expected := resid.Parse(row.ImportID)

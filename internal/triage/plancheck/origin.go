@@ -15,10 +15,10 @@ func (g *gate) checkOrigin() {
 		g.checkStamp()
 		g.checkBackend()
 	} else {
-		g.Unchecked = append(g.Unchecked, "the lineage, serial, workspace and backend: a plan's JSON has none, so only the objects that it found were compared with the snapshot; give the saved plan to check them")
+		g.Unchecked = append(g.Unchecked, "the lineage, serial, workspace and backend: a plan's JSON has none, so only the objects that it found were compared with the case's copy of the state; give the saved plan to check them")
 		g.checkAge()
 	}
-	// On another state every object would be named, to no purpose.
+	// If the plan is of another state, every object would differ, and listing them would add nothing.
 	if len(g.Findings) == before {
 		g.checkPriorObjects()
 	}
@@ -105,9 +105,9 @@ func (g *gate) checkPriorObjects() {
 		switch {
 		case ch.Before.IsNull() || ch.Importing || ch.Deposed != "" || g.mayAppear(ch):
 		case o == nil:
-			g.block(ch.Slot, RuleOtherState, "the plan found it in the state, but the snapshot lacks it: the plan was made on another state, or another version of it")
+			g.block(ch.Slot, RuleOtherState, "the plan found it in the state, but the case's copy of the state lacks it: the plan was made on another state, or another version of it")
 		case ch.Address.InAzure() && !strings.EqualFold(o.ID, idOf(ch)) && !g.refreshedFrom(o):
-			g.block(ch.Slot, RuleOtherState, "the plan found another object here than the snapshot has: it was made on another state")
+			g.block(ch.Slot, RuleOtherState, "the plan found a different object here than the case's copy of the state has: the plan was made on another state")
 		}
 	}
 	if g.p.Partial || g.p.Errored || g.p.RefreshOnly || g.c.Plan == nil || g.c.Mode().Destroy {
@@ -115,7 +115,7 @@ func (g *gate) checkPriorObjects() {
 	}
 	for ch := range changes(g.c.Plan) {
 		if kept := ch.Action == model.NoOp || ch.Action == model.Update; kept && unseen[ch.Slot] != nil && !g.gone(ch.Slot) {
-			g.block(ch.Slot, RuleOtherState, "the snapshot has it and the plan does not: the plan was made on another state")
+			g.block(ch.Slot, RuleOtherState, "the case's copy of the state has it and the plan does not: the plan was made on another state")
 		}
 	}
 }

@@ -91,13 +91,14 @@ func verb(a model.Action) string {
 	return string(a)
 }
 
-// deed words a change, with what forces it: "replace it (because of zone)".
+// deed describes a change, with what forces it: "replace it (because of zone)".
 func deed(ch *model.Change) string {
 	switch {
 	case ch.Reason == reasonTainted:
 		return "replace it (it is tainted)"
 	case len(ch.ReplacePaths) > 0:
-		// Only the first step: a later one may be a map's key, which is the user's text.
+		// Only the attribute's name is shown. The rest of the path may be a map's key, which is the user's text and could be
+		// secret.
 		var names []string
 		for _, path := range ch.ReplacePaths {
 			if name, _, _ := strings.Cut(path, "."); !slices.Contains(names, name) {

@@ -25,15 +25,16 @@ func lostProtection(p *model.Plan) (findings []model.Finding) {
 			continue
 		}
 		if byID == nil {
-			byID = wards(p)
+			byID = protectable(p)
 		}
 		findings = append(findings, finding(ch.Slot, RuleProtectionRemoved, "the plan would %s%s", deed(ch), exposure(ch, byID)))
 	}
 	return findings
 }
 
-// wards indexes objects by ID. A group or account stands for any data inside it that is destroyed.
-func wards(p *model.Plan) map[string]*model.Change {
+// protectable indexes the objects that a lock or a backup may protect, by ID. The ID of a group or an account leads to any
+// data inside it that the plan destroys.
+func protectable(p *model.Plan) map[string]*model.Change {
 	byID := map[string]*model.Change{}
 	for ch := range changes(p) {
 		id := idOf(ch)
@@ -53,11 +54,11 @@ func wards(p *model.Plan) map[string]*model.Change {
 func exposure(protector *model.Change, byID map[string]*model.Change) string {
 	name := "what it protects"
 	for _, argument := range typeOf(protector).Guards {
-		ward := byID[strings.ToLower(protector.Before.Get(argument).Text())]
-		if ward != nil && ward.Action.Destroys() {
-			return " before it destroys " + ward.Label() + ", which it protects; an apply that stops between the two leaves that unprotected"
-		} else if ward != nil {
-			name = ward.Label()
+		protected := byID[strings.ToLower(protector.Before.Get(argument).Text())]
+		if protected != nil && protected.Action.Destroys() {
+			return " before it destroys " + protected.Label() + ", which it protects; an apply that stops between the two leaves that unprotected"
+		} else if protected != nil {
+			name = protected.Label()
 			break
 		}
 	}

@@ -18,7 +18,8 @@ type Reversal struct {
 	Forward, Backward int
 	// Undoes holds the addresses of the forward plan that the reverse plan changes.
 	Undoes []model.Address
-	// Harms speak against the rollback: it is larger, loses data, or reaches beyond the forward plan.
+	// Harms are the reasons not to roll back: the rollback is larger than the change, loses data, or touches what the change
+	// did not.
 	Harms []model.Finding
 	// Warnings name what else it deletes, and what comes back empty.
 	Warnings []model.Finding
@@ -147,8 +148,8 @@ func recordedIn(s *model.State) map[model.Slot]*model.Object {
 	return index
 }
 
-// Undoing reports whether the recovery is to undo the change. That is so too
-// where only the reverse plan's harms, which can be averted, made it an escalation.
+// Undoing reports whether the recovery is to undo the change. That includes an escalation whose only reason is the harm that
+// the reverse plan would do, since that harm can be averted.
 func Undoing(d *model.Diagnosis) bool {
 	return slices.ContainsFunc(d.Gates, func(g model.Gate) bool { return g.Name == model.GateReverse })
 }

@@ -10,7 +10,8 @@ func (g *gate) checkRollback() {
 	r := reversal(g.c.Plan, g.p)
 	g.blockOthers(r.Harms)
 	g.Warnings, g.Blocks = append(g.Warnings, r.Warnings...), r.Blocks
-	// A reverse plan that did harm is no standard: the recovery is meant to differ from it.
+	// Compare with the previous commit's plan only if that plan is harmless. Otherwise the recovery is meant to differ from
+	// it.
 	if known := Reverse(g.c); known.Flaw == "" && len(known.Harms) == 0 {
 		g.blockOthers(deviations(g.c.Reverse, g.p, "the plan of the previous commit"))
 	} else {

@@ -7,7 +7,7 @@ import (
 	"tftriage/internal/model"
 )
 
-// Standard is an approved plan, indexed so that a later plan can be held to it.
+// Standard is an approved plan, indexed so that a later plan can be compared with it.
 type Standard struct {
 	plan   *model.Plan
 	bySlot map[model.Slot]*model.Change
@@ -44,7 +44,7 @@ const (
 	Recurring
 )
 
-// Judgement is the result of holding one change to a standard.
+// Judgement is the result of comparing one change with the approved plan.
 type Judgement struct {
 	Fit Fit
 	// Was is the approved change, or nil.
@@ -53,7 +53,7 @@ type Judgement struct {
 	Names []string
 }
 
-// Judge holds a change of the later plan to the standard, value by value.
+// Judge compares a change of the later plan with the approved plan, value by value.
 func (s *Standard) Judge(later *model.Plan, ch *model.Change) Judgement {
 	was := s.bySlot[ch.Slot]
 	switch {
@@ -123,7 +123,7 @@ func (s *Standard) judgeAttribute(was, ch *model.Change, name string, sameView b
 	want, got := leavesAt(was.After, name), leavesAt(ch.After, name)
 	lacking, extra := want.without(got, unknownIn(ch)), got.without(want, leftOpen(was, ch, name, sameView))
 	if ch.Action == model.Update {
-		// What an update leaves as it finds it is not its doing.
+		// A value that the update leaves unchanged does not count against it.
 		found := leavesAt(ch.Before, name)
 		extra, lacking = extra.without(found, nil), lacking.within(found)
 	}
@@ -168,8 +168,8 @@ func judgeUpdate(was, ch *model.Change, name string, sameView bool) Fit {
 	return Remains
 }
 
-// leftOpen returns the places at which the approved change accepts any value. What it left
-// to the provider is unknown too, and is no licence to set that argument now.
+// leftOpen returns the places at which the approved change accepts any value: those that were unknown. An argument that the
+// approved configuration did not set is unknown too, but that does not allow setting it now.
 func leftOpen(was, ch *model.Change, name string, sameView bool) places {
 	if sameView && len(was.Arguments) > 0 && slices.Contains(ch.Arguments, name) && !slices.Contains(was.Arguments, name) {
 		return nil

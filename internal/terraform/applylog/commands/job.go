@@ -6,10 +6,10 @@
 package commands
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"tftriage/internal/base/lazy"
 )
 
 // Bounds on what is kept of one job.
@@ -45,12 +45,8 @@ type Job struct {
 }
 
 var (
-	promptPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\++ |Run |\S{0,80}[$%] |PS [^>]{1,200}> )`)
-	})
-	commitPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:Checking out (?:Revision )?|HEAD is now at |##\[command\]git checkout .*[ /]|'?)([0-9a-f]{7,40})(?:'?$| )`)
-	})
+	promptPattern = lazy.Regexp(`^(?:\++ |Run |\S{0,80}[$%] |PS [^>]{1,200}> )`)
+	commitPattern = lazy.Regexp(`^(?:Checking out (?:Revision )?|HEAD is now at |##\[command\]git checkout .*[ /]|'?)([0-9a-f]{7,40})(?:'?$| )`)
 )
 
 // Take reads a line that is not Terraform's own output.
@@ -126,7 +122,7 @@ func (j *Job) takeOutput(line string) {
 	}
 }
 
-// takeCommit keeps no commit for a job that checks out several repositories at once.
+// takeCommit records the commit that was checked out. A job that checks out several repositories at once gets none.
 func (j *Job) takeCommit(line string) {
 	m := commitPattern().FindStringSubmatch(line)
 	switch {
@@ -171,8 +167,8 @@ func (j *Job) echoed(line string) {
 	}
 }
 
-// started takes a command of Terraform as it starts. It shows more than the
-// script's line for the same command, since its variables have been filled in.
+// started takes a Terraform command as the runner prints it when it starts. This replaces the script's line for the same
+// command, since here the variables are filled in.
 func (j *Job) started(words []word) {
 	verb := verbOf(words)
 	if verb == "" {

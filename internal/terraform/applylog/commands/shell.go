@@ -34,7 +34,7 @@ type shell struct {
 	// outer holds the folders to go back to after a subshell or a popd.
 	outer []word
 	env   map[string]word
-	// branches: the script has a condition.
+	// branches is true if the script has a condition.
 	branches bool
 	folders  map[string]*folder
 	command  *Command
@@ -44,10 +44,10 @@ type shell struct {
 type folder struct {
 	backend   []model.Setting
 	workspace string
-	// used: a plan or an apply has run since the last init.
+	// used is true if a plan or an apply has run since the last init.
 	used bool
-	// unsure: two inits in a row named different backends. GitHub does not print a
-	// step's working-directory, so they were probably in different folders.
+	// unsure is true if two inits in a row named different backends. They probably ran in different folders, since GitHub does
+	// not print a step's working-directory.
 	unsure bool
 }
 

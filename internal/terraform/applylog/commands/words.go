@@ -8,7 +8,7 @@ import (
 type word struct {
 	text     string
 	operator bool
-	// missing: the log does not show all of it, as with *** or a variable of unknown value.
+	// missing is true if the log does not show the whole word, as with *** or a variable of unknown value.
 	missing bool
 }
 
@@ -22,7 +22,7 @@ var checkoutVariables = map[string]bool{
 type splitter struct {
 	rest string
 	env  map[string]word
-	// literal: the line lists a program's arguments, which no shell will read.
+	// literal is true if the line lists a program's arguments, which no shell will interpret.
 	literal bool
 }
 

@@ -2,12 +2,11 @@ package printed
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/model"
 )
 
@@ -26,7 +25,7 @@ var (
 		"tainted": "replace_because_tainted", "requested": "replace_by_request",
 		"replace_triggered_by": "replace_by_triggers", "cannot_update": "replace_because_cannot_update",
 	}
-	wordStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B[A-Z]`) })
+	wordStart = lazy.Regexp(`\B[A-Z]`)
 )
 
 // Take reads one message of the given type.

@@ -4,11 +4,10 @@ package printed
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"tftriage/internal/base/lazy"
 	"tftriage/internal/model"
 )
 
@@ -18,7 +17,7 @@ type Text struct {
 	// change is the one whose heading was read last.
 	change model.Change
 	body   *bodyReader
-	// isResource: the open body is the change's, and not a data source's or an action's.
+	// isResource is true if the open body is a resource's, and not a data source's or an action's.
 	isResource bool
 	// when is "before" or "after", inside a change's list of actions.
 	when  string
@@ -57,13 +56,9 @@ func (t *Text) Take(raw string) bool {
 }
 
 var (
-	headingPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^((?:[^ "]|"(?:[^"\\]|\\.)*")+)(?: \(deposed object (\w+)\))? ((?:will|must|is|has) .*)$`)
-	})
-	openingPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\S{0,3}) *(resource|data|action|ephemeral) "([^"]+)" "([^"]+)" \{(\}?)`)
-	})
-	countPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d+) to (\w+)`) })
+	headingPattern = lazy.Regexp(`^((?:[^ "]|"(?:[^"\\]|\\.)*")+)(?: \(deposed object (\w+)\))? ((?:will|must|is|has) .*)$`)
+	openingPattern = lazy.Regexp(`^(\S{0,3}) *(resource|data|action|ephemeral) "([^"]+)" "([^"]+)" \{(\}?)`)
+	countPattern   = lazy.Regexp(`(\d+) to (\w+)`)
 )
 
 // reasons gives a plan's action_reason for the words that stand for it.

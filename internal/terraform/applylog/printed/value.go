@@ -1,6 +1,7 @@
 package printed
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -150,9 +151,9 @@ func (r renderer) renderList(members []*entry, path string, changes bool) render
 	for _, e := range members {
 		if t := e.on(r.side); t != nil {
 			member := r.renderEntry(e, t, join(path, strconv.Itoa(len(values))), changes)
-			values = append(values, or(member.value, "null"))
-			unknowns = append(unknowns, or(member.unknown, "false"))
-			sensitives = append(sensitives, or(member.sensitive, "false"))
+			values = append(values, string(cmp.Or(member.value, "null")))
+			unknowns = append(unknowns, string(cmp.Or(member.unknown, "false")))
+			sensitives = append(sensitives, string(cmp.Or(member.sensitive, "false")))
 		}
 	}
 	return rendered{enclose("[", values, "]"), enclose("[", unknowns, "]"), enclose("[", sensitives, "]")}
@@ -207,13 +208,6 @@ func join(path, key string) string {
 		return key
 	}
 	return path + "." + key
-}
-
-func or(v model.Value, otherwise string) string {
-	if v == "" {
-		return otherwise
-	}
-	return string(v)
 }
 
 func add(members []string, key string, v model.Value) []string {
