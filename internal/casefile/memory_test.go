@@ -5,8 +5,11 @@ import (
 	"reflect"
 	"runtime"
 	"testing"
+	"unsafe"
 
 	"tftriage/internal/lab/bench/synthetic"
+	"tftriage/internal/model"
+	"tftriage/internal/terraform/state"
 )
 
 // BenchmarkLoad is for profiling. Package bench has the comparison with jq.
@@ -40,5 +43,22 @@ func TestALargeCaseKeepsLessThanItsFiles(t *testing.T) {
 	}
 	if want, err := ReadPlan(filepath.Join(dir, ReplanFile)); err != nil || !reflect.DeepEqual(want.Changes[:100], c.Replan.Changes[:100]) {
 		t.Errorf("copying changed the plan (%v)", err)
+	}
+}
+
+func TestLargeStatesShareWhatTheyHaveInCommon(t *testing.T) {
+	dir := t.TempDir()
+	must(t, synthetic.Case{Resources: 2_500, Touched: 20, SmallPlan: true}.Write(dir))
+	c := load(t, dir)
+	want, err := state.Parse(readFolder(t, dir)[StateFile])
+	must(t, err)
+	for i, o := range want.Objects {
+		want.Objects[i].Attrs = model.Value(o.Attrs.AppendCompact(nil))
+	}
+	if !reflect.DeepEqual(c.State, want) {
+		t.Error("copying changed more of the state than its white space")
+	}
+	if unsafe.StringData(string(c.State.Objects[0].Attrs)) != unsafe.StringData(string(c.StateAtStart.Objects[0].Attrs)) {
+		t.Error("each state has its own copy of an untouched object")
 	}
 }

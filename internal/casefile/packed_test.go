@@ -135,3 +135,13 @@ func TestAnUnopenedFileIsDamagedAndAHugeUnrelatedOneIsNotRead(t *testing.T) {
 		t.Errorf("read %d MiB, and found %v", n>>20, found)
 	}
 }
+
+func TestAHugeFileThatSuggestsEvidenceIsAGap(t *testing.T) {
+	for _, name := range []string{"errored.tfstate.age", "activity-log-2.json.7z", "retry.log.gpg"} {
+		dir := t.TempDir()
+		must(t, small.Write(dir))
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.Repeat("\x00sealed", 100)), 0o600))
+		must(t, os.Truncate(filepath.Join(dir, name), 900<<20))
+		onlyGap(t, load(t, dir), name, "not text", true)
+	}
+}

@@ -35,6 +35,9 @@ func (v Value) Text() string {
 	if v.IsNull() || v.IsCollection() {
 		return ""
 	}
+	if last := len(v) - 1; v[0] == '"' && last > 0 && v[last] == '"' && strings.IndexByte(string(v), '\\') < 0 {
+		return string(v[1:last])
+	}
 	return gjson.Parse(string(v)).String()
 }
 
@@ -67,13 +70,20 @@ func (v Value) Members(yield func(key string, member Value) bool) {
 	if !v.IsCollection() {
 		return
 	}
-	array, i := v.IsArray(), -1
-	gjson.Parse(string(v)).ForEach(func(key, member gjson.Result) bool {
-		if i++; array {
-			return yield(strconv.Itoa(i), Value(member.Raw))
+	for i, at := 0, 1; ; i++ {
+		var key string
+		member, end := v.next(at)
+		if v.IsArray() {
+			key = strconv.Itoa(i)
+		} else if key = member.Text(); member.IsString() {
+			member, end = v.next(end)
+		} else {
+			return
 		}
-		return yield(key.Str, Value(member.Raw))
-	})
+		if at = end; member == "" || !yield(key, member) {
+			return
+		}
+	}
 }
 
 // Leaves yields every string, number, boolean and null with its dotted path.

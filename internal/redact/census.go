@@ -17,7 +17,7 @@ type census struct {
 	record  func(value string, s standing)
 	// schemaKey, if set, is told each object key that no user chose.
 	schemaKey func(key string)
-	// seen, if set, spares reading an object again in each state and plan. It is worth its memory where every value matters.
+	// seen spares reading an object again in each state and plan.
 	seen map[reading]bool
 
 	// scriptErrors collects the errors that quote a script, since one of our own sentences may cite them.
@@ -155,7 +155,7 @@ func (c *census) value(v model.Value, userNamed bool) {
 	if (key == c.last || c.seen[key]) && !c.hasMarks() {
 		return
 	}
-	if c.last = key; c.seen != nil {
+	if c.last = key; key.address != "" {
 		c.seen[key] = true
 	}
 	scan(v, nil, func(t token) {

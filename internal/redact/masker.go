@@ -78,7 +78,7 @@ func (b *batch) run(m *Masker, result any) {
 			grams.add(b.known.buffer)
 		}
 	}
-	c := census{masker: m, matters: grams.mayHold, record: b.known.record}
+	c := census{masker: m, matters: grams.mayHold, record: b.known.record, seen: map[reading]bool{}}
 	c.read(m.c)
 	c.read(result)
 	c.environment(m.env)

@@ -22,11 +22,11 @@ func (c *census) text(value string, sort func() standing) {
 		return
 	}
 	if decoded, ok := fromBase64(value); ok {
-		c.text(decoded, func() standing { return onlySecret(sort()) })
+		c.decoded(decoded, onlySecret(sort()))
 		return
 	}
 	if isDocument(value) {
-		c.document(model.Value(value), sort)
+		c.document(model.Value(value), sort())
 	}
 	if password := urlPassword(value); password != "" {
 		c.note(password, declared)
@@ -43,13 +43,16 @@ func (c *census) text(value string, sort func() standing) {
 	}
 }
 
+// decoded is apart from text so that sort stays on the stack: a recursive closure would move it to the heap for every leaf.
+func (c *census) decoded(value string, s standing) { c.text(value, func() standing { return s }) }
+
 // document records the leaves of JSON that a secret string holds, as jsonencode makes it.
-func (c *census) document(v model.Value, sort func() standing) {
+func (c *census) document(v model.Value, outer standing) {
 	scan(v, nil, func(t token) {
 		if text := t.text(); !t.isKey && !t.isKeyword() {
 			// Under a name of its own, no leaf counts as the name of an object.
 			inner := token{path: append([]string{""}, t.path...), raw: t.raw}
-			c.text(text, func() standing { return min(unlisted, onlySecret(c.leaf("", inner)), onlySecret(sort())) })
+			c.text(text, func() standing { return min(unlisted, onlySecret(c.leaf("", inner)), onlySecret(outer)) })
 		}
 	})
 }

@@ -18,14 +18,10 @@ type token struct {
 
 // text returns the token's content.
 func (t token) text() string {
-	raw := string(t.raw)
-	switch {
-	case !t.raw.IsString():
-		return raw
-	case len(raw) < 2 || strings.IndexByte(raw, '\\') >= 0:
-		return t.raw.Text()
+	if !t.raw.IsString() {
+		return string(t.raw)
 	}
-	return raw[1 : len(raw)-1]
+	return t.raw.Text()
 }
 
 // with returns the token with text for its content: as it was spelled, if that is no change.
@@ -65,7 +61,10 @@ func scan(v model.Value, base []string, visit func(token)) {
 			wantKey = len(inObject) > 0 && inObject[len(inObject)-1]
 		case ':', ' ', '\n', '\r', '\t':
 		default:
-			end := tokenEnd(s, i)
+			end := model.ValueEnd(s, i)
+			if end < 0 {
+				end = len(s)
+			}
 			t := token{path: path, raw: v[i:end], start: i, isKey: wantKey}
 			if wantKey {
 				path[len(path)-1], t.path = t.text(), path[:len(path)-1]
@@ -76,25 +75,6 @@ func scan(v model.Value, base []string, visit func(token)) {
 		}
 		i++
 	}
-}
-
-func tokenEnd(s string, start int) int {
-	i := start + 1
-	if s[start] != '"' {
-		for i < len(s) && s[i] > ' ' && s[i] != ',' && s[i] != '}' && s[i] != ']' {
-			i++
-		}
-		return i
-	}
-	for ; i < len(s); i++ {
-		switch s[i] {
-		case '\\':
-			i++
-		case '"':
-			return i + 1
-		}
-	}
-	return len(s)
 }
 
 // rewrite returns v with each token replaced by what replace returns for it.

@@ -62,7 +62,7 @@ func FromExport(e *export.Export) (*Snapshot, error) {
 
 // addChange takes a row of Resource Graph's resourcechanges.
 func (s *Snapshot) addChange(body model.Value) bool {
-	if !strings.Contains(string(body), `"changeType"`) {
+	if !body.MayHaveKey("changeType") {
 		return false
 	}
 	find := func(key string) model.Value {
@@ -82,7 +82,7 @@ func (s *Snapshot) addChange(body model.Value) bool {
 
 // addDeletedVault takes a row of `az keyvault list-deleted`.
 func (s *Snapshot) addDeletedVault(body model.Value) bool {
-	if !strings.Contains(string(body), `"deletionDate"`) || body.Get("properties", "vaultId") == "" {
+	if !body.MayHaveKey("deletionDate") || body.Get("properties", "vaultId") == "" {
 		return false
 	}
 	p := body.Get("properties")

@@ -100,16 +100,18 @@ func TestJSONDropsWrappers(t *testing.T) {
 
 func TestJSONRefusesWithoutQuoting(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                                   "it is empty",
-		"hunter2":                               "holds no JSON",
-		"{\n\"list\": [\n{\"hunter2\": 1}\n":    "cut short",
-		"{\"a\": 1,\n \"b\": hunter2}":          "line 2, column 7",
-		"  \"hunter2\": [\n{\"a\": 1}\n]}":      "line 1",
-		"lost start\n{\"hunter2\": 1},\n{}\n]":  "line 2",
-		`{"hunter2": 1}` + "\n" + `{"b": 2}`:    "2 JSON documents",
-		`{"hunter2": 1}` + "\n" + `{"b":`:       "cut short",
-		strings.Repeat("[", 10_000_000):         "more than 500 deep",
-		strings.Repeat(`{"hunter2":`, 501) + "": "more than 500 deep",
+		" \n":                                  "it is empty",
+		"hunter2":                              "holds no JSON",
+		"{\n\"list\": [\n{\"hunter2\": 1}\n":   "cut short",
+		"{\"a\": 1,\n \"b\": hunter2}":         "line 2, column 7",
+		"  \"hunter2\": [\n{\"a\": 1}\n]}":     "line 1",
+		"lost start\n{\"hunter2\": 1},\n{}\n]": "line 2",
+		`{"hunter2": 1}` + "\n" + `{"b": 2}`:   "2 JSON documents",
+		`{"hunter2": 1}` + "\n" + `{"b":`:      "cut short",
+		"[" + strings.Repeat("{},", 20) + `{"a":` + strings.Repeat("[", 499) + strings.Repeat("]", 499) + "}]": "more than 500 deep",
+		"[" + strings.Repeat("{},", 20) + `{"a":tru}]`:                                                         "not valid at line 1",
+		strings.Repeat("[", 10_000_000):                                                                        "more than 500 deep",
+		strings.Repeat(`{"hunter2":`, 501) + "":                                                                "more than 500 deep",
 	} {
 		_, err := JSON([]byte(text))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") || usererr.Hint(err) == "" {

@@ -66,20 +66,9 @@ func (c *Cursor) Array(yield func() bool) {
 
 // Value reads any value, undecoded.
 func (c *Cursor) Value() model.Value {
-	first := c.peek()
-	start, end := c.at, -1
-	switch first {
-	case '{', '[':
-		end = collectionEnd(c.text, start)
-	case '"':
-		end = stringEnd(c.text, start)
-	case 0, ',', ':', '}', ']':
-	default:
-		end = len(c.text)
-		if n := strings.IndexAny(c.text[start:], ",}] \t\r\n"); n >= 0 {
-			end = start + n
-		}
-	}
+	c.peek()
+	start := c.at
+	end := model.ValueEnd(c.text, start)
 	if end < 0 {
 		c.fail("a whole value")
 		return ""
@@ -91,14 +80,9 @@ func (c *Cursor) Value() model.Value {
 // Text reads a string; null gives "".
 func (c *Cursor) Text() string {
 	v := c.Value()
-	switch {
-	case v.IsNull():
-		return ""
-	case !v.IsString():
+	if !v.IsNull() && !v.IsString() {
 		c.fail("a string")
 		return ""
-	case strings.IndexByte(string(v), '\\') < 0:
-		return string(v[1 : len(v)-1])
 	}
 	return v.Text()
 }
@@ -165,42 +149,4 @@ func (c *Cursor) fail(expected string) {
 		c.err = fmt.Errorf("expected %s near byte %d", expected, c.at)
 	}
 	c.at = len(c.text)
-}
-
-// stringEnd returns the offset past the string that opens at s[open], or -1.
-func stringEnd(s string, open int) int {
-	for i := open + 1; ; i++ {
-		n := strings.IndexByte(s[i:], '"')
-		if n < 0 {
-			return -1
-		}
-		i += n
-		slashes := 0
-		for s[i-1-slashes] == '\\' {
-			slashes++
-		}
-		if slashes%2 == 0 {
-			return i + 1
-		}
-	}
-}
-
-// collectionEnd returns the offset past the object or array that opens at s[open], or -1.
-func collectionEnd(s string, open int) int {
-	depth := 0
-	for i := open; i < len(s); i++ {
-		switch s[i] {
-		case '"':
-			if i = stringEnd(s, i) - 1; i < 0 {
-				return -1
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return -1
 }

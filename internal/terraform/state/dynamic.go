@@ -14,7 +14,7 @@ const deepestDynamic = 8
 // an attribute of dynamic type, such as azapi's body, as {"value": …, "type": …}.
 // Attributes with no such value are returned as they are, without a copy.
 func untyped(v model.Value, depth int) model.Value {
-	if depth > deepestDynamic || !v.IsCollection() || !strings.Contains(string(v), `"value"`) || !strings.Contains(string(v), `"type"`) {
+	if depth > deepestDynamic || !v.IsCollection() || !v.MayHaveKey("value") || !v.MayHaveKey("type") {
 		return v
 	}
 	var keys []string
