@@ -20,7 +20,7 @@ func ReadPlan(path string) (*model.Plan, error) {
 	data, err := readPath(path)
 	var p *model.Plan
 	if err == nil {
-		p, err = parsePlan(data)
+		p, err = ParsePlan(data)
 	}
 	if err != nil {
 		return nil, unreadablePlan(path, err)
@@ -33,7 +33,8 @@ func unreadablePlan(path string, err error) error {
 	return usererr.New(hint, "cannot read the plan %s: %w", path, err)
 }
 
-func parsePlan(data []byte) (*model.Plan, error) {
+// ParsePlan is ReadPlan for a plan's content.
+func ParsePlan(data []byte) (*model.Plan, error) {
 	c := content{kind: kindPlan}
 	if applylog.IsZip(data) {
 		err := c.parseSavedPlan(data)
@@ -81,6 +82,21 @@ func RawState(dir string, c *model.Case) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
 	return []byte(doc), nil
+}
+
+// RefreshedState returns the state as the fresh plan's refresh left it, or nil. Only a plan
+// that collect made counts, since a person may have made theirs with -refresh=false.
+func RefreshedState(dir string, c *model.Case) []byte {
+	name, ok := Find(c, RoleReplan)
+	if !ok || !inRound(name) {
+		return nil
+	}
+	saved, err := readFile(os.DirFS(dir), name)
+	if err != nil {
+		return nil
+	}
+	state, _ := plan.RefreshedState(saved) // a plan's JSON has none
+	return state
 }
 
 // link is for a plan read on its own. The links only add detail, so a configuration that does not parse costs nothing else.

@@ -38,7 +38,7 @@ func (s *Store) AddStatement(statement model.Statement) error {
 func (s *Store) AddApproval(statement model.Statement, planFile string) error {
 	data, err := readPath(planFile)
 	if err == nil {
-		_, err = parsePlan(data)
+		_, err = ParsePlan(data)
 	}
 	if err != nil {
 		return unreadablePlan(planFile, err)
@@ -101,7 +101,7 @@ func parseRecord(text string) (*record, error) {
 	case err != nil || r.Statement == nil && r.Rehearsal == nil && r.Check == nil && r.Verification == nil && r.ApplyIn == "":
 		return nil, errors.New("it is not a record that tftriage wrote")
 	case r.Plan != nil:
-		r.approved, err = parsePlan(r.Plan)
+		r.approved, err = ParsePlan(r.Plan)
 	}
 	return &r, err
 }

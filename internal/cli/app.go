@@ -24,6 +24,9 @@ type App struct {
 	Env     []string
 	Now     func() time.Time
 	Version string
+
+	// lineToErase is true while the terminal shows a line of progress that the next note overwrites.
+	lineToErase bool
 }
 
 func (a *App) getenv(key string) string { return environ.Env(a.Env).Get(key) }
@@ -74,5 +77,9 @@ func (a *App) printJSON(result any) error {
 
 // notef writes one line of progress or warning to standard error.
 func (a *App) notef(format string, args ...any) {
+	if a.lineToErase {
+		a.lineToErase = false
+		fmt.Fprint(a.Err, "\x1b[K")
+	}
 	fmt.Fprintln(a.Err, text.Line(fmt.Sprintf(format, args...)))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -155,14 +156,17 @@ func (a *App) printLiveProgress(p collect.Progress) {
 
 func (a *App) printProgress(p collect.Progress) {
 	mark := map[collect.Phase]string{collect.Done: "✓", collect.Failed: "✗", collect.Skipped: "–"}[p.Phase]
-	if p.Phase == collect.Running && (p.Source == model.SourceReplan || p.Source == model.SourceReverse) {
+	switch _, live := terminal(a.Err); {
+	case p.Elapsed > 0:
+		mark, p.Detail = "·", fmt.Sprintf("%s (%s)", cmp.Or(p.Detail, "still running"), p.Elapsed.Truncate(time.Second))
+		if live {
+			// The next line overwrites this one.
+			fmt.Fprintf(a.Err, "  · %-15s %s\x1b[K\r", p.Source, text.Line(p.Detail))
+			a.lineToErase = true
+			return
+		}
+	case p.Phase == collect.Running && (p.Source == model.SourceReplan || p.Source == model.SourceReverse):
 		mark, p.Detail = "·", "planning in a scratch copy; --quick skips this"
-	}
-	if _, live := terminal(a.Err); live && p.Phase == collect.Running && p.Detail != "" && mark == "" {
-		// The next line overwrites this one.
-		fmt.Fprintf(a.Err, "  · %-15s %s\x1b[K\r", p.Source, text.Line(p.Detail))
-	} else if live && mark != "" {
-		fmt.Fprint(a.Err, "\x1b[K")
 	}
 	if mark != "" {
 		a.notef("  %s %-15s %s", mark, p.Source, p.Detail)

@@ -38,11 +38,13 @@ func (s *Setup) baseSpec() (scratch.Spec, error) {
 	}, nil
 }
 
-// Scratch returns a copy of the configuration that ran, on the snapshot in the setup's case. The caller closes it.
-func (s *Setup) Scratch(ctx context.Context) (*scratch.Copy, error) {
-	state, err := s.storedState()
-	if err != nil {
-		return nil, err
+// Scratch returns a copy of the configuration that ran, on the given state or, if
+// that is nil, on the snapshot in the setup's case. The caller closes it.
+func (s *Setup) Scratch(ctx context.Context, state []byte) (_ *scratch.Copy, err error) {
+	if state == nil {
+		if state, err = s.storedState(); err != nil {
+			return nil, err
+		}
 	}
 	return s.openCopy(ctx, state, s.commit, func(...string) []string { return nil })
 }

@@ -61,13 +61,14 @@ func (p *planner) open(ctx context.Context) error {
 	return err
 }
 
-// drainsQuota reports whether one refresh uses up the reads that Azure allows
-// at once. A second, which finds the same drift, would then double the wait.
-func (p *planner) drainsQuota() bool {
+// DrainsQuota reports whether one refresh of a state uses up the reads that Azure
+// allows at once. A second, which finds the same drift, would then double the wait.
+func DrainsQuota(state *model.State) bool {
 	const readBurst = 250
-	state := p.sofar().State
 	return state != nil && len(state.Objects) > readBurst
 }
+
+func (p *planner) drainsQuota() bool { return DrainsQuota(p.sofar().State) }
 
 func (p *planner) forward(ctx context.Context) {
 	if !p.asked(model.SourceReplan) {

@@ -3,12 +3,9 @@ package collect
 import (
 	"context"
 	"slices"
-	"sync"
-	"time"
 
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/azure/inventory"
-	"tftriage/internal/base/text"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
@@ -19,7 +16,7 @@ const maxPasses = 12
 
 // question asks until the answers raise no new question, and stores them.
 func (a *azureCollector) question(ctx context.Context) {
-	stop := a.showProgress()
+	a.update(func() { a.reads = &a.objects.sent })
 	scope := newScope(a.sofar())
 	a.locateRun(ctx, a.resolve(scope))
 	for range maxPasses {
@@ -39,7 +36,7 @@ func (a *azureCollector) question(ctx context.Context) {
 	a.resolve(scope)
 	a.investigate(ctx, scope)
 	a.resolve(scope)
-	stop()
+	a.update(func() { a.reads = nil })
 	a.storeAnswers()
 }
 
@@ -62,26 +59,6 @@ func (a *azureCollector) investigate(ctx context.Context, scope *scope) {
 	a.activity.lookFurther(ctx, a.withUnexplainedChildren(scope, orphans), true)
 	a.traceAttempts(ctx, scope, orphans)
 	a.lookups.nameCallers(ctx, a.callersInQuestion(orphans))
-}
-
-// showProgress reports the number of reads every second, until the function that it returns is called.
-func (a *azureCollector) showProgress() (stop func()) {
-	done := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		for tick := time.Tick(time.Second); !a.failedOnce[model.SourceReality]; {
-			select {
-			case <-done:
-				return
-			case <-tick:
-				a.report(Running, text.Count(int(a.objects.sent.Load()), "read")+" so far", model.SourceReality)
-			}
-		}
-	})
-	return func() {
-		close(done)
-		running.Wait()
-	}
 }
 
 // resolve works out which objects are meant, from all the answers so far.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tftriage/internal/base/usererr"
@@ -29,6 +30,8 @@ type round struct {
 	collection model.Collection
 	// known is the evidence so far, from which the next questions follow.
 	known model.Case
+	// reads counts the reads of Azure's objects. It is nil while none are being made.
+	reads *atomic.Int64
 	// storeErr is the first failure to write to the case.
 	storeErr error
 }
@@ -76,6 +79,7 @@ func Run(ctx context.Context, s *Setup, only []model.Source, notify func(Progres
 }
 
 func (r *round) collect(ctx context.Context) {
+	defer r.showProgress()()
 	azure := &azureCollector{round: r}
 	defer azure.close()
 	backend := &stateSource{round: r}

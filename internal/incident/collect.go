@@ -6,10 +6,10 @@ import (
 
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
-	"tftriage/internal/terraform/scratch"
 )
 
-// Gather finds what there is of the run, says so in masked lines, and collects it.
+// Gather finds what there is of the run, says so in masked lines, and collects it. While the
+// plans run, it also says what the other evidence shows. Calls of say and notify never overlap.
 func Gather(ctx context.Context, options collect.Options, say func(line string), notify func(collect.Progress)) (*Incident, error) {
 	setup, err := collect.Detect(ctx, options)
 	if err != nil {
@@ -25,7 +25,12 @@ func Gather(ctx context.Context, options collect.Options, say func(line string),
 	for _, note := range setup.Notes {
 		say("Note: " + note)
 	}
-	return Collect(ctx, setup, nil, notify)
+	if setup.Options.Quick {
+		return Collect(ctx, setup, nil, notify)
+	}
+	early := &earlyAnswer{env: options.Env, say: say, notify: notify, phases: map[model.Source]collect.Phase{}}
+	defer early.working.Wait()
+	return Collect(ctx, setup, nil, early.advance)
 }
 
 // Collect fills a new case, or adds a round to the setup's, and opens it. With
@@ -51,16 +56,6 @@ func (in *Incident) SetupWith(ctx context.Context, options collect.Options) (*co
 	}
 	options.CaseDir = in.Path
 	return collect.Detect(ctx, options)
-}
-
-// Scratch returns a private copy of the configuration that ran, on this case's
-// state snapshot and with the approved plan's variables. The caller closes it.
-func (in *Incident) Scratch(ctx context.Context, options collect.Options) (*scratch.Copy, error) {
-	setup, err := in.SetupWith(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	return setup.Scratch(ctx)
 }
 
 // repeatRun gives a collection that reads no log or plan the run's backend settings and variables.

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/casefile"
 	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/collect"
 	"tftriage/internal/model"
@@ -21,6 +23,9 @@ import (
 
 // rehearsalFile is named so as not to replace a file of the stack's own.
 const rehearsalFile = "tftriage-rehearsal.tf"
+
+// refreshLasts is how long a rehearsal may rely on the fresh plan's refresh. An older verdict gets a warning too.
+const refreshLasts = 15 * time.Minute
 
 // CanRehearse reports whether there is an import to rehearse.
 func (in *Incident) CanRehearse() bool { return len(in.candidates()) > 0 }
@@ -50,7 +55,15 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	if err != nil {
 		return nil, err
 	}
-	stack, err := in.Scratch(ctx, options)
+	setup, err := in.SetupWith(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	var refreshed []byte
+	if reusesRefresh(in.evidence, now) {
+		refreshed = casefile.RefreshedState(in.Path, in.evidence)
+	}
+	stack, err := setup.Scratch(ctx, refreshed)
 	if err != nil {
 		return nil, err
 	}
@@ -63,9 +76,10 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	planCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	r := model.Rehearsal{At: now.UTC(), State: in.evidence.State.Stamp}
-	text, err := stack.Plan(planCtx, scratch.PlanOptions{})
-	if err == nil {
-		r.Plan, err = plan.ParseJSON(string(text))
+	if refreshed != nil {
+		r.Plan, err = in.planOnRefreshed(planCtx, stack)
+	} else {
+		r.Plan, err = parseShown(stack.Plan(planCtx, scratch.PlanOptions{}))
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -84,6 +98,44 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	}
 	shown := &model.Rehearsal{At: r.At, State: r.State, Imports: r.Imports, Error: r.Error}
 	return redact.Result(redact.For(in.evidence).WithEnv(options.Env), shown), in.Reload()
+}
+
+// reusesRefresh reports whether a rehearsal may start from the fresh plan's refresh, and so read only
+// what it imports. That pays only in a large stack. The refresh must be recent and whole, and the
+// plan must not have moved, imported or forgotten anything, since its state already shows that.
+func reusesRefresh(c *model.Case, now time.Time) bool {
+	p := c.Replan
+	if !collect.DrainsQuota(c.State) || p == nil || p.Saved == nil || p.Saved.Stamp != c.State.Stamp || now.Sub(p.Timestamp).Abs() > refreshLasts {
+		return false
+	}
+	return !p.Errored && !p.Partial && !p.Mode().Partial() && !p.Saved.Destroy && len(p.NotUnderstood) == 0 &&
+		!slices.ContainsFunc(p.Changes, func(ch model.Change) bool { return ch.MovedFrom != "" || ch.Importing || ch.Action.Forgets() })
+}
+
+// planOnRefreshed plans the whole stack in a copy whose state is the one that the fresh plan refreshed.
+func (in *Incident) planOnRefreshed(ctx context.Context, stack *scratch.Copy) (*model.Plan, error) {
+	saved, err := stack.SavedPlan(ctx, scratch.PlanOptions{NoRefresh: true})
+	if err != nil {
+		return nil, err
+	}
+	p, err := casefile.ParsePlan(saved)
+	// A difference is judged by its sensitive marks, and older versions add the schema's marks only to the JSON.
+	if err != nil || slices.ContainsFunc(p.Changes, func(ch model.Change) bool { return ch.Importing && ch.Action != model.NoOp }) {
+		if p, err = parseShown(stack.Show(ctx, saved)); err != nil {
+			return nil, err
+		}
+	} else {
+		p.Saved.Backend = model.Backend{} // it is the scratch copy's
+	}
+	p.Drift = in.evidence.Replan.Drift
+	return p, nil
+}
+
+func parseShown(text []byte, err error) (*model.Plan, error) {
+	if err != nil {
+		return nil, err
+	}
+	return plan.ParseJSON(string(text))
 }
 
 // addImports writes the import blocks, and the ignore_changes that some imports need, into a scratch copy.

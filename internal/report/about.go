@@ -110,3 +110,11 @@ func UsedFiles(d *model.Diagnosis) []string {
 	slices.Sort(rest)
 	return slices.Concat(slices.Compact(given), slices.Compact(rest))
 }
+
+// SoFar says what a diagnosis shows while its plans are still running. It never says that a rerun is safe.
+func SoFar(d *model.Diagnosis) string {
+	if d.Verdict == model.VerdictRerun && len(d.Needs) == 0 || d.SafeToRerun || d.Progress == model.Recovered {
+		return "A rerun may finish the job. Wait for the fresh plan."
+	}
+	return strings.TrimLeft(strings.TrimPrefix(d.Headline, d.Answer), ".:, ")
+}

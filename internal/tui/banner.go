@@ -22,8 +22,7 @@ func (s *session) answer() (badge string, paint ink, rest string) {
 	case s.collect.busy():
 		rest = "Still collecting: " + s.collect.tally() + "."
 		if d != nil && !d.SafeToRerun && s.collect.onlyPlansLeft() {
-			_, soFar := splitHeadline(d)
-			rest += " So far: " + soFar
+			rest += " So far: " + report.SoFar(d)
 		}
 		return "DO NOT RETRY YET", s.th.warnBadge, rest
 	case d == nil:

@@ -52,13 +52,8 @@ type collectPane struct {
 
 func (p *collectPane) busy() bool { return p.running || p.settling }
 
-// onlyPlansLeft reports whether the state and Azure have been read. Until then, a verdict would only say that they are
-// missing.
 func (p *collectPane) onlyPlansLeft() bool {
-	return len(p.round) > 0 && !slices.ContainsFunc(p.round, func(source model.Source) bool {
-		plan := source == model.SourceRefresh || source == model.SourceReplan || source == model.SourceReverse
-		return p.live[source].Phase < collect.Done && !plan && source != model.SourceHealth
-	})
+	return collect.OnlyPlansLeft(p.round, func(source model.Source) collect.Phase { return p.live[source].Phase })
 }
 
 func (p *collectPane) tally() string {

@@ -84,6 +84,15 @@ func readSaved(data []byte) (*model.Plan, fs.FS, error) {
 	return p, files, nil
 }
 
+// RefreshedState returns the state inside a saved plan: the stored state, as that plan's refresh left it.
+func RefreshedState(saved []byte) ([]byte, error) {
+	a, err := openArchive(saved)
+	if err != nil {
+		return nil, err
+	}
+	return a.read("tfstate")
+}
+
 // archive holds the entries of a saved plan by name.
 type archive map[string]*zip.File
 

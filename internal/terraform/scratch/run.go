@@ -18,6 +18,8 @@ import (
 // PlanOptions chooses the kind of plan.
 type PlanOptions struct {
 	RefreshOnly bool
+	// NoRefresh takes the state as it is. Imports and data sources are still read.
+	NoRefresh bool
 	// Mode repeats the run's flags. A refresh-only plan takes only -target and -exclude from it.
 	Mode model.Mode
 }
@@ -47,6 +49,9 @@ func (c *Copy) SavedPlan(ctx context.Context, options PlanOptions) ([]byte, erro
 	if options.RefreshOnly {
 		args = append(args, "-refresh-only")
 		options.Mode.Destroy, options.Mode.Replaces = false, nil
+	}
+	if options.NoRefresh {
+		args = append(args, "-refresh=false")
 	}
 	if _, err := c.run(ctx, append(args, options.Mode.Flags()...)...); err != nil {
 		return nil, c.remote.explain(err)
