@@ -40,9 +40,9 @@ sweep: tools
 	go run ./internal/lab/cmd/sweep $(ARGS)
 
 bench: tools
+	go test -run '^$$' -bench PeakMemory -benchtime 1x -timeout 60m ./internal/incident/explain -log-mb $(or $(LOG_MB),50)
+	go test -run '^$$' -bench KeyPress -benchtime 200x ./internal/tui
 	go test -tags e2e -run '^$$' -bench . -benchtime 1x -timeout 60m -v ./internal/lab/bench
-	go test -run '^$$' -bench PeakMemory -benchtime 1x -timeout 60m ./internal/incident/explain
-	go test -run '^$$' -bench KeyPress ./internal/tui
 
 screenshot: build
 	go run ./internal/lab/gen/screenshot -o docs/img/session.svg -wait 'Do this next' -columns 104 -rows 32 -- bin/tftriage demo

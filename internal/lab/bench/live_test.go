@@ -3,21 +3,23 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
-	"net/http"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
+
 	"tftriage/internal/lab/rig"
 	"tftriage/internal/lab/standin"
+	"tftriage/internal/model"
 )
 
 const (
 	liveResources = 1000
 	liveTouched   = 50
+	liveOrphans   = 10
 	liveGroups    = 5
 	liveLatency   = 50 * time.Millisecond
 )
@@ -31,110 +33,110 @@ resource "azurerm_network_security_group" "app" {
 }
 `
 
-// manualProcedure is the Terraform half of the procedure by hand. Its look-ups
-// in Azure, and all the reading, are counted as taking no time.
-var manualProcedure = []string{
-	"terraform state pull",
-	"terraform show -json tfplan",
-	"terraform plan -refresh-only -lock=false -out=../refresh && terraform show -json ../refresh",
-	"terraform plan -lock=false -out=../replan && terraform show -json ../replan",
-}
+// restOfProcedure is, with a refresh-only plan, the Terraform half of the procedure
+// by hand. Its look-ups in Azure, and all the reading, are counted as taking no time.
+const restOfProcedure = `terraform show -json ../refresh && terraform state pull && terraform show -json tfplan &&
+terraform plan -lock=false -out=../replan && terraform show -json ../replan`
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
-// BenchmarkLive compares diagnose with the manual procedure on a real failed
-// apply, with the same latency and read quota on both sides.
+// BenchmarkLive compares diagnose and a rehearsal with Terraform's plans, on a real failed
+// apply. Both sides have the same latency, and each starts with a full read quota of its own.
 func BenchmarkLive(b *testing.B) {
-	s := failedStack(b)
-	for b.Loop() {
-		quick, requests := quickDiagnose(b, s)
-		refresh := timed(b, s, 0, func() rig.Result { return s.Terraform("plan", "-refresh-only", "-lock=false") })
-		full := timed(b, s, 11, func() rig.Result { return s.Tftriage("diagnose", "--plan", rig.PlanFile) })
-		manual := timed(b, s, 0, func() rig.Result { return s.Shell(strings.Join(manualProcedure, " && ")) })
-
-		// The rest of the estate shares the stack's groups, and was deployed earlier.
-		s.Lab.SetConditions(standin.Conditions{})
-		world := s.Lab.Snapshot()
-		s.Lab.Advance(-48 * time.Hour)
-		for i := range 9 * liveResources {
-			id := fmt.Sprintf("%s/providers/Microsoft.Network/networkSecurityGroups/other-%d", standin.GroupID(fmt.Sprint("rg-", i%liveGroups)), i)
-			check(b, s.Lab.Put(standin.OtherTeam, id, `{"location":"westeurope"}`))
-		}
-		s.Lab.Advance(48 * time.Hour)
-		_, largeRequests := quickDiagnose(b, s)
-		check(b, s.Lab.Restore(world))
-
-		b.ReportMetric(refresh.Seconds()/quick.Seconds(), "refresh-only/quick")
-		b.ReportMetric(manual.Seconds()/full.Seconds(), "manual/full")
-		b.ReportMetric(float64(requests), "requests")
-		b.ReportMetric(float64(largeRequests), "requests@10x-estate")
-		b.Logf("diagnose --quick %.2fs, plan -refresh-only %.1fs, diagnose %.1fs, manual procedure %.1fs",
-			quick.Seconds(), refresh.Seconds(), full.Seconds(), manual.Seconds())
+	s := failedStack(b, liveResources, liveTouched, liveOrphans)
+	s.Lab.SetConditions(standin.Conditions{Latency: liveLatency, Quotas: true})
+	seconds := func(r rig.Result) float64 {
+		check(b, r.Err())
+		return r.End.Sub(r.Start).Seconds()
 	}
-	b.ReportMetric(0, "ns/op")
+	for b.Loop() {
+		diagnosis := watch(b, s, importVerdict, "diagnose")
+		rehearsed := s.Tftriage("imports", "last", "--rehearse")
+		rehearsal := seconds(rehearsed)
+		if diagnosis.provisional == 0 || strings.Count(rehearsed.Stderr, ": clean") != liveOrphans {
+			b.Fatalf("want a provisional line, and %d clean imports:\n%s\n%s", liveOrphans, diagnosis.output, rehearsed.Stderr)
+		}
+		refresh := seconds(s.Terraform("plan", "-refresh-only", "-lock=false", "-out=../refresh"))
+		manual := refresh + seconds(s.Shell(restOfProcedure))
+
+		ratio(b, "plan/provisional-line", refresh, diagnosis.provisional, "s", "at least 20")
+		ratio(b, "verdict/plan", diagnosis.total, refresh, "s", "")
+		ratio(b, "verdict+rehearsal/plan", diagnosis.total+rehearsal, refresh, "s", "at most 1.1")
+		ratio(b, "by-hand/verdict", manual, diagnosis.total, "s", "")
+		ratio(b, "live:longest-silence/2s", diagnosis.silence, 2, "s", "at most 1")
+	}
 }
 
-// failedStack deploys most of a stack, and then fails the apply that adds the rest, leaving some unrecorded.
-func failedStack(b *testing.B) *rig.Stack {
-	l, err := standin.Start()
-	check(b, err)
-	b.Cleanup(l.Close)
-	product, err := rig.BuildProduct(b.TempDir())
-	check(b, err)
-	s, err := rig.NewStack(l, b.TempDir(), rig.Spec{Product: product, Env: []string{"GOGC=100"}})
-	check(b, err)
-	b.Cleanup(s.Close)
+// failedStack has most of its resources deployed. The apply that adds the rest has failed, and left some unrecorded.
+func failedStack(b testing.TB, resources, touched, orphans int) *rig.Stack {
+	s := newStack(b, rig.Spec{Files: map[string]string{"main.tf": fmt.Sprintf(liveStack, 1, liveGroups)}})
 	for i := range liveGroups {
-		check(b, l.Put(standin.Platform, standin.GroupID(fmt.Sprint("rg-", i)), `{"location":"westeurope"}`))
+		check(b, s.Lab.Put(standin.Platform, standin.GroupID(fmt.Sprint("rg-", i)), `{"location":"westeurope"}`))
 	}
-	check(b, s.Write("main.tf", fmt.Sprintf(liveStack, liveResources-liveTouched, liveGroups)))
 	check(b, s.Init())
-	check(b, s.Baseline("-parallelism=100"))
-	check(b, s.Write("main.tf", fmt.Sprintf(liveStack, liveResources, liveGroups)))
+	check(b, s.Baseline())
+	copyResource(b, s, resources-touched)
+	check(b, s.Write("main.tf", fmt.Sprintf(liveStack, resources, liveGroups)))
 	check(b, s.Plan("-refresh=false"))
-	shown := s.Terraform("show", "-json", rig.PlanFile)
-	check(b, shown.Err())
-	check(b, s.Write("plan.json", shown.Stdout))
 	var faults []standin.Fault
-	for i := liveResources - liveTouched; i < liveResources; i += 5 {
+	for i := resources - touched; i < resources; i += touched / orphans {
 		faults = append(faults, standin.Fault{Kind: standin.FailPoll, Match: fmt.Sprint("/nsg-", i)})
 	}
-	_, err = s.Apply(faults...)
+	_, err := s.ApplyWith([]string{"-no-color", fmt.Sprint("-parallelism=", touched)}, faults...)
 	check(b, err)
-	l.Lift()
+	s.Lab.Lift()
 	return s
 }
 
-// timed runs a command with a full quota, and checks how it ends.
-func timed(b *testing.B, s *rig.Stack, exit int, run func() rig.Result) time.Duration {
-	s.Lab.SetConditions(standin.Conditions{Latency: liveLatency, Quotas: true})
-	time.Sleep(11 * time.Second) // 250 reads come back at 25 a second
-	r := run()
-	if r.Exit != exit || strings.Contains(r.Stderr, "✗") {
-		b.Fatalf("%s ended with %d:\n%s", r.Command, r.Exit, r.Output[max(len(r.Output)-4000, 0):])
+// copyResource makes the one deployed resource into n, in Azure and in the state, which is far quicker than an apply.
+func copyResource(b testing.TB, s *rig.Stack, n int) {
+	var state struct {
+		Version   int                      `json:"version"`
+		Terraform string                   `json:"terraform_version"`
+		Serial    int                      `json:"serial"`
+		Lineage   string                   `json:"lineage"`
+		Resources []map[string]model.Value `json:"resources"`
 	}
-	return r.End.Sub(r.Start)
+	check(b, json.Unmarshal(s.State().Data, &state))
+	first := string(state.Resources[0]["instances"].Get("0"))
+	instances, ids := []string{first}, []string{}
+	for i := 1; i < n; i++ {
+		instance := strings.NewReplacer("nsg-0", fmt.Sprint("nsg-", i), "rg-0", fmt.Sprint("rg-", i%liveGroups),
+			`"index_key": 0`, fmt.Sprint(`"index_key": `, i)).Replace(first)
+		instances, ids = append(instances, instance), append(ids, model.Value(instance).At("attributes.id").Text())
+	}
+	state.Resources[0]["instances"] = model.Value("[" + strings.Join(instances, ",") + "]")
+	data, err := json.MarshalIndent(state, "", "  ")
+	check(b, err)
+	s.Lab.EditBlob(s.BlobName(), func(blob *standin.Blob) { blob.Data = data })
+	check(b, s.Lab.PutAll(standin.Pipeline, "5b0c9a3e-7f21-4d68-a1c4-2e9d6f8b3a70", `{"location":"westeurope"}`, ids...))
+	s.Lab.Age(48 * time.Hour)
 }
 
-// quickDiagnose returns the median time of diagnose --quick given only the plan's JSON, and its requests.
-func quickDiagnose(b *testing.B, s *rig.Stack) (median time.Duration, requests int) {
-	const runs = 3
-	check(b, os.Rename(s.Path(rig.PlanFile), s.Outside(rig.PlanFile)))
-	defer func() { check(b, os.Rename(s.Outside(rig.PlanFile), s.Path(rig.PlanFile))) }()
-	before := len(s.Lab.Requests(standin.Responder))
-	var times []time.Duration
-	for range runs {
-		times = append(times, timed(b, s, 11, func() rig.Result { return s.Tftriage("diagnose", "--quick", "--plan", "plan.json") }))
+// watched is what a person saw of a command. The times are in seconds.
+type watched struct {
+	output string
+	// provisional is when the provisional line came, or 0. silence is the longest wait for any output.
+	total, provisional, silence float64
+}
+
+// watch runs tftriage on a terminal, and checks that it read every source.
+func watch(b *testing.B, s *rig.Stack, exit int, args ...string) (w watched) {
+	cmd := s.Command(standin.Responder, s.Product, args...)
+	start := time.Now()
+	tty, err := pty.Start(cmd)
+	check(b, err)
+	defer tty.Close()
+	for chunk := make([]byte, 1<<16); err == nil; { // a terminal's output ends with an error
+		var n int
+		n, err = tty.Read(chunk)
+		now := time.Since(start).Seconds()
+		w.output, w.total, w.silence = w.output+string(chunk[:n]), now, max(w.silence, now-w.total)
+		if w.provisional == 0 && strings.Contains(w.output, "Provisional: ") {
+			w.provisional = now
+		}
 	}
-	sent := s.Lab.Requests(standin.Responder)[before:]
-	if i := slices.IndexFunc(sent, func(r standin.Request) bool { return r.Status == http.StatusTooManyRequests }); i >= 0 {
-		b.Errorf("diagnose --quick went past a quota: %s", sent[i])
+	_ = cmd.Wait() // the exit code says it all
+	if progress, _, _ := strings.Cut(w.output, "DO NOT RETRY. "); cmd.ProcessState.ExitCode() != exit || strings.Contains(progress, "  ✗ ") {
+		b.Fatalf("%s: %s, want %d:\n%s", cmd, cmd.ProcessState, exit, w.output)
 	}
-	slices.Sort(times)
-	return times[runs/2], len(sent) / runs
+	return w
 }

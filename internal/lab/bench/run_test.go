@@ -27,20 +27,13 @@ resource "terraform_data" "slow" {
 
 // BenchmarkRunOverhead compares a 60-second apply under `tftriage run` with the same apply on its own.
 func BenchmarkRunOverhead(b *testing.B) {
-	l, err := standin.Start()
-	check(b, err)
-	b.Cleanup(l.Close)
-	product, err := rig.BuildProduct(b.TempDir())
-	check(b, err)
-	s, err := rig.NewStack(l, b.TempDir(), rig.Spec{
-		Product: product, Env: []string{"GOGC=100", "CI=true", "TFTRIAGE_PASSPHRASE=for the benchmark"},
+	s := newStack(b, rig.Spec{
+		Env:   []string{"CI=true", "TFTRIAGE_PASSPHRASE=for the benchmark"},
 		Files: map[string]string{"main.tf": fmt.Sprintf(slowStack, 0), "versions.tf": "terraform {\n" + rig.AzureBackend("app.tfstate") + "}\n"},
 	})
-	check(b, err)
-	b.Cleanup(s.Close)
 	check(b, s.Init())
 	check(b, s.Baseline())
-	l.SetConditions(standin.Conditions{Latency: liveLatency})
+	s.Lab.SetConditions(standin.Conditions{Latency: liveLatency})
 
 	round := 0
 	seconds := func(wrapper string) float64 {
@@ -53,8 +46,6 @@ func BenchmarkRunOverhead(b *testing.B) {
 	}
 	for b.Loop() {
 		alone, wrapped := seconds(""), seconds("tftriage run --strict --evidence ../evidence --")
-		b.ReportMetric(wrapped/alone, "run/alone")
-		b.Logf("the apply took %.2fs alone, and %.2fs under run", alone, wrapped)
+		ratio(b, "under-run/alone", wrapped, alone, "s", "under 1.02")
 	}
-	b.ReportMetric(0, "ns/op")
 }

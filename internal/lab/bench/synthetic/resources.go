@@ -61,12 +61,15 @@ func (r resource) attributes(exists bool) string {
 }
 
 // list writes the first n resources in the order of their addresses, with commas between them.
+// It leaves out those whose item is empty.
 func list(w *bufio.Writer, n int, item func(resource) string) {
 	separator := ""
 	for i := range kinds {
 		for r := resource(i); r < resource(n); r += resource(len(kinds)) {
-			fmt.Fprint(w, separator, item(r))
-			separator = ","
+			if text := item(r); text != "" {
+				fmt.Fprint(w, separator, text)
+				separator = ","
+			}
 		}
 	}
 }

@@ -34,6 +34,8 @@ func stamp(sinceStart time.Duration) string { return Start().Add(sinceStart).For
 type Case struct {
 	// Resources is how many the stack declares, and Touched how many of them the run creates.
 	Resources, Touched int
+	// SmallPlan leaves only one plan: the approved plan's JSON, with no word of the untouched resources.
+	SmallPlan bool
 }
 
 // Write fills dir as a person would by hand, under the usual names. The files
@@ -55,6 +57,11 @@ func (c Case) Write(dir string) error {
 		"resources.json":             c.inventory,
 		"refresh.json":               plan{c, after, 30 * time.Minute, true}.json,
 		"replan.json":                plan{c, after, 31 * time.Minute, false}.json,
+	}
+	if c.SmallPlan {
+		for _, name := range []string{"tfplan", "refresh.json", "replan.json"} {
+			delete(files, name)
+		}
 	}
 	if err := os.MkdirAll(filepath.Join(dir, "config"), 0o700); err != nil {
 		return err

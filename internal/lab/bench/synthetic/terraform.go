@@ -49,10 +49,16 @@ func header(r resource) string {
 }
 
 func (p plan) value(r resource) string {
+	if p.SmallPlan && p.has(r) {
+		return ""
+	}
 	return fmt.Sprintf(`{%s,"schema_version":0,"values":%s,"sensitive_values":{"tags":{}}}`, header(r), r.attributes(p.has(r)))
 }
 
 func (p plan) change(r resource) string {
+	if p.SmallPlan && p.has(r) {
+		return ""
+	}
 	if p.has(r) {
 		return fmt.Sprintf(`{%s,"change":{"actions":["no-op"],"before":%s,"after":%[2]s,"after_unknown":{},`+
 			`"before_sensitive":{"tags":{}},"after_sensitive":{"tags":{}}}}`, header(r), r.attributes(true))
