@@ -116,6 +116,9 @@ func (j *Journal) record(last bool) error {
 	parts, written := j.unread(j.recorded)
 	before := j.recorded
 	for i, part := range parts {
+		if part.Size() == 0 {
+			continue // as in nearly every call, which should then cost no buffer
+		}
 		for lines := bufio.NewReader(part); ; {
 			line, err := lines.ReadString('\n')
 			if line == "" || err != nil && !last {
@@ -140,8 +143,10 @@ func (j *Journal) echoTo(out, errs io.Writer) func(bool) {
 	return func(bool) {
 		parts, _ := j.unread(copied)
 		for i, w := range []io.Writer{out, errs} {
-			_, _ = io.Copy(w, parts[i]) // the reader may be gone, and the command must go on
-			copied[i] += parts[i].Size()
+			if size := parts[i].Size(); size > 0 {
+				_, _ = io.Copy(w, parts[i]) // the reader may be gone, and the command must go on
+				copied[i] += size
+			}
 		}
 	}
 }

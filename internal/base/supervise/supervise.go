@@ -16,7 +16,7 @@ import (
 )
 
 // pollEvery is how often the command's output files are read.
-const pollEvery = 20 * time.Millisecond
+const pollEvery = 50 * time.Millisecond
 
 // Command is a program to run.
 type Command struct {
