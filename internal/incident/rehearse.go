@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"tftriage/internal/base/environ"
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/catalog/importgen"
@@ -55,13 +56,17 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	if err != nil {
 		return nil, err
 	}
-	setup, err := in.SetupWith(ctx, options)
-	if err != nil {
-		return nil, err
-	}
 	var refreshed []byte
 	if reusesRefresh(in.evidence, now) {
 		refreshed = casefile.RefreshedState(in.Path, in.evidence)
+	}
+	if env := environ.Env(options.Env); refreshed != nil && env.Get("GOGC") == "" {
+		// Such a plan waits only for the processor, and Terraform spends a sixth of it collecting garbage.
+		options.Env = env.With("GOGC=300")
+	}
+	setup, err := in.SetupWith(ctx, options)
+	if err != nil {
+		return nil, err
 	}
 	stack, err := setup.Scratch(ctx, refreshed)
 	if err != nil {
