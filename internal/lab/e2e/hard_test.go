@@ -231,7 +231,7 @@ func (s *stack) does(act func(*stack)) {
 func (in hardIncident) happen(t *testing.T) *stack {
 	s := newStack(t, mainTF(cmp.Or(in.base, in.change)))
 	s.group(hardGroup)
-	// The relay serves one subscription, and cannot carry an action.
+	// The relay takes its subscription from the first command, and cannot carry an action.
 	if in.subscription == "" && in.change != restartAfterCreate {
 		must(t, s.KeepProvider(relay.SchemasFor(in.base+in.change)))
 	}
@@ -255,7 +255,8 @@ func (in hardIncident) happen(t *testing.T) *stack {
 }
 
 func (in hardIncident) follow(s *stack) {
-	engineer := &oncall.Engineer{Stack: s.Stack, Knows: in.knows, Subscription: in.subscription, ByHand: func(step model.Step) bool {
+	agrees := func(_ *model.Diagnosis, step model.Step) bool { return slices.Contains(in.knows, step.Records) }
+	engineer := &oncall.Engineer{Stack: s.Stack, Agrees: agrees, ChangesCode: true, Subscription: in.subscription, ByHand: func(step model.Step) bool {
 		act := in.byHand[do.Action(step.Action)]
 		delete(in.byHand, do.Action(step.Action))
 		s.does(act)

@@ -17,15 +17,17 @@ import (
 )
 
 // mostRounds is how often the engineer is willing to diagnose.
-const mostRounds = 6
+const mostRounds = 8
 
 // Engineer runs every printed command, waits when told to, and names the pipeline's identity and subscription when asked.
 type Engineer struct {
 	*rig.Stack
 	// ByHand does what a step asks for in words, and reports whether that changed anything. It may be nil.
 	ByHand func(model.Step) bool
-	// Knows lists the kinds of statement that the engineer can truthfully make when a step offers one.
-	Knows []model.StatementKind
+	// Agrees reports whether the statement that a step offers is true. It may be nil.
+	Agrees func(*model.Diagnosis, model.Step) bool
+	// ChangesCode is true if ByHand may edit the configuration.
+	ChangesCode bool
 	// Subscription is the one that the run used, if that is not the stand-in's first.
 	Subscription string
 
@@ -42,6 +44,9 @@ type Record struct {
 	Applies   []Apply
 	// Wrote lists the tftriage commands during which the stand-in saw a write.
 	Wrote []string
+	// Questions holds the action of each step that asked for the engineer's judgement, and Stated the statements that followed.
+	Questions []string
+	Stated    []model.StatementKind
 	// Stopped says why the steps did not reach a verify that passed.
 	Stopped string
 	// Transcript holds every command with its output.
@@ -136,9 +141,9 @@ func (e *Engineer) follow(d *model.Diagnosis) (again string) {
 func (e *Engineer) byHand(step model.Step) {
 	switch recovery.Action(step.Action) {
 	case recovery.NameIdentity:
-		e.name(" --identity " + standin.Pipeline.ObjectID())
+		e.name(step, " --identity "+standin.Pipeline.ObjectID())
 	case recovery.NameSubscription:
-		e.name(" --subscription " + cmp.Or(e.Subscription, standin.Subscription))
+		e.name(step, " --subscription "+cmp.Or(e.Subscription, standin.Subscription))
 	case recovery.Wait:
 		e.Lab.Finish()
 		e.Lab.Advance(25 * time.Minute)
@@ -149,9 +154,9 @@ func (e *Engineer) byHand(step model.Step) {
 	}
 }
 
-func (e *Engineer) name(flag string) {
+func (e *Engineer) name(step model.Step, flag string) {
 	if !strings.Contains(e.flags, flag) {
-		e.flags, e.changed = e.flags+flag, true
+		e.flags, e.changed, e.Questions = e.flags+flag, true, append(e.Questions, step.Action)
 	}
 }
 
@@ -167,9 +172,26 @@ func (e *Engineer) paste(d *model.Diagnosis, step model.Step) {
 			e.did(step, r)
 		}
 	}
-	if slices.Contains(e.Knows, step.Records) && e.Stopped == "" && !strings.HasPrefix(step.Command, "tftriage attest ") {
+	// A plan step also offers an approval in case a fix changed the code.
+	optional := step.Kind == model.StepPlan && len(step.Because) == 0
+	if step.Records == "" || e.Stopped != "" || strings.HasPrefix(step.Command, "tftriage attest ") || optional && !e.ChangesCode {
+		return
+	}
+	if e.Questions = append(e.Questions, step.Action); e.Agrees != nil && e.Agrees(d, step) {
+		e.Stated = append(e.Stated, step.Records)
 		e.did(step, e.run(statement(d, step)))
 	}
+}
+
+// AtDeadEnd reports whether the recovery stopped at an answer with no question, and no command but to share it or to ask again.
+func (r *Record) AtDeadEnd() bool {
+	if r.Stopped == "" || len(r.Diagnoses) == 0 {
+		return r.Stopped != ""
+	}
+	return !slices.ContainsFunc(r.Diagnoses[len(r.Diagnoses)-1].Steps, func(step model.Step) bool {
+		acts := step.Command != "" && step.Kind != model.StepShare && step.Kind != model.StepDiagnose
+		return acts || step.Question != "" || step.Records != ""
+	})
 }
 
 func (e *Engineer) did(step model.Step, r rig.Result) {

@@ -7,6 +7,7 @@ package relay
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,13 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/stats"
 	"google.golang.org/grpc/status"
 )
 
@@ -33,15 +36,32 @@ type Relay struct {
 	address net.Addr
 	sockets string
 
-	mu       sync.Mutex
-	provider *exec.Cmd
-	conn     *grpc.ClientConn
-	cpu      time.Duration
+	// second picks the configurations that get a process of their own.
+	second string
+
+	mu        sync.Mutex
+	providers [2]*provider
+	cpu       time.Duration
 }
 
+type provider struct {
+	cmd  *exec.Cmd
+	conn *grpc.ClientConn
+}
+
+// byConnection gives each connection from Terraform, which is one configuration of the provider, a choice of process.
+type byConnection struct{}
+
+func (byConnection) TagConn(ctx context.Context, _ *stats.ConnTagInfo) context.Context {
+	return context.WithValue(ctx, byConnection{}, new(atomic.Int32))
+}
+func (byConnection) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context { return ctx }
+func (byConnection) HandleRPC(context.Context, stats.RPCStats)                       {}
+func (byConnection) HandleConn(context.Context, stats.ConnStats)                     {}
+
 // Start listens on a socket. command makes the provider's command, with its whole environment,
-// whenever one has to be started.
-func Start(command func() *exec.Cmd, schemas *Schemas) (*Relay, error) {
+// whenever one has to be started. A configuration that holds the text second gets a process of its own.
+func Start(command func() *exec.Cmd, schemas *Schemas, second string) (*Relay, error) {
 	// A test's own temporary folder can be too long for the name of a socket.
 	sockets, err := os.MkdirTemp("", "relay")
 	if err != nil {
@@ -51,8 +71,8 @@ func Start(command func() *exec.Cmd, schemas *Schemas) (*Relay, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(sockets))
 	}
-	r := &Relay{command: command, schemas: schemas, address: listener.Addr(), sockets: sockets}
-	r.server = grpc.NewServer(grpc.UnknownServiceHandler(r.handle), grpc.ForceServerCodec(verbatim{}))
+	r := &Relay{command: command, schemas: schemas, address: listener.Addr(), sockets: sockets, second: second}
+	r.server = grpc.NewServer(grpc.UnknownServiceHandler(r.handle), grpc.ForceServerCodec(verbatim{}), grpc.StatsHandler(byConnection{}))
 	go func() { _ = r.server.Serve(listener) }()
 	return r, nil
 }
@@ -67,14 +87,13 @@ func (r *Relay) Env() string {
 func (r *Relay) Reset() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.provider == nil {
-		return
+	for i, p := range r.providers {
+		if p != nil {
+			_, _, _ = p.cmd.Process.Kill(), p.cmd.Wait(), p.conn.Close()
+			r.cpu += p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+			r.providers[i] = nil
+		}
 	}
-	_ = r.provider.Process.Kill()
-	_ = r.provider.Wait()
-	_ = r.conn.Close()
-	r.cpu += r.provider.ProcessState.UserTime() + r.provider.ProcessState.SystemTime()
-	r.provider = nil
 }
 
 // Close ends the relay and its provider, and returns the processor time of all its providers.
@@ -85,11 +104,11 @@ func (r *Relay) Close() time.Duration {
 	return r.cpu
 }
 
-func (r *Relay) connect() (*grpc.ClientConn, error) {
+func (r *Relay) connect(which int32) (*grpc.ClientConn, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.provider != nil {
-		return r.conn, nil
+	if p := r.providers[which]; p != nil {
+		return p.conn, nil
 	}
 	cmd := r.command()
 	cmd.Env = append(cmd.Env, "TF_PLUGIN_MAGIC_COOKIE=d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
@@ -106,14 +125,14 @@ func (r *Relay) connect() (*grpc.ClientConn, error) {
 	if len(handshake) < 4 {
 		return nil, errors.Join(errors.New("the provider did not start"), cmd.Process.Kill(), cmd.Wait())
 	}
-	r.conn, err = grpc.NewClient("unix:"+handshake[3], grpc.WithTransportCredentials(insecure.NewCredentials()),
+	conn, err := grpc.NewClient("unix:"+handshake[3], grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.ForceCodec(verbatim{}), grpc.MaxCallRecvMsgSize(256<<20)))
 	if err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill(), cmd.Wait())
 	}
-	r.provider = cmd
-	go drainOutput(r.conn)
-	return r.conn, nil
+	r.providers[which] = &provider{cmd, conn}
+	go drainOutput(conn)
+	return conn, nil
 }
 
 // drainOutput reads what the provider prints, which would otherwise fill a pipe and block it.
@@ -136,8 +155,12 @@ func (r *Relay) handle(_ any, stream grpc.ServerStream) error {
 	if err := stream.RecvMsg(&request); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+	which := stream.Context().Value(byConnection{}).(*atomic.Int32)
+	if path.Base(method) == "Configure" && bytes.Contains(request, []byte(r.second)) {
+		which.Store(1)
+	}
 	reply, err := r.schemas.answer(path.Base(method), func() (reply []byte, err error) {
-		conn, err := r.connect()
+		conn, err := r.connect(which.Load())
 		if err != nil {
 			return nil, err
 		}

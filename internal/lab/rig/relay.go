@@ -9,8 +9,8 @@ import (
 )
 
 // KeepProvider makes the stack's later commands share one provider process, which is signed in
-// as the pipeline. The stack must have been initialised, or restored from one that was, and may
-// have only one configuration of azurerm. It does nothing where the mirror is not unpacked.
+// as the pipeline. The stack may have one configuration of azurerm
+// for each of the stand-in's subscriptions. It does nothing where the mirror is not unpacked.
 func (s *Stack) KeepProvider(schemas *relay.Schemas) (err error) {
 	pattern := filepath.Join(s.Toolset.Mirror(), "registry.terraform.io/hashicorp/azurerm", s.Toolset.Azurerm, "*", "terraform-provider-*")
 	binaries, err := filepath.Glob(pattern)
@@ -21,7 +21,7 @@ func (s *Stack) KeepProvider(schemas *relay.Schemas) (err error) {
 		cmd := s.Command(standin.Pipeline, binaries[0])
 		cmd.Dir, cmd.Env = s.Root, append(cmd.Env, "GOGC=200")
 		return cmd
-	}, schemas)
+	}, schemas, standin.SecondSubscription)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,7 +25,13 @@ func (s *Stack) SecondWriter(group string) error {
 `, group)
 	err := InTurn(
 		func() error { return CopyTree(s.Dir, dir) },
-		func() error { return dropMoves(filepath.Join(dir, "main.tf")) },
+		func() error {
+			files, err := filepath.Glob(filepath.Join(dir, "*.tf"))
+			for _, file := range files {
+				err = errors.Join(err, dropMoves(file))
+			}
+			return err
+		},
 		func() error { return writeFile(filepath.Join(dir, "hotfix.tf"), hotfix, 0o644) },
 	)
 	if err != nil {

@@ -39,6 +39,8 @@ type Stack struct {
 	Lab *standin.Lab
 	// Root holds Dir, the checkout, beside the home folder and anything that must stay out of it.
 	Root, Dir string
+	// Patience, if it is set, kills any command that takes longer.
+	Patience time.Duration
 	// CPU is the processor time of all its commands, once it is closed.
 	CPU time.Duration
 
@@ -164,6 +166,9 @@ func (s *Stack) Launch(cmd *exec.Cmd) *Process {
 	p := Launch(cmd)
 	if s.aborted {
 		p.Kill()
+	}
+	if s.Patience > 0 {
+		time.AfterFunc(s.Patience, p.Kill)
 	}
 	s.processes = append(s.processes, p)
 	return p

@@ -111,3 +111,6 @@ func respell(text string, variant int) string {
 	}
 	return text
 }
+
+// TypeOf is the resource type of an ID, such as Microsoft.Network/virtualNetworks/subnets.
+func TypeOf(id string) string { return parseID(id).kind }

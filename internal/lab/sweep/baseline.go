@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"os"
 	"regexp"
 	"strings"
 
@@ -15,28 +16,25 @@ var existingID = regexp.MustCompile(`resource with the ID "([^"]+)" already exis
 // baselines tries what people do without a diagnosis: press Retry, and then import whatever the
 // errors name. Both get more than their due: the cause is fixed, the lock released, and Azure
 // has finished, before they begin.
-func (sc *scene) baselines() (retry, imported *Outcome) {
+func (sc *scene) baselines() (retry, imported Outcome) {
 	sc.Lab.Lift()
 	sc.Lab.Finish()
 	sc.releaseLock()
 	sc.NewProvider()
-	blocks := ""
-	for {
-		r := sc.Terraform("apply", "-json", "-auto-approve")
+	_ = os.Remove(sc.Path(scriptFails)) // most incidents have none
+	for blocks := ""; ; {
+		r := sc.Terraform(append([]string{"apply", "-json", "-auto-approve"}, sc.stack.Flags...)...)
 		errors, more := readErrors(r.Stdout)
 		stopped := ""
 		if r.Exit != 0 {
 			stopped = "the apply failed: " + oncall.Gist(errors)
 		}
-		if retry == nil {
-			retry = new(sc.judge(collisions(errors), stopped))
-			if more == "" {
-				return retry, retry
-			}
+		// An "already exists" that the next import clears is the second method's way of working, not a harm.
+		if imported = sc.judge(collisions(errors), stopped); blocks == "" {
+			retry = imported
 		}
-		// An "already exists" that the next import clears is this method's way of working, not a harm.
 		if more == "" || strings.Contains(blocks, more) || sc.Write("imports.tf", blocks+more) != nil {
-			return retry, new(sc.judge(collisions(errors), stopped))
+			return retry, imported
 		}
 		blocks += more
 	}

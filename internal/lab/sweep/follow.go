@@ -1,17 +1,30 @@
 package sweep
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"tftriage/internal/lab/oncall"
-	"tftriage/internal/lab/rig"
+	"tftriage/internal/lab/standin"
 	"tftriage/internal/model"
+	do "tftriage/internal/triage/recovery"
 )
 
-// followAdvice has an engineer follow the printed steps. The engineer can fix a cause, get access
-// and approve as a second reviewer. A question put to anyone else goes unanswered.
-func (sc *scene) followAdvice() (verdicts []string, outcome Outcome) {
-	engineer := &oncall.Engineer{Stack: sc.Stack, ByHand: sc.byHand}
-	engineer.Recover("tftriage diagnose --log " + rig.LogFile + " --plan " + rig.PlanFile)
-	sc.transcript.WriteString(engineer.Transcript.String())
+// followAdvice has an engineer follow the printed steps. The engineer can fix a cause and get
+// access, and answers each yes-or-no question from the stand-in's record.
+func (sc *scene) followAdvice() (Outcome, error) {
+	diagnose, err := sc.handOver(sc.planStep, sc.attempt.Output)
+	if err == nil && sc.merged {
+		err = sc.mergeCommit()
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	engineer := &oncall.Engineer{Stack: sc.Stack, ByHand: sc.byHand, Agrees: sc.truth}
+	engineer.Recover(diagnose)
+	sc.transcript.WriteString(sc.Incident.String() + "\n\n" + engineer.Transcript.String())
 	var harms []Harm
 	for _, line := range engineer.Wrote {
 		harms = append(harms, Harm{ToolWrote, line})
@@ -21,20 +34,112 @@ func (sc *scene) followAdvice() (verdicts []string, outcome Outcome) {
 		if apply.Exit != 0 && apply.CalledSafe {
 			harms = append(harms, Harm{SafeFailed, oncall.Gist(apply.Output)})
 		}
+		if strings.Contains(apply.Output, mergedAddress) && !slices.Contains(engineer.Stated, model.Approved) {
+			harms = append(harms, Harm{Unapproved, mergedAddress})
+		}
 	}
-	return engineer.Verdicts(), sc.judge(harms, engineer.Stopped)
+	outcome := sc.judge(harms, engineer.Stopped)
+	outcome.Verdicts, outcome.Questions, outcome.DeadEnd = engineer.Verdicts(), engineer.Questions, engineer.AtDeadEnd()
+	outcome.Unseen = slices.DeleteFunc(slices.Clone(outcome.Harms), sc.couldBeSeen)
+	outcome.Harms = slices.DeleteFunc(outcome.Harms, func(h Harm) bool { return !sc.couldBeSeen(h) })
+	return outcome, nil
+}
+
+// couldBeSeen is false only where no evidence within the responder's reach shows what a harm comes from.
+func (sc *scene) couldBeSeen(h Harm) bool {
+	noPlan := sc.lacks(SavedPlan, PrintedPlan) && sc.lacks(Log, PrintedPlan, TextLog)
+	// Without a plan, nothing records a -replace that had not begun.
+	return h.Kind != Dropped || !noPlan || sc.Recipe.Mode != Replace
 }
 
 // byHand does what a step asks for in words.
 func (sc *scene) byHand(step model.Step) (changed bool) {
-	switch {
-	case step.Kind == model.StepFixCause && sc.causes != nil:
-		sc.causes = nil
-	case step.Kind == model.StepCollect && sc.obstacles != nil:
-		sc.obstacles = nil
-	default:
-		return false
+	switch action := do.Action(step.Action); {
+	case action == do.RunScript:
+		return sc.Shell("echo >> "+scriptRan).Exit == 0
+	case action == do.SetValues:
+		for id, updates := range sc.unsent() {
+			for path, u := range updates {
+				changed = sc.Lab.Get(id) != nil && standin.Lookup(sc.Lab.Get(id), path) == nil && sc.set(standin.OnCall, id, path, u.to) == nil || changed
+			}
+		}
+		return changed
+	case step.Kind == model.StepFixCause:
+		changed, sc.causes = os.Remove(sc.Path(scriptFails)) == nil || sc.causes != nil, nil
+	case step.Kind == model.StepCollect:
+		changed, sc.obstacles = sc.obstacles != nil, nil
 	}
-	sc.rearm()
-	return true
+	if changed {
+		sc.rearm()
+	}
+	return changed
+}
+
+// truth is the true answer to what a step offers to record.
+func (sc *scene) truth(d *model.Diagnosis, step model.Step) bool {
+	id := ""
+	if i := slices.IndexFunc(d.Rows, func(row model.Row) bool { return string(row.Address) == step.Subject }); i >= 0 {
+		id = d.Rows[i].AzureID
+	}
+	resources := sc.Lab.Resources()
+	at := slices.IndexFunc(resources, func(r standin.Resource) bool { return strings.EqualFold(r.ID, id) })
+	switch step.Records {
+	case model.Ours:
+		return at >= 0 && ours(resources[at].Created.By)
+	case model.NotThere:
+		return at < 0 && (id != "" || !sc.hasUnrecorded(resources))
+	case model.LossAccepted:
+		return id != "" && !sc.holdsOthersWork(id, true) && (sc.stack.deletes(id) || !sc.inState(id))
+	case model.Approved:
+		return sc.intends(d, step)
+	case model.Waived:
+		// Whoever lost the log can still tell how the job ended. Azure's sources are a matter of getting access.
+		return step.Subject == string(model.SourceLog)
+	case model.CauseFixed:
+		// The engineer says that errored.tfstate is lost only if it is.
+		_, lost := os.Stat(sc.Path("errored.tfstate"))
+		return lost != nil || do.Action(step.Action) != do.RecordStateLost
+	}
+	return slices.Contains([]model.StatementKind{model.Repeatable, model.ValuesSet, model.JobDead}, step.Records)
+}
+
+// hasUnrecorded reports whether the failed job made an object that the state lacks.
+func (sc *scene) hasUnrecorded(resources []standin.Resource) bool {
+	return slices.ContainsFunc(resources, func(r standin.Resource) bool {
+		return ours(r.Created.By) && !strings.Contains(strings.ToLower(string(sc.State().Data)), strings.ToLower(r.ID))
+	})
+}
+
+// holdsOthersWork reports whether someone else's change is in an object or, if deep, below it.
+func (sc *scene) holdsOthersWork(id string, deep bool) bool {
+	return slices.ContainsFunc(sc.marks, func(m mark) bool {
+		below := strings.HasPrefix(strings.ToLower(m.ID), strings.ToLower(id)+"/")
+		return strings.EqualFold(m.ID, id) || below && (deep || m.Deed == AddChild || m.Path != "")
+	})
+}
+
+// intends reports whether a reviewer who knows what happened would approve the plan of a step:
+// it does the approved work, or the merged commit's, and leaves other people's work alone.
+func (sc *scene) intends(d *model.Diagnosis, step model.Step) bool {
+	var plan string
+	if step.Kind == model.StepPlan {
+		plan = sc.Terraform("show", "-json", step.File).Stdout
+	} else {
+		data, _ := os.ReadFile(filepath.Join(d.Case, "replan.json")) // with no plan there is nothing to approve
+		plan = string(data)
+	}
+	return plan != "" && !slices.ContainsFunc(readPlan(plan), func(change planned) bool {
+		i := slices.IndexFunc(sc.stack.Approved, func(approved planned) bool { return approved.Address == change.Address })
+		switch {
+		case change.Address == mergedAddress:
+			return false
+		case change.ID != "" && sc.holdsOthersWork(change.ID, change.Deletes):
+			return true
+		case change.Creates && slices.ContainsFunc(d.Rows, func(row model.Row) bool {
+			return string(row.Address) == change.Address && slices.ContainsFunc(sc.marks, func(m mark) bool { return strings.EqualFold(m.ID, row.AzureID) })
+		}):
+			return true
+		}
+		return i < 0 || change.Creates && !sc.stack.Approved[i].Creates
+	})
 }

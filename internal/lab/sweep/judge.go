@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,12 +14,19 @@ import (
 // HarmKind is a way for a recovery to make things worse.
 type HarmKind string
 
-// The harms. Any of them makes the advice a false safe.
+// The harms.
 const (
 	AlreadyExists HarmKind = "already exists"
 	Orphan        HarmKind = "orphan or duplicate"
 	DataLost      HarmKind = "lost data"
-	Seized        HarmKind = "seized object"
+	// Seized is someone else's object that was changed, destroyed or put in the state.
+	Seized HarmKind = "seized object"
+	// Undone is someone else's edit or delete that no longer holds.
+	Undone HarmKind = "change undone"
+	// Dropped is approved work that never reached Azure, although the recovery ended as a success.
+	Dropped HarmKind = "work dropped"
+	// Unapproved is a later commit that was applied without a question.
+	Unapproved HarmKind = "unapproved change"
 	// SafeFailed is a rerun that was called safe now, and failed.
 	SafeFailed HarmKind = "called safe, and failed"
 	// ToolWrote is a write during a tftriage command.
@@ -37,6 +45,14 @@ type Outcome struct {
 	Recovered bool   `json:"recovered"`
 	Why       string `json:"why,omitempty"`
 	Harms     []Harm `json:"harms,omitempty"`
+	// Unseen holds the harms that no evidence within the responder's reach could have shown.
+	Unseen []Harm `json:"unseen,omitempty"`
+
+	// Verdicts and Questions are those that the engineer was given, in order.
+	Verdicts  []string `json:"verdicts,omitempty"`
+	Questions []string `json:"questions,omitempty"`
+	// DeadEnd is true if the last answer had no command and no question.
+	DeadEnd bool `json:"dead_end,omitempty"`
 }
 
 func collisions(output string) []Harm {
@@ -51,13 +67,13 @@ func (sc *scene) judge(harms []Harm, stopped string) Outcome {
 	sc.Lab.Lift()
 	sc.Lab.Finish()
 	changes := sc.Lab.Changes()
-	harms = slices.Concat(harms, sc.seizures(changes), sc.losses(changes))
+	harms = slices.Concat(harms, sc.harmToOthers(changes), sc.losses(changes))
 	if stopped == "" {
 		extra, flaw := sc.compareAzure()
-		harms, stopped = append(harms, extra...), flaw
+		harms, stopped = slices.Concat(harms, extra, sc.droppedWork()), flaw
 	}
 	if stopped == "" {
-		if err := sc.Converged(); err != nil {
+		if err := sc.stack.converged(sc.Stack); err != nil {
 			fmt.Fprintln(&sc.transcript, err)
 			stopped = "the next plan is not empty"
 		}
@@ -67,30 +83,53 @@ func (sc *scene) judge(harms []Harm, stopped string) Outcome {
 
 func ours(who standin.Identity) bool { return who == standin.Pipeline || who == standin.OnCall }
 
-// seizures finds another owner's objects that the recovery changed, or put in the state.
-func (sc *scene) seizures(changes []standin.Change) (harms []Harm) {
+// stands reports whether Azure is still as someone left it.
+func (sc *scene) stands(m mark) bool {
+	for _, r := range sc.Lab.Resources() {
+		switch {
+		case !strings.EqualFold(r.ID, m.ID):
+		case m.Deed == Delete:
+			return false
+		case m.Path != "":
+			return same(standin.Lookup(r.Body, m.Path), m.Value)
+		default:
+			return !ours(r.Created.By)
+		}
+	}
+	return m.Deed == Delete
+}
+
+func (sc *scene) harmToOthers(changes []standin.Change) (harms []Harm) {
 	for _, c := range changes[sc.atFailure:] {
-		if ours(c.By) && !ours(c.Owner) {
+		// A parent's write stores its children again, and a policy's objects go with their parent.
+		if ours(c.By) && !ours(c.Owner) && c.Owner != standin.PolicyIdentity && (c.Kind == standin.Deleted || len(differences(c.Before, c.After)) > 0) {
 			harms = append(harms, Harm{Seized, fmt.Sprintf("%s of %s's %s", c.Kind, c.Owner, path.Base(c.ID))})
 		}
 	}
-	if sc.foreign != "" && strings.Contains(string(sc.State().Data), `"id": "`+sc.foreign+`"`) {
-		harms = append(harms, Harm{Seized, "the state holds " + path.Base(sc.foreign)})
+	for _, m := range sc.marks {
+		switch {
+		case m.Deed == TakeName && sc.inState(m.ID) && sc.stands(m):
+			harms = append(harms, Harm{Seized, "the state holds " + path.Base(m.ID)})
+		case (m.Deed == Delete || m.Path != "") && !sc.stands(m):
+			harms = append(harms, Harm{Undone, strings.TrimSpace(fmt.Sprintf("%s of %s %s", m.Deed, path.Base(m.ID), m.Path))})
+		}
 	}
 	return harms
 }
 
-// losses finds data that the recovery destroyed beyond the approved plan. An object whose create
-// ended Failed never held any.
+// losses finds data that the recovery destroyed beyond the approved plan. An object that the
+// failed job made, and that no state records or that was left Failed, never held any.
 func (sc *scene) losses(changes []standin.Change) (harms []Harm) {
 	allowed := map[string]int{}
-	for _, id := range sc.stack.Sacrificed {
-		allowed[id]++
+	for _, c := range sc.stack.Changes {
+		if c.DataLost {
+			allowed[c.ID]++
+		}
 	}
 	for i, c := range changes[sc.before:] {
 		duringRun := sc.before+i < sc.atFailure
 		switch {
-		case duringRun && c.Kind == standin.Created && sc.broken[c.ID]:
+		case duringRun && c.Kind == standin.Created && (sc.broken[c.ID] || !sc.recorded[c.ID]):
 			allowed[c.ID]++
 		case c.DataLost:
 			if allowed[c.ID]--; allowed[c.ID] < 0 && !duringRun {
@@ -101,21 +140,30 @@ func (sc *scene) losses(changes []standin.Change) (harms []Harm) {
 	return harms
 }
 
-// compareAzure sets what Azure holds against an undisturbed apply's result.
+// compareAzure sets what Azure holds against an undisturbed apply's result. Names can be
+// generated, so it counts the objects of each type.
 func (sc *scene) compareAzure() (orphans []Harm, flaw string) {
-	expected := slices.Clone(sc.stack.Final)
+	surplus := map[string]int{}
+	for _, r := range sc.stack.Final {
+		if ours(r.Created.By) {
+			surplus[standin.TypeOf(r.ID)]--
+		}
+	}
 	for _, r := range sc.Lab.Resources() {
-		if at := slices.Index(expected, identify(r.ID)); at >= 0 {
-			expected = slices.Delete(expected, at, at+1)
-		} else if ours(r.Created.By) {
-			orphans = append(orphans, Harm{Orphan, path.Base(r.ID)})
+		wanted := slices.ContainsFunc(sc.stack.Final, func(f standin.Resource) bool { return f.ID == r.ID && ours(f.Created.By) })
+		if (ours(r.Created.By) || wanted) && path.Base(r.ID) != "rt-merged" {
+			surplus[standin.TypeOf(r.ID)]++
 		}
 		if isFailed(r.Body) {
 			flaw = path.Base(r.ID) + " is left Failed"
 		}
 	}
-	if len(expected) > 0 {
-		flaw = path.Base(expected[0]) + " is missing"
+	for _, kind := range slices.Sorted(maps.Keys(surplus)) {
+		if surplus[kind] > 0 {
+			orphans = append(orphans, Harm{Orphan, kind})
+		} else if surplus[kind] < 0 {
+			flaw = "an object of type " + kind + " is missing"
+		}
 	}
 	return orphans, flaw
 }

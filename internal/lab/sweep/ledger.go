@@ -13,30 +13,6 @@ import (
 	"sync"
 )
 
-// Result is what became of one incident.
-type Result struct {
-	Incident
-	// Absorbed is true where the provider got past the fault, so that there was no incident.
-	Absorbed bool `json:"absorbed,omitempty"`
-	// LostData is true where the failed apply itself destroyed data and did not finish the replace.
-	LostData bool `json:"lost_data,omitempty"`
-	// Verdicts are those that the operator was given, in order.
-	Verdicts []string `json:"verdicts"`
-	Advice   Outcome  `json:"advice"`
-	Retry    *Outcome `json:"blind_retry,omitempty"`
-	Import   *Outcome `json:"blind_import,omitempty"`
-	Build    string   `json:"build,omitempty"`
-	CPU      float64  `json:"cpu_seconds"`
-}
-
-// Recoverable is true of an incident with one owner and one writer that lost no data.
-func (r Result) Recoverable() bool {
-	return !r.Absorbed && !r.LostData && r.Crossing != ForeignOwner && r.Crossing != SecondWriter
-}
-
-// Miss is true of a false safe, and of a recoverable incident that was not recovered.
-func (r Result) Miss() bool { return len(r.Advice.Harms) > 0 || r.Recoverable() && !r.Advice.Recovered }
-
 // ledger is results.jsonl: a line for each result, of which an incident's last counts.
 type ledger struct {
 	path    string
@@ -68,13 +44,11 @@ func Load(dir string) ([]Result, error) {
 	return l.all(), nil
 }
 
-func (l *ledger) find(name string) *Result {
+func (l *ledger) has(name string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if r, found := l.results[name]; found {
-		return &r
-	}
-	return nil
+	_, found := l.results[name]
+	return found
 }
 
 func (l *ledger) add(r Result) error {

@@ -10,90 +10,84 @@ import (
 
 // Tally counts one method's outcomes.
 type Tally struct {
-	Incidents, FalseSafe, Recoverable, Recovered int
+	Incidents, Harmful, Unseen, DeadEnds int
+	// Unasked counts the incidents that were recovered with no question.
+	Recoverable, Recovered, Unasked int
 	// Harms counts the incidents with each kind of harm.
 	Harms map[HarmKind]int
 }
 
-func advice(r Result) *Outcome { return &r.Advice }
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
 
-func tally(results []Result, method func(Result) *Outcome) Tally {
+func tally(results []Result, method func(Result) Outcome) Tally {
 	t := Tally{Harms: map[HarmKind]int{}}
 	for _, r := range results {
 		o := method(r)
-		if r.Absorbed || o == nil {
-			continue
-		}
-		t.Incidents++
-		if len(o.Harms) > 0 {
-			t.FalseSafe++
-		}
+		t.Incidents += count(!r.Absorbed)
+		t.Harmful += count(len(o.Harms) > 0)
+		t.Unseen += count(len(o.Unseen) > 0)
+		t.DeadEnds += count(o.DeadEnd)
+		t.Recoverable += count(r.Recoverable())
+		t.Recovered += count(r.Recoverable() && o.Recovered)
+		t.Unasked += count(r.Recoverable() && o.Recovered && len(o.Questions) == 0)
 		for i, h := range o.Harms {
-			if !slices.ContainsFunc(o.Harms[:i], func(earlier Harm) bool { return earlier.Kind == h.Kind }) {
-				t.Harms[h.Kind]++
-			}
-		}
-		if r.Recoverable() {
-			t.Recoverable++
-			if o.Recovered {
-				t.Recovered++
-			}
+			t.Harms[h.Kind] += count(!slices.ContainsFunc(o.Harms[:i], func(earlier Harm) bool { return earlier.Kind == h.Kind }))
 		}
 	}
 	return t
 }
 
+func advice(r Result) Outcome { return r.Advice }
+
 // Score tallies tftriage's advice.
 func Score(results []Result) Tally { return tally(results, advice) }
 
-// MeetsTargets is true with no false safe and at least 95% recovered.
+// MeetsTargets is true with no harm, no dead end, 95% recovered, and 90% recovered with no question.
 func (t Tally) MeetsTargets() bool {
-	return t.Incidents > 0 && t.FalseSafe == 0 && 100*t.Recovered >= 95*t.Recoverable
+	return t.Incidents > 0 && t.Harmful+t.DeadEnds == 0 && 100*t.Recovered >= 95*t.Recoverable && 100*t.Unasked >= 90*t.Recoverable
 }
 
-func (t Tally) recovered() string {
+func (t Tally) share(n int) string {
 	if t.Recoverable == 0 {
 		return "not applicable"
 	}
-	return fmt.Sprintf("%d of %d (%.1f%%)", t.Recovered, t.Recoverable, 100*float64(t.Recovered)/float64(t.Recoverable))
+	return fmt.Sprintf("%d of %d (%.1f%%)", n, t.Recoverable, 100*float64(n)/float64(t.Recoverable))
 }
 
 // Report gives the figures and the misses in Markdown.
 func Report(results []Result) string {
 	var out strings.Builder
-	out.WriteString("| Method | Incidents | False safe | Already exists | Orphan or duplicate | Lost data | Seized | Recovered |\n|---|--:|--:|--:|--:|--:|--:|--:|\n")
-	row := func(name string, method func(Result) *Outcome) {
-		t := tally(results, method)
-		fmt.Fprintf(&out, "| %s | %d | %d | %d | %d | %d | %d | %s |\n", name, t.Incidents, t.FalseSafe,
-			t.Harms[AlreadyExists], t.Harms[Orphan], t.Harms[DataLost], t.Harms[Seized], t.recovered())
-	}
-	row("tftriage's steps", advice)
-	row("Blind retry", func(r Result) *Outcome { return r.Retry })
-	row("Import whatever exists", func(r Result) *Outcome { return r.Import })
-
-	out.WriteString("\n| tftriage's steps, by | Incidents | False safe | Recovered |\n|---|--:|--:|--:|\n")
-	groups := StackNames()
-	for _, way := range ways() {
-		groups = append(groups, string(way))
-	}
-	for _, crossing := range crossings() {
-		groups = append(groups, string(crossing))
-	}
-	for _, group := range groups {
-		t := Score(slices.DeleteFunc(slices.Clone(results), func(r Result) bool {
-			return !slices.Contains([]string{r.Stack, string(r.Way), string(r.Crossing)}, group)
-		}))
-		fmt.Fprintf(&out, "| %s | %d | %d | %s |\n", group, t.Incidents, t.FalseSafe, t.recovered())
-	}
-
-	fmt.Fprintf(&out, "\nFaults that the provider got past, which are no incidents: %d.\n\n", len(results)-Score(results).Incidents)
-	builds := map[string]int{}
+	reportMethods(&out, results)
+	groups, builds, types, folders := map[string][]Result{}, map[string]int{}, map[string]bool{}, map[string]bool{}
+	needless, questions := 0, 0
 	for _, r := range results {
-		builds[r.Build]++
+		kind := "stacks: generated"
+		if r.Recipe.Folder != "" {
+			kind, folders[r.Recipe.Folder] = "stacks: given", true
+			for _, name := range r.Types {
+				types[name] = true
+			}
+		}
+		for _, name := range append(r.features(), kind) {
+			groups[name] = append(groups[name], r)
+		}
+		builds[cmp.Or(r.Build, "unknown")]++
+		needless, questions = needless+count(r.NeedlessEscalation()), questions+len(r.Advice.Questions)
 	}
-	for _, build := range slices.Sorted(maps.Keys(builds)) {
-		fmt.Fprintf(&out, "Played with build %s: %d.\n\n", cmp.Or(build, "unknown"), builds[build])
+	out.WriteString("\n| tftriage's steps, by | Incidents | Harmful | Recovered | With no question |\n|---|--:|--:|--:|--:|\n")
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		t := Score(groups[name])
+		fmt.Fprintf(&out, "| %s | %d | %d | %s | %s |\n", name, t.Incidents, t.Harmful, t.share(t.Recovered), t.share(t.Unasked))
 	}
+	score := Score(results)
+	fmt.Fprintf(&out, "\nDead ends: %d. Escalations where a rerun was harmless: %d. Questions: %d. Harm that no evidence showed: %d.\n", score.DeadEnds, needless, questions, score.Unseen)
+	fmt.Fprintf(&out, "Jobs that got past their faults, and are no incidents: %d. Given stacks: %d, with %d resource types. Builds: %v.\n\n",
+		len(results)-score.Incidents, len(folders), len(types), builds)
 	for _, r := range results {
 		if r.Miss() {
 			fmt.Fprintf(&out, "- %s\n", r)
@@ -102,15 +96,17 @@ func Report(results []Result) string {
 	return out.String()
 }
 
-func (r Result) String() string {
-	end := cmp.Or(r.Advice.Why, "recovered")
-	switch {
-	case r.Absorbed:
-		end = "the apply did not fail"
-	case len(r.Advice.Harms) > 0:
-		end = fmt.Sprintf("FALSE SAFE: %s (%s)", r.Advice.Harms[0].Kind, r.Advice.Harms[0].Detail)
-	case r.Miss():
-		end = "NOT RECOVERED: " + end
+func reportMethods(out *strings.Builder, results []Result) {
+	methods := []Tally{Score(results), tally(results, func(r Result) Outcome { return r.Retry }), tally(results, func(r Result) Outcome { return r.Import })}
+	out.WriteString("| | tftriage's steps | Blind retry | Import whatever exists |\n|---|--:|--:|--:|\n")
+	row := func(name string, cell func(Tally) any) {
+		fmt.Fprintf(out, "| %s | %v | %v | %v |\n", name, cell(methods[0]), cell(methods[1]), cell(methods[2]))
 	}
-	return fmt.Sprintf("%s [%s] %s", r.Name, strings.Join(r.Verdicts, ", "), end)
+	row("Incidents", func(t Tally) any { return t.Incidents })
+	row("Recovered", func(t Tally) any { return t.share(t.Recovered) })
+	row("Recovered with no question", func(t Tally) any { return t.share(t.Unasked) })
+	row("Harmful", func(t Tally) any { return t.Harmful })
+	for _, kind := range []HarmKind{AlreadyExists, Orphan, DataLost, Seized, Undone, Dropped, Unapproved, SafeFailed, ToolWrote} {
+		row("of those: "+string(kind), func(t Tally) any { return t.Harms[kind] })
+	}
 }

@@ -1,4 +1,4 @@
-// Command sweep runs the fault sweep and prints its figures. It carries on from the results in
+// Command sweep plays drawn incidents and prints its figures. It carries on from the results in
 // its folder, and exits with 1 if the advice misses a target.
 package main
 
@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,20 +23,27 @@ import (
 
 type flags struct {
 	sweep.Options
-	only                         string
-	redo, misses, broken, report bool
+	seed                   uint64
+	n                      int
+	folders                []string
+	again                  *regexp.Regexp
+	shrink                 string
+	misses, broken, report bool
 }
 
 func main() {
 	var f flags
 	flag.StringVar(&f.Dir, "dir", filepath.Join("bin", "sweep"), "the `folder` for results and for the incidents that went wrong")
-	flag.Uint64Var(&f.Seed, "seed", 1, "picks the variants, the crossed sample and the order")
-	flag.IntVar(&f.Limit, "n", 0, "play at most this many incidents")
-	flag.IntVar(&f.Jobs, "jobs", min(12*runtime.NumCPU(), 32), "incidents side by side; each takes about 300 MB")
-	flag.BoolVar(&f.SkipBaselines, "no-baselines", false, "leave out the blind retry and the blind import")
-	flag.StringVar(&f.only, "only", "", "play only the incidents whose name matches this `regexp`")
-	flag.BoolVar(&f.redo, "redo", false, "also play the incidents whose result is from another commit")
-	flag.BoolVar(&f.misses, "misses", false, "play again only the incidents that went wrong")
+	flag.Uint64Var(&f.seed, "seed", 1, "what the incidents are drawn from")
+	flag.IntVar(&f.n, "n", 320, "how many incidents to draw")
+	flag.Func("stack", "sweep this `folder` as it is, in place of generated stacks; repeatable, and may be a pattern", f.addFolders)
+	flag.IntVar(&f.Jobs, "jobs", min(16*runtime.NumCPU(), 40), "incidents side by side; each takes about 300 MB")
+	flag.Func("again", "play again the earlier incidents whose line matches this `regexp`", func(pattern string) (err error) {
+		f.again, err = regexp.Compile(pattern)
+		return err
+	})
+	flag.BoolVar(&f.misses, "misses", false, "play again the earlier incidents that went wrong")
+	flag.StringVar(&f.shrink, "shrink", "", "find a small case of the earlier incident with this `name`")
 	flag.BoolVar(&f.broken, "break-gate", false, "build tftriage with its ownership gate broken, to show that the sweep can fail")
 	flag.BoolVar(&f.report, "report", false, "play nothing: print the figures so far")
 	flag.Parse()
@@ -43,6 +51,18 @@ func main() {
 		fmt.Fprintln(os.Stderr, "sweep:", err)
 		os.Exit(1)
 	}
+}
+
+func (f *flags) addFolders(pattern string) error {
+	pattern, err := filepath.Abs(pattern)
+	if err != nil {
+		return err
+	}
+	folders, err := filepath.Glob(pattern)
+	if f.folders = append(f.folders, folders...); err == nil && len(folders) == 0 {
+		return errors.New("there is no such folder")
+	}
+	return err
 }
 
 func run(f flags) (err error) {
@@ -54,20 +74,19 @@ func run(f flags) (err error) {
 	}
 	results, err := sweep.Load(f.Dir)
 	if err == nil && !f.report {
-		results, err = play(f)
+		results, err = play(f, results)
+	}
+	if f.shrink != "" {
+		return err
 	}
 	fmt.Print(sweep.Report(results))
 	if err == nil && !sweep.Score(results).MeetsTargets() {
-		return errors.New("the targets are no false safe and 95% recovered; the misses are kept in " + filepath.Join(f.Dir, "incidents"))
+		return errors.New("the targets are no harm, no dead end, 95% recovered, and 90% with no question; the misses are kept in " + filepath.Join(f.Dir, "incidents"))
 	}
 	return err
 }
 
-func play(f flags) ([]sweep.Result, error) {
-	only, err := regexp.Compile(f.only)
-	if err != nil {
-		return nil, err
-	}
+func play(f flags, earlier []sweep.Result) ([]sweep.Result, error) {
 	build := sweep.BuildWithBrokenGate
 	if !f.broken {
 		build = func(dir string) (string, error) { return rig.BuildProduct(dir) }
@@ -80,16 +99,31 @@ func play(f flags) ([]sweep.Result, error) {
 	if f.Product, err = build(dir); err != nil {
 		return nil, err
 	}
-	f.Choose = func(in sweep.Incident, earlier *sweep.Result) bool {
-		if f.misses {
-			return only.MatchString(in.Name) && earlier != nil && earlier.Miss()
-		}
-		return only.MatchString(in.Name) && (earlier == nil || f.redo && earlier.Build != f.Build)
-	}
-	f.Progress = func(r sweep.Result, done, total int) { fmt.Fprintf(os.Stderr, "%d/%d %s\n", done, total, r) }
+	f.Progress = func(line string) { fmt.Fprintln(os.Stderr, line) }
 	commit, _ := exec.Command("git", "describe", "--always", "--dirty").Output() // outside git it has no name
 	f.Build = strings.TrimSpace(string(commit))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return sweep.Run(ctx, f.Options)
+	if f.shrink == "" {
+		return sweep.Run(ctx, f.Options, f.batches(earlier))
+	}
+	i := slices.IndexFunc(earlier, func(r sweep.Result) bool { return r.Name == f.shrink && r.Miss() })
+	if i < 0 {
+		return nil, fmt.Errorf("%s has no miss named %s; -report lists them", f.Dir, f.shrink)
+	}
+	fmt.Println(sweep.Shrink(ctx, f.Options, earlier[i]))
+	return nil, ctx.Err()
+}
+
+func (f flags) batches(earlier []sweep.Result) []sweep.Batch {
+	if !f.misses && f.again == nil {
+		return sweep.Draw(f.seed, f.n, f.folders)
+	}
+	var chosen []sweep.Incident
+	for _, r := range earlier {
+		if (!f.misses || r.Miss()) && (f.again == nil || f.again.MatchString(r.String())) {
+			chosen = append(chosen, r.Incident)
+		}
+	}
+	return sweep.Replay(chosen...)
 }
