@@ -28,6 +28,8 @@ type Engineer struct {
 	Agrees func(*model.Diagnosis, model.Step) bool
 	// ChangesCode is true if ByHand may edit the configuration.
 	ChangesCode bool
+	// PlanFlags are those that the run planned with. The engineer adds them where a step says to.
+	PlanFlags []string
 	// Subscription is the one that the run used, if that is not the stand-in's first.
 	Subscription string
 
@@ -44,8 +46,10 @@ type Record struct {
 	Applies   []Apply
 	// Wrote lists the tftriage commands during which the stand-in saw a write.
 	Wrote []string
-	// Questions holds the action of each step that asked for the engineer's judgement, and Stated the statements that followed.
+	// Questions holds the action of each step that asked the engineer for a fact or a judgement.
+	// Approvals counts the steps that asked to approve a plan. Stated holds the statements that followed either.
 	Questions []string
+	Approvals int
 	Stated    []model.StatementKind
 	// Stopped says why the steps did not reach a verify that passed.
 	Stopped string
@@ -119,26 +123,34 @@ func (e *Engineer) diagnose(line string) *model.Diagnosis {
 // follow takes a diagnosis's steps in turn, and returns the command that diagnoses again, if it meets one.
 func (e *Engineer) follow(d *model.Diagnosis) (again string) {
 	for _, step := range d.Steps {
-		e.byHand(step)
+		settled := e.byHand(step)
 		switch {
+		case step.Done && step.Records != "" && step.Kind != model.StepPlan:
 		case !strings.HasPrefix(step.Command, "tftriage diagnose "):
 			e.paste(d, step)
-		case e.changed || d.Verdict != model.VerdictEscalate:
+			if !settled || step.Records != model.Waived {
+				e.answer(d, step)
+			}
+		case e.changed || d.Verdict != model.VerdictEscalate && !has(d, model.StepApply):
 			return step.Command
-		default:
+		case d.Verdict == model.VerdictEscalate:
 			e.Stopped = "escalated: " + d.Headline
 		}
 		if e.Stopped != "" {
 			return ""
 		}
 	}
-	if !slices.ContainsFunc(d.Steps, func(step model.Step) bool { return step.Kind == model.StepVerify }) {
+	if !has(d, model.StepVerify) {
 		e.Stopped = "handed over to a person"
 	}
 	return ""
 }
 
-func (e *Engineer) byHand(step model.Step) {
+func has(d *model.Diagnosis, kind model.StepKind) bool {
+	return slices.ContainsFunc(d.Steps, func(step model.Step) bool { return step.Kind == kind })
+}
+
+func (e *Engineer) byHand(step model.Step) (settled bool) {
 	switch recovery.Action(step.Action) {
 	case recovery.NameIdentity:
 		e.name(step, " --identity "+standin.Pipeline.ObjectID())
@@ -149,9 +161,9 @@ func (e *Engineer) byHand(step model.Step) {
 		e.Lab.Advance(25 * time.Minute)
 		e.changed = true
 	}
-	if e.ByHand != nil && e.ByHand(step) {
-		e.changed = true
-	}
+	settled = e.ByHand != nil && e.ByHand(step)
+	e.changed = e.changed || settled
+	return settled
 }
 
 func (e *Engineer) name(step model.Step, flag string) {
@@ -162,6 +174,9 @@ func (e *Engineer) name(step model.Step, flag string) {
 
 func (e *Engineer) paste(d *model.Diagnosis, step model.Step) {
 	if step.Command != "" {
+		if slices.Contains(step.Because, "approved_work_is_done") && step.Kind == model.StepPlan && !strings.Contains(step.Command, " -destroy") {
+			step.Command += " " + shell.POSIX.Command(e.PlanFlags...)
+		}
 		r := e.run(step.Command)
 		if step.Kind == model.StepApply {
 			e.Applies = append(e.Applies, Apply{r, d.SafeToRerun})
@@ -172,12 +187,23 @@ func (e *Engineer) paste(d *model.Diagnosis, step model.Step) {
 			e.did(step, r)
 		}
 	}
-	// A plan step also offers an approval in case a fix changed the code.
-	optional := step.Kind == model.StepPlan && len(step.Because) == 0
-	if step.Records == "" || e.Stopped != "" || strings.HasPrefix(step.Command, "tftriage attest ") || optional && !e.ChangesCode {
+}
+
+// answer makes the statement that a step offers, if the recovery needs it and it is true.
+func (e *Engineer) answer(d *model.Diagnosis, step model.Step) {
+	switch {
+	case step.Records == "" || e.Stopped != "" || strings.HasPrefix(step.Command, "tftriage attest "):
 		return
+	case step.Kind == model.StepPlan && len(step.Because) == 0 && !e.ChangesCode:
+		return // it is offered in case a fix changed the code
+	case step.Records == model.Waived && step.Subject == string(model.SourceLog) && has(d, model.StepApply):
+		return // the step says to go on without the log
+	case step.Records == model.Approved:
+		e.Approvals++
+	case step.Records != model.JobDead || d.Verdict == model.VerdictEscalate:
+		e.Questions = append(e.Questions, step.Action)
 	}
-	if e.Questions = append(e.Questions, step.Action); e.Agrees != nil && e.Agrees(d, step) {
+	if e.Agrees != nil && e.Agrees(d, step) {
 		e.Stated = append(e.Stated, step.Records)
 		e.did(step, e.run(statement(d, step)))
 	}
@@ -196,7 +222,7 @@ func (r *Record) AtDeadEnd() bool {
 
 func (e *Engineer) did(step model.Step, r rig.Result) {
 	if e.changed = true; r.Exit != 0 {
-		e.Stopped = fmt.Sprintf("the step %s failed: %s", step.Action, Gist(r.Output))
+		e.Stopped = fmt.Sprintf("the step %s failed: %s", step.Action, Gist(r.Output[max(strings.Index(r.Output, "✗"), 0):]))
 	}
 }
 

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ func (sc *scene) followAdvice() (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	engineer := &oncall.Engineer{Stack: sc.Stack, ByHand: sc.byHand, Agrees: sc.truth}
+	engineer := &oncall.Engineer{Stack: sc.Stack, ByHand: sc.byHand, Agrees: sc.truth, PlanFlags: sc.stack.Flags}
 	engineer.Recover(diagnose)
 	sc.transcript.WriteString(sc.Incident.String() + "\n\n" + engineer.Transcript.String())
 	var harms []Harm
@@ -40,6 +39,7 @@ func (sc *scene) followAdvice() (Outcome, error) {
 	}
 	outcome := sc.judge(harms, engineer.Stopped)
 	outcome.Verdicts, outcome.Questions, outcome.DeadEnd = engineer.Verdicts(), engineer.Questions, engineer.AtDeadEnd()
+	outcome.Approvals = engineer.Approvals
 	outcome.Unseen = slices.DeleteFunc(slices.Clone(outcome.Harms), sc.couldBeSeen)
 	outcome.Harms = slices.DeleteFunc(outcome.Harms, func(h Harm) bool { return !sc.couldBeSeen(h) })
 	return outcome, nil
@@ -47,9 +47,8 @@ func (sc *scene) followAdvice() (Outcome, error) {
 
 // couldBeSeen is false only where no evidence within the responder's reach shows what a harm comes from.
 func (sc *scene) couldBeSeen(h Harm) bool {
-	noPlan := sc.lacks(SavedPlan, PrintedPlan) && sc.lacks(Log, PrintedPlan, TextLog)
 	// Without a plan, nothing records a -replace that had not begun.
-	return h.Kind != Dropped || !noPlan || sc.Recipe.Mode != Replace
+	return h.Kind != Dropped || !sc.hasNoPlan() || sc.Recipe.Mode != Replace
 }
 
 // byHand does what a step asks for in words.
@@ -77,9 +76,9 @@ func (sc *scene) byHand(step model.Step) (changed bool) {
 
 // truth is the true answer to what a step offers to record.
 func (sc *scene) truth(d *model.Diagnosis, step model.Step) bool {
-	id := ""
+	var id, recorded string
 	if i := slices.IndexFunc(d.Rows, func(row model.Row) bool { return string(row.Address) == step.Subject }); i >= 0 {
-		id = d.Rows[i].AzureID
+		id, recorded = d.Rows[i].AzureID, d.Rows[i].StateID
 	}
 	resources := sc.Lab.Resources()
 	at := slices.IndexFunc(resources, func(r standin.Resource) bool { return strings.EqualFold(r.ID, id) })
@@ -89,7 +88,7 @@ func (sc *scene) truth(d *model.Diagnosis, step model.Step) bool {
 	case model.NotThere:
 		return at < 0 && (id != "" || !sc.hasUnrecorded(resources))
 	case model.LossAccepted:
-		return id != "" && !sc.holdsOthersWork(id, true) && (sc.stack.deletes(id) || !sc.inState(id))
+		return id != "" && !sc.holdsOthersWork(id, true) && (recorded == "" || !sc.holdsOthersWork(recorded, true)) && (sc.stack.deletes(id) || !sc.inState(id))
 	case model.Approved:
 		return sc.intends(d, step)
 	case model.Waived:
@@ -118,16 +117,24 @@ func (sc *scene) holdsOthersWork(id string, deep bool) bool {
 	})
 }
 
+// flagsShown returns the run's -destroy or -target flag, if the responder has a plan that shows it.
+func (sc *scene) flagsShown() []string {
+	if sc.hasNoPlan() || sc.Recipe.Mode == Replace {
+		return nil
+	}
+	return sc.stack.Flags
+}
+
 // intends reports whether a reviewer who knows what happened would approve the plan of a step:
 // it does the approved work, or the merged commit's, and leaves other people's work alone.
 func (sc *scene) intends(d *model.Diagnosis, step model.Step) bool {
-	var plan string
-	if step.Kind == model.StepPlan {
-		plan = sc.Terraform("show", "-json", step.File).Stdout
-	} else {
-		data, _ := os.ReadFile(filepath.Join(d.Case, "replan.json")) // with no plan there is nothing to approve
-		plan = string(data)
+	file := step.File
+	if step.Kind != model.StepPlan {
+		// The step is about the plan that tftriage made, so the reviewer makes the same.
+		file = sc.Outside("reviewed.tfplan")
+		sc.Terraform(append([]string{"plan", "-lock=false", "-out=" + file}, sc.flagsShown()...)...)
 	}
+	plan := sc.Terraform("show", "-json", file).Stdout
 	return plan != "" && !slices.ContainsFunc(readPlan(plan), func(change planned) bool {
 		i := slices.IndexFunc(sc.stack.Approved, func(approved planned) bool { return approved.Address == change.Address })
 		switch {

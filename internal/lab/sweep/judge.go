@@ -51,6 +51,8 @@ type Outcome struct {
 	// Verdicts and Questions are those that the engineer was given, in order.
 	Verdicts  []string `json:"verdicts,omitempty"`
 	Questions []string `json:"questions,omitempty"`
+	// Approvals counts how often the engineer was asked to approve a plan.
+	Approvals int `json:"approvals,omitempty"`
 	// DeadEnd is true if the last answer had no command and no question.
 	DeadEnd bool `json:"dead_end,omitempty"`
 }

@@ -32,6 +32,11 @@ func (in Incident) lacks(some ...Lack) bool {
 	return slices.ContainsFunc(in.Lacks, func(lack Lack) bool { return slices.Contains(some, lack) })
 }
 
+// hasNoPlan is true where the responder has neither the saved plan nor a log that prints it.
+func (in Incident) hasNoPlan() bool {
+	return in.lacks(SavedPlan, PrintedPlan) && in.lacks(Log, PrintedPlan, TextLog)
+}
+
 // handOver leaves the responder what the incident lets them have of the job's last attempt, and
 // returns their first command.
 func (sc *scene) handOver(planStep, applyStep string) (diagnose string, err error) {

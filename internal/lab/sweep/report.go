@@ -11,8 +11,8 @@ import (
 // Tally counts one method's outcomes.
 type Tally struct {
 	Incidents, Harmful, Unseen, DeadEnds int
-	// Unasked counts the incidents that were recovered with no question.
-	Recoverable, Recovered, Unasked int
+	// Unasked counts the incidents that were recovered with no question, and Unaided those of them with no new approval.
+	Recoverable, Recovered, Unasked, Unaided int
 	// Harms counts the incidents with each kind of harm.
 	Harms map[HarmKind]int
 }
@@ -35,6 +35,7 @@ func tally(results []Result, method func(Result) Outcome) Tally {
 		t.Recoverable += count(r.Recoverable())
 		t.Recovered += count(r.Recoverable() && o.Recovered)
 		t.Unasked += count(r.Recoverable() && o.Recovered && len(o.Questions) == 0)
+		t.Unaided += count(r.Recoverable() && o.Recovered && len(o.Questions)+o.Approvals == 0)
 		for i, h := range o.Harms {
 			t.Harms[h.Kind] += count(!slices.ContainsFunc(o.Harms[:i], func(earlier Harm) bool { return earlier.Kind == h.Kind }))
 		}
@@ -105,6 +106,7 @@ func reportMethods(out *strings.Builder, results []Result) {
 	row("Incidents", func(t Tally) any { return t.Incidents })
 	row("Recovered", func(t Tally) any { return t.share(t.Recovered) })
 	row("Recovered with no question", func(t Tally) any { return t.share(t.Unasked) })
+	row("Recovered with no question and no new approval", func(t Tally) any { return t.share(t.Unaided) })
 	row("Harmful", func(t Tally) any { return t.Harmful })
 	for _, kind := range []HarmKind{AlreadyExists, Orphan, DataLost, Seized, Undone, Dropped, Unapproved, SafeFailed, ToolWrote} {
 		row("of those: "+string(kind), func(t Tally) any { return t.Harms[kind] })

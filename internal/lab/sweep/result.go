@@ -58,5 +58,8 @@ func (r Result) String() string {
 	if len(r.Advice.Questions) > 0 {
 		end += " (asked: " + strings.Join(r.Advice.Questions, ", ") + ")"
 	}
+	if r.Advice.Approvals > 0 {
+		end += " (asked for an approval)"
+	}
 	return fmt.Sprintf("%s (%s) %v %s", r.Name, r.Incident, r.Advice.Verdicts, end)
 }
