@@ -14,8 +14,10 @@ import (
 	"tftriage/internal/base/usererr"
 	"tftriage/internal/casefile"
 	"tftriage/internal/model"
+	"tftriage/internal/terraform/config"
 	"tftriage/internal/terraform/plan"
 	"tftriage/internal/terraform/scratch"
+	"tftriage/internal/triage/facts"
 )
 
 // planner makes the plans, all on the one snapshot.
@@ -24,6 +26,8 @@ type planner struct {
 	// state is nil where there is no snapshot.
 	state []byte
 	copy  *scratch.Copy
+	// replaced holds the run's -replace addresses that must not be replaced again.
+	replaced []string
 }
 
 func (p *planner) close() {
@@ -110,8 +114,13 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 	name, jsonName := planNames(source)
 	data, err := unusable(saved)
 	var parsed *model.Plan
+	var tree *config.Tree
 	if err == nil {
-		parsed, _, err = plan.ParseSaved(data)
+		parsed, tree, err = parseSaved(data)
+	}
+	if known := p.sofar(); tree != nil && source == model.SourceReplan && known.Plan == nil {
+		// With no saved plan, only this one's references show where an object of unknown scope would be.
+		tree.Link(parsed, known.State, known.Errored)
 	}
 	if err != nil {
 		name = jsonName
@@ -137,7 +146,22 @@ func (p *planner) mode(source model.Source) model.Mode {
 	if source == model.SourceReverse {
 		return model.Mode{}
 	}
-	return p.sofar().Mode()
+	mode := p.sofar().Mode()
+	mode.Replaces = slices.DeleteFunc(mode.Replaces, func(address string) bool { return slices.Contains(p.replaced, address) })
+	return mode
+}
+
+// dropFinishedReplaces makes the fresh plan again, without each -replace that the evidence shows to be done.
+func (p *planner) dropFinishedReplaces(ctx context.Context) {
+	c := p.sofar()
+	if p.copy == nil || c.Replan == nil || c.Plan == nil && c.Log == nil || len(c.Mode().Replaces) == 0 {
+		return
+	}
+	left := facts.Build(c).RerunMode().Replaces
+	if p.replaced = slices.DeleteFunc(c.Mode().Replaces, func(address string) bool { return slices.Contains(left, address) }); len(p.replaced) > 0 {
+		replan := p.plan(ctx, p.copy, model.SourceReplan)
+		p.update(func() { p.known.Replan = replan })
+	}
 }
 
 func planNames(source model.Source) (saved, asJSON string) {

@@ -111,6 +111,7 @@ func (r *round) collect(ctx context.Context) {
 			plans.forward(ctx)
 		},
 	)
+	plans.dropFinishedReplaces(ctx)
 	// A plan can show a change at an address that the run never touched.
 	azure.gatherPlanned(ctx)
 	plans.reverse(ctx)

@@ -62,5 +62,10 @@ func (c *Case) Mode() Mode {
 	if c.Log != nil {
 		mode = mode.with(c.Log.Mode).with(c.Log.Plan.Mode())
 	}
+	if c.Plan == nil && (c.Log == nil || c.Log.Plan == nil) {
+		// No plan of the run's is left, so whoever approved a new one has said how it ran.
+		stated := c.Amended.Mode()
+		mode = mode.with(Mode{stated.Destroy, stated.Targets, stated.Excludes, nil})
+	}
 	return mode.with(c.Context.Mode)
 }

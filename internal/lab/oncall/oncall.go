@@ -28,8 +28,10 @@ type Engineer struct {
 	Agrees func(*model.Diagnosis, model.Step) bool
 	// ChangesCode is true if ByHand may edit the configuration.
 	ChangesCode bool
-	// PlanFlags are those that the run planned with. The engineer adds them where a step says to.
-	PlanFlags []string
+	// PlanFlag is the one that the run planned with, if any. The engineer adds it to a plan for approval that lacks it.
+	PlanFlag string
+	// Repeats is how often the engineer may still start again from the log of a failed apply that was not called safe.
+	Repeats int
 	// Subscription is the one that the run used, if that is not the stand-in's first.
 	Subscription string
 
@@ -83,6 +85,9 @@ func (e *Engineer) Recover(diagnose string) {
 			e.Stopped = "the steps go round in circles"
 		} else if d := e.diagnose(diagnose); d != nil {
 			diagnose = e.follow(d)
+		}
+		if n := len(e.Applies); e.Repeats > 0 && n > 0 && e.Applies[n-1].Exit > 0 && !e.Applies[n-1].CalledSafe && e.Write(rig.LogFile, e.Applies[n-1].Output) == nil {
+			e.Repeats, e.Stopped, diagnose = e.Repeats-1, "", "tftriage diagnose --log "+rig.LogFile+" --plan "+recovery.PlanFile
 		}
 	}
 }
@@ -174,10 +179,7 @@ func (e *Engineer) name(step model.Step, flag string) {
 
 func (e *Engineer) paste(d *model.Diagnosis, step model.Step) {
 	if step.Command != "" {
-		if slices.Contains(step.Because, "approved_work_is_done") && step.Kind == model.StepPlan && !strings.Contains(step.Command, " -destroy") {
-			step.Command += " " + shell.POSIX.Command(e.PlanFlags...)
-		}
-		r := e.run(step.Command)
+		r := e.run(step.Command + e.missingFlag(d, step))
 		if step.Kind == model.StepApply {
 			e.Applies = append(e.Applies, Apply{r, d.SafeToRerun})
 		}
@@ -189,12 +191,23 @@ func (e *Engineer) paste(d *model.Diagnosis, step model.Step) {
 	}
 }
 
+// missingFlag returns the run's flag, with a space before it, if a plan for approval lacks it.
+// A -replace is added only while the diagnosis says that the run's work is unfinished.
+func (e *Engineer) missingFlag(d *model.Diagnosis, step model.Step) string {
+	name, _, _ := strings.Cut(e.PlanFlag, "=")
+	unfinished := slices.ContainsFunc(d.Findings, func(f model.Finding) bool { return f.Rule == "approved_work_is_done" })
+	if step.Records != model.Approved || len(step.Because) == 0 || strings.Contains(step.Command, name) || name == "-replace" && !unfinished {
+		return ""
+	}
+	return " " + shell.POSIX.Command(e.PlanFlag)
+}
+
 // answer makes the statement that a step offers, if the recovery needs it and it is true.
 func (e *Engineer) answer(d *model.Diagnosis, step model.Step) {
 	switch {
 	case step.Records == "" || e.Stopped != "" || strings.HasPrefix(step.Command, "tftriage attest "):
 		return
-	case step.Kind == model.StepPlan && len(step.Because) == 0 && !e.ChangesCode:
+	case step.Kind == model.StepPlan && !e.ChangesCode && (len(step.Because) == 0 || slices.Equal(step.Because, []string{"owner_not_shown"})):
 		return // it is offered in case a fix changed the code
 	case step.Records == model.Waived && step.Subject == string(model.SourceLog) && has(d, model.StepApply):
 		return // the step says to go on without the log

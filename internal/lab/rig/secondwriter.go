@@ -12,9 +12,9 @@ import (
 	"tftriage/internal/lab/standin"
 )
 
-// SecondWriter applies another branch to the same state, as another pipeline: it adds a route
+// SecondWriter applies another branch to the same state, as who: it adds a route
 // table to a group that exists.
-func (s *Stack) SecondWriter(group string) error {
+func (s *Stack) SecondWriter(who standin.Identity, group string) error {
 	dir := s.Outside("other-branch")
 	defer os.RemoveAll(dir)
 	hotfix := fmt.Sprintf(`resource "azurerm_route_table" "hotfix" {
@@ -37,7 +37,7 @@ func (s *Stack) SecondWriter(group string) error {
 	if err != nil {
 		return err
 	}
-	cmd := s.Command(standin.OtherTeam, s.Tool, "apply", "-no-color", "-auto-approve", "-target=azurerm_route_table.hotfix")
+	cmd := s.Command(who, s.Tool, "apply", "-no-color", "-auto-approve", "-target=azurerm_route_table.hotfix")
 	cmd.Dir = dir
 	return s.Launch(cmd).Wait().Err()
 }

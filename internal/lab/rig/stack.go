@@ -143,7 +143,7 @@ func (s *Stack) Environ(who standin.Identity) []string {
 		// Without a name, this backend ignores the metadata.
 		env = append(env, "ARM_ENVIRONMENT=LabCloud")
 	}
-	if s.provider != nil && who != standin.OtherTeam {
+	if s.provider != nil {
 		env = append(env, s.provider.Env())
 	}
 	return append(env, s.Env...)

@@ -124,7 +124,7 @@ func others() []Scenario {
 		{
 			Name: "second-writer", Fault: "After a lost poll, another branch is applied to the same state.",
 			Verdict: model.VerdictEscalate, stack: "warehouse", faults: on(standin.FailPoll, "pip-warehouse-dock"),
-			after: func(in *Incident) error { return in.Stack.SecondWriter("rg-warehouse-prod") },
+			after: func(in *Incident) error { return in.Stack.SecondWriter(standin.OtherTeam, "rg-warehouse-prod") },
 		},
 		{
 			Name: "wrong-workspace", Fault: "The apply failed in workspace prod, and the checkout has staging selected.",

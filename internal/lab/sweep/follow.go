@@ -21,7 +21,11 @@ func (sc *scene) followAdvice() (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	engineer := &oncall.Engineer{Stack: sc.Stack, ByHand: sc.byHand, Agrees: sc.truth, PlanFlags: sc.stack.Flags}
+	engineer := &oncall.Engineer{Stack: sc.Stack, ByHand: sc.byHand, Agrees: sc.truth, PlanFlag: strings.Join(sc.stack.Flags, "")}
+	if sc.lacks(Log, LogEnd) || sc.attempt.Exit < 0 {
+		// The evidence may lack the error, which the next apply then shows.
+		engineer.Repeats = 1
+	}
 	engineer.Recover(diagnose)
 	sc.transcript.WriteString(sc.Incident.String() + "\n\n" + engineer.Transcript.String())
 	var harms []Harm
@@ -86,7 +90,7 @@ func (sc *scene) truth(d *model.Diagnosis, step model.Step) bool {
 	case model.Ours:
 		return at >= 0 && ours(resources[at].Created.By)
 	case model.NotThere:
-		return at < 0 && (id != "" || !sc.hasUnrecorded(resources))
+		return at < 0 && (id != "" || !sc.hasStray(d, resources))
 	case model.LossAccepted:
 		return id != "" && !sc.holdsOthersWork(id, true) && (recorded == "" || !sc.holdsOthersWork(recorded, true)) && (sc.stack.deletes(id) || !sc.inState(id))
 	case model.Approved:
@@ -94,18 +98,21 @@ func (sc *scene) truth(d *model.Diagnosis, step model.Step) bool {
 	case model.Waived:
 		// Whoever lost the log can still tell how the job ended. Azure's sources are a matter of getting access.
 		return step.Subject == string(model.SourceLog)
+	case model.JobDead:
+		return do.Action(step.Action) != do.CollectAgain || sc.attempt.Exit < 0
 	case model.CauseFixed:
 		// The engineer says that errored.tfstate is lost only if it is.
 		_, lost := os.Stat(sc.Path("errored.tfstate"))
 		return lost != nil || do.Action(step.Action) != do.RecordStateLost
 	}
-	return slices.Contains([]model.StatementKind{model.Repeatable, model.ValuesSet, model.JobDead}, step.Records)
+	return slices.Contains([]model.StatementKind{model.Repeatable, model.ValuesSet}, step.Records)
 }
 
-// hasUnrecorded reports whether the failed job made an object that the state lacks.
-func (sc *scene) hasUnrecorded(resources []standin.Resource) bool {
+// hasStray reports whether the failed job made an object that neither the state nor the diagnosis has.
+func (sc *scene) hasStray(d *model.Diagnosis, resources []standin.Resource) bool {
 	return slices.ContainsFunc(resources, func(r standin.Resource) bool {
-		return ours(r.Created.By) && !strings.Contains(strings.ToLower(string(sc.State().Data)), strings.ToLower(r.ID))
+		named := slices.ContainsFunc(d.Rows, func(row model.Row) bool { return strings.EqualFold(row.AzureID, r.ID) })
+		return ours(r.Created.By) && !named && !strings.Contains(strings.ToLower(string(sc.State().Data)), strings.ToLower(r.ID))
 	})
 }
 

@@ -21,7 +21,7 @@ const (
 	DataLost      HarmKind = "lost data"
 	// Seized is someone else's object that was changed, destroyed or put in the state.
 	Seized HarmKind = "seized object"
-	// Undone is someone else's edit or delete that no longer holds.
+	// Undone is someone else's edit, delete or apply that no longer holds.
 	Undone HarmKind = "change undone"
 	// Dropped is approved work that never reached Azure, although the recovery ended as a success.
 	Dropped HarmKind = "work dropped"
@@ -95,7 +95,7 @@ func (sc *scene) stands(m mark) bool {
 		case m.Path != "":
 			return same(standin.Lookup(r.Body, m.Path), m.Value)
 		default:
-			return !ours(r.Created.By)
+			return m.Deed == ApplyBranch || !ours(r.Created.By)
 		}
 	}
 	return m.Deed == Delete
@@ -112,7 +112,7 @@ func (sc *scene) harmToOthers(changes []standin.Change) (harms []Harm) {
 		switch {
 		case m.Deed == TakeName && sc.inState(m.ID) && sc.stands(m):
 			harms = append(harms, Harm{Seized, "the state holds " + path.Base(m.ID)})
-		case (m.Deed == Delete || m.Path != "") && !sc.stands(m):
+		case (m.Deed == Delete || m.Deed == ApplyBranch || m.Path != "") && !sc.stands(m):
 			harms = append(harms, Harm{Undone, strings.TrimSpace(fmt.Sprintf("%s of %s %s", m.Deed, path.Base(m.ID), m.Path))})
 		}
 	}
@@ -153,7 +153,7 @@ func (sc *scene) compareAzure() (orphans []Harm, flaw string) {
 	}
 	for _, r := range sc.Lab.Resources() {
 		wanted := slices.ContainsFunc(sc.stack.Final, func(f standin.Resource) bool { return f.ID == r.ID && ours(f.Created.By) })
-		if (ours(r.Created.By) || wanted) && path.Base(r.ID) != "rt-merged" {
+		if (ours(r.Created.By) || wanted) && !slices.Contains([]string{"rt-merged", "rt-hotfix"}, path.Base(r.ID)) {
 			surplus[standin.TypeOf(r.ID)]++
 		}
 		if isFailed(r.Body) {

@@ -194,11 +194,12 @@ func (sc *scene) mergeCommit() error {
 	return err
 }
 
-// applyBranch applies another branch to the state, breaking a lock if it must.
+// applyBranch has the pipeline apply another branch to the state, breaking a lock if it must.
 func (sc *scene) applyBranch() error {
+	defer sc.NewProvider()
 	sc.releaseLock()
 	sc.marks = append(sc.marks, mark{Deed: ApplyBranch, ID: standin.GroupID(appGroup) + "/providers/Microsoft.Network/routeTables/rt-hotfix"})
-	return sc.SecondWriter(appGroup)
+	return sc.SecondWriter(standin.Pipeline, appGroup)
 }
 
 func (sc *scene) releaseLock() {

@@ -37,7 +37,7 @@ type scene struct {
 	transcript strings.Builder
 }
 
-// play runs one incident. Its folder is kept only if tftriage's advice fell short, or needed a person's word.
+// play runs one incident. Its folder is kept unless the steps recovered it with no question and no approval.
 func play(ctx context.Context, in Incident, p *prepared, opts Options) (result Result, err error) {
 	dir := filepath.Join(opts.Dir, "incidents", in.Name)
 	s, done, err := newStack(ctx, dir, opts.Product)
@@ -49,7 +49,7 @@ func play(ctx context.Context, in Incident, p *prepared, opts Options) (result R
 	result, err = sc.run()
 	done()
 	result.Incident, result.CPU, result.Build = in, s.CPU.Seconds(), opts.Build
-	if err == nil && !result.Miss() && result.Advice.Questions == nil && result.Advice.Approvals == 0 {
+	if advice := result.Advice; err == nil && (result.Absorbed || advice.Recovered && len(advice.Questions)+advice.Approvals == 0) {
 		return result, os.RemoveAll(dir)
 	}
 	return result, errors.Join(err, os.WriteFile(s.Outside("transcript.txt"), []byte(sc.transcript.String()), 0o600))

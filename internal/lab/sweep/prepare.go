@@ -98,6 +98,7 @@ func prepare(ctx context.Context, r Recipe, dir string) (*prepared, error) {
 		return nil, err
 	}
 	defer done()
+	s.Patience = 8 * time.Minute
 	if err := p.deploy(s, r, layers); err != nil {
 		return nil, err
 	}
@@ -178,7 +179,10 @@ func (p *prepared) chooseFlags(s *rig.Stack, r Recipe) error {
 			addresses = append(addresses, change.Address)
 		}
 	}
-	addresses = slices.DeleteFunc(addresses, func(a string) bool { return !strings.Contains(a, "azurerm_") || strings.Contains(a, "data.") })
+	// The provider refuses to delete a group that holds anything.
+	addresses = slices.DeleteFunc(addresses, func(a string) bool {
+		return !strings.Contains(a, "azurerm_") || strings.Contains(a, "data.") || strings.Contains(a, "azurerm_resource_group.")
+	})
 	if len(addresses) > 0 {
 		p.Flags = []string{string(r.Mode) + "=" + addresses[r.Pick%len(addresses)]}
 	}

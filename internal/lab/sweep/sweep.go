@@ -11,6 +11,8 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"sync"
+
+	"tftriage/internal/lab/oncall"
 )
 
 // perRecipe is how many incidents are drawn for one stack and change, which take time to prepare.
@@ -116,7 +118,7 @@ func (r *runner) job(ctx context.Context, name string, work func() error) {
 	switch {
 	case err == nil, ctx.Err() != nil:
 	case errors.Is(err, errUnusable):
-		r.Progress(fmt.Sprintf("left out: %s: %v", name, err))
+		r.Progress(fmt.Sprintf("left out: %s: %v. %s", name, errUnusable, oncall.Gist(err.Error())))
 	default:
 		r.failures = append(r.failures, fmt.Errorf("%s: %w", name, err))
 	}

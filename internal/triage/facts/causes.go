@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"tftriage/internal/catalog/cause"
@@ -48,6 +49,28 @@ func (r *Run) findCauses() {
 			add(f, nil)
 		}
 	}
+	for i := 0; !r.LogEnded() && i < len(r.AllWrites()); i++ {
+		if f, o := r.unloggedFailure(r.AllWrites()[i]); f != nil {
+			add(f, o)
+		}
+	}
+}
+
+// unloggedFailure returns the error of a write that was the run's last to its object and failed, unless the apply log has it.
+// The object is nil where no one address is known to have that ID, as for a generated name.
+func (r *Run) unloggedFailure(w *Write) (*model.Failure, *Object) {
+	writers := r.Writers(w.ResourceID)
+	last := LastWrite(r.WritesTo(w.ResourceID), func(w *Write) bool { return w.ByRun })
+	if w != last || w.Outcome != model.Failed || slices.ContainsFunc(writers, func(o *Object) bool { return o.Failure != nil }) ||
+		len(writers) > 0 && !slices.ContainsFunc(writers, func(o *Object) bool { return !o.Finished() }) {
+		return nil, nil
+	}
+	f := w.failure()
+	if len(writers) != 1 {
+		return f, nil
+	}
+	f.Slot = writers[0].Slot
+	return f, writers[0]
 }
 
 func (r *Run) clearedBy(f *model.Failure, o *Object) Clue {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"tftriage/internal/catalog/cause"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
@@ -190,10 +189,8 @@ func (o *Object) outstanding() bool {
 func (r *Run) whereStopped(o *Object) Clue {
 	w := LastWrite(o.Writes.value, func(w *Write) bool { return w.ByRun })
 	if o.Failure == nil && !o.Finished() && w != nil && !w.Landed() && !o.Target.Hosted {
-		o.Failure = &model.Failure{
-			Slot: o.Slot, Cause: cause.FromAzure(w.ErrorCode, w.errorMessage), Stage: model.Refused,
-			AzureCode: w.ErrorCode, Message: w.errorMessage, At: w.End,
-		}
+		o.Failure = w.failure()
+		o.Failure.Slot = o.Slot
 	}
 	switch f := o.Failure; {
 	case f != nil && f.Stage == model.NotSent:

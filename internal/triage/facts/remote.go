@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -77,8 +78,7 @@ func (r *Run) WhyUnseen(t resid.Target) Detail {
 	case d.Found():
 		return d
 	case r.Guessed(t):
-		id, _ := resid.Parse(t.AzureID)
-		return Detail{Clue: SubscriptionGuessed, Got: id.Subscription}
+		return Detail{Clue: SubscriptionGuessed, Got: subscriptionOf(t)}
 	case t.Why != "" && t.AzureID == "":
 		return Detail{Clue: NoID, Text: t.Why}
 	}
@@ -170,8 +170,13 @@ func (r *Run) Guessed(t resid.Target) bool {
 	if !t.SubscriptionGuessed || r.Case.Log == nil && r.Approved == nil {
 		return false
 	}
-	id, _ := resid.Parse(t.AzureID)
-	return !r.subscriptions[strings.ToLower(id.Subscription)]
+	return !r.subscriptions[strings.ToLower(subscriptionOf(t))]
+}
+
+// subscriptionOf returns the subscription of a target, or of the collection in which its generated name is looked for.
+func subscriptionOf(t resid.Target) string {
+	id, _ := resid.Parse(cmp.Or(t.AzureID, t.ListPath+"/member"))
+	return id.Subscription
 }
 
 func (r *Run) look(t resid.Target) (unknown Remote) {

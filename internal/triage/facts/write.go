@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/cause"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 )
@@ -29,6 +30,15 @@ func (w *Write) Landed() bool { return w.Outcome != model.Failed || w.Accepted }
 
 // Running reports whether Azure had not finished the write when the Activity Log was read.
 func (w *Write) Running() bool { return w.Outcome == model.InFlight && !w.noStatus }
+
+// failure returns the error with which the write ended.
+func (w *Write) failure() *model.Failure {
+	f := &model.Failure{Cause: cause.FromAzure(w.ErrorCode, w.errorMessage), Stage: model.Refused, AzureCode: w.ErrorCode, Message: w.errorMessage, At: w.End}
+	if w.Accepted {
+		f.Stage = model.Accepted
+	}
+	return f
+}
 
 // Names returns every spelling of the caller.
 func (w *Write) Names() []string { return []string{w.Caller, w.ObjectID, w.AppID} }

@@ -36,6 +36,10 @@ func (p *planner) escalate() {
 		p.settle(p.Reasons.With(rules.AskAuthor))
 	}
 	settled := p.Reasons.With(rules.ApprovePlan, rules.AskAuthor, rules.AskChanger, rules.RenameNew, rules.RestoreParent, rules.AskOwner)
+	// Whoever approves a plan that makes a missing object again has said that it should be.
+	settled = append(settled, p.Reasons.With(rules.LookAt).Where(func(f rules.Finding) bool {
+		return f.Object != nil && f.Object.Is(facts.Missing) && f.Object.RefreshFoundGone()
+	})...)
 	if len(settled) > 0 && !p.has(FindState, AskLockHolder, AskWriter) {
 		p.approve(settled)
 	}
@@ -43,9 +47,10 @@ func (p *planner) escalate() {
 	p.diagnoseAgain()
 }
 
-// approve offers to approve a plan. The case's fresh plan is of the run's code, so it will not do where the configuration may change.
+// approve offers to approve a plan. The case's fresh plan is of the run's code, so it will not do where the
+// configuration may change, or where nothing shows the run's flags.
 func (p *planner) approve(because rules.Findings) {
-	if p.Fresh == nil || len(because.With(rules.ApprovePlan)) < len(because) {
+	if p.Fresh == nil || p.Approved == nil || len(because.With(rules.ApprovePlan)) < len(because) {
 		p.then(PlanAndApprove, because...)
 	} else {
 		p.then(Approve, because...)

@@ -35,7 +35,12 @@ var importRules = []*Rule{{
 		for i, ch := range x.Plan.Changes {
 			o := r.At(ch.Slot)
 			if fit := r.Judge(x.Plan, &x.Plan.Changes[i]).Fit; fit < plancheck.Unvouched && (o == nil || !r.Importable(o) && !o.Is(facts.GoneWithParent) && !r.WorthKeeping(o)) {
-				found = append(found, Finding{Object: o, Detail: facts.Detail{Text: string(ch.Action)}})
+				f := Finding{Object: o, Detail: facts.Detail{Text: string(ch.Action)}}
+				if ch.Action == model.Create {
+					// A new object, such as a later commit adds, does not speak against the imports. Its plan needs an approval.
+					f.Need, f.Remedy = Approval, ApprovePlan
+				}
+				found = append(found, f)
 			}
 		}
 		return found

@@ -38,7 +38,8 @@ var recordedRules = []*Rule{{
 	ID: "recorded_not_present", Need: Evidence, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
 	Doc: "Someone deleted the object, or tftriage looked in the wrong place. A rerun would create it again, empty.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		if !o.Is(facts.Missing) || o.Amended != nil && o.Amended.Action == model.Create && (!o.Type.HoldsData || r.About(o, model.LossAccepted) != nil) {
+		staysGone := o.RefreshFoundGone() && r.Fresh != nil && !o.FreshAction().Creates() && (o.Declared == model.Absent || r.Case.Mode().Destroy)
+		if !o.Is(facts.Missing) || staysGone || o.Amended != nil && o.Amended.Action == model.Create && (!o.Type.HoldsData || r.About(o, model.LossAccepted) != nil) {
 			return nil
 		}
 		f := Finding{Detail: facts.Detail{Clue: NoDeleteLogged, Write: o.LatestWrite()}}

@@ -54,8 +54,11 @@ func idIsFree(r *facts.Run, o *facts.Object) result {
 	}
 	target, action := r.FreshTarget(o), o.FreshAction()
 	if action != model.Create && o.InState() && facts.SameTarget(target, r.Recorded(o)) {
-		if action == model.Replace {
+		switch {
+		case action == model.Replace:
 			return shown(clue(HolderDeletedFirst))
+		case r.WorthKeeping(o):
+			return explained(clue(CollidesWithOld)) // once it is untainted, no plan replaces it
 		}
 		return open(rules.Escalation, rules.RenameNew, clue(CollidesWithOld))
 	}

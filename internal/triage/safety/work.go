@@ -57,7 +57,7 @@ func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
 			return values // no plan sends these, whoever approves it
 		}
 		// The new plan is the measure. If the fresh plan lacks some of it, that plan is of the older code.
-		if o.Amended != nil && fresh != nil && fresh.Action == model.NoOp && o.Amended.Action.Writes() && !o.Amended.Importing && r.Case.State.Stamp == cmp.Or(r.Amended.Saved, &model.SavedPlan{}).Stamp {
+		if o.Amended != nil && fresh != nil && fresh.Action == model.NoOp && o.Amended.Action.Writes() && !o.Amended.Importing && !fresh.Importing && r.Case.State.Stamp == cmp.Or(r.Amended.Saved, &model.SavedPlan{}).Stamp {
 			return open(rules.Step, rules.PlanAgain, clue(PlanOfOlderCode))
 		}
 		return nil

@@ -165,6 +165,9 @@ func getSource(s *draft) {
 	if checked := byHand[source]; checked != "" {
 		s.mayRecord("If you cannot get it, and "+checked, model.Waived, string(source), "WHAT WAS CHECKED")
 	}
+	if source == model.SourceLog && s.has(recovery.Check) {
+		s.add("You can also go on without the log. The check still guards the plan, but the apply may meet the same error again.")
+	}
 }
 
 func lookAt(s *draft) {
@@ -185,6 +188,8 @@ func lookAt(s *draft) {
 		if !o.Is(facts.NotMade) {
 			s.offer("If it exists and this run made it", s.attest(model.Ours, string(o.Address), "WHAT YOU SAW"))
 		}
+	case o.Is(facts.Missing) && o.Type.HoldsData:
+		s.mayRecord("Only if its owner agrees to have it made again, empty", model.LossAccepted, string(o.Address), "WHO AGREED")
 	case o.Is(facts.CutOffUnseen):
 		s.mayRecord("If a rerun can do it no harm", model.CauseFixed, string(o.Address), "WHERE YOU LOOKED")
 	}

@@ -61,8 +61,8 @@ func makePlan(s *draft) {
 	if !s.Undoing() {
 		args = append(args, s.RerunMode().Flags()...)
 	}
-	if recovery.InCI(s.Decision) {
-		// This plan is never applied, and whoever may only read cannot take the lock.
+	if recovery.InCI(s.Decision) || !s.has(recovery.Apply) {
+		// This plan is never applied. The lock may be held, and whoever may only read cannot take it.
 		args = append(args, "-lock=false")
 	}
 	s.Runbook, s.File, s.Command = string(s.Verdict), s.stack.Path(recovery.PlanFile), s.onPlan("-out=", args...)
@@ -98,6 +98,9 @@ func planAndApprove(s *draft) {
 		s.Text = "Skip this step unless you changed the configuration. " + s.Text
 	default:
 		s.Text = "First make any change to the configuration or to Azure that was agreed. " + s.Text
+	}
+	if s.Approved == nil && len(s.Case.Mode().Flags()) == 0 && len(s.because) > 0 {
+		s.add("If the run had -destroy or -target, or a -replace that it did not finish, add that flag.")
 	}
 	s.Address, s.Objects, s.Records = "", nil, model.Approved
 	s.offer(condition, s.selfOnPlan("attest", string(model.Approved), "--reason", "WHY IT IS RIGHT"))
