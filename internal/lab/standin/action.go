@@ -18,14 +18,15 @@ func (l *Lab) act(c *call) response {
 	case "purge":
 		return l.purgeVault(c, id.name)
 	}
-	r := l.world.visible(target)
-	if r == nil {
+	if r := l.world.visible(target); r != nil {
+		target = r.ID
+	} else if l.implied(id) == nil {
 		return l.notFound(id)
 	}
 	for action, result := range l.service(id).Actions {
 		if strings.EqualFold(action, name) {
-			l.logAction(c, r.ID, action)
-			return ok(literal(result))
+			l.logAction(c, target, action)
+			return ok(expand(result, id))
 		}
 	}
 	return failure(http.StatusNotFound, "InvalidResourceOperation", fmt.Sprintf("The lab does not imitate the action '%s' of type '%s'.", name, id.kind))

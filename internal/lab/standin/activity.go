@@ -31,6 +31,9 @@ func (l *Lab) log(op *operation, status string, httpStatus int, problem any) {
 		Stamp: op.Stamp, EventID: uuid.NewString(), OperationID: op.Name, ID: op.ID, Method: op.Method, Verb: op.Verb,
 		Status: status, HTTPStatus: httpStatus, Spelling: len(l.world.Events),
 	}
+	if l.service(parseID(op.ID)).Nameless {
+		e.ID, _ = splitLast(op.ID)
+	}
 	if status != "Started" {
 		// Events of one operation never share a time, so that their order survives sorting.
 		op.At = op.At.Add(20 * time.Microsecond)

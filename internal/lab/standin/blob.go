@@ -109,12 +109,12 @@ func (l *Lab) storage(c *call) response {
 		return storageError(http.StatusBadRequest, "InvalidHeaderValue", "The value for one of the HTTP headers is not in the correct format.")
 	case c.query.Get("restype") == "service":
 		return serviceProperties(c)
+	case name == "" && c.query.Get("comp") != "list":
+		return l.container(c, account, container)
 	case !l.hasContainer(account, container):
-		return storageError(http.StatusNotFound, "ContainerNotFound", "The specified container does not exist.")
-	case name == "" && c.query.Get("comp") == "list":
-		return l.listBlobs(c, key+"/")
+		return noContainer()
 	case name == "":
-		return response{status: http.StatusOK}
+		return l.listBlobs(c, key+"/")
 	case b == nil && (c.method != http.MethodPut || c.query.Has("comp")):
 		return storageError(http.StatusNotFound, "BlobNotFound", "The specified blob does not exist.")
 	case b == nil:

@@ -11,9 +11,11 @@ type Envelope int
 
 // The envelopes.
 const (
-	Wrapped      Envelope = iota // {"error":{"code","message"}}
-	Bare                         // {"code","message"}
-	BareCapitals                 // {"Code","Message"}
+	Wrapped         Envelope = iota // {"error":{"code","message"}}
+	Bare                            // {"code","message"}
+	BareCapitals                    // {"Code","Message"}
+	Numbered                        // {"error":{"code","message"}}, with the HTTP status as the code, a JSON number
+	WrappedCapitals                 // {"Error":{"Code","Message"}}
 )
 
 func (e Envelope) around(r response) response {
@@ -24,6 +26,10 @@ func (e Envelope) around(r response) response {
 		r.body = Object{"code": code, "message": message}
 	case BareCapitals:
 		r.body = Object{"Code": code, "Message": message}
+	case Numbered:
+		r.body = Object{"error": Object{"code": r.status, "message": message}}
+	case WrappedCapitals:
+		r.body = Object{"Error": Object{"Code": code, "Message": message}}
 	}
 	return r
 }
@@ -38,7 +44,7 @@ func (s Service) busy(f Fault) response {
 func (l *Lab) runningObstacle(id armID) response {
 	for _, op := range l.world.running {
 		switch {
-		case op.Held && strings.EqualFold(op.ID, id.text):
+		case (op.Held || op.Long) && strings.EqualFold(op.ID, id.text):
 			return l.service(id).busy(Fault{})
 		case op.Held && op.Method == http.MethodDelete && strings.EqualFold(op.ID, id.groupID()):
 			return failure(http.StatusConflict, "ResourceGroupBeingDeleted",

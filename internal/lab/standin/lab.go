@@ -57,6 +57,9 @@ type Conditions struct {
 	PageSize int
 	// OperationTime is how long an asynchronous operation takes.
 	OperationTime time.Duration
+	// LongOperations makes the create of a slow type, such as a gateway, last many minutes on Azure's
+	// clock. Its writer's first poll advances the clock to the end; with no poll, it runs until Advance or Finish.
+	LongOperations bool
 	// LogLatency is added to every request for the Activity Log.
 	LogLatency time.Duration
 	// BlobVersions turns blob versioning on in every storage account.

@@ -36,6 +36,8 @@ type operation struct {
 	Due   time.Time
 	// Held keeps it in progress, and PollFails keeps its writer from learning how it went.
 	Held, PollFails, Fails bool
+	// Long marks an operation that ends when a poll advances the clock.
+	Long bool
 	// ErrorStatus, Code and Message are those of the fault that it met.
 	ErrorStatus   int
 	Code, Message string
@@ -58,6 +60,9 @@ func (l *Lab) launch(c *call, op *operation, status int) response {
 	service, r := l.service(id), l.world.get(op.ID)
 	async := status == http.StatusAccepted || service.Async && op.Phase != phaseDeleting
 	l.world.Operations = append(l.world.Operations, op)
+	if l.conditions.LongOperations && op.Phase == phaseCreating && service.Takes > 0 {
+		op.Long, op.Due = true, op.Due.Add(service.Takes)
+	}
 	if async || op.Held {
 		service.setPhase(r.Body, op.Phase)
 		l.world.running = append(l.world.running, op)
@@ -97,7 +102,10 @@ func (l *Lab) pollAt(answer response, op *operation) response {
 	case ByLocation:
 		answer = answer.with("Location", at+"operationResults/"+name)
 	}
-	return answer.with("Retry-After", "1")
+	if op.Held || l.conditions.OperationTime > 0 {
+		return answer.with("Retry-After", "1")
+	}
+	return answer.with("Retry-After", "0")
 }
 
 // settle ends every operation that is due, whether or not anyone polls it.
@@ -167,10 +175,17 @@ func (l *Lab) Finish() int {
 
 func (l *Lab) poll(c *call, name string, protocol Polling) response {
 	for _, op := range slices.Backward(l.world.Operations) {
-		switch {
-		case op.Name != name:
-		case op.PollFails && op.By == c.who:
+		if op.Name != name {
+			continue
+		}
+		if op.PollFails && op.By == c.who {
 			return op.pollFailure()
+		}
+		if op.Long && !op.Held && op.Status == inProgress {
+			l.world.Ahead += max(op.Due.Sub(l.now()), 0)
+			l.settle()
+		}
+		switch {
 		case protocol == ByLocation:
 			return op.locationResult()
 		case op.Status == failed:

@@ -47,8 +47,12 @@ func (l *Lab) topLevelTypes() index {
 }
 
 func (l *Lab) describeProvider(namespace string) Object {
+	return describeNamespace(l.topLevelTypes(), namespace)
+}
+
+func describeNamespace(known index, namespace string) Object {
 	types := []Object{}
-	for _, name := range l.topLevelTypes().get(namespace) {
+	for _, name := range known.get(namespace) {
 		types = append(types, Object{
 			"resourceType": name, "locations": []string{"West Europe", "North Europe"},
 			"apiVersions": []string{previewVersion, unavailableVersion, stableVersion, "2022-09-01"},
@@ -62,8 +66,9 @@ func (l *Lab) describeProvider(namespace string) Object {
 
 func (l *Lab) listProviders() response {
 	var providers []Object
-	for _, namespace := range slices.Sorted(maps.Keys(l.topLevelTypes())) {
-		providers = append(providers, l.describeProvider(namespace))
+	known := l.topLevelTypes()
+	for _, namespace := range slices.Sorted(maps.Keys(known)) {
+		providers = append(providers, describeNamespace(known, namespace))
 	}
 	return ok(Object{"value": providers})
 }

@@ -51,7 +51,7 @@ func (l *Lab) read(c *call) response {
 		return ok(l.view(r))
 	}
 	if implied := l.implied(id); implied != nil {
-		return ok(implied)
+		return ok(l.view(&Resource{ID: id.text, Body: implied, Created: l.world.get(id.parent).Created}))
 	}
 	return l.notFound(id)
 }
@@ -71,21 +71,6 @@ func (l *Lab) readStale(id armID) response {
 
 func describeSubscription(id string) Object {
 	return Object{"id": "/subscriptions/" + id, "subscriptionId": id, "tenantId": Tenant, "displayName": "lab-" + id[:4], "state": "Enabled"}
-}
-
-// implied is a setting that exists as soon as its parent does, such as blobServices/default.
-func (l *Lab) implied(id armID) Object {
-	if !id.child || l.world.visible(id.parent) == nil {
-		return nil
-	}
-	for path, body := range l.service(parseID(id.parent)).Implied {
-		if strings.EqualFold(id.parent+"/"+path, id.text) {
-			o := literal(body)
-			o["id"], o["name"], o["type"] = id.text, id.name, id.kind
-			return o
-		}
-	}
-	return nil
 }
 
 func (l *Lab) notFound(id armID) response {
@@ -168,8 +153,15 @@ func (l *Lab) list(c *call) response {
 		found = l.roleAssignmentsAround(member.parent, c.query.Get("$filter"))
 	case member.group == "" && !member.is(groupType):
 		found = l.world.where(func(r *Resource) bool { return within(r.ID, member.parent) && parseID(r.ID).is(member.kind) })
+	case slices.ContainsFunc(l.service(parseID(scope)).ListsAll, func(name string) bool { return strings.EqualFold(name, last) }):
+		found = append(l.impliedUnder(scope), l.world.where(func(r *Resource) bool {
+			// A private zone's links are children too, and no records.
+			id := parseID(r.ID)
+			return id.child && strings.EqualFold(id.parent, scope) && r.Body["location"] == nil
+		})...)
 	default:
-		found = l.world.all(l.world.members.get(c.path))
+		found = slices.DeleteFunc(l.impliedUnder(scope), func(r *Resource) bool { return !within(r.ID, c.path) })
+		found = append(found, l.world.all(l.world.members.get(c.path))...)
 	}
 	found = slices.DeleteFunc(found, func(r *Resource) bool { return r.Hidden || l.denied(c.who, r.ID) })
 	if !generic {

@@ -50,7 +50,7 @@ func (r Request) IsWrite() bool {
 	case r.Method == http.MethodGet, r.Method == http.MethodHead, r.API == APILogin, r.API == APIGraph:
 		return false
 	case r.Method == http.MethodPost:
-		return !strings.HasPrefix(last, "list") && last != "checknameavailability" && last != "sharedkeys"
+		return !strings.HasPrefix(last, "list") && !slices.Contains([]string{"checknameavailability", "sharedkeys", "readonlykeys", "pnscredentials"}, last)
 	}
 	return true
 }
@@ -162,6 +162,9 @@ func (l *Lab) answer(c *call) response {
 		return l.health(c)
 	case APIMetrics:
 		return l.metrics(c)
+	}
+	if c.path = l.named(c.path); l.listsSecrets(c.path) {
+		return l.wholeSetting(c)
 	}
 	switch c.method {
 	case http.MethodGet, http.MethodHead:

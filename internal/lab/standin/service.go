@@ -1,20 +1,22 @@
 package standin
 
 import (
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 )
 
-// Service is how one resource type behaves. A type that is not in the table stores what it is
-// sent and answers at once with 201 or 200. It has a provisioningState unless stateless.txt lists
-// it, and a network type that has one is also asynchronous.
+// Service is how one resource type behaves. protocols.txt gives the statuses and states of a row that
+// sets neither Async nor CreateStatus. A type that is in no table stores what it is sent, has a
+// provisioningState, and answers at once with 201 or 200, unless it is a network type.
 type Service struct {
 	Type string
 	// Async answers a write before its operation has ended. Polling is how the writer learns of the end.
 	Async   bool
 	Polling Polling
+	// Takes is how long a create lasts under Conditions.LongOperations.
+	Takes time.Duration
 	// LooksDone makes the first answer to an update say Succeeded, with the operation still to poll.
 	LooksDone bool
 	// CreateStatus, UpdateStatus and DeleteStatus replace 201, 200 and 200. A create answered with 202 is invisible until done.
@@ -42,11 +44,19 @@ type Service struct {
 	HoldsData, SoftDelete bool
 	// Inline names the child collections that the resource embeds, and that a PUT of it replaces.
 	Inline []string
+	// Members names the embedded lists whose members get an ID, and are no objects of their own.
+	Members []string
+	// ListsAll names the paths that list the children of every type.
+	ListsAll []string
+	// Nameless marks a setting whose path ends with its type. Listed marks one that a request for PATH/list returns whole.
+	Nameless, Listed bool
+	// Spill gives the children, by path, that a write of the resource also writes.
+	Spill func(body Object) map[string]Object
 	// UsedBy maps a read-only property to the type whose references to this resource it lists.
 	UsedBy map[string]string
 	// InUseCode refuses a delete while another resource refers to this one.
 	InUseCode string
-	// Defaults is JSON that fills what a body leaves out.
+	// Defaults is JSON that fills what a body leaves out. Here, in Implied and in Actions, expand replaces {name}, {id} and {guid}.
 	Defaults string
 	// Implied maps the path of a child that always exists to its JSON, until it is written.
 	Implied map[string]string
@@ -65,8 +75,8 @@ type Service struct {
 // Write is a body on its way into the store.
 type Write struct {
 	ID, Name, Parent string
-	// Body may be changed. Old is the stored body, or nil.
-	Body, Old Object
+	// Body may be changed. Old is the stored body, or nil. ParentBody is the stored parent of a child.
+	Body, Old, ParentBody Object
 }
 
 // Keep sets a computed value, which stays as it is for the life of the resource.
@@ -77,30 +87,16 @@ func (w *Write) Keep(path string, value any) {
 	Set(w.Body, path, value)
 }
 
-func serviceTable() map[string]Service {
-	table := map[string]Service{}
-	for _, s := range slices.Concat(networkServices(), coreServices(), computeServices(), databaseServices(), messagingServices(), extraServices()) {
-		s.Stateless = s.Stateless || statelessTypes()[strings.ToLower(s.Type)]
-		table[strings.ToLower(s.Type)] = s
-	}
-	return table
-}
-
-func (l *Lab) service(id armID) Service {
-	if s, known := l.services[strings.ToLower(id.kind)]; known {
-		return s
-	}
-	stateless := statelessTypes()[strings.ToLower(id.kind)]
-	return Service{Type: id.kind, Stateless: stateless, Async: !stateless && strings.EqualFold(id.namespace, "Microsoft.Network")}
-}
-
 func (s Service) complete(w *Write, id armID) {
 	w.Body["id"], w.Body["name"], w.Body["type"] = id.text, id.name, s.Type
-	fillIn(w.Body, literal(s.Defaults))
+	fillIn(w.Body, expand(s.Defaults, id))
 	fillIn(w.Body, Object{"properties": Object{}})
 	delete(w.Body, "systemData")
 	for name := range s.UsedBy {
 		delete(properties(w.Body), name)
+	}
+	for _, list := range s.Members {
+		nameMembers(w, list)
 	}
 	s.setPhase(w.Body, phaseReady)
 	if s.GUID != "" {
@@ -119,6 +115,15 @@ func (s Service) complete(w *Write, id armID) {
 	if s.Fill != nil {
 		s.Fill(w)
 	}
+}
+
+func nameMembers(w *Write, list string) {
+	members := []any{}
+	for _, member := range Items(w.Body, "properties."+list) {
+		member["id"] = w.ID + "/" + list + "/" + Text(member, "name")
+		members = append(members, member)
+	}
+	Set(w.Body, "properties."+list, members)
 }
 
 // present changes a stored body into what the service shows.

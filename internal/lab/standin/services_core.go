@@ -9,10 +9,13 @@ import (
 )
 
 const (
-	subnetType    = "Microsoft.Network/virtualNetworks/subnets"
-	interfaceType = "Microsoft.Network/networkInterfaces"
-	vaultType     = "Microsoft.KeyVault/vaults"
+	subnetType         = "Microsoft.Network/virtualNetworks/subnets"
+	interfaceType      = "Microsoft.Network/networkInterfaces"
+	storageAccountType = "Microsoft.Storage/storageAccounts"
+	vaultType          = "Microsoft.KeyVault/vaults"
 )
+
+const accepted = http.StatusAccepted
 
 func networkServices() []Service {
 	return []Service{
@@ -95,7 +98,7 @@ func storageServices() []string { return []string{"blob", "queue", "table", "fil
 func storageAccountService() Service {
 	const noSettings = `{"properties":{"cors":{"corsRules":[]}}}`
 	return Service{
-		Type: "Microsoft.Storage/storageAccounts", CreateStatus: accepted, Polling: ByLocation, States: creating(), HoldsData: true, CreatedAt: "creationTime",
+		Type: storageAccountType, CreateStatus: accepted, Polling: ByLocation, States: creating(), HoldsData: true, CreatedAt: "creationTime",
 		Defaults: `{"sku":{"tier":"Standard"},"properties":{"accessTier":"Hot","statusOfPrimary":"available"}}`,
 		Implied: map[string]string{
 			"blobServices/default": noSettings, "fileServices/default": noSettings,

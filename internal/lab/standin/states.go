@@ -2,10 +2,8 @@ package standin
 
 import (
 	"cmp"
-	_ "embed"
 	"net/http"
 	"strings"
-	"sync"
 )
 
 const provisioningState = "properties.provisioningState"
@@ -45,6 +43,12 @@ func provisioning(creating, updating string) StateField {
 	return stateField("provisioningState", "Succeeded "+creating+" "+updating+" Deleting Failed")
 }
 
+func creating(more ...StateField) []StateField {
+	return append([]StateField{provisioning("Creating", "Updating")}, more...)
+}
+
+func own(property, words string) []StateField { return []StateField{stateField(property, words)} }
+
 var usualStates = []StateField{provisioning("Updating", "Updating")}
 
 // states returns every state field of the type.
@@ -63,22 +67,6 @@ func (s Service) setPhase(body Object, p phase) {
 
 // showsOperations is false of a type whose objects look the same however an operation goes.
 func (s Service) showsOperations() bool { return s.Async || len(s.states()) > 0 }
-
-//go:embed stateless.txt
-var statelessTable string
-
-// statelessTypes is keyed by the type in lower case.
-var statelessTypes = sync.OnceValue(func() map[string]bool {
-	types := map[string]bool{}
-	for line := range strings.Lines(strings.ToLower(statelessTable)) {
-		if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
-			for _, name := range words[1:] {
-				types[words[0]+"/"+name] = true
-			}
-		}
-	}
-	return types
-})
 
 // Stop stops an object as who, as the portal's button does: its state field, the
 // Activity Log and Resource Health all show it.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -74,6 +76,9 @@ func (l *Lab) write(c *call) response {
 	case old == nil:
 		op.Phase = phaseCreating
 		status = cmp.Or(service.CreateStatus, http.StatusCreated)
+		if l.implied(id) != nil && status != http.StatusAccepted {
+			status = cmp.Or(service.UpdateStatus, http.StatusOK)
+		}
 		old = l.recoverVault(id, body)
 		l.store(op.Stamp, id, body, old).Hidden = status == http.StatusAccepted || !service.showsOperations() && op.Held
 	default:
@@ -150,11 +155,17 @@ func (l *Lab) store(stamp Stamp, id armID, body Object, old *Resource) *Resource
 			change.Kind, change.Before = Updated, deepCopy(old.Body)
 		}
 	}
+	if parent := l.world.get(id.parent); parent != nil && id.child {
+		w.ParentBody = parent.Body
+	}
+	if old == nil {
+		fillIn(body, l.implied(id))
+	}
 	change.Made = r.Created
 	l.modifyByPolicy(id, body)
 	service.complete(w, id)
 	if service.Amend != nil {
-		service.Amend(l.world.get(id.parent).Body, w)
+		service.Amend(w.ParentBody, w)
 	}
 	for _, name := range service.Inline {
 		l.storeInline(stamp, id.text+"/"+name, body, name)
@@ -162,6 +173,13 @@ func (l *Lab) store(stamp Stamp, id armID, body Object, old *Resource) *Resource
 	l.world.insert(r)
 	change.After = deepCopy(body)
 	l.world.Changes = append(l.world.Changes, change)
+	if service.Spill != nil {
+		children := service.Spill(body)
+		for _, path := range slices.Sorted(maps.Keys(children)) {
+			child := parseID(id.text + "/" + path)
+			l.store(stamp, child, children[path], l.world.get(child.text))
+		}
+	}
 	return r
 }
 
