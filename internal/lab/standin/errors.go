@@ -3,6 +3,7 @@ package standin
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -11,11 +12,11 @@ type Envelope int
 
 // The envelopes.
 const (
-	Wrapped         Envelope = iota // {"error":{"code","message"}}
-	Bare                            // {"code","message"}
-	BareCapitals                    // {"Code","Message"}
-	Numbered                        // {"error":{"code","message"}}, with the HTTP status as the code, a JSON number
-	WrappedCapitals                 // {"Error":{"Code","Message"}}
+	Wrapped      Envelope = iota // {"error":{"code","message"}}
+	Bare                         // {"code","message"}
+	BareCapitals                 // {"Code","Message"}
+	StatusDigits                 // {"error":{"code":"404","message"}}
+	BareNumber                   // {"Code":404000,"HttpStatusCode","Message"}
 )
 
 func (e Envelope) around(r response) response {
@@ -26,10 +27,10 @@ func (e Envelope) around(r response) response {
 		r.body = Object{"code": code, "message": message}
 	case BareCapitals:
 		r.body = Object{"Code": code, "Message": message}
-	case Numbered:
-		r.body = Object{"error": Object{"code": r.status, "message": message}}
-	case WrappedCapitals:
-		r.body = Object{"Error": Object{"Code": code, "Message": message}}
+	case StatusDigits:
+		r.body = Object{"error": Object{"code": strconv.Itoa(r.status), "message": message}}
+	case BareNumber:
+		r.body = Object{"Code": r.status * 1000, "HttpStatusCode": strings.ReplaceAll(http.StatusText(r.status), " ", ""), "Message": message}
 	}
 	return r
 }

@@ -50,7 +50,7 @@ func (r Request) IsWrite() bool {
 	case r.Method == http.MethodGet, r.Method == http.MethodHead, r.API == APILogin, r.API == APIGraph:
 		return false
 	case r.Method == http.MethodPost:
-		return !strings.HasPrefix(last, "list") && !slices.Contains([]string{"checknameavailability", "sharedkeys", "readonlykeys", "pnscredentials"}, last)
+		return !strings.HasPrefix(last, "list") && !slices.Contains([]string{"checknameavailability", "sharedkeys", "readonlykeys", "pnscredentials", "getfullurl"}, last)
 	}
 	return true
 }

@@ -25,13 +25,16 @@ func databaseServices() []Service {
 		{
 			Type: "Microsoft.DBforPostgreSQL/servers", States: own("userVisibleState", "Ready - - Dropping"), FailedCreateVanishes: true, WriteOnly: password,
 			Defaults: `{"properties":{"fullyQualifiedDomainName":"{name}.postgres.example.com","byokEnforcement":"Disabled"}}`,
-			Implied:  map[string]string{"securityAlertPolicies/Default": `{"properties":{"state":"Disabled","emailAccountAdmins":false,"retentionDays":0,"disabledAlerts":[""],"emailAddresses":[""]}}`},
+			Implied: map[string]string{"securityAlertPolicies/Default": `{"properties":{"state":"Disabled","emailAccountAdmins":false,"retentionDays":0,
+				"disabledAlerts":[""],"emailAddresses":[""],"storageEndpoint":"","storageAccountAccessKey":""}}`},
 		},
 		{Type: "Microsoft.DBforPostgreSQL/serverGroupsv2", WriteOnly: password, Defaults: `{"properties":{"state":"Ready"}}`},
 		{
 			Type: "Microsoft.DBforMySQL/flexibleServers", Async: true, CreateStatus: accepted, UpdateStatus: accepted, States: flexible,
 			FailedCreateVanishes: true, HoldsData: true, SystemData: true, WriteOnly: password,
-			Defaults: `{"properties":{"replicationRole":"None","replicaCapacity":10,"fullyQualifiedDomainName":"{name}.mysql.example.com"}}`,
+			Defaults: `{"properties":{"replicationRole":"None","replicaCapacity":10,"backup":{"backupRetentionDays":7,"geoRedundantBackup":"Disabled"},
+				"storage":{"storageSizeGB":20,"iops":360,"autoGrow":"Enabled","autoIoScaling":"Disabled","logOnDisk":"Disabled"},"highAvailability":{"mode":"Disabled"},
+				"fullyQualifiedDomainName":"{name}.mysql.example.com"}}`,
 		},
 		{
 			Type: "Microsoft.Cache/redis", Async: true, Polling: ByLocation, States: []StateField{provisioning("Creating", "Scaling")}, HoldsData: true, Spelling: "Redis",

@@ -43,11 +43,15 @@ func messagingServices() []Service {
 		},
 		{Type: "Microsoft.NotificationHubs/namespaces/notificationHubs", Actions: map[string]string{"pnsCredentials": noProperties}},
 		{Type: "Microsoft.EventGrid/topics", Defaults: `{"properties":{"inputSchema":"EventGridSchema"}}`, Actions: map[string]string{"listKeys": `{"key1":"` + AccessKey + `"}`}},
-		{Type: "Microsoft.EventGrid/eventSubscriptions", Defaults: `{"properties":{"retryPolicy":{"maxDeliveryAttempts":30,"eventTimeToLiveInMinutes":1440}}}`},
 		{
-			Type: "Microsoft.Devices/iotHubs", Async: true, States: []StateField{provisioning("Accepted", "Accepted")},
-			Defaults: `{"properties":{"state":"Active","features":"None","hostName":"{name}.devices.example.com"}}`,
-			Actions:  map[string]string{"listkeys": `{"value":[]}`},
+			Type: "Microsoft.EventGrid/eventSubscriptions", Actions: map[string]string{"getFullUrl": "{}"},
+			Defaults: `{"properties":{"retryPolicy":{"maxDeliveryAttempts":30,"eventTimeToLiveInMinutes":1440}}}`,
+		},
+		{
+			Type: "Microsoft.Devices/iotHubs", Envelope: BareNumber, Async: true, States: []StateField{provisioning("Accepted", "Accepted")},
+			Defaults: `{"properties":{"state":"Active","features":"None","hostName":"{name}.devices.example.com",
+				"eventHubEndpoints":{"events":{"endpoint":"sb://{name}.bus.example.com/","path":"{name}"}}}}`,
+			Actions: map[string]string{"listkeys": `{"value":[]}`},
 		},
 	}
 	keys := map[string]string{"listKeys": `{"keyName":"{name}","primaryConnectionString":` + connection + `,"secondaryConnectionString":` + connection + `,` + twoKeys[1:]}

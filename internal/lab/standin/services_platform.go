@@ -17,7 +17,7 @@ func platformServices() []Service {
 		},
 		{Type: "Microsoft.Insights/components/currentbillingfeatures", Nameless: true, Stateless: true},
 		{Type: "Microsoft.Insights/dataCollectionRules", Defaults: `{"properties":{"immutableId":"dcr-{guid}"}}`, SystemData: true},
-		{Type: "Microsoft.Consumption/budgets", Envelope: Numbered},
+		{Type: "Microsoft.Consumption/budgets", Envelope: StatusDigits},
 		{
 			Type: "Microsoft.ContainerRegistry/registries", SystemData: true, CreatedAt: "creationDate",
 			Defaults: `{"properties":{"loginServer":"{name}.registry.example.com","dataEndpointEnabled":false,"networkRuleBypassOptions":"AzureServices","zoneRedundancy":"Disabled"}}`,
@@ -38,8 +38,9 @@ func platformServices() []Service {
 		{Type: "Microsoft.DataFactory/factories", CreateStatus: http.StatusOK, CreatedAt: "createTime", Defaults: `{"properties":{"version":"2018-06-01"}}`},
 		{Type: "Microsoft.DataLakeStore/accounts", Async: true, States: creating(), HoldsData: true, Defaults: `{"properties":{"state":"Active","encryptionState":"Enabled"}}`},
 		{Type: "Microsoft.DataLakeAnalytics/accounts", Async: true, States: creating(), Defaults: `{"properties":{"state":"Active","maxJobCount":3}}`},
+		{Type: "Microsoft.DesktopVirtualization/applicationGroups", Implied: map[string]string{"desktops/SessionDesktop": `{"properties":{"friendlyName":"SessionDesktop"}}`}},
 		{Type: "Microsoft.Kusto/clusters", States: creating(stateField("state", "Running Creating Updating Deleting - Stopped")), Defaults: `{"properties":{"publicIPType":"IPv4"}}`},
-		{Type: "Microsoft.Logic/workflows", CreatedAt: "createdTime", Defaults: `{"properties":{"state":"Enabled"}}`},
+		{Type: "Microsoft.Logic/workflows", CreatedAt: "createdTime", Defaults: `{"properties":{"state":"Enabled","definition":{"parameters":{}}}}`},
 		{Type: "Microsoft.Logic/workflows/triggers", Actions: map[string]string{"listCallbackUrl": `{"value":"https://logic.example.com/{name}"}`}},
 		{Type: "Microsoft.StreamAnalytics/streamingJobs", GUID: "jobId", CreatedAt: "createdDate", Defaults: `{"properties":{"jobState":"Created","dataLocale":"en-US","jobType":"Cloud"}}`},
 		{

@@ -27,7 +27,7 @@ func webServices() []Service {
 	}
 	for _, site := range []string{sites, sites + "/slots"} {
 		rows = append(rows, siteService(site),
-			Service{Type: site + "/config", Envelope: BareCapitals, Listed: true, Show: hideSiteSecrets, Fill: keepSiteConfig},
+			Service{Type: site + "/config", Envelope: BareCapitals, Listed: true, Show: hideSiteSecrets, Fill: fillSiteSetting},
 			Service{Type: site + "/sourcecontrols", Async: true, Polling: ByBody, States: []StateField{provisioning("InProgress", "InProgress")}, Envelope: BareCapitals},
 		)
 	}
@@ -52,7 +52,7 @@ func siteService(kind string) Service {
 				"failedRequestsTracing":{"enabled":false},"detailedErrorMessages":{"enabled":false}}}`,
 			"config/publishingcredentials":           `{"properties":{"publishingUserName":"${name}","publishingPassword":"` + AccessKey + `"}}`,
 			"basicPublishingCredentialsPolicies/ftp": allowed, "basicPublishingCredentialsPolicies/scm": allowed,
-			"sourcecontrols/web": `{"properties":{"provisioningState":"Succeeded"}}`,
+			"sourcecontrols/web": `{"properties":{"provisioningState":"Succeeded","isMercurial":false,"isManualIntegration":false,"deploymentRollbackEnabled":false}}`,
 		},
 	}
 }
@@ -76,10 +76,13 @@ func spillSiteConfig(site Object) map[string]Object {
 	return children
 }
 
-// keepSiteConfig makes a PUT of config/web change only what it names.
-func keepSiteConfig(w *Write) {
-	if strings.EqualFold(w.Name, "web") {
+func fillSiteSetting(w *Write) {
+	switch strings.ToLower(w.Name) {
+	case "web":
+		// A PUT of this one changes only what it names.
 		fillIn(w.Body, w.Old)
+	case "backup":
+		fillIn(w.Body, literal(`{"properties":{"backupSchedule":{"startTime":"2026-01-01T00:00:00"}}}`))
 	}
 }
 
