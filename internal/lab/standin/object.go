@@ -40,6 +40,14 @@ func Set(o Object, path string, value any) {
 	Set(inner, rest, value)
 }
 
+func unset(o Object, path string) {
+	if name, rest, nested := strings.Cut(path, "."); !nested {
+		delete(o, name)
+	} else if inner, ok := o[name].(Object); ok {
+		unset(inner, rest)
+	}
+}
+
 // Items returns the objects of the array at a dotted path.
 func Items(o Object, path string) []Object {
 	list, _ := Lookup(o, path).([]any)

@@ -35,6 +35,8 @@ type Service struct {
 	GUID, CreatedAt string
 	// WriteOnly holds the dotted paths of the properties that are stored and never returned.
 	WriteOnly []string
+	// OmitsEmpty holds the dotted paths of the objects that are dropped when they are empty, or their type is None.
+	OmitsEmpty []string
 	// StopAction and StopSummary replace what the Activity Log and Resource Health say after Stop.
 	StopAction, StopSummary string
 	// SystemData adds who created and last changed the resource.
@@ -95,6 +97,11 @@ func (s Service) complete(w *Write, id armID) {
 	for name := range s.UsedBy {
 		delete(properties(w.Body), name)
 	}
+	for _, path := range s.OmitsEmpty {
+		if value, _ := Lookup(w.Body, path).(Object); len(value) == 0 || Text(value, "type") == "None" {
+			unset(w.Body, path)
+		}
+	}
 	for _, list := range s.Members {
 		nameMembers(w, list)
 	}
@@ -144,9 +151,6 @@ func (s Service) present(r *Resource, o Object) {
 
 func (s Service) hideWriteOnly(o Object) {
 	for _, path := range s.WriteOnly {
-		path = "properties." + path
-		dot := strings.LastIndexByte(path, '.')
-		holder, _ := Lookup(o, path[:dot]).(Object)
-		delete(holder, path[dot+1:])
+		unset(o, "properties."+path)
 	}
 }

@@ -8,17 +8,18 @@ import (
 
 func computeServices() []Service {
 	const aks = "Microsoft.ContainerService/managedClusters"
+	capabilities := []string{"properties.additionalCapabilities"}
 	aksPower := stateField("powerState.code", "Running - - - - Stopped")
 	return []Service{
 		{
-			Type: "Microsoft.Compute/virtualMachines", Async: true, States: creating(), HoldsData: true, Fill: fillMachine,
+			Type: "Microsoft.Compute/virtualMachines", Async: true, States: creating(), HoldsData: true, OmitsEmpty: capabilities, Fill: fillMachine,
 			GUID: "vmId", CreatedAt: "timeCreated", WriteOnly: []string{"osProfile.adminPassword", "osProfile.customData"},
 			StopAction: "deallocate", StopSummary: "This virtual machine is stopped and deallocated as requested by an authorized user or process.",
 			Actions: map[string]string{"powerOff": "{}", "deallocate": "{}", "start": "{}", "generalize": "{}"},
 		},
 		{Type: "Microsoft.Compute/virtualMachines/extensions", Async: true, States: creating(), WriteOnly: []string{"protectedSettings"}},
 		{
-			Type: "Microsoft.Compute/virtualMachineScaleSets", Async: true, States: creating(), GUID: "uniqueId", CreatedAt: "timeCreated", Fill: dropEmptyCapabilities,
+			Type: "Microsoft.Compute/virtualMachineScaleSets", Async: true, States: creating(), GUID: "uniqueId", CreatedAt: "timeCreated", OmitsEmpty: capabilities,
 			WriteOnly: []string{"virtualMachineProfile.osProfile.adminPassword", "virtualMachineProfile.osProfile.customData"},
 		},
 		{Type: "Microsoft.Compute/snapshots", Async: true, CreateStatus: accepted, UpdateStatus: accepted, HoldsData: true, GUID: "uniqueId", CreatedAt: "timeCreated"},
@@ -40,15 +41,8 @@ func computeServices() []Service {
 	}
 }
 
-func dropEmptyCapabilities(w *Write) {
-	if capabilities, _ := Lookup(w.Body, "properties.additionalCapabilities").(Object); len(capabilities) == 0 {
-		delete(properties(w.Body), "additionalCapabilities")
-	}
-}
-
 // fillMachine names a machine's managed system disk. The stand-in keeps no object for that disk.
 func fillMachine(w *Write) {
-	dropEmptyCapabilities(w)
 	if disk, _ := Lookup(w.Body, "properties.storageProfile.osDisk").(Object); disk["managedDisk"] != nil {
 		fillIn(disk, Object{"name": w.Name + "_OsDisk_1", "diskSizeGB": 30})
 		fillIn(disk, Object{"managedDisk": Object{"id": w.Parent + "/providers/Microsoft.Compute/disks/" + Text(disk, "name")}})

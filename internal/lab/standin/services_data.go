@@ -31,7 +31,7 @@ func databaseServices() []Service {
 		{Type: "Microsoft.DBforPostgreSQL/serverGroupsv2", WriteOnly: password, Defaults: `{"properties":{"state":"Ready"}}`},
 		{
 			Type: "Microsoft.DBforMySQL/flexibleServers", Async: true, CreateStatus: accepted, UpdateStatus: accepted, States: flexible,
-			FailedCreateVanishes: true, HoldsData: true, SystemData: true, WriteOnly: password,
+			FailedCreateVanishes: true, HoldsData: true, SystemData: true, WriteOnly: password, OmitsEmpty: []string{"identity", "properties.dataEncryption"},
 			Defaults: `{"properties":{"replicationRole":"None","replicaCapacity":10,"backup":{"backupRetentionDays":7,"geoRedundantBackup":"Disabled"},
 				"storage":{"storageSizeGB":20,"iops":360,"autoGrow":"Enabled","autoIoScaling":"Disabled","logOnDisk":"Disabled"},"highAvailability":{"mode":"Disabled"},
 				"fullyQualifiedDomainName":"{name}.mysql.example.com"}}`,

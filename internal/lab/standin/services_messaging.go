@@ -26,7 +26,8 @@ func messagingServices() []Service {
 		},
 		{
 			Type: bus + "/topics/subscriptions", States: entity, CreatedAt: "createdAt", Defaults: `{"properties":{"lockDuration":"PT1M","messageCount":0}}`,
-			Implied: map[string]string{"rules/$Default": `{"properties":{"filterType":"SqlFilter","sqlFilter":{"sqlExpression":"1=1"}}}`},
+			OmitsEmpty: []string{"properties.clientAffineProperties"},
+			Implied:    map[string]string{"rules/$Default": `{"properties":{"filterType":"SqlFilter","sqlFilter":{"sqlExpression":"1=1"}}}`},
 		},
 		{
 			Type: hubs, Async: true, Polling: ByBody, CreateStatus: http.StatusOK, States: namespace, CreatedAt: "createdAt", HoldsData: true, Implied: ofNamespace,
