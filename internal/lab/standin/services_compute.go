@@ -34,6 +34,7 @@ func computeServices() []Service {
 			Actions: map[string]string{"listClusterUserCredential": kubeconfig("clusterUser"), "listClusterAdminCredential": kubeconfig("clusterAdmin")},
 		},
 		{Type: aks + "/agentPools", Async: true, States: creating(aksPower), Spelling: "resourcegroups", Fill: mirrorNodePool},
+		{Type: "Microsoft.ContainerService/containerServices", Async: true, States: creating()},
 		{
 			Type: "Microsoft.ContainerInstance/containerGroups", Async: true, States: []StateField{provisioning("Pending", "Repairing")},
 			Defaults: `{"properties":{"sku":"Standard"}}`,
