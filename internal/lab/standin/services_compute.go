@@ -42,11 +42,10 @@ func computeServices() []Service {
 	}
 }
 
-// fillMachine names a machine's managed system disk. The stand-in keeps no object for that disk.
+// fillMachine names a machine's managed system disk. The stand-in keeps no object for that disk, so it gives no ID.
 func fillMachine(w *Write) {
 	if disk, _ := Lookup(w.Body, "properties.storageProfile.osDisk").(Object); disk["managedDisk"] != nil {
 		fillIn(disk, Object{"name": w.Name + "_OsDisk_1", "diskSizeGB": 30})
-		fillIn(disk, Object{"managedDisk": Object{"id": w.Parent + "/providers/Microsoft.Compute/disks/" + Text(disk, "name")}})
 	}
 }
 
