@@ -15,6 +15,7 @@ import (
 	"tftriage/internal/casefile"
 	"tftriage/internal/casefile/runcontext"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
 )
 
 // FrozenFile is the name under which a frozen context is looked for in the stack's folder.
@@ -60,6 +61,10 @@ func (s *Setup) findContext() error {
 		was = withoutDerived(was)
 	}
 	s.offer(was, "the case")
+	if c := s.stored; c != nil && c.Plan == nil && len(s.Options.Logs) == 0 && s.Options.Plan == "" && (c.Log == nil || c.Log.Start.IsZero()) {
+		// The lock that dated the run may have been released since.
+		s.offer(model.Context{StartedAt: facts.LockedAt(c, was.FailedAt)}, fromLock)
+	}
 	if run := s.Options.Run; run != nil {
 		record := run.Context
 		record.Commit, record.Folder = "", "" // each is weighed against the log's
@@ -95,6 +100,7 @@ const (
 	fromPlanTime = "when the plan was made"
 	fromLogFile  = "when the log file was last written"
 	fromPlanFile = "when the plan file was written"
+	fromLock     = "when the state was locked"
 )
 
 // withoutDerived clears what another log or plan would tell differently.
@@ -110,7 +116,7 @@ func withoutDerived(c model.Context) model.Context {
 		"var_files":         func() { c.VarFiles = nil },
 		"plan_artifact":     func() { c.PlanArtifact = "" },
 	} {
-		if slices.Contains([]string{fromLog, fromPlan, fromPlanTime, fromLogFile, fromPlanFile}, c.Origins[key]) {
+		if slices.Contains([]string{fromLog, fromPlan, fromPlanTime, fromLogFile, fromPlanFile, fromLock}, c.Origins[key]) {
 			forget()
 		}
 	}

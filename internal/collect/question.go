@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -150,8 +151,13 @@ func (a *azureCollector) atRisk(orphans []*model.Resource) []subject {
 	for _, res := range orphans {
 		failed[resid.Key(res.ID)] = restype.StateOf(res).Condition == model.RealityFailed
 	}
+	// An object that is named after a random value must go if that value is lost.
+	drawn := map[model.Address]bool{}
+	for _, change := range changesOf(cmp.Or(a.sofar().Replan, a.sofar().Plan)) {
+		drawn[change.Address] = change.AfterUnknown.Get("name").Marked()
+	}
 	return slices.DeleteFunc(slices.Clone(a.subjects), func(s subject) bool {
-		return s.kind == nil || s.Hosted || s.DataPlane || !s.doomed && !failed[resid.Key(s.AzureID)] || !a.objects.present(s.AzureID)
+		return s.kind == nil || s.Hosted || s.DataPlane || !s.doomed && !failed[resid.Key(s.AzureID)] && (s.recorded || !drawn[s.address]) || !a.objects.present(s.AzureID)
 	})
 }
 

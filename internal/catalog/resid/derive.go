@@ -206,12 +206,24 @@ func (s *subject) source(p table.Part) (string, error) {
 	}
 	v, known := s.argument(p.Text)
 	switch {
+	case !known && s.searchesFor(p):
+		return s.source(table.Part{Kind: table.Generated})
 	case !known:
 		return "", fmt.Errorf("the argument %s was unknown when the plan was made, and neither the state nor the log has its value", p.Text)
 	case (p.Kind == table.Unset) != (v.Text() == ""):
 		return "", unsetError{p.Text}
 	}
 	return v.Text(), nil
+}
+
+// searchesFor reports whether a placeholder is the object's own name, and the run may have made the object.
+// A name that the run drew, as from a random value that is lost, is then looked for as a generated one is.
+func (s *subject) searchesFor(p table.Part) bool {
+	if s.recorded || s.row == nil || s.row.Hosted || s.row.DataPlane || p.Text != "name" || !s.r.mayHaveRun(s.addr) {
+		return false
+	}
+	parts := s.row.Reads()[0].Parts
+	return parts[len(parts)-1] == p
 }
 
 // argument returns the value at a dotted path, which may be null, and whether it is known.

@@ -44,11 +44,14 @@ func byRun(run *model.Context, e *model.Event) bool {
 	if run.CorrelationID != "" && e.CorrelationID != "" {
 		return strings.EqualFold(run.CorrelationID, e.CorrelationID)
 	}
-	if run.Identity == "" || run.StartedAt.IsZero() || e.At.Before(run.StartedAt.Add(-skewAtStart)) {
+	if run.StartedAt.IsZero() || e.At.Before(run.StartedAt.Add(-skewAtStart)) {
 		return false
 	}
 	if !run.FailedAt.IsZero() && e.At.After(run.FailedAt.Add(graceAtEnd)) {
 		return false
+	}
+	if run.Identity == "" {
+		return !e.ByPolicy && !strings.Contains(e.Caller, "@")
 	}
 	return slices.ContainsFunc([]string{e.Caller, e.ObjectID, e.AppID}, func(id string) bool { return strings.EqualFold(id, run.Identity) })
 }

@@ -18,6 +18,8 @@ type Target struct {
 	Hosted bool
 	// ListPath is the collection to list, where the name is generated and not yet known.
 	ListPath string
+	// AmongWrites is true where the name was not found, and the run wrote a member of ListPath that no address has.
+	AmongWrites bool
 	// Extra holds further paths to GET for the match. They may carry a query.
 	Extra []string
 	// APIVersion is set where the type needs a particular one.

@@ -56,6 +56,7 @@ func (s *subject) search(t *Target, collection string) {
 		t.Why = fmt.Sprintf("its name is generated, and %d objects fit: %s", len(sure), some(sure))
 	default:
 		s.name, t.Origin = s.writtenByRun(key, possible), OriginEvent
+		t.AmongWrites = s.name == "" && slices.ContainsFunc(s.r.written()[key], func(name string) bool { return !s.taken(key + "/" + name) })
 	}
 	switch {
 	case s.name != "":

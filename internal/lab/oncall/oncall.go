@@ -209,7 +209,7 @@ func (e *Engineer) answer(d *model.Diagnosis, step model.Step) {
 		return
 	case step.Kind == model.StepPlan && !e.ChangesCode && (len(step.Because) == 0 || slices.Equal(step.Because, []string{"owner_not_shown"})):
 		return // it is offered in case a fix changed the code
-	case step.Records == model.Waived && step.Subject == string(model.SourceLog) && has(d, model.StepApply):
+	case step.Records == model.Waived && step.Subject == string(model.SourceLog) && (has(d, model.StepApply) || d.Verdict == model.VerdictWait):
 		return // the step says to go on without the log
 	case step.Records == model.Approved:
 		e.Approvals++

@@ -141,7 +141,9 @@ func (sc *scene) try(a Act, who standin.Identity, r standin.Resource) (m mark, d
 	case Delete:
 		done = !isGroup && sc.Lab.Delete(who, r.ID) == nil
 	case Restore:
-		done = !isGroup && r.Body["location"] != nil && sc.Lab.Delete(who, r.ID) == nil && sc.Lab.Put(who, r.ID, encode(r.Body)) == nil
+		if done = !isGroup && r.Body["location"] != nil && sc.Lab.Delete(who, r.ID) == nil; done && sc.Lab.Put(who, r.ID, encode(r.Body)) != nil {
+			a.Deed = Delete // a soft-deleted object holds the name
+		}
 	case TakeName:
 		done = sc.Lab.Put(who, r.ID, encode(r.Body)) == nil
 	case AddChild:

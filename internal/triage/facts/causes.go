@@ -56,11 +56,13 @@ func (r *Run) findCauses() {
 	}
 }
 
-// unloggedFailure returns the error of a write that was the run's last to its object and failed, unless the apply log has it.
+// unloggedFailure returns the error of a write that may be the run's last to its object and failed, unless the apply log has it.
 // The object is nil where no one address is known to have that ID, as for a generated name.
 func (r *Run) unloggedFailure(w *Write) (*model.Failure, *Object) {
 	writers := r.Writers(w.ResourceID)
-	last := LastWrite(r.WritesTo(w.ResourceID), func(w *Write) bool { return w.ByRun })
+	last := LastWrite(r.WritesTo(w.ResourceID), func(w *Write) bool {
+		return w.ByRun || len(writers) > 0 && r.mayBeOwn(w) && r.holds(w.Start) && !IsPerson(w.Caller)
+	})
 	if w != last || w.Outcome != model.Failed || slices.ContainsFunc(writers, func(o *Object) bool { return o.Failure != nil }) ||
 		len(writers) > 0 && !slices.ContainsFunc(writers, func(o *Object) bool { return !o.Finished() }) {
 		return nil, nil
@@ -87,7 +89,7 @@ func (r *Run) clearedBy(f *model.Failure, o *Object) Clue {
 		return StatePushed
 	case c == model.CauseAlreadyExists && o.Condition() == model.RealityAbsent && o.ReadDirectly():
 		return ObstacleGone
-	case c == model.CauseAlreadyExists && (r.Importable(o) || o.FailedOrphan()):
+	case c == model.CauseAlreadyExists && (r.Importable(o) || r.MustGo(o)):
 		return ObstacleHandled
 	case (c == model.CauseTimeout || c == model.CauseInconsistentResult) && o.Condition() == model.RealityHealthy && (r.Importable(o) || o.Done()):
 		return AzureFinished

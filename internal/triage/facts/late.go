@@ -37,7 +37,7 @@ func (r *Run) findLateCreates() {
 		if w := r.Overtaken(o); !late.Found() && o.Unrecorded && !o.Target.Hosted && w != nil && w.Verb == model.VerbWrite && w.Outcome != model.Failed {
 			late = Detail{Clue: WrittenByOther, Write: w}
 		}
-		if !late.Found() {
+		if !late.Found() || !late.Clue.TimeWillTell() && r.About(o, model.NotThere) != nil {
 			continue
 		}
 		if o.Late = &late; o.Unrecorded {

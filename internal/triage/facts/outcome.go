@@ -6,10 +6,10 @@ import (
 	"tftriage/internal/model"
 )
 
-// SoundOrphan reports whether the object is this run's, unrecorded, neither busy nor Failed, and as approved.
+// SoundOrphan reports whether the object is this run's, unrecorded, neither busy nor Failed, and as approved, with a name that it can keep.
 func (r *Run) SoundOrphan(o *Object) bool {
 	return o.Is(Orphan) && o.Condition() != model.RealityProvisioning && o.Condition() != model.RealityFailed &&
-		o.Remote.value.Mismatch == "" && len(r.UnlikeApproved(o)) == 0
+		o.Remote.value.Mismatch == "" && !r.NameLost(o) && len(r.UnlikeApproved(o)) == 0
 }
 
 // Importable reports whether a sound orphan has an import ID, and an address that is free or soon will be.
@@ -25,6 +25,11 @@ func (r *Run) Declares(o *Object) bool {
 // FailedOrphan reports whether the object is this run's, unrecorded, and Failed.
 func (o *Object) FailedOrphan() bool {
 	return o.Is(Orphan) && o.Condition() == model.RealityFailed && !o.Target.Hosted
+}
+
+// MustGo reports whether an orphan of this run has to be deleted before a rerun, because it is Failed or its name is lost.
+func (r *Run) MustGo(o *Object) bool {
+	return o.FailedOrphan() || r.NameLost(o) && o.Condition() == model.RealityHealthy
 }
 
 // WorthKeeping reports whether the run left a healthy object tainted, and making it again would gain nothing.

@@ -66,10 +66,18 @@ func (r *Run) placeUnseen(o *Object) Standing {
 		return OwnerNotShown
 	case o.Touched() || last != nil && last.FoundExisting() || o.FirstWrite() != nil && !o.Target.Hosted:
 		return MayExist
-	case r.LogEnded() || o.Started() || r.Blocked(o):
+	case r.LogEnded() || o.Started() || r.Blocked(o) || r.noWriteToCollection(o.Target):
 		return NotMade
 	}
 	return MayHaveStarted
+}
+
+// noWriteToCollection reports whether the Activity Log has caught up, and shows no write that a generated name could be in.
+// A collection reads that log for each resource group, so it says nothing of a name outside one.
+func (r *Run) noWriteToCollection(t resid.Target) bool {
+	id, _ := resid.Parse(t.ListPath + "/member")
+	return t.ListPath != "" && !t.AmongWrites && !IsGroup(t.ListPath+"/member") && id.Group != "" && !r.Guessed(t) &&
+		r.Collected() && !r.Case.Context.StartedAt.IsZero() && r.WholeActivityLog() && r.Settled()
 }
 
 // createdButUnreadable reports whether an object is known to have been made where Azure's answers

@@ -59,7 +59,7 @@ func newTiming(c *model.Case) Timing {
 		t.Start = c.Plan.Timestamp
 	}
 	if t.Start.IsZero() {
-		t.Start = lockedAt(c, t.End)
+		t.Start = LockedAt(c, t.End)
 	}
 	for i, earlier := range c.Earlier {
 		w, next := windowOf(earlier), t.Start
@@ -73,8 +73,8 @@ func newTiming(c *model.Case) Timing {
 	return t
 }
 
-// lockedAt returns when the last apply before the failure took the lock, as the lock or the blob's versions show.
-func lockedAt(c *model.Case, failed time.Time) time.Time {
+// LockedAt returns when the last apply before the failure took the lock, as the lock or the blob's versions show.
+func LockedAt(c *model.Case, failed time.Time) time.Time {
 	locks := []*model.Lock{c.Lock}
 	for _, v := range slices.Backward(c.Versions) {
 		locks = append(locks, v.Lock)

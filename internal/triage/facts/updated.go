@@ -12,6 +12,10 @@ import (
 // What that collection could not read is unknown again, since the case's own answer may be out of date.
 func Updated(c, now *model.Case) model.Case {
 	u := *c
+	if c.Plan == nil && (c.Log == nil || c.Log.Start.IsZero()) {
+		// The lock that dated the run may have been released since.
+		u.Context.StartedAt = newTiming(c).Start
+	}
 	u.Lock, u.State, u.Refresh = now.Lock, now.State, now.Refresh
 	u.Gaps = slices.Concat(now.Gaps, slices.DeleteFunc(slices.Clone(c.Gaps), func(g model.Gap) bool { return !g.Damaged }))
 	if u.Reality = now.Reality; now.Reality != nil && c.Reality != nil {

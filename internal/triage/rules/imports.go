@@ -36,8 +36,8 @@ var importRules = []*Rule{{
 			o := r.At(ch.Slot)
 			if fit := r.Judge(x.Plan, &x.Plan.Changes[i]).Fit; fit < plancheck.Unvouched && (o == nil || !r.Importable(o) && !o.Is(facts.GoneWithParent) && !r.WorthKeeping(o)) {
 				f := Finding{Object: o, Detail: facts.Detail{Text: string(ch.Action)}}
-				if ch.Action == model.Create {
-					// A new object, such as a later commit adds, does not speak against the imports. Its plan needs an approval.
+				if !ch.Action.Destroys() {
+					// A later commit, or someone's edit of another object, does not speak against the imports. The plan needs an approval.
 					f.Need, f.Remedy = Approval, ApprovePlan
 				}
 				found = append(found, f)

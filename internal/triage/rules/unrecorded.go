@@ -31,7 +31,7 @@ var unrecordedRules = []*Rule{{
 	ID: "orphan_differs", Need: Escalation, Remedy: ChooseValues, Runbook: "created-not-recorded",
 	Doc: "After an import, the next plan would change the object to the approved values, or replace it.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		if !o.Is(facts.Orphan) || o.Condition() == model.RealityProvisioning || o.Condition() == model.RealityFailed {
+		if !o.Is(facts.Orphan) || o.Condition() == model.RealityProvisioning || o.Condition() == model.RealityFailed || r.NameLost(o) {
 			return nil
 		}
 		if mismatch := o.Remote.Get().Mismatch; mismatch != "" {
@@ -68,6 +68,10 @@ var unrecordedRules = []*Rule{{
 	ID: "orphan_failed", Need: Delete, Remedy: DeleteFailed, Runbook: "failed-object",
 	Doc:    "A Failed object blocks the next create. It imports without an error, and the plan then shows nothing wrong.",
 	Object: func(_ *facts.Run, o *facts.Object) []Finding { return holds(o.FailedOrphan()) },
+}, {
+	ID: "orphan_name_lost", Need: Delete, Remedy: DeleteFailed, Runbook: "created-not-recorded",
+	Doc:    "The object's name holds a random value that was never saved. A rerun makes a second object under another name, and leaves this one behind.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding { return holds(r.MustGo(o) && !o.FailedOrphan()) },
 }, {
 	ID: "created_not_recorded", Need: Import, Remedy: ImportIt, Runbook: "import",
 	Doc: `A rerun fails with "already exists", or makes a second object where names need not be unique.`,

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/rules"
@@ -30,6 +31,8 @@ const (
 	WrittenSinceCreate  facts.Clue = "written_since_create"
 	CreateHadSucceeded  facts.Clue = "create_had_succeeded"
 	FailureNotShown     facts.Clue = "failure_not_shown"
+	OnlyItsCreate       facts.Clue = "only_its_create"
+	MayBeInUse          facts.Clue = "may_be_in_use"
 	ChildrenNotListed   facts.Clue = "children_not_listed"
 	NoProbe             facts.Clue = "no_probe"
 )
@@ -72,10 +75,11 @@ var adviceObligations = []*Obligation{{
 		Object: importRehearsed,
 	},
 }, {
-	For: Delete, Holds: true, Claim: "Deleting the Failed object loses nothing",
+	For: Delete, Holds: true, Claim: "Deleting the unrecorded object loses nothing",
 	Rule: rules.Rule{
 		ID: "failed_object_is_empty", Runbook: "failed-object",
-		Doc:    "The run's own create is the write that failed. Nobody has written the object since, and a listing of its children shows nothing of anyone else's.",
+		Doc: "The run's own create is the write that failed. Nobody has written the object since, and a listing of its children shows nothing of anyone else's. " +
+			"A healthy object whose name is lost must also hold no data.",
 		Object: failedObjectIsEmpty,
 	},
 }, {
@@ -187,7 +191,7 @@ func orphanIsTheSame(r *facts.Run, o *facts.Object) result {
 }
 
 func failedObjectIsEmpty(r *facts.Run, o *facts.Object) result {
-	if !o.FailedOrphan() {
+	if !r.MustGo(o) {
 		return nil
 	}
 	if st := r.LossAccepted(o, o.Target.AzureID); st != nil {
@@ -206,6 +210,8 @@ func failedObjectIsEmpty(r *facts.Run, o *facts.Object) result {
 		return open(rules.Escalation, rules.WeighDelete, facts.Detail{Clue: WrittenSinceCreate, Write: since})
 	case len(children) > 0:
 		return open(rules.Escalation, rules.WeighDelete, facts.Detail{Clue: HoldsChildren, Names: namesOf(children)})
+	case !o.FailedOrphan():
+		return healthyObjectIsEmpty(r, o)
 	case create.Completed() || created != nil && last.Outcome == model.Completed && !failedInLog:
 		return open(rules.Escalation, rules.WeighDelete, clue(CreateHadSucceeded))
 	case r.Case.Activity == nil && r.Waiver(model.SourceActivity) == nil:
@@ -218,4 +224,23 @@ func failedObjectIsEmpty(r *facts.Run, o *facts.Object) result {
 		return open(rules.Step, rules.ListChildren, clue(ChildrenNotListed))
 	}
 	return shown(clue(OnlyItsFailedCreate))
+}
+
+// healthyObjectIsEmpty finishes failedObjectIsEmpty for an object that works, and so may have been used.
+func healthyObjectIsEmpty(r *facts.Run, o *facts.Object) result {
+	inside := func(other *facts.Object) bool {
+		return other.Condition().Exists() && strings.HasPrefix(resid.Key(other.Target.AzureID)+"/", resid.Key(o.Target.AzureID)+"/")
+	}
+	holdsData := func(other *facts.Object) bool {
+		return other.MayHoldData() && !facts.IsGroup(other.Target.AzureID) || other.InState() && other != o
+	}
+	switch {
+	case slices.ContainsFunc(r.Where(inside), holdsData):
+		return open(rules.Escalation, rules.WeighDelete, clue(MayBeInUse))
+	case r.Case.Activity == nil && r.Waiver(model.SourceActivity) == nil:
+		return needsActivityLog()
+	case !r.ChildrenListed(o) && (!r.WholeActivityLog() || !r.Settled()):
+		return open(rules.Step, rules.ListChildren, clue(ChildrenNotListed))
+	}
+	return shown(clue(OnlyItsCreate))
 }

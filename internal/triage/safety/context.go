@@ -47,7 +47,7 @@ var contextObligations = []*Obligation{{
 	Rule: rules.Rule{
 		ID: "state_is_the_runs", Gate: model.GateContext, Runbook: "wrong-context",
 		Doc: "The state has the lineage in the saved plan or the frozen context. Or a version of its blob carries the run's lock. " +
-			"Or it has an ID from the plan or the log at the same address. Or it is empty, and the plan only creates. Or a person has approved a plan that was made on it.",
+			"Or it has an ID from the plan or the log at the same address. Or it is empty, and the plan only creates, apart from what the log shows deleted. Or a person has approved a plan that was made on it.",
 		Run: stateIsTheRuns,
 	},
 }, {
@@ -114,7 +114,9 @@ func stateIsTheRuns(r *facts.Run) result {
 		return shown(facts.Detail{Clue: SameLineage, Want: want.Lineage, Source: source})
 	}
 	same, _ := r.LoggedIDs()
-	onlyCreates := r.Approved != nil && !slices.ContainsFunc(r.Objects, func(o *facts.Object) bool { return o.Action != model.Create && o.Action != "" })
+	onlyCreates := r.Approved != nil && !slices.ContainsFunc(r.Objects, func(o *facts.Object) bool {
+		return o.Action != model.Create && o.Action != "" && !o.Last(model.Delete).Completed()
+	})
 	return first(open(rules.Step, rules.ApprovePlan, clue(NoLineageExpected)),
 		given(r.HasSavedPlan() && want.Lineage == "", PlannedOnNoState),
 		given(r.VersionOfRun() != nil, VersionHasLock),

@@ -111,7 +111,7 @@ func neverCreated(r *facts.Run, o *facts.Object) bool {
 	if o.OpenCreate() != nil || o.FoundExisting() {
 		return false
 	}
-	return o.Attempts.IsKnown() || r.Blocked(o) || o.Is(facts.NewInFreshPlan) || r.Case.Log != nil && !logCutShort(r)
+	return o.Attempts.IsKnown() || r.Blocked(o) || o.Is(facts.NewInFreshPlan) || r.Case.Log != nil && !logCutShort(r) && !r.Planned(o.Address).AmongWrites
 }
 
 func parentExists(r *facts.Run, o *facts.Object) result {

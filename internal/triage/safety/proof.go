@@ -29,7 +29,7 @@ const (
 	AnyAdvice Advice = "any advice"
 	Rerun     Advice = "a rerun"
 	Import    Advice = "an import"
-	Delete    Advice = "deleting a Failed object"
+	Delete    Advice = "deleting an unrecorded object"
 	Revert    Advice = "a revert"
 )
 

@@ -32,6 +32,8 @@ func headline(d *safety.Decision) (answer, rest string) {
 		return "DO NOT RETRY YET", ". A rerun can finish the job, but first " + clause(firstToSettle(d)) + "."
 	case d.Need == rules.Import:
 		return "DO NOT RETRY", fmt.Sprintf(". Import %s first: Azure created %s, the state does not know %[2]s.", text.Count(len(objects), "resource"), them(objects))
+	case d.Need == rules.Delete && !allFailed(objects):
+		return "DO NOT RETRY", fmt.Sprintf(". Delete %s, then rerun: the run made %s, and no plan can keep %[2]s.", text.Count(len(objects), "unrecorded resource"), them(objects))
 	case d.Need == rules.Delete:
 		return "DO NOT RETRY", fmt.Sprintf(". Delete %s, then rerun: the run left %s Failed in Azure and out of the state.", text.Count(len(objects), "failed resource"), them(objects))
 	case d.Need == rules.Revert:
@@ -44,7 +46,11 @@ func headline(d *safety.Decision) (answer, rest string) {
 	return "DO NOT RETRY", ". Escalate: " + trouble(d) + "."
 }
 
-var withheld = map[rules.Need]string{rules.Import: "An import of", rules.Delete: "Deleting the failed", rules.Revert: "A rollback of"}
+func allFailed(objects []*facts.Object) bool {
+	return !slices.ContainsFunc(objects, func(o *facts.Object) bool { return !o.FailedOrphan() })
+}
+
+var withheld = map[rules.Need]string{rules.Import: "An import of", rules.Delete: "Deleting", rules.Revert: "A rollback of"}
 
 // nothingPlanned reports whether the fresh plan changes, imports and moves no resource, and calls no action.
 func nothingPlanned(d *safety.Decision) bool {
@@ -173,6 +179,8 @@ func rejections(d *safety.Decision) []model.Rejection {
 		why[model.VerdictImport] = "it could take over someone else's object: " + labels(ambiguous)
 	case len(d.Findings.Needing(rules.Import)) > 0:
 		why[model.VerdictImport] = settleFirst
+	case !allFailed(d.Findings.Needing(rules.Delete).Objects()):
+		why[model.VerdictImport] = "the next plan would draw another name, and replace what was imported"
 	case len(d.Findings.Needing(rules.Delete)) > 0:
 		why[model.VerdictImport] = "it would adopt a broken object, and the plan would then show nothing wrong"
 	}

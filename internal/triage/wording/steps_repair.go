@@ -127,6 +127,10 @@ func unlock(s *draft) {
 }
 
 func deleteFailed(s *draft) {
+	if !s.object.FailedOrphan() {
+		s.Runbook = "created-not-recorded"
+		s.Text = fill("Delete {object} in Azure, so that the rerun does not leave it behind. To keep it instead, write its present name into the configuration, and diagnose again.", s.because...)
+	}
 	if s.About(s.object, model.LossAccepted) != nil {
 		s.Text = fill("Delete {object} in Azure. All that it holds goes with it, as was accepted.", s.because...)
 	}
