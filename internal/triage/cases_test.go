@@ -29,6 +29,7 @@ var constructed = map[string]func() []verdictCase{
 	"AStatementStandsInForALockThatCannotBeRead": aStatementStandsInForALockThatCannotBeRead,
 	"Guards": guardCases, "Creates": createCases, "Updates": updateCases, "Deletes": deleteCases, "ApprovedWork": approvedWorkCases,
 	"OtherAdvice": otherAdviceCases, "OthersWork": othersWorkCases, "LessEvidence": lessEvidenceCases, "NewApproval": newApprovalCases, "BeyondARM": beyondARMCases,
+	"Drawn": drawnCases,
 }
 
 func TestConstructed(t *testing.T) {

@@ -60,15 +60,18 @@ func drawMode(r *rand.Rand, plain int) (Mode, int) {
 	return oneOf(r, append(make([]Mode, plain), Destroy, Target, Replace)...), r.IntN(1000)
 }
 
-func drawRecipe(r *rand.Rand) Recipe {
-	recipe := Recipe{Parts: map[string]Role{}, Policies: r.IntN(4) == 0}
-	recipe.Mode, recipe.Pick = drawMode(r, 7)
-	var names []string
+func partNames() (names []string) {
 	for _, f := range txtar.Parse(partsArchive).Files {
 		if path.Dir(f.Name) == "." {
 			names = append(names, f.Name)
 		}
 	}
+	return names
+}
+
+func drawRecipe(r *rand.Rand) Recipe {
+	recipe, names := Recipe{Parts: map[string]Role{}, Policies: r.IntN(4) == 0}, partNames()
+	recipe.Mode, recipe.Pick = drawMode(r, 7)
 	for i, n := range r.Perm(len(names))[:2+r.IntN(3)] {
 		roles := []Role{Added, Added, Added, Changed, Changed, Changed, Removed, Kept}
 		switch {

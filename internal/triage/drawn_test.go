@@ -1,0 +1,40 @@
+package triage_test
+
+import (
+	"time"
+
+	"tftriage/internal/model"
+)
+
+// drawnCases holds the kinds of incident in which the sweep's drawn incidents found wrong advice.
+func drawnCases() []verdictCase {
+	pet := thing{address: "random_pet.name"}
+	// namedAfterPet is a killed run that made an object whose name it had drawn. Only the Activity Log has that name.
+	namedAfterPet := func(t thing) builder {
+		b := newCase().wants(pet).wants(t).killed().runWrites(t, done...).holds(t, "Succeeded").collectedAfter(time.Hour).states(model.JobDead, "lock-1")
+		for _, ch := range []*model.Change{b.lastPlanned(), b.lastFresh()} {
+			ch.After, ch.AfterUnknown = `{"location":"westeurope","resource_group_name":"rg-shop"}`, `{"id":true,"name":true}`
+			ch.DependsOn, ch.Arguments = []model.Address{pet.address}, []string{"location", "name", "resource_group_name"}
+		}
+		return b
+	}
+	noPlan := func(b builder) { b.Plan = nil }
+	refusedUnheard := newCase().converges(nsg).wants(vnet).lacks(vnet).runWrites(vnet, model.EventAccepted, model.EventFailed).edit(func(b builder) { b.Log = nil })
+	return []verdictCase{
+		{"an object whose drawn name is lost", namedAfterPet(identity), rollback, false, identity, orphaned, steps(model.StepDelete, model.StepApply)},
+		{"the same, for a type that holds data", namedAfterPet(disk), escalate, false, disk, orphaned, steps(model.StepAsk)},
+		{"the same, after someone else wrote it", namedAfterPet(identity).writes(identity, stranger, otherRun, 5*time.Minute, done...), escalate, false, identity, orphaned, nil},
+		{"a failure that only the Activity Log shows", refusedUnheard, rerun, false, vnet, pending, steps(model.StepFixCause)},
+		{"a healthy tainted object that is replaced by creating first", newCase().plans(routes, model.Create).fails(routes, model.Create, model.CauseAuthExpired, model.Accepted).
+			runWrites(routes, done...).records(routes).holds(routes, "Succeeded").replans(routes, model.ReplaceCreateFirst).edit(func(b builder) { b.lastObject().Tainted = true }),
+			rerun, false, routes, diverged, steps(model.StepUntaint)},
+		{"a deleted object that no plan makes again", conflict().records(disk).lacks(disk).refreshFindsGone(disk).edit(noPlan), rerun, false, disk, notPresent, nil},
+		{"a deleted object that the plan makes again", conflict().keeps(routes).replans(routes, model.Create).refreshFindsGone(routes).edit(func(b builder) {
+			b.Reality.Resources = b.Reality.Resources[:len(b.Reality.Resources)-1]
+		}).lacks(routes), escalate, false, routes, notPresent, steps(model.StepPlan)},
+		{"a create that finished and is gone, as a person states", lostPoll().runWrites(vnet, done...).collectedAfter(time.Hour).edit(func(b builder) {
+			b.Reality.Resources = b.Reality.Resources[:len(b.Reality.Resources)-1]
+		}).lacks(vnet).states(model.NotThere, string(vnet.address)), rerun, true, vnet, pending, nil},
+		{"an import in a checkout with a later commit", lostPoll().runWrites(vnet, done...).replans(routes, model.Create).lacks(routes), imports, false, vnet, orphaned, steps(model.StepImport, model.StepPlan)},
+	}
+}
