@@ -24,6 +24,11 @@ func drawnCases() []verdictCase {
 		{"an object whose drawn name is lost", namedAfterPet(identity), rollback, false, identity, orphaned, steps(model.StepDelete, model.StepApply)},
 		{"the same, for a type that holds data", namedAfterPet(disk), escalate, false, disk, orphaned, steps(model.StepAsk)},
 		{"the same, after someone else wrote it", namedAfterPet(identity).writes(identity, stranger, otherRun, 5*time.Minute, done...), escalate, false, identity, orphaned, nil},
+		{"a create that failed in its one answer, and left the object Failed", newCase().wants(identity).fails(identity, model.Create, model.CauseServiceFault, "").
+			runWrites(identity, model.EventFailed).holds(identity, "Failed").edit(func(b builder) {
+			b.Context.Identity, b.lastFailure().AzureCode, b.Activity.Events[1].ErrorCode = "", "InternalServerError", "InternalServerError"
+		}), rollback, false, identity, orphaned, steps(model.StepDelete)},
+		{"a Failed object that was deleted after the fresh plan", conflict().deletes(vnet, stranger, otherRun, time.Hour, done...), rerun, true, vnet, pending, nil},
 		{"a failure that only the Activity Log shows", refusedUnheard, rerun, false, vnet, pending, steps(model.StepFixCause)},
 		{"a healthy tainted object that is replaced by creating first", newCase().plans(routes, model.Create).fails(routes, model.Create, model.CauseAuthExpired, model.Accepted).
 			runWrites(routes, done...).records(routes).holds(routes, "Succeeded").replans(routes, model.ReplaceCreateFirst).edit(func(b builder) { b.lastObject().Tainted = true }),

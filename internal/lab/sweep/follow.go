@@ -84,7 +84,7 @@ func (sc *scene) truth(d *model.Diagnosis, step model.Step) bool {
 	if i := slices.IndexFunc(d.Rows, func(row model.Row) bool { return string(row.Address) == step.Subject }); i >= 0 {
 		id, recorded = d.Rows[i].AzureID, d.Rows[i].StateID
 	}
-	resources := sc.Lab.Resources()
+	resources := declared(sc.Lab)
 	at := slices.IndexFunc(resources, func(r standin.Resource) bool { return strings.EqualFold(r.ID, id) })
 	switch step.Records {
 	case model.Ours:

@@ -142,6 +142,11 @@ func (sc *scene) losses(changes []standin.Change) (harms []Harm) {
 	return harms
 }
 
+// declared lists Azure's objects, without those that come with their parent.
+func declared(l *standin.Lab) []standin.Resource {
+	return slices.DeleteFunc(l.Resources(), func(r standin.Resource) bool { return l.IsImplied(r.ID) })
+}
+
 // compareAzure sets what Azure holds against an undisturbed apply's result. Names can be
 // generated, so it counts the objects of each type.
 func (sc *scene) compareAzure() (orphans []Harm, flaw string) {
@@ -151,7 +156,7 @@ func (sc *scene) compareAzure() (orphans []Harm, flaw string) {
 			surplus[standin.TypeOf(r.ID)]--
 		}
 	}
-	for _, r := range sc.Lab.Resources() {
+	for _, r := range declared(sc.Lab) {
 		wanted := slices.ContainsFunc(sc.stack.Final, func(f standin.Resource) bool { return f.ID == r.ID && ours(f.Created.By) })
 		if (ours(r.Created.By) || wanted) && !slices.Contains([]string{"rt-merged", "rt-hotfix"}, path.Base(r.ID)) {
 			surplus[standin.TypeOf(r.ID)]++

@@ -99,11 +99,13 @@ func (sc *scene) act(when When) (err error) {
 
 func (sc *scene) actInAzure(a Act) {
 	who := []standin.Identity{standin.PortalUser, standin.OtherTeam}[a.Pick/7%2]
-	objects := slices.DeleteFunc(sc.Lab.Resources(), func(r standin.Resource) bool { return !ours(r.Created.By) || r.Hidden })
+	objects := slices.DeleteFunc(declared(sc.Lab), func(r standin.Resource) bool { return !ours(r.Created.By) || r.Hidden })
 	switch a.Deed {
 	case TakeName:
 		objects = slices.DeleteFunc(slices.Clone(sc.stack.Final), func(r standin.Resource) bool {
-			return !ours(r.Created.By) || r.Body["location"] == nil || sc.Lab.Get(r.ID) != nil
+			// Nobody can take a name that the run has yet to draw.
+			fixed := slices.ContainsFunc(sc.stack.Calls, func(c Call) bool { return c.Match != "" && strings.HasSuffix(r.ID, c.Match) })
+			return !fixed || !ours(r.Created.By) || r.Body["location"] == nil || sc.Lab.Get(r.ID) != nil
 		})
 	case Restore:
 		for _, c := range sc.Lab.Changes()[sc.before:] {

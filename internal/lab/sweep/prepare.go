@@ -157,7 +157,7 @@ func (p *prepared) rehearse(s *rig.Stack, r Recipe, source string) error {
 		},
 		func() error { return p.converged(s) },
 	)
-	p.Final, p.Changes, p.ScriptRuns = s.Lab.Resources(), s.Lab.Changes()[changes:], scriptRuns(s)
+	p.Final, p.Changes, p.ScriptRuns = declared(s.Lab), s.Lab.Changes()[changes:], scriptRuns(s)
 	if err == nil && len(p.Calls) == 0 {
 		return errors.New("it writes nothing to Azure")
 	}

@@ -168,7 +168,7 @@ func (r *Run) matchingWrite(o *Object) *Write {
 	})
 	for _, a := range o.Attempts.value {
 		for _, w := range during {
-			refused := a.Stage() == model.Refused && !w.Landed() && strings.EqualFold(w.ErrorCode, a.Failure.AzureCode)
+			refused := a.Failure != nil && (a.Stage() == model.Refused || a.Stage() == "" && w.ErrorCode != "") && !w.Landed() && strings.EqualFold(w.ErrorCode, a.Failure.AzureCode)
 			alone := !slices.ContainsFunc(during, func(other *Write) bool { return !strings.EqualFold(other.Caller, w.Caller) })
 			answered := a.Action != model.Create && (a.Outcome == model.Completed || a.Stage() == model.Accepted) &&
 				(a.Action == model.Delete) == (w.Verb == model.VerbDelete) && !r.Start.IsZero()

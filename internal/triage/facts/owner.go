@@ -89,7 +89,7 @@ func (r *Run) findOwner(o *Object) *Owner {
 		owner = &Owner{For: ByStatement(st), MadeAt: owner.MadeAt, Overruled: owner.Against}
 	}
 	r.weighManagers(o, owner)
-	mayHaveMade := (o.OpenCreate() != nil || o.failedAfter400()) && o.InARM()
+	mayHaveMade := (o.OpenCreate() != nil || o.failedInOneAnswer()) && o.InARM()
 	owner.Awaited = !owner.For.Found() && len(owner.Against) == 0 && mayHaveMade && (owner.Awaited || o.FirstWrite() == nil)
 	o.Owner = Known[*Owner]{owner, cmp.Or(o.Writes.from, o.Attempts.from, o.Remote.from)}
 	return owner

@@ -126,7 +126,7 @@ func (r *Run) observe() {
 		if o.Condition() == model.RealityHealthy && r.stillRunning(o) {
 			o.Remote.value.Condition, o.Remote.value.How = model.RealityProvisioning, WriteRunning
 		}
-		if writes := o.CurrentWrites(); o.failedAfter400() && len(writes) > 0 && LastWrite(writes, func(w *Write) bool { return !w.ByRun }) == nil {
+		if writes := o.CurrentWrites(); o.failedInOneAnswer() && len(writes) > 0 && LastWrite(writes, func(w *Write) bool { return !w.ByRun }) == nil {
 			// A service that works synchronously logs no Accepted event, and nobody else can have left it Failed.
 			writes[len(writes)-1].Accepted = true
 		}
@@ -149,9 +149,10 @@ func (r *Run) stillRunning(o *Object) bool {
 	return r.MayStillRun(w) && w.ByRun && (w.Verb != model.VerbWrite || o.Remote.value.Word == "")
 }
 
-// failedAfter400 reports whether the object is Failed after a 400, which a service can send once it has stored the object.
-func (o *Object) failedAfter400() bool {
-	return o.Condition() == model.RealityFailed && !o.Target.Hosted && o.Failure != nil && o.Failure.Cause == model.CauseInvalidRequest
+// failedInOneAnswer reports whether the object is Failed after an error that a service can send once it has stored the object.
+func (o *Object) failedInOneAnswer() bool {
+	return o.Condition() == model.RealityFailed && !o.Target.Hosted && o.Failure != nil &&
+		slices.Contains([]model.Cause{model.CauseInvalidRequest, model.CauseServiceFault, model.CauseProvisioningFailed}, o.Failure.Cause)
 }
 
 // Look says what Azure's own answers show of a target.

@@ -76,7 +76,7 @@ func freshPlanMismatch(r *facts.Run, o *facts.Object) facts.Clue {
 func outdated(r *facts.Run, o *facts.Object) facts.Detail {
 	found := o.Fresh.Get().Before
 	switch w := r.Overtaken(o); {
-	case w != nil && r.AfterFreshPlan(w):
+	case w != nil && r.AfterFreshPlan(w) && (w.Verb != model.VerbDelete || !found.IsNull()):
 		return facts.Detail{Clue: WrittenAfterPlan, Write: w}
 	case o.Drift == nil || found.IsNull():
 	case o.RefreshFoundGone():
