@@ -113,8 +113,13 @@ func (s *Setup) readVersion(ctx context.Context, want string) {
 	}
 }
 
-// providerSettings returns the arguments of the default azurerm provider, as far as they are known without running it.
+// providerSettings returns the arguments of the default azurerm provider.
 func (s *Setup) providerSettings() signin.Settings {
+	return signin.Settings{Block: s.providerBlocks()[""], Env: s.env}
+}
+
+// providerBlocks returns the arguments of each azurerm provider by its alias, as far as they are known without running it.
+func (s *Setup) providerBlocks() map[string]map[string]string {
 	variables := map[string]cty.Value{}
 	for name, text := range s.variableTexts() {
 		variables[name] = cty.StringVal(text)
@@ -126,12 +131,15 @@ func (s *Setup) providerSettings() signin.Settings {
 			}
 		}
 	}
-	types, block := source.ProviderTypes(s.workDir), map[string]string{}
+	types, blocks := source.ProviderTypes(s.workDir), map[string]map[string]string{"": {}}
 	for _, provider := range source.Named(s.workDir, "provider") {
 		name, arguments := provider.Labels[0], source.Evaluated(provider.Body, variables)
-		if cmp.Or(types[name], name) == "azurerm" && arguments["alias"] == "" {
-			maps.Copy(block, arguments)
+		if alias := arguments["alias"]; cmp.Or(types[name], name) == "azurerm" {
+			if blocks[alias] == nil {
+				blocks[alias] = map[string]string{}
+			}
+			maps.Copy(blocks[alias], arguments)
 		}
 	}
-	return signin.Settings{Block: block, Env: s.env}
+	return blocks
 }

@@ -12,12 +12,15 @@ import (
 	"tftriage/internal/azure/armread"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
 )
 
 const (
 	// mostCorrelations bounds the attempts that are traced, and mostWitnesses the recorded objects read for each.
 	mostCorrelations = 6
 	mostWitnesses    = 10
+	// mostDeployed bounds the recorded objects whose creator is looked for.
+	mostDeployed = 3
 	// mostGroups bounds the resource groups that are read one by one.
 	mostGroups = 20
 	// correlationSpan is how long before its first known event a correlation ID is searched for.
@@ -163,4 +166,19 @@ func (a *azureCollector) readWitnesses(ctx context.Context, scope *scope, traced
 	)
 	a.resolve(scope)
 	a.objects.readCreationTimes(ctx, a.resources(wanted))
+}
+
+// deployedBefore returns a few recorded objects, where an orphan's owner is in question and nothing shows the run's identity.
+// Whoever created them has deployed this stack before.
+func (a *azureCollector) deployedBefore(scope *scope, orphans []*model.Resource) (some []*model.Resource) {
+	c := a.sofar()
+	if len(orphans) == 0 || len(scope.ids) == 0 || c.Context.Identity != "" || facts.Build(c).KnowsIdentity() {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(scope.ids)) {
+		if id, ok := resid.Parse(key); ok && id.TopLevel && !facts.IsGroup(key) && len(some) < mostDeployed {
+			some = append(some, &model.Resource{ID: scope.ids[key].ID})
+		}
+	}
+	return some
 }

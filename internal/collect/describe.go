@@ -77,6 +77,12 @@ func (s *Setup) subscriptionsSeen() []string {
 	if len(changed) == 0 && !slices.Contains(slices.Collect(maps.Values(named)), true) {
 		changed = all
 	}
+	// A log, or a plan's delete, does not say which provider was used. An alias's subscription must not pass for the default one.
+	for alias, arguments := range s.providerBlocks() {
+		if alias != "" {
+			delete(changed, strings.ToLower(arguments["subscription_id"]))
+		}
+	}
 	return slices.Sorted(maps.Keys(changed))
 }
 

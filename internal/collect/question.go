@@ -58,6 +58,7 @@ func (a *azureCollector) investigate(ctx context.Context, scope *scope) {
 	orphans = a.orphans() // now with their creation times
 	a.activity.lookFurther(ctx, unexplained(orphans, a.sofar().Activity), false)
 	a.activity.lookFurther(ctx, a.withUnexplainedChildren(scope, orphans), true)
+	a.activity.lookFurther(ctx, a.deployedBefore(scope, orphans), false)
 	a.traceAttempts(ctx, scope, orphans)
 	a.lookups.nameCallers(ctx, a.callersInQuestion(orphans))
 }

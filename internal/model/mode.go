@@ -62,10 +62,10 @@ func (c *Case) Mode() Mode {
 	if c.Log != nil {
 		mode = mode.with(c.Log.Mode).with(c.Log.Plan.Mode())
 	}
-	if c.Plan == nil && (c.Log == nil || c.Log.Plan == nil) {
-		// No plan of the run's is left, so whoever approved a new one has said how it ran.
+	if mode = mode.with(c.Context.Mode); c.Plan == nil && !mode.Partial() {
+		// Whoever approved a new plan has said what the evidence does not show. A plan that the log prints does show -destroy.
 		stated := c.Amended.Mode()
-		mode = mode.with(Mode{stated.Destroy, stated.Targets, stated.Excludes, nil})
+		mode = mode.with(Mode{stated.Destroy && (c.Log == nil || c.Log.Plan == nil), stated.Targets, stated.Excludes, nil})
 	}
-	return mode.with(c.Context.Mode)
+	return mode
 }

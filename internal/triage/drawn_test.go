@@ -20,7 +20,15 @@ func drawnCases() []verdictCase {
 	}
 	noPlan := func(b builder) { b.Plan = nil }
 	refusedUnheard := newCase().converges(nsg).wants(vnet).lacks(vnet).runWrites(vnet, model.EventAccepted, model.EventFailed).edit(func(b builder) { b.Log = nil })
+	editedAndDoomed := func() builder {
+		b := destroying(routes.with(`"guard":false`), model.CauseConflict, model.Refused).replans(routes.with(`"guard":true`), model.Delete)
+		b.Replan.Drift, b.lastFresh().After = []model.Change{change(routes.with(`"guard":false`), routes.with(`"guard":true`), model.Update)}, "null"
+		return b
+	}
 	return []verdictCase{
+		{"an edit to an object that awaits its delete", editedAndDoomed().writes(routes, stranger, otherRun, 5*time.Minute, done...).collectedAfter(time.Hour), escalate, false, routes, pending, steps(model.StepAsk)},
+		{"the same, with no event yet", editedAndDoomed(), wait, false, routes, pending, nil},
+		{"the same, with no event 20 minutes later", editedAndDoomed().collectedAfter(time.Hour), rerun, true, routes, pending, nil},
 		{"an object whose drawn name is lost", namedAfterPet(identity), rollback, false, identity, orphaned, steps(model.StepDelete, model.StepApply)},
 		{"the same, for a type that holds data", namedAfterPet(disk), escalate, false, disk, orphaned, steps(model.StepAsk)},
 		{"the same, after someone else wrote it", namedAfterPet(identity).writes(identity, stranger, otherRun, 5*time.Minute, done...), escalate, false, identity, orphaned, nil},
@@ -29,6 +37,12 @@ func drawnCases() []verdictCase {
 			b.Context.Identity, b.lastFailure().AzureCode, b.Activity.Events[1].ErrorCode = "", "InternalServerError", "InternalServerError"
 		}), rollback, false, identity, orphaned, steps(model.StepDelete)},
 		{"a Failed object that was deleted after the fresh plan", conflict().deletes(vnet, stranger, otherRun, time.Hour, done...), rerun, true, vnet, pending, nil},
+		{"a child that went with its parent, outside the run's -target", conflict().records(route).lacks(route).edit(func(b builder) {
+			b.Plan.Partial, b.Replan.Partial, b.Plan.Saved.Targets = true, true, []string{string(vnet.address)}
+		}), rerun, true, route, notPresent, nil},
+		{"an object with no event yet, and a log that is cut short", newCase().wants(routes).holds(routes, "Succeeded").killed(), wait, false, routes, unowned, nil},
+		{"a killed run of the identity that deployed the stack", newCase().keeps(nsg).writes(nsg, pipeline, otherRun, -48*time.Hour, done...).wants(routes).holds(routes, "Succeeded").
+			runWrites(routes, done...).killed().edit(func(b builder) { b.Context.Identity = "" }), imports, false, routes, orphaned, nil},
 		{"a failure that only the Activity Log shows", refusedUnheard, rerun, false, vnet, pending, steps(model.StepFixCause)},
 		{"a healthy tainted object that is replaced by creating first", newCase().plans(routes, model.Create).fails(routes, model.Create, model.CauseAuthExpired, model.Accepted).
 			runWrites(routes, done...).records(routes).holds(routes, "Succeeded").replans(routes, model.ReplaceCreateFirst).edit(func(b builder) { b.lastObject().Tainted = true }),

@@ -127,8 +127,9 @@ func (e *Engineer) diagnose(line string) *model.Diagnosis {
 
 // follow takes a diagnosis's steps in turn, and returns the command that diagnoses again, if it meets one.
 func (e *Engineer) follow(d *model.Diagnosis) (again string) {
+	settled := false
 	for _, step := range d.Steps {
-		settled := e.byHand(step)
+		settled = e.byHand(step) || settled
 		switch {
 		case step.Done && step.Records != "" && step.Kind != model.StepPlan:
 		case !strings.HasPrefix(step.Command, "tftriage diagnose "):
@@ -209,8 +210,8 @@ func (e *Engineer) answer(d *model.Diagnosis, step model.Step) {
 		return
 	case step.Kind == model.StepPlan && !e.ChangesCode && (len(step.Because) == 0 || slices.Equal(step.Because, []string{"owner_not_shown"})):
 		return // it is offered in case a fix changed the code
-	case step.Records == model.Waived && step.Subject == string(model.SourceLog) && (has(d, model.StepApply) || d.Verdict == model.VerdictWait):
-		return // the step says to go on without the log
+	case step.Records == model.Waived && step.Subject == string(model.SourceLog) && len(d.Steps) > 2:
+		return // the other steps go on without the log
 	case step.Records == model.Approved:
 		e.Approvals++
 	case step.Records != model.JobDead || d.Verdict == model.VerdictEscalate:

@@ -132,7 +132,8 @@ func (sc *scene) try(a Act, who standin.Identity, r standin.Resource) (m mark, d
 		if m = hotfixes[kind]; m.Path == "" || a.Pick%3 == 0 {
 			m = mark{Path: "tags.hotfix", Value: "keep"}
 		}
-		done = (r.Body["location"] != nil || m.Path != "tags.hotfix") && sc.set(who, r.ID, m.Path, m.Value) == nil
+		takesTags := r.Body["location"] != nil && strings.Count(kind, "/") == 1
+		done = (takesTags || m.Path != "tags.hotfix") && sc.set(who, r.ID, m.Path, m.Value) == nil
 	case SetBack:
 		updates := sc.stack.updates()[r.ID]
 		for _, path := range slices.Sorted(maps.Keys(updates)) {

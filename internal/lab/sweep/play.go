@@ -33,6 +33,10 @@ type scene struct {
 	before, atFailure int
 	// broken holds the objects that were Failed then, and recorded those that were in the state.
 	broken, recorded map[string]bool
+	// jobs holds the correlation IDs of the writes up to then.
+	jobs map[string]bool
+	// lostData is true where a replace has destroyed data, and no sound object stands in its place.
+	lostData bool
 	// transcript is every command of the recovery, with its output.
 	transcript strings.Builder
 }
@@ -63,7 +67,7 @@ func (sc *scene) run() (result Result, err error) {
 		result.Types = append(result.Types, change.Type)
 	}
 	result.Types = slices.Compact(slices.Sorted(slices.Values(result.Types)))
-	result.LostData, result.Contested = sc.lostData(), len(sc.marks) > 0
+	result.LostData, result.Contested = sc.lostData, len(sc.marks) > 0
 	failure, err := sc.Save(sc.Outside("at-failure"))
 	if err != nil {
 		return result, err
@@ -93,16 +97,31 @@ func (sc *scene) fail() (err error) {
 	}
 	sc.NewProvider()
 	sc.Lab.Lift()
-	err = sc.act(After)
-	sc.atFailure, sc.broken, sc.recorded = len(sc.Lab.Changes()), map[string]bool{}, map[string]bool{}
+	return errors.Join(sc.act(After), sc.takeStock())
+}
+
+// takeStock notes what is beyond any advice: what the job has done, and what its running operations will do.
+func (sc *scene) takeStock() error {
+	sc.atFailure, sc.broken, sc.recorded, sc.jobs = len(sc.Lab.Changes()), map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, r := range sc.Lab.Writes() {
+		sc.jobs[r.Correlation] = true
+	}
+	now := sc.Lab.Snapshot()
+	sc.Lab.Finish()
 	for _, r := range sc.Lab.Resources() {
 		sc.broken[r.ID], sc.recorded[r.ID] = isFailed(r.Body), sc.inState(r.ID)
 	}
-	// What the job itself has undone is past saving. Removing an object that the state lacks only clears the way.
+	changes := sc.Lab.Changes()[sc.before:]
 	sc.marks = slices.DeleteFunc(sc.marks, func(m mark) bool {
-		return !sc.stands(m) || m.Deed == Delete && (!sc.inState(m.ID) || sc.stack.deletes(m.ID))
+		overwritten := slices.ContainsFunc(changes, func(c standin.Change) bool { return c.ID == m.ID && ours(c.By) && !ours(c.Owner) })
+		// Removing an object that the state lacks only clears the way.
+		return !sc.stands(m) || m.Deed == TakeName && overwritten || m.Deed == Delete && (!sc.inState(m.ID) || sc.stack.deletes(m.ID))
 	})
-	return err
+	sc.lostData = slices.ContainsFunc(changes, func(c standin.Change) bool {
+		replaced := slices.ContainsFunc(sc.stack.Approved, func(p planned) bool { return p.Creates && p.Deletes && strings.EqualFold(p.ID, c.ID) })
+		return c.DataLost && replaced && (sc.Lab.Get(c.ID) == nil || sc.broken[c.ID])
+	})
+	return sc.Lab.Restore(now)
 }
 
 func (sc *scene) rearm() {
@@ -112,22 +131,6 @@ func (sc *scene) rearm() {
 
 func (sc *scene) inState(id string) bool {
 	return strings.Contains(strings.ToLower(string(sc.State().Data)), "\n            \"id\": \""+strings.ToLower(id)+`"`)
-}
-
-// lostData is true where the failed job destroyed data, or is destroying it, and no finished
-// object stands in its place although the approved plan makes one.
-func (sc *scene) lostData() bool {
-	return slices.ContainsFunc(sc.stack.Changes, func(c standin.Change) bool {
-		replaced := slices.ContainsFunc(sc.stack.Approved, func(p planned) bool { return p.Creates && p.Deletes && strings.EqualFold(p.ID, c.ID) })
-		if !c.DataLost || !replaced {
-			return false
-		}
-		started := slices.ContainsFunc(sc.Lab.Writes(), func(r standin.Request) bool {
-			return r.Method == "DELETE" && r.Path == c.ID && (r.Status < 400 || r.Status >= 499)
-		})
-		now := sc.Lab.Get(c.ID)
-		return started && (now == nil || standin.Text(now, "properties.provisioningState") == "Deleting" || isFailed(now))
-	})
 }
 
 func isFailed(body standin.Object) bool {

@@ -187,7 +187,7 @@ func (r *Run) madeByEarlierAttempt(o *Object) bool {
 }
 
 // inferIdentity is for a context that names no identity. It takes the caller of most of the certain
-// writes. With none, it accepts two callers for a write that the run started: the identity that
+// writes. With none, it accepts two callers for a write that the run may have started: the identity that
 // deployed the rest of the stack, and the one that collected the case, which in a failed job is the run's.
 func (r *Run) inferIdentity(certain []*Write) {
 	if best := commonest(certain); best != nil {
@@ -208,7 +208,8 @@ func (r *Run) inferIdentity(certain []*Write) {
 	if r.Collected() && r.Case.Collection.Caller != "" {
 		likely[strings.ToLower(r.Case.Collection.Caller)] = true
 	}
-	for _, o := range r.Where((*Object).Started) {
+	mayHaveStarted := func(o *Object) bool { return o.Started() || o.Action.Writes() && r.Case.Log != nil && !r.LogEnded() }
+	for _, o := range r.Where(mayHaveStarted) {
 		for _, w := range o.Writes.value {
 			if !r.KnowsIdentity() && r.holds(w.Start) && likely[principal(w)] {
 				r.adopt(w)

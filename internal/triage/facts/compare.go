@@ -129,9 +129,7 @@ func (r *Run) compareValues(o *Object) {
 		return
 	}
 	d := differ{wanted: r.Wanted(o)}
-	if o.Drift != nil && o.Drift.Action == model.Update {
-		o.Drifted = o.Changed(o.Drift.Before, o.Drift.After)
-	}
+	o.Drifted = o.driftOfRecord()
 	refreshFound := o.Drifted
 	if o.InState() {
 		d.state = o.Recorded.value.Attrs

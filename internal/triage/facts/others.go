@@ -50,24 +50,45 @@ func (r *Run) byLaterApply(w *Write) bool {
 }
 
 // HiddenEdits names the values that someone else changed and the fresh plan drops, though the two plans show no difference.
-// A replace drops every edit. A map that is unknown until the apply, such as tags with a timestamp, drops each added key.
+// A delete or a replace drops every edit. A map that is unknown until the apply, such as tags with a timestamp, drops each added key.
 func (r *Run) HiddenEdits(o *Object) []string {
 	if r.Amended != nil || !o.InState() {
 		return nil
 	}
 	ch, w := o.Fresh.Get(), r.LastByOthers(o, r.ApprovedAt())
 	written := o.isEdit(w) && w.Author != UnknownAuthor
+	if ch.Action.Destroys() {
+		return only(r.DoomedChanges(o), func(string) bool { return written })
+	}
 	return only(o.Drifted, func(name string) bool {
 		present, unknown := ch.Before.Get(name), ch.AfterUnknown.Get(name)
-		if ch.Action.Replaces() {
-			return written && o.ReplacePending() && !unknown.Marked() && !present.Same(ch.After.Get(name)) && !present.Same(o.Before().Get(name))
-		}
 		added := false
 		for key := range present.Members {
 			added = added || o.Recorded.Get().Attrs.Get(name, key).IsNull() && o.Before().Get(name, key).IsNull()
 		}
 		return ch.Action == model.Update && unknown.IsTrue() && present.IsObject() && (added || written)
 	})
+}
+
+// DoomedChanges names the values that have changed since the approval, in an object that the fresh plan destroys.
+// Azure changes some by itself, so only the Activity Log can tell whether they are someone's work.
+func (r *Run) DoomedChanges(o *Object) []string {
+	ch := o.Fresh.Get()
+	if r.Amended != nil || ch == nil || !ch.Action.Destroys() || !o.Leaving() || o.Is(Orphan) || r.About(o, model.LossAccepted) != nil {
+		return nil
+	}
+	return only(o.driftOfRecord(), func(name string) bool {
+		present := ch.Before.Get(name)
+		return !ch.AfterUnknown.Get(name).Marked() && !present.Same(ch.After.Get(name)) && !present.Same(o.Before().Get(name))
+	})
+}
+
+// driftOfRecord names the values that a refresh found changed in the recorded object.
+func (o *Object) driftOfRecord() []string {
+	if o.Drift == nil || o.Drift.Action != model.Update {
+		return nil
+	}
+	return o.Changed(o.Drift.Before, o.Drift.After)
 }
 
 // EditsSince names the values that the fresh plan updates, and that someone else changed after the run had set them.

@@ -49,7 +49,7 @@ type Owner struct {
 	Against, Overruled []Detail
 	// Maker is who made the object, where that is known and is not shown to be the run.
 	Maker string
-	// Awaited is true where the event of a write that the run started would decide.
+	// Awaited is true where the event of a write that the run may have started would decide.
 	Awaited bool
 }
 
@@ -89,7 +89,7 @@ func (r *Run) findOwner(o *Object) *Owner {
 		owner = &Owner{For: ByStatement(st), MadeAt: owner.MadeAt, Overruled: owner.Against}
 	}
 	r.weighManagers(o, owner)
-	mayHaveMade := (o.OpenCreate() != nil || o.failedInOneAnswer()) && o.InARM()
+	mayHaveMade := (o.OpenCreate() != nil || o.failedInOneAnswer() || !o.Attempts.IsKnown()) && o.InARM()
 	owner.Awaited = !owner.For.Found() && len(owner.Against) == 0 && mayHaveMade && (owner.Awaited || o.FirstWrite() == nil)
 	o.Owner = Known[*Owner]{owner, cmp.Or(o.Writes.from, o.Attempts.from, o.Remote.from)}
 	return owner

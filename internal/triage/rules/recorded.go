@@ -38,8 +38,7 @@ var recordedRules = []*Rule{{
 	ID: "recorded_not_present", Need: Evidence, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
 	Doc: "Someone deleted the object, or tftriage looked in the wrong place. A rerun would create it again, empty.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		staysGone := o.RefreshFoundGone() && r.Fresh != nil && !o.FreshAction().Creates() && (o.Declared == model.Absent || r.Case.Mode().Destroy)
-		if !o.Is(facts.Missing) || staysGone || o.Amended != nil && o.Amended.Action == model.Create && (!o.Type.HoldsData || r.About(o, model.LossAccepted) != nil) {
+		if !o.Is(facts.Missing) || staysGone(r, o) || o.Amended != nil && o.Amended.Action == model.Create && (!o.Type.HoldsData || r.About(o, model.LossAccepted) != nil) {
 			return nil
 		}
 		f := Finding{Detail: facts.Detail{Clue: NoDeleteLogged, Write: o.LatestWrite()}}
@@ -75,7 +74,10 @@ var recordedRules = []*Rule{{
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
 		busy := o.Is(facts.Busy) && !busyWithRun(r, o) && (o.Action.Writes() || r.DependedOn(o))
 		failed := o.Is(facts.LeftFailed) && !leftFailedByRun(r, o) && !o.Leaving() && !o.Tainted() && r.DependedOn(o)
-		return when(busy || failed, facts.Detail{Text: o.Remote.Get().Word})
+		if busy {
+			return []Finding{{Need: Wait, Remedy: LookAgain, Detail: facts.Detail{Text: o.Remote.Get().Word}}}
+		}
+		return when(failed, facts.Detail{Text: o.Remote.Get().Word})
 	},
 }, {
 	ID: "destroyed_but_listed", Need: Step, Remedy: LookAt, Gate: model.GateEvidence, Runbook: "missing-evidence",
@@ -101,6 +103,14 @@ var recordedRules = []*Rule{{
 		return named(names)
 	},
 }}
+
+// staysGone reports whether the rerun leaves a missing object alone, since it is no longer wanted or lies outside a -target.
+func staysGone(r *facts.Run, o *facts.Object) bool {
+	if r.Fresh == nil || o.FreshAction().Creates() {
+		return false
+	}
+	return o.RefreshFoundGone() && (o.Declared == model.Absent || r.Case.Mode().Destroy) || r.Fresh.Partial && o.Fresh.Get() == nil && !o.Action.Writes()
+}
 
 func leftFailedByRun(r *facts.Run, o *facts.Object) bool {
 	// With only the checkout, any recent write may be the run's.

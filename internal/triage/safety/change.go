@@ -24,6 +24,7 @@ const (
 	UndoesChange        facts.Clue = "undoes_change"
 	UndoesWrite         facts.Clue = "undoes_write"
 	MayUndoWrite        facts.Clue = "may_undo_write"
+	ChangedUnexplained  facts.Clue = "changed_unexplained"
 	LogCannotVouch      facts.Clue = "log_cannot_vouch"
 	PlanOfOlderCode     facts.Clue = "plan_of_older_code"
 	DestroysTainted     facts.Clue = "destroys_tainted"
@@ -75,6 +76,8 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 	switch hidden := r.HiddenEdits(o); {
 	case j.Fit >= plancheck.Remains && len(hidden) > 0:
 		return undoes(r, o, hidden)
+	case j.Fit >= plancheck.Remains && r.Recent() && !o.Touched() && len(r.DoomedChanges(o)) > 0:
+		return open(rules.Wait, rules.LookAgain, facts.Detail{Clue: ChangedUnexplained, Names: r.DoomedChanges(o)})
 	case j.Fit == plancheck.Recurring:
 		return shown(clue(InEveryPlan))
 	case o.TaintedByRun() && ch.Action.Replaces() && j.Fit != plancheck.OtherValue:

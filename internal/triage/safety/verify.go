@@ -121,13 +121,13 @@ func (v *verifier) serial() result {
 }
 
 // workWasLeft reports whether the recovery had to change the state. An update need not,
-// since the provider stores the new values even where Azure refuses them.
+// since the provider stores the new values even where Azure refuses them. An object that is made again can look the same, too.
 func (v *verifier) workWasLeft() bool {
 	return v.Verdict == model.VerdictImport || v.Verdict == model.VerdictRollback || slices.ContainsFunc(v.Objects, func(o *facts.Object) bool {
 		if v.Fresh == nil {
 			return o.Action.Writes() && o.Action != model.Update && rules.ClassOf(o, nil) == model.ClassPending
 		}
-		return o.FreshAction().Writes() && o.FreshAction() != model.Update
+		return o.FreshAction().Writes() && (!o.InState() || o.FreshAction() == model.Delete || o.FreshAction() == model.Forget)
 	})
 }
 

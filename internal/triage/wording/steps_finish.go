@@ -99,7 +99,7 @@ func planAndApprove(s *draft) {
 	default:
 		s.Text = "First make any change to the configuration or to Azure that was agreed. " + s.Text
 	}
-	if s.Approved == nil && len(s.Case.Mode().Flags()) == 0 && len(s.because) > 0 {
+	if (s.Approved == nil || s.Approved.Printed == model.PrintedJSON) && len(s.Case.Mode().Flags()) == 0 && len(s.because) > 0 {
 		s.add("If the run had -destroy or -target, or a -replace that it did not finish, add that flag.")
 	}
 	s.Address, s.Objects, s.Records = "", nil, model.Approved
