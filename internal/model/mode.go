@@ -63,9 +63,9 @@ func (c *Case) Mode() Mode {
 		mode = mode.with(c.Log.Mode).with(c.Log.Plan.Mode())
 	}
 	if mode = mode.with(c.Context.Mode); c.Plan == nil && !mode.Partial() {
-		// Whoever approved a new plan has said what the evidence does not show. A plan that the log prints does show -destroy.
+		// Whoever approved a new plan has said what the evidence does not show. A plan that the log prints as text does show -destroy.
 		stated := c.Amended.Mode()
-		mode = mode.with(Mode{stated.Destroy && (c.Log == nil || c.Log.Plan == nil), stated.Targets, stated.Excludes, nil})
+		mode = mode.with(Mode{stated.Destroy && (c.Log == nil || c.Log.Plan == nil || c.Log.Plan.Printed == PrintedJSON), stated.Targets, stated.Excludes, nil})
 	}
 	return mode
 }

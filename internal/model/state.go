@@ -31,7 +31,9 @@ type Object struct {
 	Slot
 	ID      string `json:"id,omitempty"`
 	Tainted bool   `json:"tainted,omitempty"`
-	Attrs   Value  `json:"attributes,omitempty"`
+	// Aliased is true where a provider with an alias manages it, which may use another subscription than the default one.
+	Aliased bool  `json:"aliased,omitempty"`
+	Attrs   Value `json:"attributes,omitempty"`
 	// Sensitive holds the dotted paths of the attributes marked sensitive.
 	Sensitive []string `json:"sensitive,omitempty"`
 	// DependsOn holds blocks, without instance keys.

@@ -30,6 +30,8 @@ func drawnCases() []verdictCase {
 		{"the same, with no event yet", editedAndDoomed(), wait, false, routes, pending, nil},
 		{"the same, with no event 20 minutes later", editedAndDoomed().collectedAfter(time.Hour), rerun, true, routes, pending, nil},
 		{"an object whose drawn name is lost", namedAfterPet(identity), rollback, false, identity, orphaned, steps(model.StepDelete, model.StepApply)},
+		{"the same, deleted before the Activity Log shows it", namedAfterPet(identity).edit(func(b builder) { b.Reality.Resources = b.Reality.Resources[:1] }).lacks(identity),
+			rerun, false, identity, pending, steps(model.StepUnlock, model.StepApply)},
 		{"the same, for a type that holds data", namedAfterPet(disk), escalate, false, disk, orphaned, steps(model.StepAsk)},
 		{"the same, after someone else wrote it", namedAfterPet(identity).writes(identity, stranger, otherRun, 5*time.Minute, done...), escalate, false, identity, orphaned, nil},
 		{"a create that failed in its one answer, and left the object Failed", newCase().wants(identity).fails(identity, model.Create, model.CauseServiceFault, "").

@@ -180,6 +180,10 @@ func TestSubscription(t *testing.T) {
 	wantID(t, in(a, b, own), addr, "/subscriptions/c"+tail, OriginPlan)
 	wantNoID(t, in(a, b), addr, "2 fit: a, b")
 
+	aliased := in(own)
+	aliased.State.Objects[0].Aliased = true
+	wantNoID(t, aliased, addr, "which subscription")
+
 	told := in(a, b)
 	told.Context.Subscription = "B"
 	wantID(t, told, addr, "/subscriptions/b"+tail, OriginPlan)

@@ -46,7 +46,7 @@ func (s *subject) subscription() (id string, guessed bool, err error) {
 	}
 	known := s.r.settings()
 	group, _ := s.argument("resource_group_name")
-	for _, fit := range []set{known.byBlock[s.addr.Block()], s.dependencies(change, known), known.byGroup[group.Normal()]} {
+	for _, fit := range []set{known.byBlock[s.addr.Block()], s.dependencies(change, known), known.withGroup(group, change)} {
 		if len(fit) == 1 {
 			return fit[0], false, nil
 		}
@@ -117,7 +117,7 @@ func (s *subject) dependencies(change *model.Change, known *subscriptions) (fit 
 	for _, block := range change.DependsOn {
 		if block.Type() == "azurerm_resource_group" {
 			for _, id := range known.byBlock[block] {
-				if slices.Contains(known.byGroup[group.Normal()], id) {
+				if slices.Contains(known.byAnyGroup[group.Normal()], id) {
 					fit = fit.with(id)
 				}
 			}

@@ -15,6 +15,9 @@ type subscriptions struct {
 	// name.
 	byBlock map[model.Address]set
 	byGroup map[string]set
+	// aliased holds the blocks that a provider with an alias manages. Their resource groups count only in byAnyGroup.
+	aliased    map[model.Address]bool
+	byAnyGroup map[string]set
 	// known holds the subscriptions of all the objects that such providers placed. seen holds all that Azure's answers
 	// mention.
 	known, seen set
@@ -38,10 +41,16 @@ func (r *Resolver) settings() *subscriptions {
 	if r.subscriptions != nil {
 		return r.subscriptions
 	}
-	known := &subscriptions{byBlock: map[model.Address]set{}, byGroup: map[string]set{}, collected: r.c.Collection != nil}
+	known := &subscriptions{
+		byBlock: map[model.Address]set{}, byGroup: map[string]set{}, byAnyGroup: map[string]set{},
+		aliased: map[model.Address]bool{}, collected: r.c.Collection != nil,
+	}
 	r.subscriptions = known
 	for _, state := range []*model.State{ownState(r.c, r.c.State), ownState(r.c, r.c.Errored)} {
 		for _, obj := range state.Objects {
+			if obj.Aliased {
+				known.aliased[obj.Address.Block()] = true
+			}
 			known.add(obj.Address, obj.ID, r.change(obj.Address))
 		}
 	}
@@ -80,19 +89,19 @@ func (k *subscriptions) add(addr model.Address, id string, change *model.Change)
 	}
 	k.byBlock[addr.Block()] = k.byBlock[addr.Block()].with(subscription)
 	if change == nil || change.Subscription == "" {
-		k.addGroup(id)
+		k.addGroup(id, k.aliased[addr.Block()])
 	}
-	if change == nil || change.Subscription == "" && !change.SubscriptionUnknown {
+	if !k.aliased[addr.Block()] && (change == nil || change.Subscription == "" && !change.SubscriptionUnknown) {
 		k.known = k.known.with(subscription)
 	}
 }
 
 func (k *subscriptions) addData(sources []model.Object) {
 	for _, obj := range sources {
-		if obj.Address.Type() == "azurerm_client_config" {
+		if obj.Address.Type() == "azurerm_client_config" && !obj.Aliased {
 			k.reported = k.reported.with(strings.ToLower(obj.Attrs.Get("subscription_id").Text()))
 		}
-		k.addGroup(obj.ID)
+		k.addGroup(obj.ID, obj.Aliased)
 	}
 }
 
@@ -112,11 +121,21 @@ func (k *subscriptions) addWrites(r *Resolver, changes []model.Change) {
 	}
 }
 
-func (k *subscriptions) addGroup(id string) {
+func (k *subscriptions) addGroup(id string, aliased bool) {
 	if parsed, ok := Parse(id); ok && parsed.Group != "" {
 		group := strings.ToLower(parsed.Group)
-		k.byGroup[group] = k.byGroup[group].with(subscriptionOf(id))
+		if k.byAnyGroup[group] = k.byAnyGroup[group].with(subscriptionOf(id)); !aliased {
+			k.byGroup[group] = k.byGroup[group].with(subscriptionOf(id))
+		}
 	}
+}
+
+// withGroup returns the subscriptions that have a resource group of a name, and that a change's provider may use.
+func (k *subscriptions) withGroup(name model.Value, change *model.Change) set {
+	if change.SubscriptionUnknown {
+		return k.byAnyGroup[name.Normal()]
+	}
+	return k.byGroup[name.Normal()]
 }
 
 func (k *subscriptions) addLocation(location string) {

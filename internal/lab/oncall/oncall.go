@@ -117,7 +117,7 @@ func (e *Engineer) diagnose(line string) *model.Diagnosis {
 	}
 	// The first repeat may follow a step that only got more evidence.
 	n := len(e.Diagnoses)
-	repeated := n > 1 && e.Diagnoses[n-1].Headline == d.Headline && e.Diagnoses[n-2].Headline == d.Headline
+	repeated := n > 1 && sameAnswer(e.Diagnoses[n-1], &d) && sameAnswer(e.Diagnoses[n-2], &d)
 	if e.Diagnoses, e.changed = append(e.Diagnoses, &d), false; repeated && d.Verdict == model.VerdictEscalate {
 		e.Stopped = "escalated: " + d.Headline
 		return nil
@@ -125,10 +125,14 @@ func (e *Engineer) diagnose(line string) *model.Diagnosis {
 	return &d
 }
 
+func sameAnswer(a, b *model.Diagnosis) bool {
+	return a.Headline == b.Headline && slices.EqualFunc(a.Steps, b.Steps, func(x, y model.Step) bool { return x.Action == y.Action })
+}
+
 // follow takes a diagnosis's steps in turn, and returns the command that diagnoses again, if it meets one.
 func (e *Engineer) follow(d *model.Diagnosis) (again string) {
 	settled := false
-	for _, step := range d.Steps {
+	for i, step := range d.Steps {
 		settled = e.byHand(step) || settled
 		switch {
 		case step.Done && step.Records != "" && step.Kind != model.StepPlan:
@@ -137,23 +141,25 @@ func (e *Engineer) follow(d *model.Diagnosis) (again string) {
 			if !settled || step.Records != model.Waived {
 				e.answer(d, step)
 			}
-		case e.changed || d.Verdict != model.VerdictEscalate && !has(d, model.StepApply):
+		case !e.changed && (has(d.Steps[i+1:], model.StepApply) || has(d.Steps[i+1:], model.StepDiagnose)):
+			// There is no new evidence, so the engineer goes on with the steps at hand.
+		case e.changed || d.Verdict != model.VerdictEscalate:
 			return step.Command
-		case d.Verdict == model.VerdictEscalate:
+		default:
 			e.Stopped = "escalated: " + d.Headline
 		}
 		if e.Stopped != "" {
 			return ""
 		}
 	}
-	if !has(d, model.StepVerify) {
+	if !has(d.Steps, model.StepVerify) {
 		e.Stopped = "handed over to a person"
 	}
 	return ""
 }
 
-func has(d *model.Diagnosis, kind model.StepKind) bool {
-	return slices.ContainsFunc(d.Steps, func(step model.Step) bool { return step.Kind == kind })
+func has(steps []model.Step, kind model.StepKind) bool {
+	return slices.ContainsFunc(steps, func(step model.Step) bool { return step.Kind == kind })
 }
 
 func (e *Engineer) byHand(step model.Step) (settled bool) {

@@ -11,7 +11,7 @@ import (
 // instances, as after `jq -S`, so they hold only their keys until the end.
 func (r *reader) resource() {
 	c, s := r.c, r.state
-	var module, mode, kind, name string
+	var module, mode, kind, name, provider string
 	first := len(s.Objects)
 	for key := range c.Object {
 		switch key {
@@ -23,6 +23,8 @@ func (r *reader) resource() {
 			kind = c.Text()
 		case "name":
 			name = c.Text()
+		case "provider":
+			provider = c.Text()
 		case "instances":
 			for range c.Array {
 				s.Objects = jsonwalk.Append(s.Objects, r.instance())
@@ -39,6 +41,7 @@ func (r *reader) resource() {
 	instances := s.Objects[first:]
 	for i := range instances {
 		instances[i].Address = model.Address(module + kind + "." + name + string(instances[i].Address))
+		instances[i].Aliased = strings.Contains(provider, `"].`) && !strings.HasSuffix(provider, `"]`)
 	}
 	switch mode {
 	case "data":

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,19 @@ func TestARawState(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v, difference:\n%s", err, diff)
+	}
+}
+
+func TestAProvidersAliasIsNoted(t *testing.T) {
+	for provider, want := range map[string]bool{
+		`provider["registry.terraform.io/hashicorp/azurerm"]`:     false,
+		`provider["registry.terraform.io/hashicorp/azurerm"].hub`: true,
+		`module.m["k"].provider["example.com/x/azurerm"]`:         false,
+	} {
+		got, err := state.Parse(`{"version":4,"lineage":"l","serial":1,"resources":[{"type":"a","name":"b","provider":` + strconv.Quote(provider) + `,"instances":[{}]}]}`)
+		if err != nil || got.Objects[0].Aliased != want {
+			t.Errorf("%s: got %+v, %v", provider, got, err)
+		}
 	}
 }
 

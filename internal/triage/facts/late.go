@@ -76,6 +76,8 @@ func (r *Run) mayStillLand(o *Object) Detail {
 	case w == nil && create == nil, create != nil && create.FailedWith(model.CauseProvisioningFailed):
 	case w == nil && create.Stage() == model.Refused:
 		// The read shows that no earlier call made it. The proof asks whether a first request is still running.
+	case w != nil && w.Outcome == model.Completed && len(r.drawnForName(o)) > 0:
+		// Someone has deleted it, as the advice says, and that event is late. The rerun uses another name in any case.
 	case r.Recent():
 		return Detail{Clue: CreateTooRecent}
 	case w != nil && w.Outcome == model.Completed || create.Completed():

@@ -55,14 +55,22 @@ func (r *Run) placeLostValue(o *Object) Standing {
 // NameLost reports whether an orphan is named after a random value that the state lacks, and that no import brings back.
 // The next plan draws another name, and so would replace the object if it were imported.
 func (r *Run) NameLost(o *Object) bool {
-	fresh := o.Fresh.value
-	if !o.Is(Orphan) || !o.InARM() || o.Target.Hosted || fresh == nil || !fresh.AfterUnknown.Get("name").Marked() || !slices.Contains(fresh.Arguments, "name") {
+	if !o.Is(Orphan) {
 		return false
 	}
-	drawn := r.Where(func(v *Object) bool {
+	drawn := r.drawnForName(o)
+	return len(drawn) > 0 && !slices.ContainsFunc(drawn, func(v *Object) bool { return v.Is(Orphan) })
+}
+
+// drawnForName returns the random values that the fresh plan draws before it can name the object.
+func (r *Run) drawnForName(o *Object) []*Object {
+	fresh := o.Fresh.value
+	if !o.InARM() || o.Target.Hosted || fresh == nil || !fresh.AfterUnknown.Get("name").Marked() || !slices.Contains(fresh.Arguments, "name") {
+		return nil
+	}
+	return r.Where(func(v *Object) bool {
 		return v.StateOnly() && v.FreshAction().Creates() && slices.Contains(o.DependsOn, v.Address.Block())
 	})
-	return len(drawn) > 0 && !slices.ContainsFunc(drawn, func(v *Object) bool { return v.Is(Orphan) })
 }
 
 // importDefaults holds what the random provider stores for each argument when it imports a value.
