@@ -120,7 +120,7 @@ func (s Stack) compare(all []apply) {
 			recorded[obj.Address] = append(recorded[obj.Address], strings.ToLower(obj.ID))
 		}
 	}
-	// settled holds the objects that a finished apply of this log left in this state.
+	// settled holds the objects that an earlier, finished apply of this log recorded in this state.
 	settled := map[model.Address]bool{}
 	for i := range all {
 		a := &all[i]
@@ -134,7 +134,7 @@ func (s Stack) compare(all []apply) {
 			}
 		}
 		a.recorded, a.undeclared = same > different, !s.MayHold(a.ApplyLog)
-		// A log of its own that shows no ID may be an earlier attempt, from before a resource was renamed.
+		// An apply that is alone in its file and shows no ID may be an earlier attempt, from before a resource was renamed.
 		otherStack := a.undeclared && (a.shared || len(seen) > 0)
 		a.foreign = !a.recorded && (different > same || otherStack || createsAgain(a.ApplyLog, settled) || s.Contradicts(TargetOf(a.ApplyLog)))
 	}
@@ -229,7 +229,8 @@ func shareAnAddress(a, b *model.ApplyLog) bool {
 	return slices.ContainsFunc(b.Operations, func(op model.Operation) bool { return touched[op.Address] })
 }
 
-// withoutRivalPlans drops the plan jobs' logs if they are of different targets, since nothing tells which one was applied.
+// withoutRivalPlans drops the plan jobs' logs if they planned different environments, since nothing shows which plan was
+// applied.
 func withoutRivalPlans(logs []*model.ApplyLog) []*model.ApplyLog {
 	planOnly := func(log *model.ApplyLog) bool { return log.Attempts == 0 }
 	plans := slices.DeleteFunc(slices.Clone(logs), func(log *model.ApplyLog) bool { return !planOnly(log) })

@@ -10,8 +10,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// CouldBeApproved returns why a plan that nobody has named cannot be the one that
-// the run applied, or nil. The run was over by the time given, which is zero if that is not known.
+// CouldBeApproved checks a plan that was found in a folder, and not named by the user. It returns why that cannot be the plan
+// that the run applied, or nil. over is a time by which the run had ended, or zero.
 func CouldBeApproved(name string, p *model.Plan, log *model.ApplyLog, over time.Time) error {
 	switch {
 	case p.RefreshOnly:
@@ -69,7 +69,8 @@ func writes(p *model.Plan) (all []string) {
 	return slices.Compact(all)
 }
 
-// explains also compares IDs, since another environment's plan has the same addresses.
+// explains reports whether a planned change accounts for an operation. It compares IDs too, since another environment's plan
+// has the same addresses.
 func explains(change *model.Change, op model.Operation) bool {
 	id := strings.ToLower(op.ID)
 	whole := strings.HasPrefix(id, "/subscriptions/") && !strings.Contains(id, "***") && !strings.Contains(id, "...")

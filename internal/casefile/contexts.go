@@ -12,7 +12,7 @@ import (
 
 func began(c *model.Context) time.Time { return cmp.Or(c.StartedAt, c.FrozenAt, c.FailedAt) }
 
-// addContexts makes the latest attempt's context the case's. One with a bad value still gives its others.
+// addContexts makes the latest attempt's context the case's. If one of its values is invalid, the others are still used.
 func (l *loader) addContexts() {
 	var files []*file
 	for _, f := range l.files {
@@ -20,7 +20,7 @@ func (l *loader) addContexts() {
 			files = append(files, f)
 		}
 	}
-	// Collect's own context leads, since it knows which attempt it was collected for.
+	// The context that collect wrote comes first, since it knows which attempt it was collected for.
 	rank := func(f *file) int { return slices.Index([]string{RoleEarlierContext, "", RoleContext}, f.Role) }
 	slices.SortStableFunc(files, func(a, b *file) int {
 		return cmp.Or(rank(b)-rank(a), began(b.context).Compare(began(a.context)), int(usualKind(b.Path)-usualKind(a.Path)))

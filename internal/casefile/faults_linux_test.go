@@ -43,7 +43,7 @@ func setLimit(t *testing.T, resource int, limit uint64) {
 
 func TestACaseIsPrivate(t *testing.T) {
 	store, _ := collected(t)
-	must(t, filepath.Walk(store.Dir(), func(path string, info fs.FileInfo, err error) error {
+	must(t, filepath.Walk(store.dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
@@ -74,7 +74,7 @@ func TestAKillLeavesEarlierEvidenceWhole(t *testing.T) {
 		t.Fatal(round.Put(StateFile, "test", content))
 	}
 	store, files := collected(t)
-	cmd := child(t, store.Dir())
+	cmd := child(t, store.dir)
 	out, err := cmd.StdoutPipe()
 	must(t, err)
 	_, err = cmd.StdinPipe()
@@ -85,9 +85,9 @@ func TestAKillLeavesEarlierEvidenceWhole(t *testing.T) {
 	must(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 
-	sameEvidence(t, files.load(t), load(t, store.Dir()))
+	sameEvidence(t, files.load(t), load(t, store.dir))
 	put(t, store.NewRound(now), LockFile, `{"leased":true}`)
-	if !load(t, store.Dir()).Lock.Held {
+	if !load(t, store.dir).Lock.Held {
 		t.Error("the case takes no new round")
 	}
 }
@@ -117,8 +117,8 @@ func TestAFullDiskLeavesEarlierEvidenceWhole(t *testing.T) {
 		return
 	}
 	store, files := collected(t)
-	passesInChild(t, store.Dir())
-	sameEvidence(t, files.load(t), load(t, store.Dir()))
+	passesInChild(t, store.dir)
+	sameEvidence(t, files.load(t), load(t, store.dir))
 }
 
 // capMemory leaves the process a quarter of the smallest refused file, beyond what it has mapped so far.

@@ -33,7 +33,7 @@ func tooLarge(limit int64) error {
 		"%w of %d GiB", errTooLarge, limit>>30)
 }
 
-// open opens a regular file within the limit. It looks first, since opening a pipe can block.
+// open opens a regular file that is within the limit. It checks the file's kind first, since opening a pipe can block.
 func open(fsys fs.FS, name string, limit int64) (fs.File, int64, error) {
 	info, err := fs.Stat(fsys, name)
 	switch {

@@ -70,7 +70,7 @@ func (r *RoundEntry) failed(source model.Source) bool {
 	return slices.ContainsFunc(r.Failures, func(g model.Gap) bool { return g.Source == source })
 }
 
-// withholdStale sets aside what a later round tried to get again, and the plans of an older state.
+// withholdStale sets aside evidence that a later round tried to read again, and plans that were made on an older state.
 func (l *loader) withholdStale() {
 	// stateIn holds the digest of the state that was current in each round.
 	stateIn, current := map[int]string{}, ""
@@ -120,8 +120,7 @@ func (l *loader) outdated(f *file, role string) bool {
 	return true
 }
 
-// addFailures gives the case the failures of each source's newest attempt,
-// unless a person has since supplied what it could not get.
+// addFailures adds a gap for each source whose newest read failed, unless a person has since supplied that source.
 func (l *loader) addFailures() {
 	if l.manifest == nil {
 		return

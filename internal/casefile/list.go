@@ -36,7 +36,7 @@ func List(root string) []Summary {
 	return cases
 }
 
-// summarise leaves out what a damaged file would tell. Opening the case reports that file.
+// summarise skips any file that is damaged. The damage is reported when the case is opened.
 func summarise(dir string, m *Manifest) Summary {
 	s := Summary{Path: dir, At: m.Rounds[len(m.Rounds)-1].StartedAt}
 	for _, f := range m.files() {

@@ -75,7 +75,8 @@ func (l *loader) load() error {
 	return l.hasEvidence()
 }
 
-// hasEvidence lets a collected case be empty, since its first round may have only begun.
+// hasEvidence returns an error for a folder with no evidence. A collected case may be empty, since its first round may have
+// only just begun.
 func (l *loader) hasEvidence() error {
 	usable := func(f *file) bool {
 		return f.Role != "" && f.Role != RoleUnusable && f.Role != RoleConfig || f.context != nil
@@ -103,7 +104,7 @@ func (l *loader) of(k kind) []*file {
 	return found
 }
 
-// unusable names a file that cannot be used.
+// unusable records a gap for a file that cannot be used.
 func (l *loader) unusable(f *file, err error) {
 	g := model.Gap{
 		Source: sourceOf(cmp.Or(f.Role, f.usualRole(), f.kind.role())), File: f.Path,
@@ -131,7 +132,7 @@ func (f *file) usualRole() string {
 	return ""
 }
 
-// undecided names files that each could have a role, and gives it to none.
+// undecided records a gap for several files that could each have a role. None of them gets it.
 func (l *loader) undecided(source model.Source, files []*file, question, next string) {
 	var names []string
 	for _, f := range files {

@@ -19,7 +19,7 @@ func parseLock(doc string) (*model.Lock, error) {
 	lease, metadata := cmp.Or(blob.Get("properties", "lease"), blob.Get("lease")), cmp.Or(blob.Get("metadata"), blob.Get("lock"))
 	switch lease.Get("status").Normal() {
 	case "unlocked":
-		// Metadata without a lease is a leftover.
+		// Lock metadata without a lease is left over from a lock that was broken.
 		return &model.Lock{}, nil
 	case "locked":
 		for key, value := range metadata.Members {

@@ -72,7 +72,7 @@ const (
 	RoleEncryptedPlan  = model.RoleEncryptedPlan
 	// RoleRecord is a statement, a rehearsal, a check or a verification.
 	RoleRecord = model.RoleRecord
-	// RoleSuperseded is evidence that newer or equal evidence stands in for.
+	// RoleSuperseded is evidence that was replaced by a newer or an equal copy.
 	RoleSuperseded = "superseded"
 	// RoleUnusable is evidence that a gap names.
 	RoleUnusable = "unusable"

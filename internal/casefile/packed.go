@@ -130,7 +130,7 @@ func (s start) isSavedPlan() bool {
 	return slices.Contains(s.members, SavedPlanFile) && slices.Contains(s.members, "tfstate")
 }
 
-// unrelated reports whether a file is too large to read for nothing, and shows no sign of being evidence.
+// unrelated reports whether a file is large and shows no sign of being evidence, so that it is not worth reading.
 func (s start) unrelated(name string) bool {
 	if s.size < hugeFile || likelyKind(name) != kindUnknown || s.holds(kindUnknown) {
 		return false

@@ -69,7 +69,7 @@ func (c *content) parseText(text string, expected kind, name string) error {
 		if err := c.parseContext(text, likely == kindContext); c.kind != kindUnknown {
 			return err
 		}
-		// null is a free lock only under a name that says so.
+		// A bare null counts as a free lock only if the file's name says that it is a lock.
 		if c.kind = usualKind(name); likely == kindLock {
 			c.kind = kindLock
 		}
@@ -109,7 +109,7 @@ func (c *content) parseDocument(doc string) (err error) {
 	return err
 }
 
-// parseOther reads a text that is not JSON, for the reason given.
+// parseOther reads a text that is not JSON. notJSON is the JSON parser's error.
 func (c *content) parseOther(text string, likely kind, notJSON error) error {
 	switch {
 	case errors.Is(notJSON, textio.ErrEmpty) && likely == kindState:
@@ -144,7 +144,7 @@ func (c *content) parseOther(text string, likely kind, notJSON error) error {
 	return notJSON
 }
 
-// parseContext reads a context. Where the name does not promise one, a few of its keys must.
+// parseContext reads a context. Unless the file's name says that it is one, it must have a few of a context's keys.
 func (c *content) parseContext(text string, promised bool) error {
 	parsed, err := runcontext.Parse(text)
 	timed := !parsed.StartedAt.IsZero() || !parsed.FailedAt.IsZero() || !parsed.FrozenAt.IsZero()

@@ -35,7 +35,7 @@ func (l *loader) saidRole(f *file) string {
 	return ""
 }
 
-// planRole returns "" where nothing tells.
+// planRole works out a plan's role from its content. It returns "" if the content does not show it.
 func (l *loader) planRole(c *candidate, all []*candidate) string {
 	another := func(role string) bool {
 		return slices.ContainsFunc(all, func(other *candidate) bool { return other != c && other.said == role })

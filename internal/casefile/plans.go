@@ -82,7 +82,7 @@ func (l *loader) candidates() []*candidate {
 	return all
 }
 
-// first orders what is true before what is false.
+// first is a comparison that sorts true before false.
 func first(a, b bool) int {
 	switch {
 	case a == b:
@@ -172,7 +172,7 @@ func (l *loader) chooseNewest(role string, all []*candidate) *model.Plan {
 	return best.plan
 }
 
-// doubt keeps a plan in the role that its name gives it, and keeps the case from being called safe.
+// doubt leaves a plan in the role that its name gives it, but adds a gap, so that the case cannot be called safe.
 func (l *loader) doubt(source model.Source, c *candidate, cause, next string) {
 	l.gap(model.Gap{Source: source, File: c.files[0].Path, Cause: c.files[0].Path + " " + cause, Next: next, Damaged: true})
 }

@@ -140,7 +140,7 @@ func unlessUnknown(k kind, err error) error {
 	return err
 }
 
-// isBinary allows a stray zero byte, and those that pad the end of a text.
+// isBinary reports whether a file's start is not text. Text may have a stray zero byte, or zero bytes that pad its end.
 func isBinary(head string) bool {
 	return strings.Count(strings.TrimRight(head[:min(len(head), 512)], "\x00"), "\x00") > 2
 }
@@ -155,7 +155,7 @@ func mayHoldData(head string) bool {
 // needsDigest reports whether a file's digest will be compared with anything.
 func (l *loader) needsDigest() bool { return l.manifest != nil && len(l.manifest.Rounds) > 0 }
 
-// streamLog reads a log. Where its name does not promise one, it must show an apply to count as one.
+// streamLog reads a log. Unless the file's name says that it is a log, it counts as one only if it shows an apply.
 func (l *loader) streamLog(f *file) error {
 	promised := f.kind == kindLog || usualKind(f.Path) == kindLog
 	r, _, err := open(l.fsys, f.Path, MaxLog)

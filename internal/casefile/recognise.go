@@ -67,7 +67,7 @@ func hasExt(name, exts string) bool {
 	return slices.Contains(strings.Fields(exts), strings.ToLower(path.Ext(name)))
 }
 
-// usualKind returns the kind that a file must hold to bear its name.
+// usualKind returns the kind of file that collect stores under this name.
 func usualKind(name string) kind {
 	switch base := strings.ToLower(path.Base(unwrapped(name))); {
 	case base == "state-before.json", hasExt(base, ".tfstate"):

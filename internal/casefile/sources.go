@@ -60,8 +60,8 @@ func (l *loader) addActivity() {
 	}
 }
 
-// applyNamedStatus handles an export that was filtered to one status, which
-// its events may no longer show and its name does. It returns that status.
+// applyNamedStatus handles an export that was filtered to one status, where only the file's name still shows that status. It
+// returns the status.
 func applyNamedStatus(f *file) model.EventStatus {
 	// "failed" can be about the run, as in failed-apply-activity.json, so the word must come last.
 	name := path.Base(unwrapped(f.Path))

@@ -31,7 +31,8 @@ func (l *loader) addStates() {
 	l.c.Errored = pickState(RoleErrored, append(byRole[RoleErrored], errored...))
 }
 
-// stateRoleByName takes "before" alone to mean before the recovery, as the usual runbooks do.
+// stateRoleByName returns the role that a state's file name suggests. "before" alone means before the recovery, as in the
+// usual runbooks.
 func stateRoleByName(name string) string {
 	switch {
 	case named(name, "errored unsaved"):
@@ -55,7 +56,8 @@ func saysCurrent(f *file) int {
 	return 0
 }
 
-// distinct drops copies, and states without a stamp where another has one. The plainest claim comes first.
+// distinct drops copies, and states without a stamp if another has one. The file that most clearly claims to be current comes
+// first.
 func distinct(files []*file) []*file {
 	stamped := func(f *file) bool { return f.state.Lineage != "" }
 	slices.SortStableFunc(files, func(a, b *file) int {

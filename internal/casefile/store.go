@@ -74,9 +74,6 @@ func OpenStore(dir string) (*Store, error) {
 	return &Store{dir}, nil
 }
 
-// Dir returns the case's folder.
-func (s *Store) Dir() string { return s.dir }
-
 func checkFolder(dir string) error {
 	info, err := os.Stat(dir)
 	switch {

@@ -85,7 +85,7 @@ func (a *App) caseOf(cmd *cobra.Command, args []string, flags *collectFlags, aga
 	} else if again {
 		return a.collectAgain(cmd.Context(), name, options)
 	}
-	// A flag that only a collection reads must not seem to have counted.
+	// Nothing is collected here, so the user must learn that a collection's flag has no effect.
 	for _, flag := range flags.given() {
 		if flag != "quick" && flag != "apply-in" {
 			return nil, usererr.New("add --collect, or put the file into the case", "--%s is used only while collecting, and this command only opens %s", flag, name)

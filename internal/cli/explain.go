@@ -42,7 +42,7 @@ lines and a pipeline's prefixes do no harm.`,
 }
 
 func (a *App) explain(ctx context.Context, path string, asJSON bool) error {
-	// The reader bounds what is live. This keeps the garbage from doubling it.
+	// The reader limits the live memory. This limit keeps uncollected garbage from doubling it.
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(52 << 20))
 
 	result, err := a.explanation(ctx, path)

@@ -73,7 +73,7 @@ A retry that is stopped exits with the code of "tftriage diagnose".`,
 	return cmd
 }
 
-// runner keeps standard output for the command, and lets its output through as it is.
+// runner returns a Runner that leaves standard output to the user's command, and passes that output through unchanged.
 func (a *App) runner() incident.Runner {
 	return incident.Runner{
 		Env: a.Env, Stdin: a.In, Stdout: ci.Raw(a.Out), Stderr: ci.Raw(a.Err), Keys: a.keys(), Now: a.Now, Version: a.Version,

@@ -99,7 +99,7 @@ func (a *App) rootSession(cmd *cobra.Command, args []string, flags *collectFlags
 	return exitOf(outcome.Diagnosis)
 }
 
-// session shows an open case in the terminal. Its result does not depend on the verdict.
+// session shows an open case in the terminal. The exit code does not depend on the verdict.
 func (a *App) session(ctx context.Context, in *incident.Incident) error {
 	_, err := a.runSession(ctx, in, collect.Options{Env: a.Env}, false)
 	return err

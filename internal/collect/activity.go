@@ -68,7 +68,7 @@ func (a *activityReader) request(ctx context.Context, subjects []subject) {
 	for _, s := range subjects {
 		if key, q := a.queryFor(s); key != "" && !a.asked[key] {
 			if q.Group != "" && q.Resource == "" {
-				// Past a page for each object, asking for each is cheaper, however large the group.
+				// Once the group's log has more pages than there are objects, it is cheaper to ask about each object.
 				q.MaxPages = max(queries[key].MaxPages+1, fewestPages)
 			}
 			queries[key] = q
@@ -156,7 +156,7 @@ func (a *activityReader) lookFurther(ctx context.Context, resources []*model.Res
 			queries = append(queries, q)
 		}
 	}
-	// One old object's maker tells the story of the rest, and each of these queries is slow.
+	// These queries are slow, and the makers of a few old objects are enough to show the pattern.
 	each(ctx, a.timeout, queries[:min(len(queries), mostSearches)], a.query)
 }
 

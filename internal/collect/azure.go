@@ -85,7 +85,7 @@ func (a *azureCollector) gather(ctx context.Context) {
 	a.failedOnce = map[model.Source]bool{}
 	c := a.sofar()
 	if a.approved != nil && a.planTree != nil {
-		// The setup's plan is shared, and the state lets more be traced.
+		// Link a copy, since the setup's plan is shared. With the state, more values can be traced.
 		linked := *a.approved
 		linked.Changes = slices.Clone(linked.Changes)
 		a.link(&linked, c.State, c.Errored)

@@ -49,9 +49,9 @@ func (s *Setup) findBackend() {
 	}
 	if s.backendErr == nil {
 		if saved != nil {
-			s.backend.Complete(saved.Backend, "the saved plan")
+			s.backend.Complete(saved.Backend)
 		}
-		s.backend.Complete(model.Backend{Key: s.Context.BackendKey}, "the run's context")
+		s.backend.Complete(model.Backend{Key: s.Context.BackendKey})
 		s.Checkout.Backend = s.backend.Model()
 	}
 	lock, _ := os.ReadFile(filepath.Join(s.workDir, config.LockFile)) // a stack may have none

@@ -103,7 +103,7 @@ const (
 	fromLock     = "when the state was locked"
 )
 
-// withoutDerived clears what another log or plan would tell differently.
+// withoutDerived clears the values that came from a log or a plan, since another one may give different values.
 func withoutDerived(c model.Context) model.Context {
 	for key, forget := range map[string]func(){
 		"started_at_utc":    func() { c.StartedAt = time.Time{} },

@@ -16,7 +16,7 @@ import (
 
 // TestMain runs more tests at once than there are processors, since these mostly wait for a retry.
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "12") // the command line may still override it
+	_ = flag.Set("test.parallel", "24") // the command line may still override it
 	m.Run()
 }
 

@@ -44,8 +44,8 @@ func (s *Setup) findPlan() error {
 	return nil
 }
 
-// approvedAmong picks the plan that the run applied from those that lie about. The
-// responder's own plans lie there too, and taking one as approved would approve anything.
+// approvedAmong picks the plan that the run applied from the plans in the folder. The responder's own plans are there too, and
+// taking one of those as approved would approve anything.
 func (s *Setup) approvedAmong(candidates []found) (found, bool) {
 	if i := slices.IndexFunc(candidates, func(f found) bool { return s.isFrozenPlan(f.path) }); i >= 0 {
 		return candidates[i], true

@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// fewRequests is how many reads are quicker sent all at once than saved.
+	// fewRequests is the number of reads up to which it is quicker to send them all at once than to work out which can be
+	// skipped.
 	fewRequests = 100
-	// fewSiblings is how many reads a listing, with the one read that checks it, must replace.
+	// fewSiblings is how many reads a listing must replace to be worth making. The listing itself needs one more read to check
+	// it.
 	fewSiblings = 4
 )
 
@@ -25,8 +27,8 @@ var (
 	errNotListed    = &armread.Error{Status: http.StatusNotFound, Code: "NotListed"}
 )
 
-// sendFrugally answers the requests from the top down, and asks nothing below an object that is absent.
-// Below a management group it always does, since Azure answers 403 there when the group does not exist.
+// sendFrugally sends the requests from parents down to children, and skips everything below an object that is absent. It
+// always works this way below a management group, since Azure answers 403 there if the group does not exist.
 func (o *objectReader) sendFrugally(ctx context.Context, requests []request) {
 	many := len(requests) > fewRequests
 	for len(requests) > 0 {

@@ -159,7 +159,7 @@ func (s *Setup) stackPaths() []string {
 	}), s.Options.Dir)
 }
 
-// dirtyFiles lists what differs from HEAD and could change a plan. A run's own droppings do not.
+// dirtyFiles lists the files that differ from HEAD and could change a plan. Files that a run leaves behind do not count.
 func (s *Setup) dirtyFiles(ctx context.Context, paths []string) (dirty []string) {
 	changes, _ := s.repo.Changes(ctx, paths...) // the saved plan's configuration is compared too
 	for _, change := range changes {

@@ -40,7 +40,7 @@ type inputs struct {
 	approved *model.Plan
 	// planTree is the configuration in the saved plan.
 	planTree *config.Tree
-	// planFound is true of a plan that nobody named.
+	// planFound is true if the plan was found in the folder, and not named by the user.
 	planFound bool
 	// planErr says why a plan that was found, not named, cannot be used.
 	planErr error
@@ -138,7 +138,7 @@ func (s *Setup) useLogs(names []string) error {
 			s.logFiles = append(s.logFiles, f)
 		}
 	}
-	// The user's order stands, unless the logs are dated or some are the case's own.
+	// Keep the order in which the user gave the logs, unless they have times, or some are already in the case.
 	if !slices.ContainsFunc(s.logFiles, func(f found) bool { return logs[f.path].Start.IsZero() }) {
 		slices.SortStableFunc(s.logFiles, func(a, b found) int { return logs[a.path].Start.Compare(logs[b.path].Start) })
 	} else if len(kept) > 0 {

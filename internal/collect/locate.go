@@ -46,7 +46,7 @@ func (a *azureCollector) locateRun(ctx context.Context, resolver *resid.Resolver
 	each(ctx, a.Options.Timeout, queries, a.activity.try)
 }
 
-// try keeps the events of a query that the responder may well not be allowed to make.
+// try runs a query that the responder may not be allowed to make. It keeps the events, and ignores a refusal.
 func (a *activityReader) try(ctx context.Context, q armread.ActivityQuery) {
 	if log, err := a.client.Activity(ctx, q); len(log.Events) > 0 {
 		a.keep(log, err)

@@ -141,7 +141,7 @@ func (p *planner) plan(ctx context.Context, c *scratch.Copy, source model.Source
 	return parsed
 }
 
-// mode returns the run's flags for a plan. The way back is a normal plan.
+// mode returns the run's flags for a plan. The reverse plan gets none of them.
 func (p *planner) mode(source model.Source) model.Mode {
 	if source == model.SourceReverse {
 		return model.Mode{}

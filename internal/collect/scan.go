@@ -41,7 +41,7 @@ type found struct {
 	modified time.Time
 	// copied is true of a file whose time is that of its copying.
 	copied bool
-	// err says why an unopened file is.
+	// err says why the file could not be opened.
 	err error
 }
 
@@ -119,7 +119,7 @@ func inspect(path string) (found, error) {
 	return file, err
 }
 
-// isLargeArchive spares a deployment package, such as a function's zip, from being unpacked in memory.
+// isLargeArchive recognises a deployment package, such as a function's zip, so that it is not unpacked in memory.
 func isLargeArchive(path string, size int64) bool {
 	return size > 32<<20 && strings.EqualFold(filepath.Ext(path), ".zip") && casefile.SuggestedSource(path) == ""
 }

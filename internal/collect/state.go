@@ -84,7 +84,7 @@ func (s *stateSource) snapshot(ctx context.Context) {
 	case err != nil:
 		s.fail(err, model.SourceState)
 	case parsed.Missing && snapshot.Lock.IsNull() && s.backend.Type == backend.AzureRM && s.Options.StateFile == "" && !s.Options.NoRun:
-		// Even init writes this blob, so a run cannot have used a key that has none.
+		// Even `terraform init` creates this blob. So the run cannot have used a key that has no blob.
 		err = usererr.New("give the run's key with --backend-config key=KEY, or its workspace with --workspace", "there is no state at %s", snapshot.Origin)
 		s.fail(needInput(err, s.again("--backend-config", "key=KEY")...), model.SourceState)
 	case parsed.Missing:
@@ -149,7 +149,7 @@ func (s *stateSource) storeState(ctx context.Context, snapshot backend.Snapshot)
 	return parsed, decryptErr
 }
 
-// decrypted returns a state as plain as it can be had, and keeps an encrypted one under the name given.
+// decrypted returns the state, decrypted if that is possible. An encrypted original is stored under the name keepAs.
 func (s *stateSource) decrypted(ctx context.Context, snapshot backend.Snapshot, keepAs string) ([]byte, error) {
 	if !scratch.IsEncrypted(snapshot.State) {
 		return snapshot.State, nil

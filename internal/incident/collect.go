@@ -44,12 +44,7 @@ func Collect(ctx context.Context, setup *collect.Setup, only []model.Source, not
 	return Open(shortName(dir, env), OpenOptions{Env: env})
 }
 
-// Setup returns the setup for collecting again into this case, with the settings that it remembers.
-func (in *Incident) Setup(ctx context.Context, env []string) (*collect.Setup, error) {
-	return in.SetupWith(ctx, collect.Options{Env: env})
-}
-
-// SetupWith is Setup with options that outrank the remembered ones.
+// SetupWith returns the setup for collecting again into this case. The options outrank the settings that the case remembers.
 func (in *Incident) SetupWith(ctx context.Context, options collect.Options) (*collect.Setup, error) {
 	if _, err := in.store(); err != nil {
 		return nil, err

@@ -135,7 +135,8 @@ func tellsMore(journals, logs *model.ApplyLog) bool {
 	return journals != nil && (logs == nil || journals.Attempts > logs.Attempts || journals.Attempts == logs.Attempts && journals.Unfinished < logs.Unfinished)
 }
 
-// lostLogs names the failed jobs that have no log. Beside other logs, which would pass for the whole story, they count as damage.
+// lostLogs returns a gap for each failed job that has no log. If other logs exist, the gaps count as damage, since those logs
+// would look like the whole run.
 func lostLogs(run *runs.Run, othersExist bool) (gaps []model.Gap) {
 	for _, job := range run.Jobs {
 		if job.Failed && job.LogErr != nil && (run.Chosen == "" || job.Name == run.Chosen) {

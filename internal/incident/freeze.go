@@ -18,7 +18,7 @@ type Strictness struct {
 	BreakGlass string
 }
 
-// admit tells each warning, and returns an error if the apply must not start.
+// admit reports each warning, and returns an error if the apply must not start.
 func (s Strictness) admit(warnings []string, warn func(string)) error {
 	for _, warning := range warnings {
 		warn(warning)

@@ -66,7 +66,7 @@ const (
 	logRetention = 89 * 24 * time.Hour
 )
 
-// aim points a collection at the run's state and objects, with the settings that the case remembers.
+// aim sets up a live read of the run's state and objects, with the settings that the case remembers.
 func (in *Incident) aim(ctx context.Context, live Live) (Live, error) {
 	given, d := live.Options, in.analysis()
 	o, run := given, d.Context

@@ -140,7 +140,7 @@ func (r Runner) freeze(ctx context.Context, options collect.Options, line cmdlin
 	options.Timeout = freezeTimeout
 	frozen, err := freeze.Take(ctx, options, r.Now())
 	if line.AllUnits {
-		// One ID for all units would let one unit's state vouch for another's objects.
+		// With one correlation ID for all units, one unit's objects could be taken for another's.
 		c := frozen.Context
 		return freeze.Frozen{Context: model.Context{
 			Incident: c.Incident, PipelineRun: c.PipelineRun, Commit: c.Commit, Folder: c.Folder,
@@ -186,7 +186,7 @@ func (r Runner) begin(apply Apply, frozen freeze.Frozen, command *supervise.Comm
 		err = a.Keep(attempt.Plan, frozen.Plan)
 	}
 	if err == nil && apply.Evidence != "" {
-		// Should nothing more be saved, the context alone tells the next attempt's guard that an apply began.
+		// If nothing more is saved, the context alone tells the next attempt's guard that an apply began.
 		err = a.Publish(apply.Evidence, nil)
 	}
 	return a, err

@@ -13,14 +13,14 @@ import (
 	"tftriage/internal/model"
 )
 
-// sessionFile lies beside the evidence, and is none: no verdict depends on it.
+// sessionFile is kept in the case, but is not evidence: no verdict depends on it.
 const sessionFile = ".session.json"
 
 type savedSession struct {
 	Ticks []string `json:"ticked_steps"`
 }
 
-// readTicks gives none for a file that cannot be read, which at worst shows a step again.
+// readTicks returns no ticks if the file cannot be read. At worst, a step is shown again.
 func readTicks(dir string) []string {
 	var saved savedSession
 	if data, err := os.ReadFile(filepath.Join(dir, sessionFile)); err != nil || json.Unmarshal(data, &saved) != nil {

@@ -11,7 +11,7 @@ import (
 	"tftriage/internal/terraform/source"
 )
 
-// apart runs slow work on a reading of the case of its own, so that ticks and statements can go on meanwhile.
+// apart runs slow work on a separately loaded copy of the case, so that ticks and statements can be saved meanwhile.
 func apart[T any](s *Session, work func(*Incident) (T, error)) (result T, err error) {
 	in, err := s.open()
 	if err != nil {

@@ -35,8 +35,8 @@ type ApplyLog struct {
 	// Unfinished counts the attempts that do not reach Terraform's own end. What
 	// such an attempt completed may never have been saved.
 	Unfinished int `json:"unfinished,omitempty"`
-	// Omitted counts the operations and errors that a log too large for the
-	// reader's memory lost. Such a log never counts as Ended.
+	// Omitted counts the operations and errors that were dropped because the log was too large for the reader's memory. Such a
+	// log never counts as Ended.
 	Omitted int `json:"omitted,omitempty"`
 
 	// Settings holds variables' values, which may be secrets, so it is never stored.

@@ -87,7 +87,7 @@ type File struct {
 	At     time.Time `json:"at,omitzero"`
 }
 
-// The roles that the analysis asks about. Package evidence has the rest.
+// The roles that the analysis asks about. Package casefile has the rest.
 const (
 	RoleSavedPlan      = "saved_plan"
 	RoleEncryptedState = "encrypted_state"

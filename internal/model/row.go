@@ -41,7 +41,7 @@ const (
 // Condition is what Azure says of an object.
 type Condition string
 
-// The conditions.
+// The conditions that Azure can report. Unknown means that it gave no usable answer.
 const (
 	RealityUnknown      Condition = "unknown"
 	RealityHealthy      Condition = "healthy"
@@ -59,7 +59,7 @@ func (c Condition) Exists() bool {
 // Presence is what one source says about an address.
 type Presence string
 
-// The presences.
+// A source has the address, lacks it, or does not say.
 const (
 	PresenceUnknown Presence = "unknown"
 	Absent          Presence = "absent"

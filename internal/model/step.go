@@ -48,7 +48,7 @@ type Step struct {
 	Action string   `json:"action" redact:"constant"`
 	Kind   StepKind `json:"kind"`
 	Text   string   `json:"text"`
-	// Command is a POSIX shell line, ready to paste; "" for a plain instruction.
+	// Command is a line for the diagnosis's shell, ready to paste. It is "" for a plain instruction.
 	Command string `json:"command"`
 	// Message is text to paste: to the person who is asked or, where it has several lines, into the configuration.
 	Message string  `json:"message,omitempty"`

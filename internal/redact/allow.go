@@ -9,8 +9,8 @@ import (
 	"tftriage/internal/model"
 )
 
-// A standing says how far a value may be shown. Each place that holds the value gives it one, and the highest wins,
-// so that a value is either clear everywhere or hidden everywhere.
+// A standing says whether a value may be shown. Each place that holds the value gives it a standing, and the highest wins. So
+// a value is either clear everywhere or hidden everywhere.
 type standing uint8
 
 const (
@@ -68,7 +68,7 @@ const (
 	userValues     = "input output result data content contents value values"
 	enumerations   = "location locations region kind type types sku skuname tier size family version mode state status protocol protocols access direction action method caching option zone zones permissions serviceendpoints networkpolicies redundancy offer publisher licence license plugin edition collation charset bypass addressprefix addressprefixes accesspolicy"
 	numberedPlaces = "port ports range ranges priority capacity count days gb zone zones"
-	// commonWords say nothing, fill many tags and settings, and stand in many errors.
+	// commonWords are never secret. They appear in many tags, settings and errors.
 	commonWords = " true false null none default enabled disabled succeeded failed standard premium basic allow deny string number object " +
 		"terraform opentofu terragrunt azurerm azure microsoft production staging development linux windows "
 )

@@ -32,7 +32,7 @@ type census struct {
 	lastID string
 }
 
-// A reading is all that the standings in a value depend on, but for sensitive marks.
+// A reading holds everything that decides the standings inside a value, except its sensitive marks.
 type reading struct {
 	address   model.Address
 	value     model.Value

@@ -35,8 +35,8 @@ func (h hasher) sum(s string) []byte {
 	return h.mac.Sum(nil)
 }
 
-// hash takes its letters from the normal form and their case from the exact
-// text. Two hashes are then equal, exactly or once normalised, just when their values are.
+// hash takes its letters from the value's normal form, and their case from the exact text. So two hashes are equal if and only
+// if the values are, whether they are compared exactly or in normal form.
 func (h hasher) hash(text string) string {
 	out, exact := h.sum(normal(text))[:hashLetters], h.sum("="+text)
 	for i := range out {

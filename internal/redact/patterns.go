@@ -80,7 +80,8 @@ func urlSecrets(text string) []span {
 	return found
 }
 
-// isRandomSegment spares the JSON in a link to the portal, such as the one that asks for more quota.
+// isRandomSegment reports whether a part of a URL's path looks random. JSON in a link to the portal, as in a quota request,
+// does not count.
 func isRandomSegment(segment string) bool {
 	return len(segment) >= 16 && isOpaque(segment) && !isGUID(segment) && !strings.Contains(segment, "%22")
 }

@@ -15,7 +15,7 @@ const (
 	wholeWord = 12
 )
 
-// A gramSet holds the four-byte runs of some texts. It may claim a run that it lacks, never the reverse.
+// A gramSet holds the four-byte runs of some texts. It can give a false positive, but never a false negative.
 type gramSet struct {
 	bits  []uint64
 	shift int

@@ -29,7 +29,7 @@ func archiveSource(name string, packed *io.SectionReader) source {
 			return err
 		}
 		limit := min(maxUnpacked, max(bombSize, packed.Size()*bombRatio))
-		// Headers and padding take room too, and the archive's reader skips some of them unseen.
+		// The limit allows for headers and padding, some of which the tar reader skips without reporting.
 		stream := io.LimitReader(unzipped, limit+maxEntries*2048)
 		archive, last := tar.NewReader(stream), ""
 		for count := 0; ; count++ {

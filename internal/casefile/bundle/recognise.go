@@ -59,7 +59,7 @@ func head(path string) []byte {
 	return start
 }
 
-// noArchive says what became of a file that should be a bundle, going by its start.
+// noArchive returns the error for a file that should be a bundle and is not. The file's start shows what it is instead.
 func noArchive(name string, start []byte) error {
 	switch {
 	case len(start) == 0:

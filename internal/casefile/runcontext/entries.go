@@ -48,7 +48,7 @@ func flatten(found []entry, n *yaml.Node, parent, key string) []entry {
 		}
 	case yaml.ScalarNode:
 		if key != "" && n.Tag != "!!null" {
-			// The spelling counts: a commit such as 0012e45 is no number.
+			// Keep the text as it was written, or a commit such as 0012e45 would be read as a number.
 			return append(found, entry{parent, key, n.Value, n.Line})
 		}
 	case yaml.MappingNode:

@@ -137,7 +137,7 @@ func (p Probe) get(ctx context.Context, transport http.RoundTripper, correlation
 	return answer, nil
 }
 
-// isOurs reports whether a failure says more about this machine than about the service.
+// isOurs reports whether a failure is probably a fault of this machine, and not of the service.
 func isOurs(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "proxyconnect" {
 		return true

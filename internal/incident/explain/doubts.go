@@ -45,8 +45,8 @@ func (b *builder) listDoubts() {
 	}
 }
 
-// doubt returns the first thing at an address that no later completion has settled.
-// A later refusal settles nothing: what an earlier attempt wrote is still there.
+// doubt returns the first reason to doubt an address that no later completed operation has settled. A later refusal settles
+// nothing, since what an earlier attempt wrote is still there.
 func (h *history) doubt() string {
 	if h.imported {
 		return ""

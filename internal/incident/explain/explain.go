@@ -26,7 +26,7 @@ type history struct {
 	failures []*model.Failure
 	// last is the last attempt that touched it.
 	last int
-	// imported: an import came after all of this, and settled it.
+	// imported is true if a later import settled all of this.
 	imported bool
 }
 

@@ -36,7 +36,6 @@ type Config struct {
 	Type string
 	// Settings holds the arguments that are set, by dotted path. Some are credentials.
 	Settings map[string]string
-	Origin   string
 	// Record is the file that init wrote, or "" where the folder has none.
 	Record model.Value
 }
@@ -78,7 +77,6 @@ func Detect(dir string, env environ.Env, overrides []string) (Config, error) {
 			return c, err
 		}
 		maps.Copy(c.Settings, settings)
-		c.Origin = "--backend-config"
 	}
 	return c, nil
 }
@@ -97,7 +95,7 @@ func recorded(path string) (Config, error) {
 	}
 	record := model.Value(text)
 	c := NewConfig(record.At("backend.type").Text(), record.At("backend.config"))
-	c.Origin, c.Record = "the folder's last init", record
+	c.Record = record
 	return c, nil
 }
 
@@ -113,9 +111,9 @@ func NewConfig(backendType string, arguments model.Value) Config {
 }
 
 func declared(dir string) Config {
-	c := Config{Type: Local, Settings: map[string]string{}, Origin: "the configuration has no backend block"}
+	c := Config{Type: Local, Settings: map[string]string{}}
 	for _, block := range source.Backends(dir) {
-		c = Config{Type: block.Type, Settings: source.Literals(block.Body), Origin: block.DefRange.Filename}
+		c = Config{Type: block.Type, Settings: source.Literals(block.Body)}
 		if len(block.Labels) > 0 {
 			c.Type = block.Labels[0]
 		}
@@ -145,13 +143,13 @@ func (c Config) Model() model.Backend {
 }
 
 // Complete fills the location that a partial azurerm configuration leaves out.
-func (c *Config) Complete(from model.Backend, origin string) {
+func (c *Config) Complete(from model.Backend) {
 	if c.Type != AzureRM {
 		return
 	}
 	for key, value := range map[string]string{"storage_account_name": from.Account, "container_name": from.Container, "key": from.Key} {
 		if c.Settings[key] == "" && value != "" {
-			c.Settings[key], c.Origin = value, origin
+			c.Settings[key] = value
 		}
 	}
 }

@@ -168,7 +168,7 @@ func isManaged(local string) bool {
 
 // annotate fills in what the configuration tells about each change that writes.
 func (cfg *configuration) annotate(p *model.Plan) {
-	links, arguments := linker{cfg: cfg, plan: p}, map[model.Address][]string{}
+	links, arguments := linker{plan: p}, map[model.Address][]string{}
 	for i := range p.Changes {
 		ch := &p.Changes[i]
 		if !ch.Action.Writes() {

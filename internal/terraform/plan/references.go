@@ -65,7 +65,6 @@ func plainSteps(steps []string) []string {
 // are those of a.b.id, so a single reference is not enough: the argument must
 // also be named for what it refers to, as subnet_id is for a subnet's id.
 type linker struct {
-	cfg     *configuration
 	plan    *model.Plan
 	creates map[model.Address]*model.Change
 }

@@ -65,7 +65,7 @@ func readSaved(data []byte) (*model.Plan, fs.FS, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	// The changes stand even where a newer language defeats the HCL reader.
+	// The changes are kept even if the configuration uses syntax that is too new for the HCL reader.
 	if tree, err := config.Load(files); err == nil {
 		saved.ConfigFiles, saved.ProviderLockHash = tree.Digests(), tree.ProviderLockHash()
 		saved.Protected, p.SensitiveVariables = tree.Protected(), tree.SensitiveVariables()

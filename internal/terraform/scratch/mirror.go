@@ -106,7 +106,7 @@ func (m *copier) fetch(ctx context.Context, path string) error {
 	return m.fromDisk(ctx, path, path, 0)
 }
 
-// fromDisk copies a file or a folder, following links. What is not there is left for the binary to miss.
+// fromDisk copies a file or a folder, following links. A missing file is no error here: Terraform will report it.
 func (m *copier) fromDisk(ctx context.Context, from, to string, depth int) error {
 	info, err := os.Stat(from)
 	switch {

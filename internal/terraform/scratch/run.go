@@ -94,8 +94,8 @@ func (c *Copy) Workspaces(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// mayDecrypt lets a command that only reads a state or a plan run in a configuration
-// that may not be planned, unless the program is its key provider.
+// mayDecrypt allows a command that only reads a state or a plan, even if the configuration runs programs and so may not be
+// planned. It refuses if one of those programs is the key provider.
 func (c *Copy) mayDecrypt() error {
 	return refuse(slices.DeleteFunc(slices.Clone(c.programs), func(name string) bool {
 		return !strings.HasPrefix(name, "key_provider.") && !strings.HasPrefix(name, "method.")
@@ -111,8 +111,7 @@ func (c *Copy) tempFile(data []byte) (string, error) {
 	return f.Name(), errors.Join(err, f.Close())
 }
 
-// run runs a command that needs the providers. It initialises the copy only if
-// what the checkout lends will not do.
+// run runs a command that needs the providers. It runs init in the copy only if the checkout's own providers are not enough.
 func (c *Copy) run(ctx context.Context, args ...string) ([]byte, error) {
 	out, needsInit, err := c.try(ctx, args)
 	if needsInit {
