@@ -62,10 +62,12 @@ func (c *Case) Mode() Mode {
 	if c.Log != nil {
 		mode = mode.with(c.Log.Mode).with(c.Log.Plan.Mode())
 	}
-	if mode = mode.with(c.Context.Mode); c.Plan == nil && !mode.Partial() {
-		// Whoever approved a new plan has said what the evidence does not show. A plan that the log prints as text does show -destroy.
+	log := cmp.Or(c.Log, &ApplyLog{})
+	if mode = mode.with(c.Context.Mode); c.Plan == nil && !mode.Partial() && (log.Plan == nil || log.Plan.Printed == PrintedJSON) {
+		// No plan shows the flags, so whoever approved a new one has said how the run was made. A run that made something was no destroy.
 		stated := c.Amended.Mode()
-		mode = mode.with(Mode{stated.Destroy && (c.Log == nil || c.Log.Plan == nil || c.Log.Plan.Printed == PrintedJSON), stated.Targets, stated.Excludes, nil})
+		onlyDeletes := !slices.ContainsFunc(log.Operations, func(op Operation) bool { return op.Action != Delete })
+		mode = mode.with(Mode{stated.Destroy && onlyDeletes, stated.Targets, stated.Excludes, nil})
 	}
 	return mode
 }

@@ -12,6 +12,7 @@ func drawnCases() []verdictCase {
 	// namedAfterPet is a killed run that made an object whose name it had drawn. Only the Activity Log has that name.
 	namedAfterPet := func(t thing) builder {
 		b := newCase().wants(pet).wants(t).killed().runWrites(t, done...).holds(t, "Succeeded").collectedAfter(time.Hour).states(model.JobDead, "lock-1")
+		b.Context.CorrelationID = runID
 		for _, ch := range []*model.Change{b.lastPlanned(), b.lastFresh()} {
 			ch.After, ch.AfterUnknown = `{"location":"westeurope","resource_group_name":"rg-shop"}`, `{"id":true,"name":true}`
 			ch.DependsOn, ch.Arguments = []model.Address{pet.address}, []string{"location", "name", "resource_group_name"}
@@ -27,11 +28,20 @@ func drawnCases() []verdictCase {
 	}
 	return []verdictCase{
 		{"an edit to an object that awaits its delete", editedAndDoomed().writes(routes, stranger, otherRun, 5*time.Minute, done...).collectedAfter(time.Hour), escalate, false, routes, pending, steps(model.StepAsk)},
+		{"the same, and a policy wrote it afterwards", editedAndDoomed().writes(routes, stranger, otherRun, 5*time.Minute, done...).writes(routes, lineage, lineage, 9*time.Minute).
+			collectedAfter(time.Hour).edit(func(b builder) { b.Activity.Events[len(b.Activity.Events)-1].ByPolicy = true }), escalate, false, routes, pending, nil},
 		{"the same, with no event yet", editedAndDoomed(), wait, false, routes, pending, nil},
 		{"the same, with no event 20 minutes later", editedAndDoomed().collectedAfter(time.Hour), rerun, true, routes, pending, nil},
 		{"an object whose drawn name is lost", namedAfterPet(identity), rollback, false, identity, orphaned, steps(model.StepDelete, model.StepApply)},
 		{"the same, deleted before the Activity Log shows it", namedAfterPet(identity).edit(func(b builder) { b.Reality.Resources = b.Reality.Resources[:1] }).lacks(identity),
 			rerun, false, identity, pending, steps(model.StepUnlock, model.StepApply)},
+		{"the same, with nothing but its time and caller", namedAfterPet(identity).edit(func(b builder) { b.Context.CorrelationID = "" }), escalate, false, identity, unowned, steps(model.StepAsk)},
+		{"the same, where a person may have run the apply", namedAfterPet(disk).edit(func(b builder) {
+			b.Context.CorrelationID, b.Context.Identity = "", ""
+			for i := range b.Activity.Events {
+				b.Activity.Events[i].Caller = "someone@example.com"
+			}
+		}).collected(model.Checkout{}).edit(func(b builder) { b.Collection.ActivityAsOf = failed.Add(time.Hour) }), escalate, false, disk, model.ClassUnknown, nil},
 		{"the same, for a type that holds data", namedAfterPet(disk), escalate, false, disk, orphaned, steps(model.StepAsk)},
 		{"the same, after someone else wrote it", namedAfterPet(identity).writes(identity, stranger, otherRun, 5*time.Minute, done...), escalate, false, identity, orphaned, nil},
 		{"a create that failed in its one answer, and left the object Failed", newCase().wants(identity).fails(identity, model.Create, model.CauseServiceFault, "").
@@ -45,6 +55,10 @@ func drawnCases() []verdictCase {
 		{"an object with no event yet, and a log that is cut short", newCase().wants(routes).holds(routes, "Succeeded").killed(), wait, false, routes, unowned, nil},
 		{"a killed run of the identity that deployed the stack", newCase().keeps(nsg).writes(nsg, pipeline, otherRun, -48*time.Hour, done...).wants(routes).holds(routes, "Succeeded").
 			runWrites(routes, done...).killed().edit(func(b builder) { b.Context.Identity = "" }), imports, false, routes, orphaned, nil},
+		{"an object that the stack's first deployer made by hand", newCase().keeps(nsg).writes(nsg, "admin@example.com", otherRun, -48*time.Hour, done...).wants(routes).holds(routes, "Succeeded").
+			writes(routes, "admin@example.com", runID, 30*time.Second, done...).killed().edit(func(b builder) { b.Context.Identity = "" }), escalate, false, routes, unowned, nil},
+		{"a destroy that was approved after a run that created", conflict().edit(noPlan).replans(nsg, model.Delete).approves().edit(func(b builder) { b.Amended.Saved = &model.SavedPlan{Destroy: true} }),
+			rerun, true, vnet, pending, nil},
 		{"a failure that only the Activity Log shows", refusedUnheard, rerun, false, vnet, pending, steps(model.StepFixCause)},
 		{"a healthy tainted object that is replaced by creating first", newCase().plans(routes, model.Create).fails(routes, model.Create, model.CauseAuthExpired, model.Accepted).
 			runWrites(routes, done...).records(routes).holds(routes, "Succeeded").replans(routes, model.ReplaceCreateFirst).edit(func(b builder) { b.lastObject().Tainted = true }),

@@ -39,6 +39,20 @@ func (r *Resolver) written() map[string]set {
 	return r.searches.written
 }
 
+func (r *Resolver) accepted() map[string][]string {
+	if r.searches.accepted != nil || r.c.Activity == nil {
+		return r.searches.accepted
+	}
+	r.searches.accepted = map[string][]string{}
+	for _, e := range r.c.Activity.Events {
+		if e.Verb == model.VerbWrite && e.Status != model.EventStarted && e.Status != model.EventFailed && !e.At.Before(r.c.Context.StartedAt.Add(-skewAtStart)) {
+			collection, _ := split(Key(e.ResourceID))
+			r.searches.accepted[collection] = append(r.searches.accepted[collection], Key(e.ResourceID))
+		}
+	}
+	return r.searches.accepted
+}
+
 // byRun reports whether an event may be the run's. It only proposes a name: ownership is judged elsewhere.
 func byRun(run *model.Context, e *model.Event) bool {
 	if run.CorrelationID != "" && e.CorrelationID != "" {

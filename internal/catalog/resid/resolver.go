@@ -18,7 +18,7 @@ type Target struct {
 	Hosted bool
 	// ListPath is the collection to list, where the name is generated and not yet known.
 	ListPath string
-	// AmongWrites is true where the name was not found, and the run wrote a member of ListPath that no address has.
+	// AmongWrites is true where the name was not found, and someone has written a member of ListPath that no address has since the run began.
 	AmongWrites bool
 	// Extra holds further paths to GET for the match. They may carry a query.
 	Extra []string

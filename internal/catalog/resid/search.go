@@ -16,6 +16,8 @@ type searches struct {
 	byValue map[string]map[string][]*model.Resource
 	// written holds, by collection, the names that this run's events wrote.
 	written map[string]set
+	// accepted holds, by collection, the keys of the objects that anyone has written since the run began.
+	accepted map[string][]string
 	// seekers is keyed by resource type.
 	seekers map[string]*seekers
 	roles   *roles
@@ -56,7 +58,7 @@ func (s *subject) search(t *Target, collection string) {
 		t.Why = fmt.Sprintf("its name is generated, and %d objects fit: %s", len(sure), some(sure))
 	default:
 		s.name, t.Origin = s.writtenByRun(key, possible), OriginEvent
-		t.AmongWrites = s.name == "" && slices.ContainsFunc(s.r.written()[key], func(name string) bool { return !s.taken(key + "/" + name) })
+		t.AmongWrites = s.name == "" && slices.ContainsFunc(s.r.accepted()[key], func(id string) bool { return !s.taken(id) })
 	}
 	switch {
 	case s.name != "":

@@ -117,7 +117,7 @@ func (s *subject) dependencies(change *model.Change, known *subscriptions) (fit 
 	for _, block := range change.DependsOn {
 		if block.Type() == "azurerm_resource_group" {
 			for _, id := range known.byBlock[block] {
-				if slices.Contains(known.byAnyGroup[group.Normal()], id) {
+				if slices.Contains(known.withGroup(group, change), id) {
 					fit = fit.with(id)
 				}
 			}

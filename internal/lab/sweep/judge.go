@@ -95,7 +95,8 @@ func (sc *scene) stands(m mark) bool {
 		case m.Path != "":
 			return same(standin.Lookup(r.Body, m.Path), m.Value)
 		default:
-			return m.Deed == ApplyBranch || !ours(r.Created.By)
+			// A soft-deleted object that is restored keeps its creator.
+			return m.Deed == ApplyBranch || !ours(r.Created.By) || m.Deed == Restore && !ours(r.Changed.By)
 		}
 	}
 	return m.Deed == Delete

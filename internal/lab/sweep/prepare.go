@@ -236,6 +236,9 @@ func scriptRuns(s *rig.Stack) int {
 	return len(lines)
 }
 
+// oneThread keeps each of the many programs that run side by side from spinning on a second core.
+const oneThread = "GOMAXPROCS=1"
+
 // newStack starts a stand-in with an empty stack in dir. done ends both.
 func newStack(ctx context.Context, dir, product string) (s *rig.Stack, done func(), err error) {
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
@@ -245,7 +248,7 @@ func newStack(ctx context.Context, dir, product string) (s *rig.Stack, done func
 	if err != nil {
 		return nil, nil, err
 	}
-	if s, err = rig.NewStack(l, dir, rig.Spec{Product: product}); err != nil {
+	if s, err = rig.NewStack(l, dir, rig.Spec{Product: product, Env: []string{oneThread}}); err != nil {
 		l.Close()
 		return nil, nil, err
 	}

@@ -118,7 +118,7 @@ func (r *runner) job(ctx context.Context, name string, work func() error) {
 	switch {
 	case err == nil, ctx.Err() != nil:
 	case errors.Is(err, errUnusable):
-		r.Progress(fmt.Sprintf("left out: %s: %v. %s", name, errUnusable, oncall.Gist(err.Error())))
+		r.Progress(fmt.Sprintf("left out: %s: %s", name, oncall.Gist(err.Error())))
 	default:
 		r.failures = append(r.failures, fmt.Errorf("%s: %w", name, err))
 	}

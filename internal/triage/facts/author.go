@@ -202,7 +202,8 @@ func (r *Run) inferIdentity(certain []*Write) {
 	}
 	principal := func(w *Write) string { return strings.ToLower(cmp.Or(w.ObjectID, w.Caller)) }
 	likely := map[string]bool{}
-	if w := commonest(deployed); w != nil {
+	// A person who deployed the stack may well make an object by hand during an incident.
+	if w := commonest(deployed); w != nil && !IsPerson(w.Caller) {
 		likely[principal(w)] = true
 	}
 	if r.Collected() && r.Case.Collection.Caller != "" {
@@ -211,7 +212,7 @@ func (r *Run) inferIdentity(certain []*Write) {
 	mayHaveStarted := func(o *Object) bool { return o.Started() || o.Action.Writes() && r.Case.Log != nil && !r.LogEnded() }
 	for _, o := range r.Where(mayHaveStarted) {
 		for _, w := range o.Writes.value {
-			if !r.KnowsIdentity() && r.holds(w.Start) && likely[principal(w)] {
+			if !r.KnowsIdentity() && r.holds(w.Start) && likely[principal(w)] && (o.Started() || !IsPerson(w.Caller)) {
 				r.adopt(w)
 			}
 		}

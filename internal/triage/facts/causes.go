@@ -3,9 +3,11 @@ package facts
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"tftriage/internal/catalog/cause"
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 )
 
@@ -68,7 +70,13 @@ func (r *Run) unloggedFailure(w *Write) (*model.Failure, *Object) {
 		return nil, nil
 	}
 	f := w.failure()
-	if len(writers) != 1 {
+	planned := func(o *Object) bool {
+		return o.Target.ListPath != "" && strings.HasPrefix(resid.Key(w.ResourceID), resid.Key(o.Target.ListPath)+"/")
+	}
+	switch {
+	case len(writers) == 0 && !r.Anchored(w) && !slices.ContainsFunc(r.Objects, planned):
+		return nil, nil // another stack with the same identity may have made it
+	case len(writers) != 1:
 		return f, nil
 	}
 	f.Slot = writers[0].Slot

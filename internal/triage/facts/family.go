@@ -62,6 +62,13 @@ func (r *Run) Children(azureID string) []Child {
 	return children
 }
 
+// HoldsUnaddressed reports whether the run put something inside an Azure object that no address is known to stand for.
+func (r *Run) HoldsUnaddressed(azureID string) bool {
+	return slices.ContainsFunc(r.azure.below(resid.Key(azureID)+"/"), func(key string) bool {
+		return !r.manages(key, azureID) && r.azure.absence(key) == "" && slices.ContainsFunc(r.azure.writes[key], func(w *Write) bool { return w.ByRun && w.Landed() })
+	})
+}
+
 // manages reports whether an address manages an object, or one between it and an outer object.
 func (r *Run) manages(key, outer string) bool {
 	for ; len(key) > len(outer); key = key[:strings.LastIndexByte(key, '/')] {

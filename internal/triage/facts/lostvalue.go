@@ -69,7 +69,8 @@ func (r *Run) drawnForName(o *Object) []*Object {
 		return nil
 	}
 	return r.Where(func(v *Object) bool {
-		return v.StateOnly() && v.FreshAction().Creates() && slices.Contains(o.DependsOn, v.Address.Block())
+		kind := v.Address.Type()
+		return strings.HasPrefix(kind, "random_") && kind != "random_password" && v.FreshAction().Creates() && slices.Contains(o.DependsOn, v.Address.Block())
 	})
 }
 

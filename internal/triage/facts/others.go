@@ -52,13 +52,15 @@ func (r *Run) byLaterApply(w *Write) bool {
 // HiddenEdits names the values that someone else changed and the fresh plan drops, though the two plans show no difference.
 // A delete or a replace drops every edit. A map that is unknown until the apply, such as tags with a timestamp, drops each added key.
 func (r *Run) HiddenEdits(o *Object) []string {
-	if r.Amended != nil || !o.InState() {
-		return nil
-	}
-	ch, w := o.Fresh.Get(), r.LastByOthers(o, r.ApprovedAt())
-	written := o.isEdit(w) && w.Author != UnknownAuthor
-	if ch.Action.Destroys() {
+	ch := o.Fresh.Get()
+	written := LastWrite(r.WritesWithOld(o), func(w *Write) bool {
+		return o.isEdit(w) && w.Landed() && !w.ByRun && !w.Start.Before(r.ApprovedAt()) && (!r.mayBeOwn(w) || IsPerson(w.Caller))
+	}) != nil
+	switch {
+	case ch.Action.Destroys():
 		return only(r.DoomedChanges(o), func(string) bool { return written })
+	case r.Amended != nil || !o.InState():
+		return nil
 	}
 	return only(o.Drifted, func(name string) bool {
 		present, unknown := ch.Before.Get(name), ch.AfterUnknown.Get(name)
@@ -73,13 +75,16 @@ func (r *Run) HiddenEdits(o *Object) []string {
 // DoomedChanges names the values that have changed since the approval, in an object that the fresh plan destroys.
 // Azure changes some by itself, so only the Activity Log can tell whether they are someone's work.
 func (r *Run) DoomedChanges(o *Object) []string {
-	ch := o.Fresh.Get()
-	if r.Amended != nil || ch == nil || !ch.Action.Destroys() || !o.Leaving() || o.Is(Orphan) || r.About(o, model.LossAccepted) != nil {
+	ch, approved := o.Fresh.Get(), o.Before()
+	if o.Amended != nil {
+		approved = o.Amended.Before
+	}
+	if ch == nil || !ch.Action.Destroys() || !o.Leaving() || o.Is(Orphan) || r.About(o, model.LossAccepted) != nil {
 		return nil
 	}
 	return only(o.driftOfRecord(), func(name string) bool {
 		present := ch.Before.Get(name)
-		return !ch.AfterUnknown.Get(name).Marked() && !present.Same(ch.After.Get(name)) && !present.Same(o.Before().Get(name))
+		return !ch.AfterUnknown.Get(name).Marked() && !present.Same(ch.After.Get(name)) && !present.Same(approved.Get(name))
 	})
 }
 

@@ -85,6 +85,10 @@ func (r *Run) findOwner(o *Object) *Owner {
 	if owner.For.Clue != SharedCorrelation {
 		r.weighLog(o, owner)
 	}
+	if w := o.FirstWrite(); o.Target.Origin == resid.OriginEvent && owner.For.Clue != SharedCorrelation && (w == nil || !r.Anchored(w)) {
+		// Only a write's time and caller suggest that this is the object at all. Another stack with the same identity may have made it.
+		owner.For = Detail{}
+	}
 	if st := r.About(o, model.Ours); st != nil {
 		owner = &Owner{For: ByStatement(st), MadeAt: owner.MadeAt, Overruled: owner.Against}
 	}

@@ -106,7 +106,7 @@ var recordedRules = []*Rule{{
 
 // staysGone reports whether the rerun leaves a missing object alone, since it is no longer wanted or lies outside a -target.
 func staysGone(r *facts.Run, o *facts.Object) bool {
-	if r.Fresh == nil || o.FreshAction().Creates() {
+	if r.Fresh == nil || o.FreshAction().Creates() || o.Action == model.Forget {
 		return false
 	}
 	return o.RefreshFoundGone() && (o.Declared == model.Absent || r.Case.Mode().Destroy) || r.Fresh.Partial && o.Fresh.Get() == nil && !o.Action.Writes()

@@ -235,7 +235,7 @@ func healthyObjectIsEmpty(r *facts.Run, o *facts.Object) result {
 		return other.MayHoldData() && !facts.IsGroup(other.Target.AzureID) || other.InState() && other != o
 	}
 	switch {
-	case slices.ContainsFunc(r.Where(inside), holdsData):
+	case slices.ContainsFunc(r.Where(inside), holdsData), r.HoldsUnaddressed(o.Target.AzureID):
 		return open(rules.Escalation, rules.WeighDelete, clue(MayBeInUse))
 	case r.Case.Activity == nil && r.Waiver(model.SourceActivity) == nil:
 		return needsActivityLog()

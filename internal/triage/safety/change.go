@@ -76,7 +76,7 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 	switch hidden := r.HiddenEdits(o); {
 	case j.Fit >= plancheck.Remains && len(hidden) > 0:
 		return undoes(r, o, hidden)
-	case j.Fit >= plancheck.Remains && r.Recent() && !o.Touched() && len(r.DoomedChanges(o)) > 0:
+	case j.Fit >= plancheck.Remains && r.Recent() && len(r.DoomedChanges(o)) > 0:
 		return open(rules.Wait, rules.LookAgain, facts.Detail{Clue: ChangedUnexplained, Names: r.DoomedChanges(o)})
 	case j.Fit == plancheck.Recurring:
 		return shown(clue(InEveryPlan))

@@ -185,7 +185,9 @@ func lookAt(s *draft) {
 	switch {
 	case o.Unrecorded && (rules.ClassOf(o, nil) == model.ClassUnknown || o.Is(facts.NotMade)):
 		s.mayRecord("If it does not exist", model.NotThere, string(o.Address), "WHERE YOU LOOKED")
-		if !o.Is(facts.NotMade) {
+		if o.Target.AmongWrites {
+			s.add("If this run made one of those, delete it, or write its name into the configuration.")
+		} else if !o.Is(facts.NotMade) {
 			s.offer("If it exists and this run made it", s.attest(model.Ours, string(o.Address), "WHAT YOU SAW"))
 		}
 	case o.Is(facts.Missing) && o.Type.HoldsData:
