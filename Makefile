@@ -28,7 +28,7 @@ tools:
 
 # An apply is mostly waiting, so more tests run at once than there are cores.
 e2e: tools
-	go test -tags e2e -count=1 -parallel 8 -timeout 70m ./internal/lab/e2e/ $(ARGS)
+	go test -tags e2e -count=1 -parallel 8 -timeout 70m ./internal/lab/e2e ./internal/lab/bench $(ARGS)
 
 record: tools
 	go run ./internal/lab/cmd/record $(ARGS)

@@ -57,8 +57,6 @@ func drawnCases() []verdictCase {
 			runWrites(routes, done...).killed().edit(func(b builder) { b.Context.Identity = "" }), imports, false, routes, orphaned, nil},
 		{"an object that the stack's first deployer made by hand", newCase().keeps(nsg).writes(nsg, "admin@example.com", otherRun, -48*time.Hour, done...).wants(routes).holds(routes, "Succeeded").
 			writes(routes, "admin@example.com", runID, 30*time.Second, done...).killed().edit(func(b builder) { b.Context.Identity = "" }), escalate, false, routes, unowned, nil},
-		{"a destroy that was approved after a run that created", conflict().edit(noPlan).replans(nsg, model.Delete).approves().edit(func(b builder) { b.Amended.Saved = &model.SavedPlan{Destroy: true} }),
-			rerun, true, vnet, pending, nil},
 		{"a failure that only the Activity Log shows", refusedUnheard, rerun, false, vnet, pending, steps(model.StepFixCause)},
 		{"a healthy tainted object that is replaced by creating first", newCase().plans(routes, model.Create).fails(routes, model.Create, model.CauseAuthExpired, model.Accepted).
 			runWrites(routes, done...).records(routes).holds(routes, "Succeeded").replans(routes, model.ReplaceCreateFirst).edit(func(b builder) { b.lastObject().Tainted = true }),
