@@ -65,12 +65,27 @@ func (s *Setup) findContext() error {
 		// The lock that dated the run may have been released since.
 		s.offer(model.Context{StartedAt: facts.LockedAt(c, was.FailedAt)}, fromLock)
 	}
+	if c := s.stored; c != nil && c.Log == nil && len(s.Options.Logs) == 0 && s.Options.Run == nil {
+		s.offer(model.Context{FailedAt: seenEnded(c)}, fromFirstLook)
+	}
 	if run := s.Options.Run; run != nil {
 		record := run.Context
 		record.Commit, record.Folder = "", "" // each is weighed against the log's
 		s.offer(record, fromRecord)
 	}
 	return nil
+}
+
+// seenEnded returns a time at which the run was known to be over, or the zero time.
+// With no log, only that can show when the Activity Log has caught up with the run.
+func seenEnded(c *model.Case) time.Time {
+	if c.Collection != nil && c.Lock != nil && !c.Lock.Held {
+		return c.Collection.StartedAt
+	}
+	if i := slices.IndexFunc(c.Statements, func(st model.Statement) bool { return st.Kind == model.JobDead && !st.Withdraws }); i >= 0 {
+		return c.Statements[i].At
+	}
+	return time.Time{}
 }
 
 // ownFrozen drops the downloaded contexts that other jobs of the run froze for other states.
@@ -94,13 +109,14 @@ func (s *Setup) ownFrozen() []model.Context {
 
 // The origins of values that nobody stated.
 const (
-	fromRecord   = model.OriginCIRecord
-	fromLog      = "the apply log"
-	fromPlan     = "the plan"
-	fromPlanTime = "when the plan was made"
-	fromLogFile  = "when the log file was last written"
-	fromPlanFile = "when the plan file was written"
-	fromLock     = "when the state was locked"
+	fromRecord    = model.OriginCIRecord
+	fromLog       = "the apply log"
+	fromPlan      = "the plan"
+	fromPlanTime  = "when the plan was made"
+	fromLogFile   = "when the log file was last written"
+	fromPlanFile  = "when the plan file was written"
+	fromFirstLook = "when the run was first known to be over"
+	fromLock      = "when the state was locked"
 )
 
 // withoutDerived clears the values that came from a log or a plan, since another one may give different values.
@@ -116,7 +132,7 @@ func withoutDerived(c model.Context) model.Context {
 		"var_files":         func() { c.VarFiles = nil },
 		"plan_artifact":     func() { c.PlanArtifact = "" },
 	} {
-		if slices.Contains([]string{fromLog, fromPlan, fromPlanTime, fromLogFile, fromPlanFile, fromLock}, c.Origins[key]) {
+		if slices.Contains([]string{fromLog, fromPlan, fromPlanTime, fromLogFile, fromPlanFile, fromLock, fromFirstLook}, c.Origins[key]) {
 			forget()
 		}
 	}

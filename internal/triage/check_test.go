@@ -51,6 +51,9 @@ func TestCheck(t *testing.T) {
 		{"a plan that did not see a hotfix", updating(`"v":1`, `"v":2`, `"v":1`).edit(func(b builder) {
 			b.Refresh = &model.Plan{RefreshOnly: true, Drift: []model.Change{change(nsg.with(`"v":1`), nsg.with(`"v":9`), model.Update)}}
 		}), nil, "fresh_plan_outdated"},
+		{"an import of a claimed object, which drops a tag that someone added before the last attempt", found().states(model.Ours, string(vnet.address)).
+			writes(vnet, pipeline, otherRun, -10*time.Minute, done...).writes(vnet, stranger, lineage, -5*time.Minute, done...).
+			replansChange(vnet.with(`"tags":{"fix":"x"}`), vnet, model.Update).edit(func(b builder) { b.lastFresh().Importing, b.lastFresh().ImportID = true, vnet.id() }), nil, "unapproved_value"},
 		{"an action that nobody approved", conflict().edit(func(b builder) {
 			b.Replan.Invocations = []model.Invocation{{Action: "action.azurerm_redis_flush.all"}}
 		}), nil, "unapproved_action"},

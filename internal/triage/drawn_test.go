@@ -1,6 +1,7 @@
 package triage_test
 
 import (
+	"slices"
 	"time"
 
 	"tftriage/internal/model"
@@ -26,10 +27,17 @@ func drawnCases() []verdictCase {
 		b.Replan.Drift, b.lastFresh().After = []model.Change{change(routes.with(`"guard":false`), routes.with(`"guard":true`), model.Update)}, "null"
 		return b
 	}
+	busyDelete := func() builder {
+		return newCase().plans(identity, model.Delete).records(identity).holds(identity, "").replans(identity, model.Delete).
+			fails(identity, model.Delete, model.CauseConflict, model.Refused).edit(func(b builder) { b.lastFailure().AzureCode = "AnotherOperationInProgress" })
+	}
 	return []verdictCase{
 		{"an edit to an object that awaits its delete", editedAndDoomed().writes(routes, stranger, otherRun, 5*time.Minute, done...).collectedAfter(time.Hour), escalate, false, routes, pending, steps(model.StepAsk)},
 		{"the same, and a policy wrote it afterwards", editedAndDoomed().writes(routes, stranger, otherRun, 5*time.Minute, done...).writes(routes, lineage, lineage, 9*time.Minute).
 			collectedAfter(time.Hour).edit(func(b builder) { b.Activity.Events[len(b.Activity.Events)-1].ByPolicy = true }), escalate, false, routes, pending, nil},
+		{"the same, during a run whose identity is not known", editedAndDoomed().writes(routes, stranger, otherRun, 20*time.Second, done...).collectedAfter(time.Hour).edit(func(b builder) {
+			b.Context.Identity, b.Activity.Events = "", slices.DeleteFunc(b.Activity.Events, func(e model.Event) bool { return e.Caller == pipeline })
+		}), escalate, false, routes, pending, nil},
 		{"the same, with no event yet", editedAndDoomed(), wait, false, routes, pending, nil},
 		{"the same, with no event 20 minutes later", editedAndDoomed().collectedAfter(time.Hour), rerun, true, routes, pending, nil},
 		{"an object whose drawn name is lost", namedAfterPet(identity), rollback, false, identity, orphaned, steps(model.StepDelete, model.StepApply)},
@@ -57,6 +65,12 @@ func drawnCases() []verdictCase {
 			runWrites(routes, done...).killed().edit(func(b builder) { b.Context.Identity = "" }), imports, false, routes, orphaned, nil},
 		{"an object that the stack's first deployer made by hand", newCase().keeps(nsg).writes(nsg, "admin@example.com", otherRun, -48*time.Hour, done...).wants(routes).holds(routes, "Succeeded").
 			writes(routes, "admin@example.com", runID, 30*time.Second, done...).killed().edit(func(b builder) { b.Context.Identity = "" }), escalate, false, routes, unowned, nil},
+		{"a delete that may have met its own first request, on a type with no state word", busyDelete(), wait, false, identity, pending, nil},
+		{"the same, once its refusal is logged", busyDelete().deletes(identity, pipeline, runID, 10*time.Second, model.EventFailed), rerun, true, identity, pending, nil},
+		{"a recorded object that someone soft-deleted", conflict().plans(disk, model.NoOp).records(disk).replans(disk, model.Create).refreshFindsGone(disk).lacks(disk).
+			edit(func(b builder) { b.Reality.SoftDeleted = []model.SoftDeleted{{ID: disk.id()}} }), escalate, false, disk, notPresent, steps(model.StepRecover)},
+		{"data that a run with only deletes and no plan destroyed", newCase().logs(disk, model.Delete, model.Completed).lacks(disk).replans(disk, model.Create).
+			runFails(model.CauseThrottled).edit(noPlan), escalate, false, disk, pending, steps(model.StepRestoreData, model.StepPlan)},
 		{"a failure that only the Activity Log shows", refusedUnheard, rerun, false, vnet, pending, steps(model.StepFixCause)},
 		{"a healthy tainted object that is replaced by creating first", newCase().plans(routes, model.Create).fails(routes, model.Create, model.CauseAuthExpired, model.Accepted).
 			runWrites(routes, done...).records(routes).holds(routes, "Succeeded").replans(routes, model.ReplaceCreateFirst).edit(func(b builder) { b.lastObject().Tainted = true }),

@@ -31,7 +31,9 @@ func computeServices() []Service {
 			Defaults: `{"properties":{"maxAgentPools":100,"fqdn":"{name}.aks.example.com","nodeResourceGroup":"MC_{name}","currentKubernetesVersion":"1.33.2",
 				"servicePrincipalProfile":{"clientId":"msi"},"identityProfile":{"kubeletidentity":{"clientId":"{guid}","objectId":"{guid}",
 				"resourceId":"` + GroupID("MC_{name}") + `/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{name}-agentpool"}}}}`,
-			Actions: map[string]string{"listClusterUserCredential": kubeconfig("clusterUser"), "listClusterAdminCredential": kubeconfig("clusterAdmin")},
+			Actions: map[string]string{
+				"listClusterUserCredential": kubeconfig("clusterUser"), "listClusterAdminCredential": kubeconfig("clusterAdmin"), "resetServicePrincipalProfile": "{}",
+			},
 		},
 		{Type: aks + "/agentPools", Async: true, States: creating(aksPower), Spelling: "resourcegroups", Fill: mirrorNodePool},
 		{Type: "Microsoft.ContainerService/containerServices", Async: true, States: creating()},

@@ -15,6 +15,10 @@ func webServices() []Service {
 		{
 			Type: "Microsoft.Web/serverfarms", CreateStatus: http.StatusOK, States: creating(stateField("status", "Ready Creating Pending")), Envelope: BareCapitals,
 			Defaults: `{"sku":{"capacity":1},"properties":{"maximumNumberOfWorkers":10,"maximumElasticWorkerCount":1,"perSiteScaling":false,"reserved":false}}`,
+			Fill: func(w *Write) {
+				// The provider reads a site's operating system from its plan's kind when it imports the site.
+				fillIn(w.Body, Object{"kind": map[any]string{true: "linux", false: "app"}[Lookup(w.Body, "properties.reserved")]})
+			},
 		},
 		{
 			Type: "Microsoft.App/containerApps", Async: true, States: []StateField{provisioning("InProgress", "InProgress")}, SystemData: true, Spelling: "containerapps",

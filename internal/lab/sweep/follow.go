@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -60,6 +61,9 @@ func (sc *scene) byHand(step model.Step) (changed bool) {
 	switch action := do.Action(step.Action); {
 	case action == do.RunScript:
 		return sc.Shell("echo >> "+scriptRan).Exit == 0
+	case action == do.IgnoreChanges:
+		kind, name, _ := strings.Cut(step.Address.Block().Local(), ".")
+		return sc.Write(name+"_override.tf", fmt.Sprintf("resource %q %q {\n%s\n}\n", kind, name, step.Message)) == nil
 	case action == do.SetValues:
 		for id, updates := range sc.unsent() {
 			for path, u := range updates {

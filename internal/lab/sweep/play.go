@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"tftriage/internal/lab/rig"
 	"tftriage/internal/lab/standin"
 )
@@ -114,8 +116,9 @@ func (sc *scene) takeStock() error {
 	changes := sc.Lab.Changes()[sc.before:]
 	sc.marks = slices.DeleteFunc(sc.marks, func(m mark) bool {
 		overwritten := slices.ContainsFunc(changes, func(c standin.Change) bool { return c.ID == m.ID && ours(c.By) && !ours(c.Owner) })
-		// Removing an object that the state lacks only clears the way.
-		return !sc.stands(m) || m.Deed == TakeName && overwritten || m.Deed == Delete && (!sc.inState(m.ID) || sc.stack.deletes(m.ID))
+		// Removing an object that the state lacks, or that the plan destroys anyway, only clears the way.
+		inTheWay := !sc.inState(m.ID) || sc.entry(m.ID).Get("status").Str == "tainted" || sc.stack.deletes(m.ID)
+		return !sc.stands(m) || m.Deed == TakeName && overwritten || m.Deed == Delete && inTheWay
 	})
 	sc.lostData = slices.ContainsFunc(changes, func(c standin.Change) bool {
 		replaced := slices.ContainsFunc(sc.stack.Approved, func(p planned) bool { return p.Creates && p.Deletes && strings.EqualFold(p.ID, c.ID) })
@@ -129,9 +132,17 @@ func (sc *scene) rearm() {
 	sc.Lab.Inject(slices.Concat(sc.causes, sc.obstacles)...)
 }
 
-func (sc *scene) inState(id string) bool {
-	return strings.Contains(strings.ToLower(string(sc.State().Data)), "\n            \"id\": \""+strings.ToLower(id)+`"`)
+// entry returns the state's record of an object. It does not exist if there is none.
+func (sc *scene) entry(id string) (found gjson.Result) {
+	for _, instance := range gjson.GetBytes(sc.State().Data, `resources.#(mode=="managed")#.instances|@flatten`).Array() {
+		if strings.EqualFold(instance.Get("attributes.id").Str, id) {
+			return instance
+		}
+	}
+	return found
 }
+
+func (sc *scene) inState(id string) bool { return sc.entry(id).Exists() }
 
 func isFailed(body standin.Object) bool {
 	return strings.EqualFold(standin.Text(body, "properties.provisioningState"), "Failed")

@@ -65,23 +65,34 @@ func (o *Object) OpenAttempt() *Attempt {
 	return a
 }
 
-// weighRefusals finds the refused creates that may have made the object all the same.
+// weighRefusals finds the refused operations that may have changed the object all the same.
 func (r *Run) weighRefusals() {
 	for _, o := range r.Objects {
 		for i, a := range o.Attempts.value {
-			if a.Action == model.Create && a.Stage() == model.Refused && !a.FoundExisting() && !o.StateOnly() {
-				o.Attempts.value[i].laterCall = !o.Type.OneCall && !a.FailedWith(model.CauseSoftDeleted)
-				o.Attempts.value[i].ownConflict = o.InARM() && cause.MayMeetOwnWrite(*a.Failure) && !r.refusalLogged(o)
+			if a.Stage() != model.Refused || a.FoundExisting() || o.StateOnly() {
+				continue
+			}
+			creates := a.Action == model.Create
+			o.Attempts.value[i].laterCall = creates && !o.Type.OneCall && !a.FailedWith(model.CauseSoftDeleted)
+			// A running update or delete shows in the object's state word, if it has one.
+			if o.InARM() && cause.MayMeetOwnWrite(*a.Failure) && (creates || r.Look(r.Recorded(o)).How == Read && r.Look(r.Recorded(o)).Word == "") {
+				o.Attempts.value[i].ownConflict = !r.refusalLogged(o, a.Action == model.Delete && !o.Target.Hosted)
 			}
 		}
 	}
 }
 
-// refusalLogged reports whether the Activity Log shows a write to the object refused during the run, with no
+// refusalLogged reports whether the Activity Log shows a write to the object, or its delete, refused during the run, with no
 // accepted write before it. The host of an association has other writes, so there none may still be running.
-func (r *Run) refusalLogged(o *Object) bool {
-	writes := slices.DeleteFunc(slices.Clone(o.CurrentWrites()), func(w *Write) bool { return w.superseded || r.Before(w.Start) })
-	i := slices.IndexFunc(writes, func(w *Write) bool { return w.Verb == model.VerbWrite && !w.Landed() && !r.After(w.Start) })
+func (r *Run) refusalLogged(o *Object, deletes bool) bool {
+	writes := o.CurrentWrites()
+	if deletes {
+		writes = r.WritesTo(r.Recorded(o).AzureID)
+	}
+	writes = slices.DeleteFunc(slices.Clone(writes), func(w *Write) bool { return w.superseded || r.Before(w.Start) })
+	i := slices.IndexFunc(writes, func(w *Write) bool {
+		return (w.Verb == model.VerbDelete) == deletes && !w.Landed() && !r.After(w.Start)
+	})
 	return i >= 0 && !slices.ContainsFunc(writes[:i], func(w *Write) bool { return w.Running() || !o.Target.Hosted })
 }
 

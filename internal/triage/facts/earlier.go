@@ -19,7 +19,7 @@ func (r *Run) findEarlierAttempts() {
 	r.tiedBy = map[string]*Object{}
 	creates := map[string]*Object{}
 	for _, o := range r.Objects {
-		w := o.FirstWrite()
+		w := r.createOf(o)
 		ours := o.InState() && !o.Predecessor || r.About(o, model.Ours) != nil
 		if ours && w != nil && w.CorrelationID != "" && !o.Target.Hosted && !w.ByPolicy && r.isCreate(o, w) && creates[w.correlation()] == nil {
 			creates[w.correlation()] = o
@@ -40,10 +40,18 @@ func (r *Run) findEarlierAttempts() {
 	}
 	for i := 0; len(r.tiedBy) > 0 && i < len(r.AllWrites()); i++ {
 		w := r.AllWrites()[i]
-		if anchor := r.tiedBy[w.correlation()]; anchor != nil && !w.ByPolicy && strings.EqualFold(w.Caller, anchor.FirstWrite().Caller) && (!w.ByRun || !r.sameAttemptAsLog(w)) {
+		if anchor := r.tiedBy[w.correlation()]; anchor != nil && !w.ByPolicy && strings.EqualFold(w.Caller, r.createOf(anchor).Caller) && (!w.ByRun || !r.sameAttemptAsLog(w)) {
 			w.Author, w.ByRun = ThisStack, true
 		}
 	}
+}
+
+// createOf returns the write that made an object. One that a person has stated to be ours still counts once it has been deleted.
+func (r *Run) createOf(o *Object) *Write {
+	if w := o.FirstWrite(); w != nil || r.About(o, model.Ours) == nil {
+		return w
+	}
+	return LastWrite(o.Writes.value, func(w *Write) bool { return w.Verb == model.VerbWrite && w.Landed() })
 }
 
 // sameAttemptAsLog reports whether a write shares its correlation ID with one that the log shows.

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"tftriage/internal/model"
@@ -53,12 +54,18 @@ func (r *Run) byLaterApply(w *Write) bool {
 // A delete or a replace drops every edit. A map that is unknown until the apply, such as tags with a timestamp, drops each added key.
 func (r *Run) HiddenEdits(o *Object) []string {
 	ch := o.Fresh.Get()
-	written := LastWrite(r.WritesWithOld(o), func(w *Write) bool {
-		return o.isEdit(w) && w.Landed() && !w.ByRun && !w.Start.Before(r.ApprovedAt()) && (!r.mayBeOwn(w) || IsPerson(w.Caller))
-	}) != nil
+	since := func(test func(*Write) bool) bool {
+		return LastWrite(r.WritesWithOld(o), func(w *Write) bool { return w.Landed() && !w.Start.Before(r.ApprovedAt()) && test(w) }) != nil
+	}
+	// The run does not edit what it is to destroy, so there even a write of unknown author is someone else's.
+	written := since(func(w *Write) bool {
+		return o.isEdit(w) && !w.ByRun && (!r.mayBeOwn(w) || IsPerson(w.Caller) || ch.Action.Destroys())
+	})
 	switch {
 	case ch.Action.Destroys():
-		return only(r.DoomedChanges(o), func(string) bool { return written })
+		// Tags do not change by themselves, and Azure can log their change under another ID.
+		byPolicy := since(func(w *Write) bool { return w.ByPolicy })
+		return only(r.DoomedChanges(o), func(name string) bool { return written || name == "tags" && !byPolicy && !r.Recent() })
 	case r.Amended != nil || !o.InState():
 		return nil
 	}
@@ -106,14 +113,22 @@ func (r *Run) EditsSince(o *Object, own model.Action) []string {
 			tookEffect := o.Finished() || written && write != nil && write.Outcome == model.Completed
 			return r.Amended == nil && tookEffect && name != "timeouts" && !ch.AfterUnknown.Get(name).Marked() && (written || slices.Contains(o.Drifted, name))
 		case r.About(o, model.Ours) != nil:
-			return false
+			return o.editedByAnother() && !present.IsEmpty() && !o.Type.Unreadable(name)
 		case o.InState() && !o.Predecessor:
 			// The state holds what the provider read just after the create, unless a refresh has stored someone's edit since.
 			return name != "timeouts" && (written || !o.Recorded.Get().Attrs.Get(name).Same(present))
 		default:
 			// An import cannot read every value back, and leaves those empty.
-			return written && !present.IsEmpty() && !o.Type.Unreadable(name)
+			return (written || o.editedByAnother()) && !present.IsEmpty() && !o.Type.Unreadable(name)
 		}
+	})
+}
+
+// editedByAnother reports whether anyone but the object's maker has edited it, even before the run's last attempt.
+func (o *Object) editedByAnother() bool {
+	made := o.FirstWrite()
+	return made != nil && slices.ContainsFunc(o.CurrentWrites(), func(w *Write) bool {
+		return o.isEdit(w) && w.Landed() && w.Start.After(made.Start) && !strings.EqualFold(w.Caller, made.Caller)
 	})
 }
 

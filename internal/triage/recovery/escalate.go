@@ -40,6 +40,10 @@ func (p *planner) escalate() {
 	settled = append(settled, p.Reasons.With(rules.LookAt).Where(func(f rules.Finding) bool {
 		return f.Object != nil && f.Object.Is(facts.Missing) && f.Object.RefreshFoundGone()
 	})...)
+	if log := p.Case.Log; p.Approved == nil && log != nil && !slices.ContainsFunc(log.Operations, func(op model.Operation) bool { return op.Action != model.Delete }) {
+		// A run that only deleted may have been a destroy, and then lost nothing by mistake.
+		settled = append(settled, lost...)
+	}
 	if len(settled) > 0 && !p.has(FindState, AskLockHolder, AskWriter) {
 		p.approve(settled)
 	}

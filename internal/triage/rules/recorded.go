@@ -41,10 +41,10 @@ var recordedRules = []*Rule{{
 		if !o.Is(facts.Missing) || staysGone(r, o) || o.Amended != nil && o.Amended.Action == model.Create && (!o.Type.HoldsData || r.About(o, model.LossAccepted) != nil) {
 			return nil
 		}
-		f := Finding{Detail: facts.Detail{Clue: NoDeleteLogged, Write: o.LatestWrite()}}
+		f := Finding{Detail: facts.Detail{Clue: NoDeleteLogged, Write: facts.LastWrite(o.Writes.Get(), (*facts.Write).Landed)}}
 		if o.Refreshed && !o.RefreshFoundGone() {
 			f.Clue = ProviderReadIt
-		} else if f.Write != nil && f.Write.Verb == model.VerbDelete && f.Write.Landed() {
+		} else if f.Write != nil && f.Write.Verb == model.VerbDelete {
 			f.Clue = DeletedBy
 		}
 		if o.Condition() == model.RealitySoftDeleted {

@@ -137,9 +137,9 @@ func otherLinks(o *facts.Object, was *model.Change) []string {
 	})
 }
 
-// deleteInDoubt leaves open a delete that the run may have sent. With no log at all, the log is asked for first.
+// deleteInDoubt leaves open a delete that the run may have sent.
 func deleteInDoubt(r *facts.Run) result {
-	if r.Recent() && r.Case.Log != nil {
+	if r.Recent() {
 		return open(rules.Wait, rules.LookAgain, clue(MayBeRemade))
 	}
 	return open(rules.Step, rules.CollectAgain, clue(MayBeRemade))

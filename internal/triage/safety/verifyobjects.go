@@ -125,7 +125,9 @@ func suspects(r *facts.Run) (list []suspect) {
 		if o.Deposed == "" && o.Action.Creates() && !o.Is(facts.OwnerNotShown) {
 			list = append(list, suspect{o, r.Planned(o.Address), o.Is(facts.Orphan) || o.Done()})
 		}
-		if o.Action.Destroys() && (o.Before().Get("id").Text() != "" || o.Started() && o.Old.AzureID != "") {
+		// What someone else has made under the name of a deleted object is theirs.
+		remade := o.Action == model.Delete && o.Finished() && r.LastEdit(o) != nil
+		if o.Action.Destroys() && !remade && (o.Before().Get("id").Text() != "" || o.Started() && o.Old.AzureID != "") {
 			list = append(list, suspect{o, o.Old, true})
 		}
 	}

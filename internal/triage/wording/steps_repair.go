@@ -8,6 +8,7 @@ import (
 	"tftriage/internal/catalog/commands"
 	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/recovery"
 )
 
@@ -39,8 +40,8 @@ var repairSteps = map[recovery.Action]stepWords{
 		},
 	},
 	recovery.IgnoreChanges: {kind: model.StepReview, runbook: "import", more: func(s *draft) {
-		s.Text = "Importing " + s.object.Label() + " resets some of its arguments, so the next plan would replace it. Add this line to the resource's block: `lifecycle { ignore_changes = [" +
-			strings.Join(s.because[0].Names, ", ") + "] }`."
+		s.Text = "Importing " + s.object.Label() + " resets some of its arguments, so the next plan would replace it. Add this to the resource's block:"
+		s.Message = "lifecycle {\n  ignore_changes = [" + strings.Join(s.because[0].Names, ", ") + "]\n}"
 	}},
 	recovery.RemoveOrphan: {kind: model.StepAsk, runbook: "created-not-recorded", text: "The run made {object}, and the state does not have it.", more: func(s *draft) {
 		o := s.object
@@ -141,7 +142,17 @@ func deleteFailed(s *draft) {
 	}
 }
 
+// recoverDeleted asks first where the state has the object, since someone must then have deleted it on purpose or by mistake.
 func recoverDeleted(s *draft) {
+	if wayToRecover(s); s.object.Is(facts.Missing) && s.Command != "" {
+		s.ask("Should it come back?")
+		s.Text = fill("Someone deleted {object}, and Azure keeps a soft-deleted copy. Ask them whether it should come back. ", s.because...) +
+			"If so, recover it with `" + s.Command + "`. If not, remove it from the configuration."
+		s.Command = ""
+	}
+}
+
+func wayToRecover(s *draft) {
 	if s.object.Target.DataPlane {
 		s.Command = s.command(s.Match(s.object.Target).Recover...)
 		return
