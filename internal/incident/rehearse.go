@@ -84,7 +84,9 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	if refreshed != nil {
 		r.Plan, err = in.planOnRefreshed(planCtx, stack)
 	} else {
-		r.Plan, err = parseShown(stack.Plan(planCtx, scratch.PlanOptions{}))
+		// A plan beyond the run's -target would show changes that are no part of the recovery.
+		run := in.evidence.Mode()
+		r.Plan, err = parseShown(stack.Plan(planCtx, scratch.PlanOptions{Mode: model.Mode{Targets: run.Targets, Excludes: run.Excludes}}))
 	}
 	switch {
 	case ctx.Err() != nil:

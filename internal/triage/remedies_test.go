@@ -54,7 +54,7 @@ func TestNoRemedyIsADeadEnd(t *testing.T) {
 	} {
 		d := withFinding(conflict().cloned(), vnet, test.f)
 		if !slices.ContainsFunc(d.Steps, func(s model.Step) bool {
-			return slices.Contains(s.Because, "under_test") && strings.Contains(s.Command+s.Text, test.want)
+			return slices.Contains(s.Because, "under_test") && strings.Contains(s.Command+s.Text+s.Message, test.want)
 		}) {
 			t.Errorf("%s: no step has %q: %+v", test.f.Remedy, test.want, d.Steps)
 		}

@@ -55,6 +55,8 @@ func kindsOfIncident() map[string]kindOfIncident {
 	replaced, created, removed := parts("destroy-first", sweep.Changed), parts("destroy-first", sweep.Added), parts("inline-routes", sweep.Removed)
 	destroyed, asked := parts("inline-routes", sweep.Kept), parts("destroy-first", sweep.Kept)
 	destroyed.Mode, asked.Mode, asked.Parts["inline-routes"] = sweep.Destroy, sweep.Replace, sweep.Changed
+	targeted := parts("destroy-first", sweep.Added)
+	targeted.Mode, targeted.Parts["inline-routes"] = sweep.Target, sweep.Removed
 	const put, remove = http.MethodPut, http.MethodDelete
 	return map[string]kindOfIncident{
 		"edit":           {incident(parts("inline-routes", sweep.Changed), at(sweep.Busy, put, "/rt-egress"), sweep.Edit), false, sweep.Undone},
@@ -66,6 +68,8 @@ func kindsOfIncident() map[string]kindOfIncident {
 		"retry":          {incident(created, at(sweep.EndsFailed, put, "/pip-api"), sweep.Retry, sweep.SavedPlan), true, sweep.AlreadyExists},
 		"unsaved":        {incident(created, at(sweep.StateUnsaved, put, "/pip-api"), "", sweep.ErroredState), true, sweep.AlreadyExists},
 		"destroy":        {incident(destroyed, at(sweep.Busy, remove, "/rt-egress"), "", sweep.PrintedPlan), true, ""},
+		"target":         {incident(targeted, at(sweep.PollFails, put, "/pip-api"), ""), true, sweep.AlreadyExists},
+		"lost-value":     {incident(parts("random-name", sweep.Added), at(sweep.StateUnsaved, put, ""), "", sweep.ErroredState), true, sweep.Orphan},
 		"done-replace":   {incident(asked, at(sweep.StillRunning, put, "/rt-egress"), "", sweep.TextLog), true, ""},
 		"lost-name":      {incident(parts("random-name", sweep.Changed), at(sweep.Killed, put, ""), ""), true, sweep.Orphan},
 		"role-not-begun": {incident(parts("role", sweep.Added), at(sweep.Killed, put, "/id-jobs"), "", sweep.SavedPlan), true, sweep.AlreadyExists},

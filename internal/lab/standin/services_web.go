@@ -44,6 +44,11 @@ func siteService(kind string) Service {
 		Type: kind, CreateStatus: http.StatusOK, States: own("state", "Running - - - - Stopped"),
 		Envelope: BareCapitals, Busy: Fault{Status: http.StatusTooManyRequests, Code: "429"},
 		WriteOnly: []string{"siteConfig.appSettings", "siteConfig.connectionStrings"}, Spill: spillSiteConfig,
+		Fill: func(w *Write) {
+			if w.Body["kind"] == "app" && Text(w.Body, "properties.siteConfig.linuxFxVersion") != "" {
+				w.Body["kind"] = "app,linux"
+			}
+		},
 		Defaults: `{"kind":"app","properties":{"enabled":true,"usageState":"Normal","availabilityState":"Normal","clientCertMode":"Required",
 			"keyVaultReferenceIdentity":"SystemAssigned","defaultHostName":"{name}.sites.example.com","outboundIpAddresses":"203.0.113.9","possibleOutboundIpAddresses":"203.0.113.9"}}`,
 		Implied: map[string]string{

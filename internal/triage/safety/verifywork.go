@@ -46,8 +46,11 @@ func (v *verifier) wasReplaced(o *facts.Object) result {
 	}
 	same, other := sameIdentity(o, o.Recorded.Get().Attrs, now.Recorded.Get().Attrs)
 	created := v.after.CreatedAt(now.Target.AzureID)
+	deleted := facts.LastWrite(v.after.WritesTo(now.Target.AzureID), func(w *facts.Write) bool {
+		return w.Verb == model.VerbDelete && w.Outcome == model.Completed && v.Newer(w.Start, v.ApprovedAt())
+	})
 	switch {
-	case len(other) > 0, len(same) == 0 && !created.IsZero() && v.Newer(created, v.ApprovedAt()):
+	case len(other) > 0, len(same) == 0 && deleted != nil, len(same) == 0 && !created.IsZero() && v.Newer(created, v.ApprovedAt()):
 		return nil
 	case len(same) > 0 || !created.IsZero():
 		return fails(clue(ReplaceNotShown))
