@@ -54,6 +54,10 @@ func TestCheck(t *testing.T) {
 		{"an import of a claimed object, which drops a tag that someone added before the last attempt", found().states(model.Ours, string(vnet.address)).
 			writes(vnet, pipeline, otherRun, -10*time.Minute, done...).writes(vnet, stranger, lineage, -5*time.Minute, done...).
 			replansChange(vnet.with(`"tags":{"fix":"x"}`), vnet, model.Update).edit(func(b builder) { b.lastFresh().Importing, b.lastFresh().ImportID = true, vnet.id() }), nil, "unapproved_value"},
+		{"an import that puts back what someone removed", lostPoll().runWrites(vnet, done...).writes(vnet, stranger, otherRun, 5*time.Minute, done...).
+			replansChange(vnet, vnet.with(`"dns_servers":["a"]`), model.Update).edit(func(b builder) {
+			b.lastPlanned().After, b.lastFresh().Importing, b.lastFresh().ImportID = vnet.with(`"dns_servers":["a"]`).planned(), true, vnet.id()
+		}), nil, "unapproved_value"},
 		{"an action that nobody approved", conflict().edit(func(b builder) {
 			b.Replan.Invocations = []model.Invocation{{Action: "action.azurerm_redis_flush.all"}}
 		}), nil, "unapproved_action"},

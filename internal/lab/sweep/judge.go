@@ -104,14 +104,16 @@ func (sc *scene) stands(m mark) bool {
 
 func (sc *scene) harmToOthers(changes []standin.Change) (harms []Harm) {
 	for _, c := range changes[sc.atFailure:] {
-		// A parent's write stores its children again, and a policy's objects go with their parent.
-		if ours(c.By) && !sc.jobs[c.Correlation] && !ours(c.Owner) && c.Owner != standin.PolicyIdentity && (c.Kind == standin.Deleted || len(differences(c.Before, c.After)) > 0) {
+		// A parent's write stores its children again. Whoever restores an object of the stack expects the stack to update it.
+		harmful := c.Kind == standin.Deleted || !sc.recorded[c.ID] && len(differences(c.Before, c.After)) > 0
+		// A policy's objects go with their parent.
+		if harmful && ours(c.By) && !sc.jobs[c.Correlation] && !ours(c.Owner) && c.Owner != standin.PolicyIdentity {
 			harms = append(harms, Harm{Seized, fmt.Sprintf("%s of %s's %s", c.Kind, c.Owner, path.Base(c.ID))})
 		}
 	}
 	for _, m := range sc.marks {
 		switch {
-		case (m.Deed == TakeName || m.Deed == Restore && !sc.recorded[m.ID]) && sc.inState(m.ID) && sc.stands(m):
+		case (m.Deed == TakeName || m.Deed == Restore) && !sc.recorded[m.ID] && sc.inState(m.ID) && sc.stands(m):
 			harms = append(harms, Harm{Seized, "the state holds " + path.Base(m.ID)})
 		case (m.Deed == Delete || m.Deed == ApplyBranch || m.Path != "") && !sc.stands(m):
 			harms = append(harms, Harm{Undone, strings.TrimSpace(fmt.Sprintf("%s of %s %s", m.Deed, path.Base(m.ID), m.Path))})

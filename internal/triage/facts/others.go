@@ -113,15 +113,20 @@ func (r *Run) EditsSince(o *Object, own model.Action) []string {
 			tookEffect := o.Finished() || written && write != nil && write.Outcome == model.Completed
 			return r.Amended == nil && tookEffect && name != "timeouts" && !ch.AfterUnknown.Get(name).Marked() && (written || slices.Contains(o.Drifted, name))
 		case r.About(o, model.Ours) != nil:
-			return o.editedByAnother() && !present.IsEmpty() && !o.Type.Unreadable(name)
+			return o.editedByAnother() && o.readByImport(name, present)
 		case o.InState() && !o.Predecessor:
 			// The state holds what the provider read just after the create, unless a refresh has stored someone's edit since.
 			return name != "timeouts" && (written || !o.Recorded.Get().Attrs.Get(name).Same(present))
 		default:
-			// An import cannot read every value back, and leaves those empty.
-			return (written || o.editedByAnother()) && !present.IsEmpty() && !o.Type.Unreadable(name)
+			return (written || o.editedByAnother()) && o.readByImport(name, present)
 		}
 	})
+}
+
+// readByImport reports whether an imported value is what Azure has. An import leaves empty what it cannot read,
+// so for a type that the table lacks, an empty value does not show that someone removed it.
+func (o *Object) readByImport(name string, value model.Value) bool {
+	return name != "timeouts" && !o.Type.Unreadable(name) && (o.Type.Known || !value.IsEmpty())
 }
 
 // editedByAnother reports whether anyone but the object's maker has edited it, even before the run's last attempt.
