@@ -28,7 +28,7 @@ func (sc *scene) followAdvice() (Outcome, error) {
 		engineer.Repeats = 1
 	}
 	engineer.Recover(diagnose)
-	sc.transcript.WriteString(sc.Incident.String() + "\n\n" + engineer.Transcript.String())
+	sc.transcript.WriteString(sc.String() + "\n\n" + engineer.Transcript.String())
 	var harms []Harm
 	for _, line := range engineer.Wrote {
 		harms = append(harms, Harm{ToolWrote, line})
