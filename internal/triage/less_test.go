@@ -1,9 +1,12 @@
 package triage_test
 
 import (
+	"slices"
+	"testing"
 	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/triage"
 )
 
 // retriedUnseen is a second attempt that found the network there. The log of the first, which made it, is gone.
@@ -143,5 +146,28 @@ func beyondARMCases() []verdictCase {
 		{"the same, stated to be ours", cutOff(app, ours, model.Found{ID: theirs.ID, CreatedAt: ours.CreatedAt}).states(model.Ours, string(app.address)), escalate, false, app, orphaned, nil},
 		{"an application that may not show yet", cutOff(app).collectedAfter(time.Minute), wait, false, app, unknown, nil},
 		{"a password that the run left", cutOff(password, model.Found{ID: runID + "/password/k", CreatedAt: ours.CreatedAt}), rerun, false, password, orphaned, nil},
+	}
+}
+
+func TestAnApprovedDeleteThatAzureFinishedIsNoSignOfOlderCode(t *testing.T) {
+	approved := func() builder {
+		return newCase().wants(vnet).lacks(vnet).records(nsg).replans(nsg, model.Delete).approves().replans(nsg, model.NoOp)
+	}
+	for name, tc := range map[string]struct {
+		c     builder
+		older bool
+	}{
+		"the object is still there": {approved().holds(nsg, "Succeeded"), true},
+		"the object is gone":        {approved().lacks(nsg).refreshFindsGone(nsg), false},
+		"it was deposed": {approved().lacks(nsg).edit(func(b builder) {
+			const key = "7c1e90ab"
+			b.lastObject().Deposed, b.lastFresh().Deposed, b.Amended.Changes[len(b.Amended.Changes)-1].Deposed = key, key, key
+		}), false},
+	} {
+		tc.c.Amended.Saved = &model.SavedPlan{Stamp: tc.c.State.Stamp}
+		findings := triage.Analyse(tc.c.Case).Findings
+		if got := slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Rule == "approved_work_is_done" }); got != tc.older {
+			t.Errorf("%s: findings %+v", name, findings)
+		}
 	}
 }

@@ -56,6 +56,9 @@ func approvedWorkIsDone(r *facts.Run, o *facts.Object) result {
 		if len(values) > 0 && values[0].Remedy == rules.SetValues {
 			return values // no plan sends these, whoever approves it
 		}
+		if o.Amended != nil && o.Amended.Action == model.Delete && (o.Deposed != "" || o.RefreshFoundGone()) {
+			return nil // any code deletes a deposed object, and none deletes what is gone
+		}
 		// The new plan is the measure. If the fresh plan lacks some of it, that plan is of the older code.
 		if o.Amended != nil && fresh != nil && fresh.Action == model.NoOp && o.Amended.Action.Writes() && !o.Amended.Importing && !fresh.Importing && r.Case.State.Stamp == cmp.Or(r.Amended.Saved, &model.SavedPlan{}).Stamp {
 			return open(rules.Step, rules.PlanAgain, clue(PlanOfOlderCode))
