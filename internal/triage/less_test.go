@@ -171,3 +171,16 @@ func TestAnApprovedDeleteThatAzureFinishedIsNoSignOfOlderCode(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryThatHidesWhyAnObjectFailedGetsAStepToFindOut(t *testing.T) {
+	retried := func() builder {
+		return newCase().converges(nsg).wants(vnet).fails(vnet, model.Create, model.CauseAlreadyExists, model.NotSent).holds(vnet, "Failed").
+			writes(vnet, pipeline, otherRun, -time.Hour, model.EventAccepted, model.EventFailed).states(model.Ours, string(vnet.address))
+	}
+	for want, c := range map[bool]builder{true: retried(), false: retried().states(model.CauseFixed, "")} {
+		d := triage.Analyse(c.Case)
+		if got := slices.ContainsFunc(d.Steps, func(s model.Step) bool { return s.Action == "find_cause" }); d.Verdict != rollback || got != want {
+			t.Errorf("verdict %s; want a step to find the cause: %v; steps %+v", d.Verdict, want, d.Steps)
+		}
+	}
+}

@@ -35,6 +35,7 @@ const (
 	RestoreContext Action = "restore_context"
 	CompareCode    Action = "compare_code"
 	FixCause       Action = "fix_cause"
+	FindCause      Action = "find_cause"
 	AllowScript    Action = "allow_script"
 	RunScript      Action = "run_script"
 	IgnoreChanges  Action = "ignore_changes"

@@ -123,6 +123,9 @@ func (p *planner) fixCauses() {
 	for _, group := range toFix {
 		p.also(FixCause, group...)
 	}
+	if hidden := p.Findings.With(rules.DeleteFailed).Where(p.causeIsHidden); len(hidden) > 0 {
+		p.also(FindCause, hidden...)
+	}
 	p.answer(p.Findings.With(rules.FixCause))
 	if p.Verdict != model.VerdictEscalate && (len(toFix) > 0 || p.Statement(model.CauseFixed, "") != nil) {
 		p.then(RecordCauseFixed, slices.Concat(toFix...)...)
@@ -190,4 +193,11 @@ func (p *planner) keepObjects() {
 	if p.Reversal.Blocks != "" {
 		p.also(KeepObjects)
 	}
+}
+
+// causeIsHidden reports whether the log is of a retry, which only found the Failed object there and cannot say what broke it.
+func (p *planner) causeIsHidden(failed rules.Finding) bool {
+	last := failed.Object.Failure
+	known := slices.ContainsFunc(slices.Concat(CausesToFix(p.Findings)...), func(f rules.Finding) bool { return f.Object == failed.Object })
+	return last != nil && last.Cause == model.CauseAlreadyExists && !known && p.Statement(model.CauseFixed, "") == nil
 }

@@ -22,6 +22,10 @@ var repairSteps = map[recovery.Action]stepWords{
 		}
 	}},
 	recovery.FixCause: {kind: model.StepFixCause, more: fixCause},
+	recovery.FindCause: {
+		kind: model.StepFixCause, runbook: "failed-object",
+		text: "This log does not say what made {objects} fail. Find the error in the earlier attempt's log or in the Activity Log, and fix its cause. If not, the next create may fail too.",
+	},
 	recovery.AllowScript: {
 		kind: model.StepAsk, runbook: "rerun", text: "A script or action of {object} may already have run, and the rerun will run it again.",
 		more: func(s *draft) {
