@@ -112,7 +112,7 @@ func hiddenObjects() map[string]hardIncident {
 	return map[string]hardIncident{
 		"a later call of the create was refused": {
 			change: hardServer("D2s", "First-pw-1", "maintenance_window { start_hour = 2 }"),
-			fault:  standin.Fault{Kind: standin.Conflict, Method: http.MethodPatch}, verdicts: "escalate import",
+			fault:  standin.Fault{Kind: standin.Conflict, Method: http.MethodPatch}, verdicts: "import",
 		},
 		"the provider's retry met its first write": {change: hardDisk(""), fault: standin.Fault{Kind: standin.TimeOut, Times: 1}, verdicts: "wait import"},
 		"the run used another subscription": {

@@ -80,8 +80,8 @@ func TestAKilledJobIsRecoveredThroughAPullRequest(t *testing.T) {
 	if m.Lab.Finish(); m.State().LeaseID == "" {
 		t.Fatal("the killed job left no lock")
 	}
-	// The job recorded nothing, so nothing but a person can say which identity it had.
-	wantSteps(t, m.recover("", nothingToFix(t)), "confirm_job_dead", "pause_pipelines", "name_identity", "import", "open_pull_request", "start_run", "verify")
+	// The job recorded nothing. Its identity is known from the rest of the stack.
+	wantSteps(t, m.recover("", nothingToFix(t)), "confirm_job_dead", "import", "open_pull_request", "start_run", "verify")
 
 	// The recovery's commit must not import the network into the other workspace.
 	r := m.Shell("git checkout -q HEAD~1 && TF_WORKSPACE=default terraform plan -no-color")
