@@ -184,3 +184,19 @@ func TestARetryThatHidesWhyAnObjectFailedGetsAStepToFindOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImportDoesNotDropAChildThatSomeoneAdded(t *testing.T) {
+	wanted := routes.with(`"route":[{"name":"default","next_hop_type":"None"}]`)
+	for present, drops := range map[string]bool{
+		`"route":[{"name":"default","next_hop_type":"None"},{"name":"theirs"}]`: true,
+		`"route":[]`: false,
+	} {
+		c := newCase().converges(nsg).wants(wanted).fails(wanted, model.Create, model.CauseAuthExpired, model.Accepted).holds(wanted, "Succeeded").
+			replansChange(routes.with(present), wanted, model.Update)
+		c.lastFresh().Importing, c.lastFresh().ImportID = true, wanted.id()
+		d := triage.Analyse(c.Case)
+		if got := slices.ContainsFunc(d.Findings, func(f model.Finding) bool { return f.Rule == "change_is_approved" }); got != drops {
+			t.Errorf("with %s: verdict %s, findings %+v", present, d.Verdict, d.Findings)
+		}
+	}
+}

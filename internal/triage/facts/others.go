@@ -112,6 +112,8 @@ func (r *Run) EditsSince(o *Object, own model.Action) []string {
 		case !own.Creates():
 			tookEffect := o.Finished() || written && write != nil && write.Outcome == model.Completed
 			return r.Amended == nil && tookEffect && name != "timeouts" && !ch.AfterUnknown.Get(name).Marked() && (written || slices.Contains(o.Drifted, name))
+		case o.Type.ListsChildren(name) && dropsChild(present, ch.After.Get(name)):
+			return true // a create makes no child that the configuration lacks, and a child's write is not logged as its parent's
 		case r.About(o, model.Ours) != nil:
 			return o.editedByAnother() && o.readByImport(name, present)
 		case o.InState() && !o.Predecessor:
@@ -121,6 +123,20 @@ func (r *Run) EditsSince(o *Object, own model.Action) []string {
 			return (written || o.editedByAnother()) && o.readByImport(name, present)
 		}
 	})
+}
+
+// dropsChild reports whether a list of inline children has one whose name the planned list lacks.
+func dropsChild(present, planned model.Value) bool {
+	kept := map[string]bool{}
+	for _, child := range planned.Members {
+		kept[child.Get("name").Normal()] = true
+	}
+	for _, child := range present.Members {
+		if name := child.Get("name").Normal(); planned.IsArray() && name != "" && !kept[name] {
+			return true
+		}
+	}
+	return false
 }
 
 // readByImport reports whether an imported value is what Azure has. An import leaves empty what it cannot read,
