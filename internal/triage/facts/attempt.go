@@ -74,8 +74,11 @@ func (r *Run) weighRefusals() {
 			}
 			creates := a.Action == model.Create
 			o.Attempts.value[i].laterCall = creates && !o.Type.OneCall && !a.FailedWith(model.CauseSoftDeleted)
+			if !o.InARM() || !cause.MayMeetOwnWrite(*a.Failure) {
+				continue
+			}
 			// A running update or delete shows in the object's state word, if it has one.
-			if o.InARM() && cause.MayMeetOwnWrite(*a.Failure) && (creates || r.Look(r.Recorded(o)).How == Read && r.Look(r.Recorded(o)).Word == "") {
+			if seen := r.Look(r.Recorded(o)); creates || seen.How == Read && seen.Word == "" {
 				o.Attempts.value[i].ownConflict = !r.refusalLogged(o, a.Action == model.Delete && !o.Target.Hosted)
 			}
 		}

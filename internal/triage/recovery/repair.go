@@ -123,12 +123,13 @@ func (p *planner) fixCauses() {
 	for _, group := range toFix {
 		p.also(FixCause, group...)
 	}
-	if hidden := p.Findings.With(rules.DeleteFailed).Where(p.causeIsHidden); len(hidden) > 0 {
+	known, stated := slices.Concat(toFix...), p.Statement(model.CauseFixed, "") != nil
+	if hidden := hiddenCauses(p.Findings.With(rules.DeleteFailed), known); len(hidden) > 0 && !stated {
 		p.also(FindCause, hidden...)
 	}
 	p.answer(p.Findings.With(rules.FixCause))
-	if p.Verdict != model.VerdictEscalate && (len(toFix) > 0 || p.Statement(model.CauseFixed, "") != nil) {
-		p.then(RecordCauseFixed, slices.Concat(toFix...)...)
+	if p.Verdict != model.VerdictEscalate && (len(toFix) > 0 || stated) {
+		p.then(RecordCauseFixed, known...)
 	}
 }
 
@@ -195,9 +196,11 @@ func (p *planner) keepObjects() {
 	}
 }
 
-// causeIsHidden reports whether the log is of a retry, which only found the Failed object there and cannot say what broke it.
-func (p *planner) causeIsHidden(failed rules.Finding) bool {
-	last := failed.Object.Failure
-	known := slices.ContainsFunc(slices.Concat(CausesToFix(p.Findings)...), func(f rules.Finding) bool { return f.Object == failed.Object })
-	return last != nil && last.Cause == model.CauseAlreadyExists && !known && p.Statement(model.CauseFixed, "") == nil
+// hiddenCauses returns the Failed objects that a retry only found there, so that its log cannot say what broke them.
+func hiddenCauses(failed, known rules.Findings) rules.Findings {
+	explained := known.Objects()
+	return failed.Where(func(f rules.Finding) bool {
+		last := f.Object.Failure
+		return last != nil && last.Cause == model.CauseAlreadyExists && !slices.Contains(explained, f.Object)
+	})
 }
