@@ -28,8 +28,9 @@ var awkward = thing{address: "module.m[\"a.b\"].azurerm_managed_disk.d[\"it's â€
 const description = "# A \"record\"\n\nIt's `a[\\\"k\\\"]` $HOME Ã©"
 
 // echoProgram logs its name and arguments, and prints something that passes for a state.
+// The two ends of a pipe run at once, so each call has a file of its own.
 const echoProgram = `#!/bin/sh
-{ printf '%s' "${0##*/}"; printf '\037%s' "$@"; printf '\036'; } >>"$ECHO_LOG"
+{ printf '%s' "${0##*/}"; printf '\037%s' "$@"; } >"$(mktemp "$ECHO_LOG.XXXXXX")"
 case " $* " in *" pull "*) echo '{"lineage": "` + lineage + `"}' ;; esac
 `
 
@@ -103,10 +104,11 @@ func argumentsIn(t *testing.T, commands []string, program string, args ...string
 	if backup, _ := os.ReadFile(dir + "/backup.tfstate"); !strings.HasPrefix(string(backup), `{"lineage"`) {
 		t.Errorf("%s saved the state as %q", program, backup)
 	}
-	log, _ := os.ReadFile(dir + "/log")
+	logs, _ := filepath.Glob(dir + "/log.*")
 	var calls [][]string
-	for call := range strings.SplitSeq(strings.TrimSuffix(strings.ReplaceAll(string(log), dir, "HERE"), "\x1e"), "\x1e") {
-		calls = append(calls, strings.Split(call, "\x1f"))
+	for _, log := range logs {
+		call, _ := os.ReadFile(log)
+		calls = append(calls, strings.Split(strings.ReplaceAll(string(call), dir, "HERE"), "\x1f"))
 	}
 	return calls
 }
@@ -147,7 +149,6 @@ func TestEveryShellPassesTheSameArguments(t *testing.T) {
 		[]string{"$ErrorActionPreference = 'Stop'; $PSNativeCommandArgumentPassing = 'Standard'"}, commands,
 		[]string{"$PSNativeCommandArgumentPassing = 'Legacy'"}, commands,
 	), pwsh, "-NoProfile", "-NonInteractive", "-File")
-	// The two ends of a pipe start in either order.
 	sorted := cmpopts.SortSlices(func(x, y []string) bool { return slices.Compare(x, y) < 0 })
 	if diff := cmp.Diff(slices.Concat(inBash, inBash), inPowerShell, sorted); diff != "" {
 		t.Errorf("(-bash, twice +pwsh, standard and legacy):\n%s", diff)
