@@ -14,6 +14,7 @@ import (
 	"tftriage/internal/casefile"
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
+	"tftriage/internal/triage/facts"
 )
 
 // azureCollector asks Azure about the objects that the run touched, and never sweeps a subscription.
@@ -169,6 +170,10 @@ func (a *azureCollector) since() time.Time {
 	// What someone did between the plan and the apply is not in the plan.
 	if a.approved != nil && !a.approved.Timestamp.IsZero() && a.approved.Timestamp.Before(start) {
 		start = a.approved.Timestamp
+	}
+	if a.approved == nil && a.log != nil && a.log.Plan != nil && !a.Context.StartedAt.IsZero() &&
+		slices.ContainsFunc(a.log.Plan.Changes, func(ch model.Change) bool { return ch.Action.Destroys() }) {
+		start = start.Add(-facts.LongestApproval)
 	}
 	return start.Add(-beforeRun)
 }

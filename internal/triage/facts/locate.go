@@ -163,3 +163,12 @@ func (r *Run) Recorded(o *Object) resid.Target {
 func (r *Run) CreatedAt(azureID string) time.Time {
 	return cmp.Or(r.Look(resid.Target{AzureID: azureID}).Resource, &model.Resource{}).CreatedAt
 }
+
+// CreationNotLogged reports whether Azure dates an object's creation so recently that the Activity Log has yet to show who made it.
+func (r *Run) CreationNotLogged(azureID string) bool {
+	created := r.CreatedAt(azureID)
+	return r.Case.Activity != nil && !r.AsOf.IsZero() && r.AsOf.Sub(created) < LogLag &&
+		LastWrite(r.WritesTo(azureID), func(w *Write) bool {
+			return w.Verb == model.VerbWrite && w.Landed() && w.Start.After(created.Add(-endSlack))
+		}) == nil
+}

@@ -191,6 +191,17 @@ func (r *Run) ApprovedAt() time.Time {
 	return cmp.Or(cmp.Or(r.Baseline(), &model.Plan{}).Timestamp, r.Start)
 }
 
+// LongestApproval is how long before the run a plan with no time is taken to have been made, at most.
+const LongestApproval = 7 * 24 * time.Hour
+
+// EarliestTime returns when a plan was made. One that a log prints has no time, and may have waited days for its approval.
+func (r *Run) EarliestTime(p *model.Plan) time.Time {
+	if p == nil || !p.Timestamp.IsZero() || r.Start.IsZero() {
+		return cmp.Or(cmp.Or(p, &model.Plan{}).Timestamp, r.Start)
+	}
+	return r.Start.Add(-LongestApproval)
+}
+
 // Newer reports whether a time of Azure's is later than one of the runner's. A plan's time is cut to the second.
 func (r *Run) Newer(azure, runner time.Time) bool {
 	return azure.After(runner.Add(time.Second + r.late))

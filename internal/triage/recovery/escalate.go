@@ -26,6 +26,11 @@ func (p *planner) escalate() {
 	case lead == rules.PushState, lead == rules.RescueState:
 		p.restoreData(lost)
 		p.settle(p.Reasons.With(lead))
+		for _, f := range p.Reasons.With(rules.Forget) {
+			if !f.Object.InState() {
+				p.then(Forget, f) // the push has just put it there
+			}
+		}
 	default:
 		p.restoreData(lost)
 		if len(p.Reasons.With(rules.RestoreData, rules.Repair)) > 0 {

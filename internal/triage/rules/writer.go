@@ -50,6 +50,15 @@ var writerRules = []*Rule{{
 	Doc: "errored.tfstate is the only record of the run's work. An apply before it is pushed forks the state.",
 	Run: func(r *facts.Run) []Finding { return holds(r.Unsaved()) },
 }, {
+	ID: "errored_state_has_replaced_object", Need: Escalation, Remedy: Forget, Runbook: "errored-tfstate",
+	Doc: "Someone deleted the run's object and made their own under its name. Once errored.tfstate is pushed, this stack manages theirs.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		if !o.Is(facts.OwnerNotShown) || o.InState() || !r.Unsaved() || !slices.ContainsFunc(r.Errored().Objects, func(held model.Object) bool { return held.Slot == o.Slot }) {
+			return nil
+		}
+		return holds(r.MadeByStranger(o) || r.RemadeByOther(o.Target.AzureID, r.Start) != nil && o.Action == model.Create)
+	},
+}, {
 	ID: "errored_state_missing", Need: Escalation, Remedy: RescueState, Runbook: "errored-tfstate",
 	Doc: "The run's work is recorded only in a file on the runner, which is lost when the runner is recycled.",
 	Run: func(r *facts.Run) []Finding {

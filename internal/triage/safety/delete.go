@@ -22,6 +22,8 @@ const (
 	OtherUniqueID      facts.Clue = "other_unique_id"
 	NewerThanPlan      facts.Clue = "newer_than_plan"
 	DeletedAndRemade   facts.Clue = "deleted_and_remade"
+	RemadeNearPlan     facts.Clue = "remade_near_plan"
+	MadeJustBefore     facts.Clue = "made_just_before"
 	MayBeRemade        facts.Clue = "may_be_remade"
 	KeptElsewhere      facts.Clue = "kept_at_other_address"
 	NoForeignChild     facts.Clue = "no_foreign_child"
@@ -34,7 +36,7 @@ var deleteObligations = []*Obligation{{
 	Rule: rules.Rule{
 		ID: "destroys_same_object", Gate: model.GateFreshPlan, Runbook: "data-loss",
 		Doc: "It has the same unique ID or principal ID, or is older than the approved plan. For a type with neither, the run's delete was never sent or is shown to have failed. " +
-			"Otherwise someone may have restored it under the same name.",
+			"Otherwise someone may have restored it under the same name. A plan that a log prints has no time, so nobody else may have made the object again in the 7 days before the run.",
 		Object: destroysSameObject,
 	},
 }, {
@@ -63,27 +65,28 @@ func runsOwnDestroy(r *facts.Run, o *facts.Object) bool {
 	return (o.Action == model.Delete || o.Predecessor) && (o.Approved.Get() != nil || o.Last(model.Delete) != nil) || r.Amended == nil
 }
 
-// approvedDestroy returns the first change that approved what the fresh plan destroys, or nil, and the time of its plan.
-func approvedDestroy(r *facts.Run, o *facts.Object) (*model.Change, time.Time) {
+// approvedDestroy returns the first change that approved what the fresh plan destroys, or nil,
+// and the earliest and the latest time at which its plan can have been made.
+func approvedDestroy(r *facts.Run, o *facts.Object) (was *model.Change, earliest, latest time.Time) {
 	plan, judge := r.Amended, r.Judge
 	if runsOwnDestroy(r, o) {
 		plan, judge = r.Approved, r.JudgeByOriginal
 	}
 	if plan == nil {
-		return nil, r.Start
+		return nil, r.Start, r.Start
 	}
-	was := judge(r.Fresh, o.Fresh.Get()).Was
+	was = judge(r.Fresh, o.Fresh.Get()).Was
 	if was != nil && !was.Action.Destroys() {
 		was = nil
 	}
-	return was, cmp.Or(plan.Timestamp, r.Start)
+	return was, r.EarliestTime(plan), cmp.Or(plan.Timestamp, r.Start)
 }
 
 func destroysSameObject(r *facts.Run, o *facts.Object) result {
 	if !destroysRealObject(o) || o.TaintedByRun() {
 		return nil
 	}
-	was, approvedAt := approvedDestroy(r, o)
+	was, earliest, approvedAt := approvedDestroy(r, o)
 	if was == nil && o.Last(model.Delete) == nil {
 		return nil // it is open as a change that was not approved
 	}
@@ -101,7 +104,7 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 		other = append(other, otherLinks(o, was)...)
 	}
 	remade := func(why facts.Detail) result {
-		why.Write = r.LastByOthers(o, r.ApprovedAt())
+		why.Write = cmp.Or(why.Write, r.LastByOthers(o, r.ApprovedAt()))
 		return first(open(rules.Escalation, rules.AskChanger, why), facts.ByStatement(r.About(o, model.LossAccepted)))
 	}
 	switch {
@@ -115,6 +118,11 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 		return remade(facts.Detail{Clue: NewerThanPlan, At: created})
 	case deleted != nil && deleted.Outcome == model.Completed, attempt.Completed() && o.Deposed == "":
 		return remade(clue(DeletedAndRemade))
+	case earliest.Equal(approvedAt):
+	case r.RemadeByOther(id, earliest) != nil:
+		return remade(facts.Detail{Clue: RemadeNearPlan, Write: r.RemadeByOther(id, earliest)})
+	case r.CreationNotLogged(id):
+		return open(rules.Wait, rules.LookAgain, facts.Detail{Clue: MadeJustBefore, At: created})
 	}
 	return first(deleteInDoubt(r),
 		given(!created.IsZero() && !approvedAt.IsZero(), OlderThanPlan),
@@ -179,7 +187,7 @@ func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
 	if len(children) == 0 && len(o.Type.Children) == 0 {
 		return nil
 	}
-	was, approvedAt := approvedDestroy(r, o)
+	was, earliest, approvedAt := approvedDestroy(r, o)
 	var newer, ageless []facts.Child
 	for _, child := range children {
 		switch made := child.MadeAt(); {
@@ -187,7 +195,7 @@ func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
 			// The approved plan or the state shows it among the object's own values.
 		case !made.IsZero() && (o.TaintedByRun() || r.After(made) && runsOwnDestroy(r, o) || !approvedAt.IsZero() && r.Newer(made, approvedAt)):
 			newer = append(newer, child)
-		case (made.IsZero() || approvedAt.IsZero()) && r.Amended == nil:
+		case (made.IsZero() || approvedAt.IsZero() || r.Newer(made, earliest)) && r.Amended == nil:
 			ageless = append(ageless, child)
 		}
 	}

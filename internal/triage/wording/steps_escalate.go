@@ -104,7 +104,11 @@ var escalationSteps = map[recovery.Action]stepWords{
 	recovery.Forget: {
 		kind: model.StepRemoveState, short: "remove {object} from the state",
 		text: "Remove {object} from the state. The live object stays in Azure. If no other address manages it, the next diagnosis will say to import it.",
-		more: func(s *draft) { s.Command = s.tf("state", "rm", string(s.Address)) },
+		more: func(s *draft) {
+			if s.Command = s.tf("state", "rm", string(s.Address)); !s.object.InState() {
+				s.Text = s.whoMadeIt() + " That is not the object that errored.tfstate recorded, so remove it from the state again. It stays in Azure."
+			}
+		},
 	},
 	recovery.Share: {
 		kind: model.StepShare, text: "If you hand this to someone else, send them the evidence. The bundle's secrets are masked.",
