@@ -168,11 +168,11 @@ func (a *azureCollector) since() time.Time {
 		}
 	}
 	// What someone did between the plan and the apply is not in the plan.
-	if a.approved != nil && !a.approved.Timestamp.IsZero() && a.approved.Timestamp.Before(start) {
-		start = a.approved.Timestamp
-	}
-	if a.approved == nil && a.log != nil && a.log.Plan != nil && !a.Context.StartedAt.IsZero() &&
-		slices.ContainsFunc(a.log.Plan.Changes, func(ch model.Change) bool { return ch.Action.Destroys() }) {
+	switch p := cmp.Or(a.approved, cmp.Or(a.log, &model.ApplyLog{}).Plan); {
+	case p == nil:
+	case !p.Timestamp.IsZero() && p.Timestamp.Before(start):
+		start = p.Timestamp
+	case p.Timestamp.IsZero() && !a.Context.StartedAt.IsZero() && slices.ContainsFunc(p.Changes, func(ch model.Change) bool { return ch.Action.Destroys() }):
 		start = start.Add(-facts.LongestApproval)
 	}
 	return start.Add(-beforeRun)

@@ -67,7 +67,20 @@ func (c *Case) Mode() Mode {
 		// No plan shows the flags, so whoever approved a new one has said how the run was made. A run that made something was no destroy.
 		stated := c.Amended.Mode()
 		onlyDeletes := !slices.ContainsFunc(log.Operations, func(op Operation) bool { return op.Action != Delete })
+		if stated.Partial() && c.Amended.leavesOutWorkOf(log) {
+			stated.Targets, stated.Excludes = nil, nil
+		}
 		mode = mode.with(Mode{stated.Destroy && onlyDeletes, stated.Targets, stated.Excludes, nil})
 	}
 	return mode
+}
+
+// leavesOutWorkOf reports whether the plan lacks an object that a log shows its run was to create or update.
+func (p *Plan) leavesOutWorkOf(log *ApplyLog) bool {
+	covered := map[Address]bool{}
+	for i := range p.Changes {
+		covered[p.Changes[i].Address] = true
+	}
+	return slices.ContainsFunc(log.Operations, func(op Operation) bool { return op.Action != Delete && !covered[op.Address] }) ||
+		slices.ContainsFunc(cmp.Or(log.Plan, &Plan{}).Changes, func(ch Change) bool { return (ch.Action.Creates() || ch.Action == Update) && !covered[ch.Address] })
 }

@@ -33,18 +33,7 @@ func othersWorkCases() []verdictCase {
 	lock := thing{armType: "Microsoft.Authorization/locks", name: "keep"}
 	noPlan := func(b builder) { b.Plan = nil }
 	orphan := func() builder { return lostPoll().runWrites(vnet, done...).collectedAfter(time.Hour) }
-	remadeInRun := func() builder {
-		return newCase().wants(vnet).fails(vnet, model.Create, model.CauseAuthExpired, model.Accepted).holds(vnet, "Succeeded").runWrites(vnet, done...).
-			deletes(vnet, stranger, otherRun, 20*time.Second, done...).writes(vnet, stranger, otherRun, 30*time.Second, done...).collectedAfter(time.Hour)
-	}
 	return []verdictCase{
-		{"made again during the run, where nothing names the run's identity", remadeInRun().edit(func(b builder) { b.Context.Identity = "" }), escalate, false, vnet, unowned, nil},
-		{"made again since errored.tfstate recorded it", remadeInRun().runFails(model.CauseStateNotSaved).edit(func(b builder) {
-			b.Errored = &model.State{Stamp: model.Stamp{Lineage: lineage, Serial: 6}, Objects: []model.Object{{Slot: vnet.slot(), ID: vnet.id()}}}
-		}), escalate, false, vnet, unowned, steps(model.StepPushState, model.StepRemoveState)},
-		{"a hotfix before the run, on what a printed plan destroys", drifts(destroying(routes.with(from), model.CauseConflict, model.Refused).replans(routes.with(to), model.Delete).
-			writes(routes, stranger, otherRun, -time.Hour, done...), routes, from, to).edit(func(b builder) { b.lastFresh().After = "null" }).printed(model.PrintedText),
-			escalate, false, routes, pending, nil},
 		{"a completed update that was set back", edited(updated(), routes), escalate, false, routes, pending, steps(model.StepAsk)},
 		{"a hotfix that a refresh has stored", edited(refreshed(), routes), escalate, false, routes, converged, steps(model.StepAsk)},
 		{"a newer commit that the same pipeline applied at once", refreshed().writes(routes, pipeline, otherRun, 80*time.Second, done...), escalate, false, routes, converged, nil},

@@ -99,9 +99,6 @@ func deleteCases() []verdictCase {
 	unheard := func(of thing) builder { return destroying(of, model.CauseAuthExpired, model.Accepted) }
 	refused := func(of thing) builder { return destroying(of, model.CauseConflict, model.Refused) }
 	createdAt := func(at time.Time) func(builder) { return func(b builder) { b.lastResource().CreatedAt = at } }
-	remade := func(b builder, by string) builder {
-		return b.deletes(disk, stranger, otherRun, -26*time.Hour, done...).writes(disk, by, otherRun, -25*time.Hour, done...)
-	}
 	return []verdictCase{
 		{"a delete that was refused", refused(disk), rerun, true, disk, pending, nil},
 		{"deleted unheard, and restored", unheard(disk).deletes(disk, pipeline, runID, 10*time.Second, done...).writes(disk, stranger, otherRun, 70*time.Second, done...),
@@ -111,12 +108,6 @@ func deleteCases() []verdictCase {
 		{"restored, with no event yet", unheard(disk).edit(createdAt(failed.Add(time.Minute))), escalate, false, disk, pending, nil},
 		{"restored, and its loss accepted", unheard(disk).edit(createdAt(failed.Add(time.Minute))).collectedAfter(time.Hour).states(model.LossAccepted, string(disk.address)), rerun, true, disk, pending, nil},
 		{"older than the plan", unheard(disk).edit(createdAt(started.Add(-time.Hour))).collectedAfter(time.Hour), rerun, true, disk, pending, nil},
-		{"made again before the plan", remade(refused(disk), stranger), rerun, true, disk, pending, nil},
-		{"made again before the run, with only the printed plan", remade(refused(disk), stranger).printed(model.PrintedText), escalate, false, disk, pending, steps(model.StepAsk)},
-		{"the same, by the pipeline", remade(refused(disk), pipeline).printed(model.PrintedText), rerun, true, disk, pending, nil},
-		{"the same, with no event yet", refused(disk).edit(createdAt(started.Add(-time.Minute))).printed(model.PrintedText), wait, false, disk, pending, nil},
-		{"with a child from before the run, and only the printed plan", refused(routes).holds(route, "Succeeded").writes(route, stranger, otherRun, -48*time.Hour, done...).printed(model.PrintedText),
-			escalate, false, routes, pending, nil},
 		{"made again with another principal", refused(principal("a")).replans(principal("b"), model.Delete), escalate, false, identity, pending, nil},
 		{"with the same principal", refused(principal("a")), rerun, true, identity, pending, nil},
 		{"with someone's new child", refused(routes).holds(route, "Succeeded").writes(route, stranger, otherRun, 70*time.Second, done...), escalate, false, routes, pending, nil},

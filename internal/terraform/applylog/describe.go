@@ -74,7 +74,7 @@ func (v *preview) describe(log *model.ApplyLog, ops []*operation) {
 	if plan == nil || slices.ContainsFunc(ops, notIn(plan)) {
 		return
 	}
-	log.Plan = plan
+	log.Plan, plan.Timestamp = plan, v.began
 	plan.TerraformVersion, plan.Partial = log.Version, v.targeted || log.Mode.Partial()
 	if slices.ContainsFunc(plan.Changes, func(c model.Change) bool { return c.Action != model.Delete }) {
 		log.Mode.Destroy = false

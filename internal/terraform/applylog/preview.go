@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/model"
 	"tftriage/internal/terraform/applylog/commands"
@@ -17,6 +18,8 @@ type preview struct {
 	// command is nil where the log does not show it.
 	command   *commands.Command
 	refreshed []model.Object
+	// began is the time of the first refresh. A saved plan can be printed long after it was made, but only a new plan refreshes.
+	began time.Time
 	// text or json is set while the plan is being read.
 	text *printed.Text
 	json *printed.JSON
@@ -60,6 +63,9 @@ func (u *unit) noteRefresh(l line, pr progress) {
 	}
 	if v := u.openPreview(l); v != nil {
 		slot := model.Slot{Address: model.Address(strings.Clone(string(pr.Address))), Deposed: strings.Clone(pr.Deposed)}
+		if len(v.refreshed) == 0 {
+			v.began = parseStamp(l.stamp)
+		}
 		v.refreshed = append(v.refreshed, model.Object{Slot: slot, ID: strings.Clone(pr.id)})
 	}
 }

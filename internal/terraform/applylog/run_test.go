@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tftriage/internal/model"
 )
@@ -147,6 +148,25 @@ func TestActionsAndProvisioners(t *testing.T) {
 		want := model.Invocation{Action: "action.azurerm_virtual_machine_power.off", Trigger: "azurerm_subnet.a", Event: tt.event, Outcome: tt.want}
 		if !slices.Equal(log.Invocations, []model.Invocation{want}) || !log.Operations[0].Provisioned {
 			t.Errorf("%s: got %+v", tt.lines, log)
+		}
+	}
+}
+
+func TestAPrintedPlanIsDatedOnlyByItsRefresh(t *testing.T) {
+	const refresh = "2026-03-01T02:00:00Z azurerm_route_table.a: Refreshing state... [id=/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/routeTables/a]\n"
+	rest := withPrefix("2026-03-01T03:00:00Z ", `Terraform will perform the following actions:
+
+  # azurerm_route_table.a will be destroyed
+  - resource "azurerm_route_table" "a" {
+      - name = "a" -> null
+    }
+
+Plan: 0 to add, 0 to change, 1 to destroy.
+azurerm_route_table.a: Destroying... [id=/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/routeTables/a]
+`)
+	for text, want := range map[string]time.Time{refresh + rest: time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC), rest: {}} {
+		if log, err := Read(strings.NewReader(text)); err != nil || log.Plan == nil || !log.Plan.Timestamp.Equal(want) {
+			t.Errorf("got the plan %+v and the error %v, want the time %v", log.Plan, err, want)
 		}
 	}
 }

@@ -148,7 +148,7 @@ func (r *Run) certainWrites() []*Write {
 		}
 		made := o.AcceptedCreate()
 		if w := o.FirstWrite(); w != nil && (made != nil && !r.Overwrites() || o.Action == model.Create && o.InState()) {
-			if !r.changedHands(o) && (r.holds(w.Start) || r.madeByEarlierAttempt(o) && r.Before(w.Start) || r.Start.IsZero() && made != nil && !r.After(w.Start)) {
+			if !r.ChangedHands(o) && !r.deletedUnasked(o) && (r.holds(w.Start) || r.madeByEarlierAttempt(o) && r.Before(w.Start) || r.Start.IsZero() && made != nil && !r.After(w.Start)) {
 				certain = append(certain, w)
 			}
 			continue
@@ -158,16 +158,6 @@ func (r *Run) certainWrites() []*Write {
 		}
 	}
 	return certain
-}
-
-// changedHands reports whether one caller wrote the object during the run, and another made it again after a delete.
-// The log's create may then be either of the two.
-func (r *Run) changedHands(o *Object) bool {
-	made := o.FirstWrite()
-	return slices.ContainsFunc(o.Writes.value[:len(o.Writes.value)-len(o.CurrentWrites())], func(w *Write) bool {
-		during := r.holds(w.Start) || r.Start.IsZero() && made.Start.Sub(w.Start) < longestOperation
-		return during && w.Verb == model.VerbWrite && w.Landed() && !w.ByPolicy && !strings.EqualFold(w.Caller, made.Caller)
-	})
 }
 
 // matchingWrite returns the write that Azure answered as the log says: a refusal with the log's error code, or
@@ -220,7 +210,7 @@ func (r *Run) inferIdentity(certain []*Write) {
 		likely[strings.ToLower(r.Case.Collection.Caller)] = true
 	}
 	mayHaveStarted := func(o *Object) bool { return o.Started() || o.Action.Writes() && r.Case.Log != nil && !r.LogEnded() }
-	for _, o := range r.Where(mayHaveStarted) {
+	for _, o := range r.Where(func(o *Object) bool { return mayHaveStarted(o) && !r.ChangedHands(o) && !r.deletedUnasked(o) }) {
 		for _, w := range o.Writes.value {
 			if !r.KnowsIdentity() && r.holds(w.Start) && likely[principal(w)] && (o.Started() || !IsPerson(w.Caller)) {
 				r.adopt(w)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
@@ -119,6 +120,30 @@ func (r *Run) CompareRecorded(o *Object) []model.PropertyDiff {
 	copied := *o
 	r.compareValues(&copied)
 	return copied.Diffs
+}
+
+// compareRecords compares each recorded object that Azure has. In a large stack that is most of the work, so all processors share it.
+func (r *Run) compareRecords() {
+	if len(r.WrongState) > 0 {
+		return
+	}
+	var kept []*Object
+	for _, o := range r.Where(func(o *Object) bool { return o.InState() && !o.Unrecorded && o.Condition().Exists() }) {
+		if o.Action.Creates() {
+			r.compareValues(o) // this uses the resolver, which is not safe for concurrent use
+		} else {
+			kept = append(kept, o)
+		}
+	}
+	var group sync.WaitGroup
+	for share := range slices.Chunk(kept, 1000) {
+		group.Go(func() {
+			for _, o := range share {
+				r.compareValues(o)
+			}
+		})
+	}
+	group.Wait()
 }
 
 // compareValues finds the properties in which the configuration, the state and Azure do not all agree.

@@ -16,8 +16,8 @@ type Child struct {
 	ID string
 	// Resource is nil where only the Activity Log shows the child.
 	Resource *model.Resource
-	// Write is the first write to it that the Activity Log shows, or nil.
-	Write *Write
+	// Write is the first write to it that the Activity Log shows, and Edit the last that is neither the run's nor a policy's. Each may be nil.
+	Write, Edit *Write
 }
 
 // Name returns the last part of the child's ID.
@@ -25,7 +25,12 @@ func (c Child) Name() string { return c.ID[strings.LastIndexByte(c.ID, '/')+1:] 
 
 // ListedIn reports whether an object's values name the child, as they do a block such as an IP configuration.
 func (c Child) ListedIn(values model.Value) bool {
-	return strings.Contains(strings.ToLower(string(values)), `"`+strings.ToLower(c.Name())+`"`)
+	for path, leaf := range values.Leaves {
+		if strings.HasSuffix(path, ".name") && TopAttribute(path) != "tags" && strings.EqualFold(leaf.Text(), c.Name()) {
+			return true
+		}
+	}
+	return false
 }
 
 // MadeAt returns when the child was made, or at least first written. It is zero if nothing tells.
@@ -51,6 +56,7 @@ func (r *Run) Children(azureID string) []Child {
 		if child.Write = writes.FirstWrite(); child.Resource != nil {
 			child.ID = child.Resource.ID
 		}
+		child.Edit = LastWrite(writes.CurrentWrites(), func(w *Write) bool { return w.Landed() && !w.ByRun && !w.ByPolicy })
 		// Extensions, such as tags and role assignments, hold nothing of their own.
 		extension := strings.Contains(key[len(azureID):], "/providers/") && !IsGroup(azureID) || strings.Contains(key, "/providers/microsoft.resources/")
 		gone := child.Resource == nil && (child.Write == nil || r.azure.absence(key) != "")
@@ -144,7 +150,7 @@ func (r *Run) ManagementLocks() []*model.Resource { return r.azure.locks }
 // LossAccepted returns the statement that an object may be lost, unless someone has put more into it since. It may be nil.
 func (r *Run) LossAccepted(o *Object, azureID string) *model.Statement {
 	st := r.About(o, model.LossAccepted)
-	if st == nil || slices.ContainsFunc(r.Children(azureID), func(c Child) bool { return r.Newer(c.MadeAt(), st.At) }) {
+	if st == nil || slices.ContainsFunc(r.Children(azureID), func(c Child) bool { return r.Newer(c.MadeAt(), st.At) || c.Edit != nil && r.Newer(c.Edit.Start, st.At) }) {
 		return nil
 	}
 	return st

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
 
 // gatherObjects makes one object for each slot that any source names.
 func (r *Run) gatherObjects() {
-	r.bySlot = make(map[model.Slot]*Object, len(cmp.Or(r.Case.Plan, &model.Plan{}).Changes))
+	r.bySlot = make(map[model.Slot]*Object, max(len(cmp.Or(r.Case.Plan, &model.Plan{}).Changes), len(cmp.Or(r.Case.State, &model.State{}).Objects)))
 	movedTo := r.gatherPlans()
 	for i := 0; r.HasState() && i < len(r.Case.State.Objects); i++ {
 		r.gatherRecord(&r.Case.State.Objects[i], movedTo)
@@ -26,10 +27,12 @@ func (r *Run) gatherObjects() {
 	}
 }
 
+var noTarget resid.Target
+
 func (r *Run) objectAt(slot model.Slot) *Object {
 	o := r.bySlot[slot]
 	if o == nil {
-		o = &Object{Slot: slot}
+		o = &Object{Slot: slot, Old: &noTarget}
 		r.bySlot[slot], r.Objects = o, append(r.Objects, o)
 	}
 	return o

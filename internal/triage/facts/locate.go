@@ -25,11 +25,11 @@ func (r *Run) locate() {
 		}
 		found := func() resid.Target { return r.ids.Recorded(model.Object{Slot: o.Slot, ID: oldID, Attrs: o.Before()}) }
 		if o.Action.Destroys() && oldID != "" {
-			o.Old = found()
+			o.Old = new(found())
 		}
 		switch {
 		case o.Predecessor:
-			o.Old, o.Target = r.ids.Recorded(*record), r.ids.Planned(o.Address)
+			o.Old, o.Target = new(r.ids.Recorded(*record)), r.ids.Planned(o.Address)
 		case record != nil:
 			o.Target = r.ids.Recorded(*record)
 		case o.Action.Creates():
@@ -96,7 +96,7 @@ func (r *Run) destroyedOld(o *Object) bool {
 		return o.Action == model.Create && !o.InState() && !o.Target.Hosted && r.isSecondHalf(o)
 	}
 	deleted := lastByRun(r.WritesTo(o.Old.AzureID), model.VerbDelete)
-	old := r.Look(o.Old).Condition
+	old := r.Look(*o.Old).Condition
 	return o.Last(model.Delete).Completed() ||
 		deleted != nil && deleted.Outcome == model.Completed && !o.Old.Hosted ||
 		o.Action == model.Replace && o.Approved.value != nil && r.HasState() && !o.Predecessor ||
@@ -154,7 +154,7 @@ func (r *Run) Planned(address model.Address) resid.Target { return r.ids.Planned
 // Recorded returns the Azure object behind an entry of the state. For a replace, that is not the row's target.
 func (r *Run) Recorded(o *Object) resid.Target {
 	if o.Predecessor {
-		return o.Old
+		return *o.Old
 	}
 	return o.Target
 }
@@ -162,13 +162,4 @@ func (r *Run) Recorded(o *Object) resid.Target {
 // CreatedAt returns when Azure says that an object was created, or the zero time.
 func (r *Run) CreatedAt(azureID string) time.Time {
 	return cmp.Or(r.Look(resid.Target{AzureID: azureID}).Resource, &model.Resource{}).CreatedAt
-}
-
-// CreationNotLogged reports whether Azure dates an object's creation so recently that the Activity Log has yet to show who made it.
-func (r *Run) CreationNotLogged(azureID string) bool {
-	created := r.CreatedAt(azureID)
-	return r.Case.Activity != nil && !r.AsOf.IsZero() && r.AsOf.Sub(created) < LogLag &&
-		LastWrite(r.WritesTo(azureID), func(w *Write) bool {
-			return w.Verb == model.VerbWrite && w.Landed() && w.Start.After(created.Add(-endSlack))
-		}) == nil
 }

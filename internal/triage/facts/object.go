@@ -41,8 +41,10 @@ type Object struct {
 	// Failure is the last error, from the log or else from the Activity Log.
 	Failure *model.Failure
 
-	// Target is the Azure object that the row is about. Old is the one that the plan destroys.
-	Target, Old resid.Target
+	// Target is the Azure object that the row is about.
+	Target resid.Target
+	// Old is the one that the plan destroys. It is never nil: the objects that have none share an empty one.
+	Old *resid.Target
 	// Predecessor is true while the state records the object that a replace was to destroy.
 	Predecessor bool
 	// OldDestroyed is true once a replace has destroyed the old object.
@@ -121,7 +123,7 @@ func (o *Object) Readable() bool { return o.Address.InAzure() || o.Target.Lookup
 func (o *Object) StateOnly() bool { return o.Type.Place == restype.StateOnly }
 
 // KeepsID reports whether the new object of a replace has the old one's ID.
-func (o *Object) KeepsID() bool { return SameTarget(o.Old, o.Target) }
+func (o *Object) KeepsID() bool { return SameTarget(*o.Old, o.Target) }
 
 // Touched reports whether the run may have changed the object.
 func (o *Object) Touched() bool {
@@ -158,7 +160,8 @@ func (r *Run) buildIndexes() {
 		if key := resid.Key(recorded.AzureID); o.InState() && !recorded.Hosted && key != "" {
 			r.managers[key] = append(r.managers[key], o)
 		}
-		if key := resid.Key(o.Target.AzureID); o.Action.Writes() && key != "" {
+		if o.Action.Writes() && o.Target.AzureID != "" {
+			key := resid.Key(o.Target.AzureID)
 			r.writers[key] = append(r.writers[key], o)
 		}
 		if o.FreshAction().Writes() {

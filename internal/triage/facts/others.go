@@ -36,16 +36,6 @@ func (r *Run) LastEdit(o *Object) *Write {
 	return w
 }
 
-// RemadeByOther returns the write by which anyone but the run's identity made a deleted Azure object again, at or after since. It may be nil.
-func (r *Run) RemadeByOther(azureID string, since time.Time) *Write {
-	o := &Object{Writes: Known[[]*Write]{value: r.WritesTo(azureID)}}
-	deleted := LastWrite(o.Writes.value, func(w *Write) bool { return w.Verb == model.VerbDelete && w.Landed() })
-	if made := o.FirstWrite(); made != nil && deleted != nil && deleted.Outcome != model.Failed && !made.Start.Before(since) && !made.ByRun && !r.RanAs(made.Names()...) {
-		return made
-	}
-	return nil
-}
-
 // isEdit reports whether a write, which may be nil, is of the kind by which a person or a pipeline changes the object's values.
 // An association's host, such as a subnet, is written for many reasons, so its writes do not count.
 func (o *Object) isEdit(w *Write) bool {
@@ -62,7 +52,8 @@ func (r *Run) byLaterApply(w *Write) bool {
 
 // HiddenEdits names the values that someone else changed and the fresh plan drops, though the two plans show no difference.
 // A delete or a replace drops every edit. A map that is unknown until the apply, such as tags with a timestamp, drops each added key.
-func (r *Run) HiddenEdits(o *Object) []string {
+// doomed is the object's DoomedChanges.
+func (r *Run) HiddenEdits(o *Object, doomed []string) []string {
 	ch, from := o.Fresh.Get(), r.EarliestTime(r.Baseline())
 	since := func(test func(*Write) bool) bool {
 		return LastWrite(r.WritesWithOld(o), func(w *Write) bool { return w.Landed() && !w.Start.Before(from) && test(w) }) != nil
@@ -75,7 +66,7 @@ func (r *Run) HiddenEdits(o *Object) []string {
 	case ch.Action.Destroys():
 		// Tags do not change by themselves, and Azure can log their change under another ID.
 		byPolicy := since(func(w *Write) bool { return w.ByPolicy })
-		return only(r.DoomedChanges(o), func(name string) bool { return written || name == "tags" && !byPolicy && !r.Recent() })
+		return only(doomed, func(name string) bool { return written || name == "tags" && !byPolicy && !r.Recent() })
 	case r.Amended != nil || !o.InState():
 		return nil
 	}

@@ -14,7 +14,7 @@ func (r *Run) SoundOrphan(o *Object) bool {
 
 // Importable reports whether a sound orphan has an import ID, and an address that is free or soon will be.
 func (r *Run) Importable(o *Object) bool {
-	return r.SoundOrphan(o) && o.ImportID() != "" && o.Remote.value.How != StateWordUnknown && r.Declares(o) && (!o.Predecessor || o.OldDestroyed && r.Look(o.Old).Condition != model.RealityProvisioning)
+	return r.SoundOrphan(o) && o.ImportID() != "" && o.Remote.value.How != StateWordUnknown && r.Declares(o) && (!o.Predecessor || o.OldDestroyed && r.Look(*o.Old).Condition != model.RealityProvisioning)
 }
 
 // Declares reports whether this configuration has the object, as far as a plan or its files show.

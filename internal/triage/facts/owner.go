@@ -104,7 +104,7 @@ func (r *Run) findOwner(o *Object) *Owner {
 func (r *Run) logProves(o *Object) bool {
 	deletes := 0
 	for _, w := range o.Writes.value {
-		if w.Verb == model.VerbDelete && w.Landed() && !r.Before(w.Start) && !w.ByRun {
+		if w.Removes() && !r.Before(w.Start) && !w.ByRun {
 			deletes++
 		}
 	}
@@ -132,7 +132,7 @@ func (r *Run) weighFirstWrite(o *Object, owner *Owner) {
 		// Nothing shows that Azure took the run's request, and someone else's write followed it.
 		owner.Maker = later.Caller
 		owner.object(Detail{Clue: OtherWroteFirst, Write: later})
-	case w.Author == ThisRun && o.refusedUnderOtherID(w):
+	case w.Author == ThisRun && (o.refusedUnderOtherID(w) || r.remadeByOtherJob(o)):
 		owner.Maker = w.Caller
 		owner.object(Detail{Clue: OtherCorrelation, Text: w.CorrelationID})
 	case w.ByRun && r.Overwrites():
@@ -224,7 +224,7 @@ func (r *Run) weighCreation(o *Object, owner *Owner) {
 // deletedSince reports whether the object was deleted after a time. The change history lags, and may still show its predecessor.
 func (r *Run) deletedSince(o *Object, t time.Time) bool {
 	return o.Last(model.Delete).Completed() && r.Before(t) ||
-		LastWrite(o.Writes.value, func(w *Write) bool { return w.Verb == model.VerbDelete && w.Landed() && w.Start.After(t) }) != nil
+		LastWrite(o.Writes.value, func(w *Write) bool { return w.Removes() && w.Start.After(t) }) != nil
 }
 
 // weighLog objects where the log shows that the run cannot have made the object.

@@ -122,11 +122,7 @@ func (r *Run) idTakenOver(o *Object) bool {
 }
 
 func (r *Run) placeRecorded(o *Object) Standing {
-	condition := o.Condition()
-	if condition.Exists() {
-		r.compareValues(o)
-	}
-	switch {
+	switch condition := o.Condition(); {
 	case condition == model.RealityHealthy:
 		return r.placeHealthy(o)
 	case condition == model.RealityFailed:

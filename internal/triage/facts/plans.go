@@ -194,7 +194,7 @@ func (r *Run) ApprovedAt() time.Time {
 // LongestApproval is how long before the run a plan with no time is taken to have been made, at most.
 const LongestApproval = 7 * 24 * time.Hour
 
-// EarliestTime returns when a plan was made. One that a log prints has no time, and may have waited days for its approval.
+// EarliestTime returns when a plan was made. One from a log with no times may have waited days for its approval.
 func (r *Run) EarliestTime(p *model.Plan) time.Time {
 	if p == nil || !p.Timestamp.IsZero() || r.Start.IsZero() {
 		return cmp.Or(cmp.Or(p, &model.Plan{}).Timestamp, r.Start)

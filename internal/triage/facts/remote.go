@@ -111,7 +111,7 @@ func (r *Run) observe() {
 		seen := r.Look(o.Target)
 		if o.Predecessor && !o.KeepsID() && !seen.Condition.Exists() && o.OpenCreate() == nil && o.LastByRun(model.VerbWrite) == nil {
 			// The successor was never made, so the row is about the object that the state has.
-			o.Target, o.Writes.value, seen = o.Old, r.WritesTo(o.Old.AzureID), r.Look(o.Old)
+			o.Target, o.Writes.value, seen = *o.Old, r.WritesTo(o.Old.AzureID), r.Look(*o.Old)
 		}
 		if o.Target.Lookup && o.Action.Creates() && (!o.InState() || o.Predecessor) {
 			seen = r.pickTwin(o, seen)

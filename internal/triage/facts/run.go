@@ -69,6 +69,7 @@ func BuildWith(c *model.Case, fresh *model.Plan) *Run {
 		r.findLateCreates,
 		r.findUnmadeBlocks,
 		r.findLostValues,
+		r.compareRecords,
 		r.place,
 		r.findRehearsal,
 		r.judgeLock,
@@ -172,9 +173,12 @@ func (r *Run) Statement(kind model.StatementKind, subjects ...string) *model.Sta
 	return standing(r.Case.Statements, kind, subjects...)
 }
 
-// About returns the statement of a kind about an object, unless it was withdrawn.
+// About returns the statement of a kind about an object, unless it was withdrawn or someone's later write has overtaken it.
 func (r *Run) About(o *Object, kind model.StatementKind) *model.Statement {
-	return r.Statement(kind, string(o.Address))
+	if st := r.Statement(kind, string(o.Address)); st != nil && !r.overtakes(o, st) {
+		return st
+	}
+	return nil
 }
 
 func standing(all []model.Statement, kind model.StatementKind, subjects ...string) *model.Statement {

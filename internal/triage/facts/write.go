@@ -28,6 +28,9 @@ type Write struct {
 // Landed reports whether the write may have changed the object.
 func (w *Write) Landed() bool { return w.Outcome != model.Failed || w.Accepted }
 
+// Removes reports whether the write is a delete that has not failed.
+func (w *Write) Removes() bool { return w.Verb == model.VerbDelete && w.Outcome != model.Failed }
+
 // Running reports whether Azure had not finished the write when the Activity Log was read.
 func (w *Write) Running() bool { return w.Outcome == model.InFlight && !w.noStatus }
 
@@ -166,7 +169,7 @@ func (o *Object) LatestWrite() *Write {
 // CurrentWrites returns the writes to the object as it is now: those since its last deletion.
 func (o *Object) CurrentWrites() []*Write {
 	for i, w := range slices.Backward(o.Writes.value) {
-		if w.Verb == model.VerbDelete && w.Landed() {
+		if w.Removes() {
 			return o.Writes.value[i+1:]
 		}
 	}

@@ -38,6 +38,15 @@ var noticeRules = []*Rule{{
 		return holds(o.Is(facts.NotMade) && len(o.Twins) > 0 && o.Target.Note == "")
 	},
 }, {
+	ID: "recorded_object_remade", Need: Notice, Runbook: "created-not-recorded",
+	Doc: "No plan shows it, since the ID is the same. But this stack now manages that person's object, and what the run's object held is gone.",
+	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		if !o.InState() || !o.Action.Creates() || o.Is(facts.InWrongState) || !r.ChangedHands(o) {
+			return nil
+		}
+		return holds(r.RemadeByOther(o.Target.AzureID, r.Start) != nil)
+	},
+}, {
 	ID: "stopped_on_purpose", Need: Notice, Runbook: "rollback",
 	Doc: "Someone stopped the service on purpose. A revert would not start it.",
 	Run: func(r *facts.Run) []Finding { return each(r.Explained...) },

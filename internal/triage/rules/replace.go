@@ -30,7 +30,7 @@ var replaceRules = []*Rule{{
 		switch {
 		case !o.Predecessor || !r.SoundOrphan(o) || o.ImportID() == "":
 			return nil
-		case r.Look(o.Old).Condition == model.RealityProvisioning:
+		case r.Look(*o.Old).Condition == model.RealityProvisioning:
 			return []Finding{{Need: Wait, Remedy: LookAgain, Detail: facts.Detail{Clue: OldBusy}}}
 		case o.OldDestroyed:
 			return []Finding{{Need: Step, Remedy: RefreshState, Detail: facts.Detail{Clue: OldStillRecorded}}}

@@ -56,7 +56,8 @@ var writerRules = []*Rule{{
 		if !o.Is(facts.OwnerNotShown) || o.InState() || !r.Unsaved() || !slices.ContainsFunc(r.Errored().Objects, func(held model.Object) bool { return held.Slot == o.Slot }) {
 			return nil
 		}
-		return holds(r.MadeByStranger(o) || r.RemadeByOther(o.Target.AzureID, r.Start) != nil && o.Action == model.Create)
+		newer := slices.ContainsFunc(o.Owner.Get().Against, func(d facts.Detail) bool { return d.Clue == facts.CreatedAfterRun })
+		return holds(newer || r.MadeByStranger(o) || r.ChangedHands(o))
 	},
 }, {
 	ID: "errored_state_missing", Need: Escalation, Remedy: RescueState, Runbook: "errored-tfstate",

@@ -34,6 +34,7 @@ const (
 	OnlyItsCreate       facts.Clue = "only_its_create"
 	MayBeInUse          facts.Clue = "may_be_in_use"
 	ChildrenNotListed   facts.Clue = "children_not_listed"
+	DeleteLocked        facts.Clue = "delete_locked"
 	NoProbe             facts.Clue = "no_probe"
 )
 
@@ -81,6 +82,18 @@ var adviceObligations = []*Obligation{{
 		Doc: "The run's own create is the write that failed. Nobody has written the object since, and a listing of its children shows nothing of anyone else's. " +
 			"A healthy object whose name is lost must also hold no data.",
 		Object: failedObjectIsEmpty,
+	},
+}, {
+	For: Delete, Holds: true, Claim: "No management lock would refuse the delete",
+	Rule: rules.Rule{
+		ID: "delete_not_locked", Runbook: "refused",
+		Doc: "Azure was not seen to hold a lock over the unrecorded object, or over anything in it.",
+		Object: func(r *facts.Run, o *facts.Object) result {
+			if !r.MustGo(o) {
+				return nil
+			}
+			return lockedBy(locksOver(r, o.Target.AzureID, true), DeleteLocked)
+		},
 	},
 }, {
 	For: Revert, Holds: true, Claim: "No one else's action explains the trouble",

@@ -28,6 +28,7 @@ const (
 	LogCannotVouch      facts.Clue = "log_cannot_vouch"
 	PlanOfOlderCode     facts.Clue = "plan_of_older_code"
 	DestroysTainted     facts.Clue = "destroys_tainted"
+	EditedTainted       facts.Clue = "edited_tainted"
 	LossNotAccepted     facts.Clue = "loss_not_accepted"
 	ValuesNotCompared   facts.Clue = "values_not_compared"
 	InvocationApproved  facts.Clue = "invocation_approved"
@@ -66,18 +67,21 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 	if ch == nil || ch.Action == model.NoOp && !ch.Importing && ch.MovedFrom == "" || o.Is(facts.InWrongState) {
 		return nil
 	}
+	if w := r.LastEdit(o); w != nil && o.TaintedByRun() && ch.Action.Replaces() && !r.WorthKeeping(o) && r.About(o, model.LossAccepted) == nil {
+		return open(rules.Escalation, rules.AskChanger, facts.Detail{Clue: EditedTainted, Write: w})
+	}
 	if r.Baseline() == nil {
 		return withoutApproval(r, o, ch)
 	}
 	if extra := importOrMove(r, o, ch); extra != nil || ch.Action == model.NoOp {
 		return extra
 	}
-	j := r.Judge(r.Fresh, ch)
-	switch hidden := r.HiddenEdits(o); {
+	j, doomed := r.Judge(r.Fresh, ch), r.DoomedChanges(o)
+	switch hidden := r.HiddenEdits(o, doomed); {
 	case j.Fit >= plancheck.Remains && len(hidden) > 0:
 		return undoes(r, o, hidden)
-	case j.Fit >= plancheck.Remains && r.Recent() && len(r.DoomedChanges(o)) > 0:
-		return open(rules.Wait, rules.LookAgain, facts.Detail{Clue: ChangedUnexplained, Names: r.DoomedChanges(o)})
+	case j.Fit >= plancheck.Remains && r.Recent() && len(doomed) > 0:
+		return open(rules.Wait, rules.LookAgain, facts.Detail{Clue: ChangedUnexplained, Names: doomed})
 	case j.Fit == plancheck.Recurring:
 		return shown(clue(InEveryPlan))
 	case o.TaintedByRun() && ch.Action.Replaces() && j.Fit != plancheck.OtherValue:

@@ -23,6 +23,7 @@ const (
 	NewerThanPlan      facts.Clue = "newer_than_plan"
 	DeletedAndRemade   facts.Clue = "deleted_and_remade"
 	RemadeNearPlan     facts.Clue = "remade_near_plan"
+	MadeNearPlan       facts.Clue = "made_near_plan"
 	MadeJustBefore     facts.Clue = "made_just_before"
 	MayBeRemade        facts.Clue = "may_be_remade"
 	KeptElsewhere      facts.Clue = "kept_at_other_address"
@@ -36,7 +37,7 @@ var deleteObligations = []*Obligation{{
 	Rule: rules.Rule{
 		ID: "destroys_same_object", Gate: model.GateFreshPlan, Runbook: "data-loss",
 		Doc: "It has the same unique ID or principal ID, or is older than the approved plan. For a type with neither, the run's delete was never sent or is shown to have failed. " +
-			"Otherwise someone may have restored it under the same name. A plan that a log prints has no time, so nobody else may have made the object again in the 7 days before the run.",
+			"Otherwise someone may have restored it under the same name. Where the approved plan has no time, nobody else may have made the object again in the 7 days before the run.",
 		Object: destroysSameObject,
 	},
 }, {
@@ -50,7 +51,7 @@ var deleteObligations = []*Obligation{{
 	For: Rerun, Claim: "Nobody else has put anything in the object to destroy",
 	Rule: rules.Rule{
 		ID: "destroys_no_foreign_child", Gate: model.GateFreshPlan, Runbook: "data-loss",
-		Doc:    "Each child of the object is managed by this state, or was made by Azure itself, or is older than the approved plan.",
+		Doc:    "Each child of the object is managed by this state, or was made by Azure itself, or is older than the approved plan and has not been edited since.",
 		Object: destroysNoForeignChild,
 	},
 }}
@@ -92,7 +93,12 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 	}
 	same, other := sameIdentity(o, cmp.Or(was, &model.Change{}).Before, o.Fresh.Get().Before)
 	id := r.Recorded(o).AzureID
-	created, deleted := r.CreatedAt(id), facts.LastWrite(r.WritesTo(id), func(w *facts.Write) bool { return w.Verb == model.VerbDelete && !w.Start.Before(approvedAt) })
+	created := r.CreatedAt(id)
+	deleted := func(outcome model.Outcome) bool {
+		return slices.ContainsFunc(r.WritesTo(id), func(w *facts.Write) bool {
+			return w.Verb == model.VerbDelete && w.Outcome == outcome && !w.Start.Before(approvedAt)
+		})
+	}
 	attempt, hosted := o.Last(model.Delete), r.Recorded(o).Hosted || !o.InARM()
 	approval := r.Approval
 	if !runsOwnDestroy(r, o) {
@@ -116,11 +122,13 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 		return shown(facts.Detail{Clue: SameUniqueID, Names: same})
 	case !created.IsZero() && !approvedAt.IsZero() && r.Newer(created, approvedAt):
 		return remade(facts.Detail{Clue: NewerThanPlan, At: created})
-	case deleted != nil && deleted.Outcome == model.Completed, attempt.Completed() && o.Deposed == "":
+	case deleted(model.Completed), attempt.Completed() && o.Deposed == "":
 		return remade(clue(DeletedAndRemade))
 	case earliest.Equal(approvedAt):
 	case r.RemadeByOther(id, earliest) != nil:
 		return remade(facts.Detail{Clue: RemadeNearPlan, Write: r.RemadeByOther(id, earliest)})
+	case created.After(earliest) && r.CreatedByOther(id):
+		return remade(facts.Detail{Clue: MadeNearPlan, At: created})
 	case r.CreationNotLogged(id):
 		return open(rules.Wait, rules.LookAgain, facts.Detail{Clue: MadeJustBefore, At: created})
 	}
@@ -128,7 +136,7 @@ func destroysSameObject(r *facts.Run, o *facts.Object) result {
 		given(!created.IsZero() && !approvedAt.IsZero(), OlderThanPlan),
 		facts.ByStatement(approval),
 		given(attempt == nil && (o.Attempts.IsKnown() || r.Case.Log != nil && !logCutShort(r)) || attempt != nil && !attempt.MayHaveWritten(), DeleteNeverSent),
-		given(attempt != nil && attempt.Ended() || deleted != nil && deleted.Outcome == model.Failed, DeleteFailed),
+		given(attempt != nil && attempt.Ended() || deleted(model.Failed) && !deleted(model.InFlight), DeleteFailed),
 		given(r.WholeActivityLog() && r.Settled(), NoDeleteTookEffect),
 		facts.ByStatement(r.Waiver(model.SourceActivity)))
 }
@@ -191,11 +199,15 @@ func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
 	var newer, ageless []facts.Child
 	for _, child := range children {
 		switch made := child.MadeAt(); {
+		case child.Edit != nil && !approvedAt.IsZero() && r.Newer(child.Edit.Start, approvedAt):
+			newer = append(newer, child)
+		case child.Edit != nil && r.Newer(child.Edit.Start, earliest) && o.Drift != nil:
+			ageless = append(ageless, child)
 		case was != nil && child.ListedIn(was.Before), child.Write == nil && child.ListedIn(o.Recorded.Get().Attrs):
 			// The approved plan or the state shows it among the object's own values.
 		case !made.IsZero() && (o.TaintedByRun() || r.After(made) && runsOwnDestroy(r, o) || !approvedAt.IsZero() && r.Newer(made, approvedAt)):
 			newer = append(newer, child)
-		case (made.IsZero() || approvedAt.IsZero() || r.Newer(made, earliest)) && r.Amended == nil:
+		case (made.IsZero() || approvedAt.IsZero() || r.Newer(made, earliest)) && runsOwnDestroy(r, o):
 			ageless = append(ageless, child)
 		}
 	}

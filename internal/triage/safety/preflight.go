@@ -81,18 +81,34 @@ func notLocked(r *facts.Run, o *facts.Object) result {
 	if !o.FreshAction().Writes() || !o.InARM() || r.Case.Reality == nil {
 		return nil
 	}
-	id := resid.Key(r.Recorded(o).AzureID) + "/"
+	removed := func(lock *model.Resource) bool {
+		return slices.ContainsFunc(r.Managers(lock.ID), func(l *facts.Object) bool { return l.FreshAction().Destroys() })
+	}
+	locks := locksOver(r, r.Recorded(o).AzureID, o.FreshAction().Destroys() && !r.Recorded(o).Hosted)
+	return lockedBy(slices.DeleteFunc(locks, removed), UnderLock)
+}
+
+// locksOver returns the management locks that would refuse a write to an Azure object, or its delete.
+func locksOver(r *facts.Run, azureID string, deletes bool) (locks []*model.Resource) {
+	id := resid.Key(azureID) + "/"
 	for _, lock := range r.ManagementLocks() {
 		scope, _, _ := strings.Cut(resid.Key(lock.ID), "providers/microsoft.authorization/locks/")
-		level := lock.Body.Get("properties", "level").Text()
-		deletes := o.FreshAction().Destroys() && !r.Recorded(o).Hosted
-		applies := strings.HasPrefix(id, scope) && (deletes || strings.EqualFold(level, "ReadOnly")) || deletes && strings.HasPrefix(scope, id)
-		removed := slices.ContainsFunc(r.Managers(lock.ID), func(l *facts.Object) bool { return l.FreshAction().Destroys() })
-		if applies && !removed && id != resid.Key(lock.ID)+"/" {
-			return open(rules.Step, rules.LookAt, facts.Detail{Clue: UnderLock, Text: level, Got: lock.ID})
+		applies := strings.HasPrefix(id, scope) && (deletes || strings.EqualFold(levelOf(lock), "ReadOnly")) || deletes && strings.HasPrefix(scope, id)
+		if applies && id != resid.Key(lock.ID)+"/" {
+			locks = append(locks, lock)
 		}
 	}
-	return nil
+	return locks
+}
+
+func levelOf(lock *model.Resource) string { return lock.Body.Get("properties", "level").Text() }
+
+// lockedBy leaves an obligation open if there is a lock, and names the first.
+func lockedBy(locks []*model.Resource, c facts.Clue) result {
+	if len(locks) == 0 {
+		return nil
+	}
+	return open(rules.Step, rules.LookAt, facts.Detail{Clue: c, Text: levelOf(locks[0]), Got: locks[0].ID})
 }
 
 // asPlanned requires that an object to change is settled, and is still as the plan found it.

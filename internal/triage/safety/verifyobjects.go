@@ -128,7 +128,7 @@ func suspects(r *facts.Run) (list []suspect) {
 		// What someone else has made under the name of a deleted object is theirs.
 		remade := o.Action == model.Delete && o.Finished() && r.LastEdit(o) != nil
 		if o.Action.Destroys() && !remade && (o.Before().Get("id").Text() != "" || o.Started() && o.Old.AzureID != "") {
-			list = append(list, suspect{o, o.Old, true})
+			list = append(list, suspect{o, *o.Old, true})
 		}
 	}
 	return list

@@ -62,10 +62,13 @@ var proofClues = map[facts.Clue]string{
 	safety.NewerThanPlan:      "it was created at {at}, after the plan was approved. The rerun would destroy someone's new object",
 	safety.DeletedAndRemade:   "it was deleted, and someone has made it again since. The rerun would destroy the new object",
 	safety.RemadeNearPlan:     "{writer} made it again at {written_at}, after it had been deleted. The plan in the log has no time, so it may have approved destroying only the old object",
+	safety.MadeNearPlan:       "someone else created it at {at}. The plan in the log has no time, so it may have approved destroying only an older object",
+	safety.DeleteLocked:       "the {text} lock {got} would refuse its delete. Ask whoever set the lock to lift it",
+	safety.EditedTainted:      "the plan destroys it because it is tainted, but {writer} wrote it at {written_at}",
 	safety.MadeJustBefore:     "it was created at {at}, just before the run, and the plan in the log has no time. The Activity Log, which can be 20 minutes late, will show who made it",
 	safety.MayBeRemade:        "the run's delete may have succeeded, and someone may have made it again. The Activity Log shows that 20 minutes after the run",
 	safety.NoForeignChild:     "nothing shows a child in it that is someone else's and newer than the approved plan",
-	safety.HoldsChildren:      "someone else has put {names} in it. A delete would take that along",
+	safety.HoldsChildren:      "someone else has added or changed {names} in it. A delete would take that along",
 	safety.ChildrenOfNoAge:    "it holds {names}, which this state does not manage. Nothing shows whether that was there when the delete was approved",
 
 	// Before an apply.
