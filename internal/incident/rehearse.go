@@ -82,7 +82,7 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	defer cancel()
 	r := model.Rehearsal{At: now.UTC(), State: in.evidence.State.Stamp}
 	if refreshed != nil {
-		r.Plan, err = in.planOnRefreshed(planCtx, stack)
+		r.Plan, err = in.planOnRefreshed(planCtx, stack, imports)
 	} else {
 		// A plan beyond the run's -target would show changes that are no part of the recovery.
 		run := in.evidence.Mode()
@@ -119,9 +119,36 @@ func reusesRefresh(c *model.Case, now time.Time) bool {
 		!slices.ContainsFunc(p.Changes, func(ch model.Change) bool { return ch.MovedFrom != "" || ch.Importing || ch.Action.Forgets() })
 }
 
-// planOnRefreshed plans the whole stack in a copy whose state is the one that the fresh plan refreshed.
-func (in *Incident) planOnRefreshed(ctx context.Context, stack *scratch.Copy) (*model.Plan, error) {
-	saved, err := stack.SavedPlan(ctx, scratch.PlanOptions{NoRefresh: true})
+// mostTargets keeps a command line within the length that Windows allows.
+const mostTargets = 100
+
+// affected returns the addresses whose plan the imports can change: those that the fresh plan changes, and
+// those that depend on an imported object. It returns none where they are too many to name.
+func (in *Incident) affected(imports []model.Import) (addresses []string) {
+	imported := map[model.Address]bool{}
+	for _, i := range imports {
+		imported[i.To.Block()], addresses = true, append(addresses, string(i.To))
+	}
+	for _, ch := range in.evidence.Replan.Changes {
+		if ch.Action != model.NoOp {
+			addresses = append(addresses, string(ch.Address))
+		}
+	}
+	for _, o := range in.evidence.State.Objects {
+		if slices.ContainsFunc(o.DependsOn, func(block model.Address) bool { return imported[block] }) {
+			addresses = append(addresses, string(o.Address))
+		}
+	}
+	slices.Sort(addresses)
+	if addresses = slices.Compact(addresses); len(addresses) > mostTargets {
+		return nil
+	}
+	return addresses
+}
+
+// planOnRefreshed plans what the imports affect, in a copy whose state is the one that the fresh plan refreshed.
+func (in *Incident) planOnRefreshed(ctx context.Context, stack *scratch.Copy, imports []model.Import) (*model.Plan, error) {
+	saved, err := stack.SavedPlan(ctx, scratch.PlanOptions{NoRefresh: true, Mode: model.Mode{Targets: in.affected(imports)}})
 	if err != nil {
 		return nil, err
 	}

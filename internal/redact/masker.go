@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -78,13 +79,7 @@ func (b *batch) run(m *Masker, result any) {
 			grams.add(b.known.buffer)
 		}
 	}
-	c := census{masker: m, matters: grams.mayHold, record: b.known.record, seen: map[reading]bool{}}
-	c.read(m.c)
-	c.read(result)
-	c.environment(m.env)
-	for _, text := range c.scriptErrors {
-		b.add(quoted, text)
-	}
+	b.learn(m, grams, result)
 
 	// Where one of our sentences quotes an error, the quotation is replaced with the masked error.
 	var cited []string
@@ -104,6 +99,34 @@ func (b *batch) run(m *Masker, result any) {
 		case command, label:
 			b.passages[p] = b.mask(p)
 		}
+	}
+}
+
+// learn finds the standing of each value that the passages may hold. It reads Azure's answers and the result beside the rest of the case.
+func (b *batch) learn(m *Masker, grams gramSet, result any) {
+	type sighting struct {
+		value    string
+		standing standing
+	}
+	var later []sighting
+	first := census{masker: m, matters: grams.mayHold, record: b.known.record, seen: map[reading]bool{}}
+	second := census{masker: m, matters: grams.mayHold, record: func(value string, s standing) { later = append(later, sighting{value, s}) }, seen: map[reading]bool{}}
+	rest := *cmp.Or(m.c, &model.Case{})
+	answers := rest.Reality
+	rest.Reality = nil
+	var group sync.WaitGroup
+	group.Go(func() {
+		second.read(answers)
+		second.read(result)
+		second.environment(m.env)
+	})
+	first.read(&rest)
+	group.Wait()
+	for _, seen := range later {
+		b.known.record(seen.value, seen.standing)
+	}
+	for _, text := range slices.Concat(first.scriptErrors, second.scriptErrors) {
+		b.add(quoted, text)
 	}
 }
 

@@ -63,6 +63,18 @@ var respelled = lazy.Regexp(`^(name|id|type|status|state|sku|size|kind|tier|zone
 	`url|urls|uri|uris|endpoint|path|fqdn|host|hostname|domain|email|login|username|location|locations|region|regions|` +
 	`count|capacity|status|state|etag)$`)
 
+// respelledNames remembers what respelled made of each name. A large stack has the same few in every object.
+var respelledNames sync.Map
+
+func isRespelled(name string) bool {
+	matches, known := respelledNames.Load(name)
+	if !known {
+		matches = respelled().MatchString(name)
+		respelledNames.Store(strings.Clone(name), matches)
+	}
+	return matches.(bool)
+}
+
 // Compare returns every property that both a resource's attributes and its
 // object in Azure give, and that surely means the same on both sides.
 func Compare(resourceType string, attrs model.Value, res *model.Resource) []Property {
@@ -113,7 +125,11 @@ func (c *comparison) pair(p pair, v model.Value) {
 		v = v.At(below)
 	}
 	for _, path := range p.azure {
-		found := properties(c.res.Body, path)
+		from := c.res.Body
+		if len(path) > 1 && path[0] == "properties" && path[1] != "*" && path[1] != "properties" {
+			from, path = c.own[strings.ToLower(strings.ReplaceAll(path[1], "_", ""))], path[2:]
+		}
+		found := properties(from, path)
 		if len(found) == 0 {
 			continue
 		}
@@ -133,7 +149,7 @@ func (c *comparison) byName(name string, v model.Value) {
 	if stem, ok := strings.CutSuffix(key, "id"); ok && azure == "" && strings.HasSuffix(name, "_id") {
 		azure = member(c.own[stem], "id")
 	}
-	if azure != "" && (isBool(v) || !respelled().MatchString(name)) {
+	if azure != "" && (isBool(v) || !isRespelled(name)) {
 		c.add(name, v, azure)
 	}
 }
