@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -105,52 +104,4 @@ func (a *azureCollector) readMetrics(ctx context.Context) []model.Signal {
 		signal.AzureID = id
 		return signal
 	})
-}
-
-// readAvailability asks Resource Health about the touched objects that exist.
-func (a *azureCollector) readAvailability(ctx context.Context) []model.Signal {
-	c := a.sofar()
-	if a.client == nil || c.Reality == nil {
-		return nil
-	}
-	subjects := a.subjects
-	if subjects == nil {
-		subjects = newScope(c).subjects(resid.NewResolver(c), touched(c, a.Options.Addresses))
-	}
-	present := map[string]bool{}
-	for _, res := range c.Reality.Resources {
-		present[resid.Key(res.ID)] = strings.Contains(strings.ToLower(res.ID), "/providers/")
-	}
-	var covered []subject
-	for _, s := range subjects {
-		// It covers top-level types, and of the children only databases.
-		if key := resid.Key(s.AzureID); s.touched && !s.Hosted && present[key] {
-			if id, _ := resid.Parse(s.AzureID); id.TopLevel || strings.HasSuffix(strings.ToLower(id.Type), "/databases") {
-				covered, present[key] = append(covered, s), false
-			}
-		}
-	}
-	return signals(ctx, a.tryTimeout(), covered, a.availability)
-}
-
-// availability gives no signal where Azure has no view, as for most types.
-func (a *azureCollector) availability(ctx context.Context, s subject) model.Signal {
-	view, err := a.client.Availability(ctx, s.AzureID)
-	status := map[string]model.Status{"available": model.Pass, "unavailable": model.Fail, "degraded": model.Fail}[strings.ToLower(view.State)]
-	if err != nil || status == "" {
-		return model.Signal{}
-	}
-	signal := model.Signal{
-		Kind: model.SignalResourceHealth, Address: s.address, AzureID: s.AzureID, Status: status,
-		Detail: strings.TrimSuffix(view.State+": "+view.Summary, ": "), At: time.Now().UTC(),
-	}
-	if status == model.Fail {
-		signal.Since, signal.StoppedByPerson = view.Since, view.ByCustomer
-		if view.ByPlatform {
-			// Azure's own outage is no effect of the change, and a rollback would not end it.
-			signal.Address, signal.AzureID, signal.Target = "", "", s.AzureID
-			signal.Detail += " (an Azure outage, not this change)"
-		}
-	}
-	return signal
 }

@@ -193,6 +193,20 @@ func TestAStoppedMachineAndASilentMetric(t *testing.T) {
 	}
 }
 
+func TestTheHealthOfManyObjectsInAGroupTakesOneRequest(t *testing.T) {
+	f := newFixture(t)
+	for i := range 5 {
+		f.options.AzureIDs = append(f.options.AzureIDs, fmt.Sprint(nsgID, i))
+		must(t, f.lab.Put(standin.Pipeline, fmt.Sprint(nsgID, i), `{"location":"westeurope"}`))
+	}
+	f.lab.SetHealth(networkID, "Unavailable", "It does not route.")
+	signals := f.collect().Health.Signals
+	failing := slices.DeleteFunc(slices.Clone(signals), func(s model.Signal) bool { return s.Status != model.Fail })
+	if asked := f.requests(standin.APIHealth); len(asked) != 1 || len(signals) != 6 || len(failing) != 1 || failing[0].AzureID != networkID {
+		t.Errorf("asked %v, and got %+v", asked, signals)
+	}
+}
+
 func TestALockOnATouchedResourceIsRead(t *testing.T) {
 	f := newFixture(t)
 	lock := networkID + "/providers/Microsoft.Authorization/locks/frozen"

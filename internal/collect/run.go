@@ -95,21 +95,14 @@ func (r *round) collect(ctx context.Context) {
 	r.keepOwnLog()
 	plans := &planner{round: r, state: backend.plain}
 	defer plans.close()
-	asked := make(chan struct{})
 	together(
 		func() { backend.listSiblings(ctx) },
 		func() { backend.readVersions(ctx) },
 		func() {
-			defer close(asked)
 			azure.gather(ctx)
 			azure.checkHealth(ctx)
 		},
-		func() {
-			if plans.drainsQuota() {
-				<-asked
-			}
-			plans.forward(ctx)
-		},
+		func() { plans.forward(ctx) },
 	)
 	plans.dropFinishedReplaces(ctx)
 	// A plan can show a change at an address that the run never touched.

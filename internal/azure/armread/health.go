@@ -9,6 +9,12 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/monitor/armmonitor"
 
 	"tftriage/internal/base/usererr"
+	"tftriage/internal/model"
+)
+
+const (
+	availabilityPath    = "/providers/Microsoft.ResourceHealth/availabilityStatuses"
+	availabilityVersion = "2020-05-01"
 )
 
 // Availability is Resource Health's current view of one resource.
@@ -24,10 +30,22 @@ type Availability struct {
 
 // Availability reads Resource Health, which refuses the many types that it does not cover.
 func (c *Client) Availability(ctx context.Context, id string) (Availability, error) {
-	body, err := c.Get(ctx, id+"/providers/Microsoft.ResourceHealth/availabilityStatuses/current", "2020-05-01")
-	if err != nil {
-		return Availability{}, err
+	body, err := c.Get(ctx, id+availabilityPath+"/current", availabilityVersion)
+	return availabilityOf(body), err
+}
+
+// GroupAvailability lists Resource Health's view of each resource that it covers in a group, by the resource's ID in lower case.
+func (c *Client) GroupAvailability(ctx context.Context, groupID string, mostPages int) (map[string]Availability, error) {
+	items, err := c.ListPages(ctx, groupID+availabilityPath, availabilityVersion, mostPages)
+	views := map[string]Availability{}
+	for _, item := range items {
+		id, _, _ := strings.Cut(strings.ToLower(item.Get("id").Text()), strings.ToLower(availabilityPath))
+		views[id] = availabilityOf(item)
 	}
+	return views, err
+}
+
+func availabilityOf(body model.Value) Availability {
 	p := body.Get("properties")
 	a := Availability{
 		State:   p.Get("availabilityState").Text(),
@@ -45,7 +63,7 @@ func (c *Client) Availability(ctx context.Context, id string) (Availability, err
 			a.Since = since
 		}
 	}
-	return a, nil
+	return a
 }
 
 // Reading is a metric's value over one interval.

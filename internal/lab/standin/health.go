@@ -44,15 +44,27 @@ func (l *Lab) health(c *call) response {
 	switch {
 	case r == nil:
 		return l.notFound(id)
+	case !strings.Contains(id.key(), "/providers/") && isCollection(c.path):
+		inGroup := func(r *Resource) bool {
+			return strings.HasPrefix(strings.ToLower(r.ID), id.key()+"/") && !r.Hidden && parseID(r.ID).tracked()
+		}
+		return page(l, c, l.world.where(inGroup), 1000, l.availabilityOf)
 	case !id.tracked() && l.world.Health[id.key()].State == "":
 		return failure(http.StatusUnprocessableEntity, "UnsupportedResourceType", "Resource type is not supported.")
+	case isCollection(c.path):
+		return ok(Object{"value": []Object{l.availabilityOf(r)}})
 	}
+	return ok(l.availabilityOf(r))
+}
+
+func (l *Lab) availabilityOf(r *Resource) Object {
+	id := parseID(r.ID)
 	a := cmp.Or(l.world.Health[id.key()], availability{State: "Available", Summary: "There aren't any known problems affecting this resource.", Since: r.Created.At})
 	cause := "Not Applicable"
 	if r.Stopped {
 		cause = "Customer Initiated"
 	}
-	status := Object{
+	return Object{
 		"id":   id.key() + "/providers/Microsoft.ResourceHealth/availabilityStatuses/current",
 		"name": "current", "type": "Microsoft.ResourceHealth/AvailabilityStatuses", "location": r.Body["location"],
 		"properties": Object{
@@ -61,10 +73,6 @@ func (l *Lab) health(c *call) response {
 			"occuredTime": timestamp(a.Since), "reportedTime": timestamp(l.now()), // as Azure spells it
 		},
 	}
-	if isCollection(c.path) {
-		return ok(Object{"value": []Object{status}})
-	}
-	return ok(status)
 }
 
 func (l *Lab) metrics(c *call) response {
