@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ type subject struct {
 // touched returns the addresses that the run, or a later plan, changes.
 func touched(c *model.Case, more []model.Address) []model.Address {
 	addresses := append(slices.Clone(more), c.Context.FailedAddress)
-	for _, p := range []*model.Plan{c.Plan, c.Replan} {
+	for _, p := range []*model.Plan{c.Plan, cmp.Or(c.Log, &model.ApplyLog{}).Plan, c.Replan} {
 		for _, change := range changesOf(p) {
 			if change.Action != model.NoOp || change.Importing || change.MovedFrom != "" {
 				addresses = append(addresses, change.Address, change.MovedFrom)

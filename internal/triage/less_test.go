@@ -30,7 +30,31 @@ func lessEvidenceCases() []verdictCase {
 	retried := func() builder {
 		return newCase().converges(nsg).wants(disk).fails(disk, model.Create, model.CauseThrottled, model.Refused).lacks(disk).printed(model.PrintedText)
 	}
+	taintedUnseen := func(made time.Duration) builder {
+		b := newCase().records(disk).holds(disk, "Succeeded").replans(disk, model.Replace).writes(disk, pipeline, runID, made, done...).declares(disk, model.Block{})
+		b.Plan, b.Log, b.Context, b.lastObject().Tainted, b.lastFresh().Reason = nil, nil, model.Context{}, true, "replace_because_tainted"
+		return b
+	}
+	pushedAfterRetry := found().runWrites(vnet, done...).records(vnet).replans(vnet, model.NoOp)
+	pushedAfterRetry.Errored = pushedAfterRetry.State
+	replyLost := func() builder {
+		b := newCase().wants(vnet).fails(vnet, model.Create, model.CauseServiceFault, "").runWrites(vnet, done...).holds(vnet, "Succeeded").collectedAfter(time.Hour)
+		b.Context.Identity = ""
+		return b
+	}
+	undated := func() builder {
+		return replyLost().printed(model.PrintedText).edit(func(b builder) { b.Context.StartedAt = time.Time{} })
+	}
 	return []verdictCase{
+		{"a lost reply, where nothing names the identity or the start", undated(), escalate, false, vnet, unowned, nil},
+		{"the same, with the identity named", undated().edit(func(b builder) { b.Context.Identity = pipeline }), imports, false, vnet, orphaned, nil},
+		{"the same, by the identity that deployed the rest", undated().writes(rg, pipeline, otherRun, -48*time.Hour, done...), imports, false, vnet, orphaned, nil},
+		{"a lost reply to the identity that made the plan", replyLost().edit(func(b builder) {
+			b.Plan.DataSources = []model.Object{{Slot: model.Slot{Address: "data.azurerm_client_config.current"}, Attrs: `{"object_id":"` + pipeline + `"}`}}
+		}), imports, false, vnet, orphaned, nil},
+		{"a create that left its object tainted, with only the checkout", taintedUnseen(0), rerun, false, disk, diverged, steps(model.StepUntaint)},
+		{"an old object that is tainted, with only the checkout", taintedUnseen(-72 * time.Hour), escalate, false, disk, pending, nil},
+		{"the log of a retry, once errored.tfstate is pushed", pushedAfterRetry, rerun, true, vnet, converged, nil},
 		{"the retry of a replace that lost its data", retried().deletes(disk, pipeline, otherRun, -time.Hour, done...).writes(disk, pipeline, otherRun, -59*time.Minute, model.EventFailed),
 			escalate, false, disk, pending, nil},
 		{"a create after an earlier run's destroy", retried().deletes(disk, pipeline, otherRun, -time.Hour, done...), rerun, true, disk, pending, nil},

@@ -103,7 +103,7 @@ func (r *Run) findAuthors() {
 	if !r.KnowsIdentity() {
 		r.inferIdentity(certain)
 	}
-	for _, w := range certain {
+	for _, w := range append(certain, r.unansweredCreates()...) {
 		if r.RanAs(w.Names()...) {
 			r.anchors[w.correlation()] = true
 			r.earlierAnchors[w.correlation()] = r.earlierAnchors[w.correlation()] || r.Before(w.Start)
@@ -160,11 +160,24 @@ func (r *Run) certainWrites() []*Write {
 	return certain
 }
 
+// unansweredCreates is for a run with no known start. It returns the first write to each object whose create the provider sent,
+// and so had found absent. Such a write is the run's if its caller is, but it never shows who that is.
+func (r *Run) unansweredCreates() (writes []*Write) {
+	for _, o := range r.Objects {
+		create, w := o.OpenCreate(), o.FirstWrite()
+		if create != nil && create.Failure != nil && create.Stage() != model.Refused && w != nil && r.Start.IsZero() && r.mayHold(w.Start) &&
+			!o.Target.Hosted && !o.FoundExisting() && !r.Overwrites() && r.writtenThenRemade(o) == nil {
+			writes = append(writes, w)
+		}
+	}
+	return writes
+}
+
 // matchingWrite returns the write that Azure answered as the log says: a refusal with the log's error code, or
 // the only caller's update or delete. It is never the write that made an object whose owner is in question.
 func (r *Run) matchingWrite(o *Object) *Write {
 	during := slices.DeleteFunc(slices.Clone(o.Writes.value), func(w *Write) bool {
-		return w.ByPolicy || !r.holds(w.Start) && (!r.Start.IsZero() || r.After(w.Start) || r.End.Sub(w.Start) > longestOperation)
+		return w.ByPolicy || !r.mayHold(w.Start) && (!r.Start.IsZero() || !r.End.IsZero())
 	})
 	for _, a := range o.Attempts.value {
 		for _, w := range during {
@@ -187,8 +200,8 @@ func (r *Run) madeByEarlierAttempt(o *Object) bool {
 }
 
 // inferIdentity is for a context that names no identity. It takes the caller of most of the certain
-// writes. With none, it accepts two callers for a write that the run may have started: the identity that
-// deployed the rest of the stack, and the one that collected the case, which in a failed job is the run's.
+// writes. With none, it accepts three callers for a write that the run may have started: the identity that deployed
+// the rest of the stack, the one that made the saved plan, and the one that collected the case, which in a failed job is the run's.
 func (r *Run) inferIdentity(certain []*Write) {
 	if best := commonest(certain); best != nil {
 		r.adopt(best)
@@ -196,7 +209,7 @@ func (r *Run) inferIdentity(certain []*Write) {
 	}
 	var deployed []*Write
 	for _, o := range r.Objects {
-		if w := o.FirstWrite(); w != nil && o.InState() && r.Before(w.Start) {
+		if w := o.FirstWrite(); w != nil && o.InState() && (r.Before(w.Start) || r.Start.IsZero() && !r.End.IsZero() && !r.mayHold(w.Start) && !r.After(w.Start)) {
 			deployed = append(deployed, w)
 		}
 	}
@@ -209,10 +222,15 @@ func (r *Run) inferIdentity(certain []*Write) {
 	if r.Collected() && r.Case.Collection.Caller != "" {
 		likely[strings.ToLower(r.Case.Collection.Caller)] = true
 	}
+	for _, data := range cmp.Or(r.Case.Plan, &model.Plan{}).DataSources {
+		if id := data.Attrs.Get("object_id").Normal(); data.Address.Type() == "azurerm_client_config" && id != "" {
+			likely[id] = true
+		}
+	}
 	mayHaveStarted := func(o *Object) bool { return o.Started() || o.Action.Writes() && r.Case.Log != nil && !r.LogEnded() }
 	for _, o := range r.Where(func(o *Object) bool { return mayHaveStarted(o) && !r.ChangedHands(o) && !r.deletedUnasked(o) }) {
 		for _, w := range o.Writes.value {
-			if !r.KnowsIdentity() && r.holds(w.Start) && likely[principal(w)] && (o.Started() || !IsPerson(w.Caller)) {
+			if !r.KnowsIdentity() && r.mayHold(w.Start) && likely[principal(w)] && (o.Started() || !IsPerson(w.Caller)) {
 				r.adopt(w)
 			}
 		}

@@ -95,6 +95,8 @@ func (r *Run) clearedBy(f *model.Failure, o *Object) Clue {
 		return LockNowFree
 	case c == model.CauseStateNotSaved && r.Errored() != nil && !r.Unsaved() && r.Errored().Lineage == r.Case.State.Lineage:
 		return StatePushed
+	case c == model.CauseAlreadyExists && o.InState() && r.InErrored(o):
+		return StatePushed
 	case c == model.CauseAlreadyExists && o.Condition() == model.RealityAbsent && o.ReadDirectly():
 		return ObstacleGone
 	case c == model.CauseAlreadyExists && (r.Importable(o) || r.MustGo(o)):

@@ -140,6 +140,13 @@ func (r *Run) Errored() *model.State {
 	return errored
 }
 
+// InErrored reports whether errored.tfstate has an entry for the object, and the stored state has no other object there.
+func (r *Run) InErrored(o *Object) bool {
+	return slices.ContainsFunc(cmp.Or(r.Errored(), &model.State{}).Objects, func(held model.Object) bool {
+		return held.Slot == o.Slot && (!o.InState() || strings.EqualFold(held.ID, o.StateID()))
+	})
+}
+
 // Unsaved reports whether errored.tfstate holds work that the stored state lacks.
 func (r *Run) Unsaved() bool {
 	switch errored, state := r.Errored(), r.Case.State; {

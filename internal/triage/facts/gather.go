@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/catalog/restype"
@@ -173,6 +174,9 @@ func (r *Run) describe(o *Object) {
 
 	o.Printed = r.Approved != nil && r.Approved.Printed != ""
 	o.Action, o.Declared = o.approvedAction(), model.PresenceUnknown
+	if r.taintedByUnloggedCreate(o) {
+		o.Action = model.Create
+	}
 	var attrs model.Value
 	if o.InState() {
 		o.DependsOn, attrs = o.Recorded.value.DependsOn, o.Recorded.value.Attrs
@@ -219,4 +223,20 @@ func (o *Object) approvedAction() model.Action {
 		return model.NoOp
 	}
 	return ""
+}
+
+// lastDay is how recent a create must be to count as the run's, where no log and no plan show the run.
+const lastDay = 24 * time.Hour
+
+// taintedByUnloggedCreate reports whether the fresh plan replaces an object only because it is tainted, and the Activity Log
+// shows that it was just created, and that nobody has tried to delete it. The run's work was then that create, and not a replace.
+func (r *Run) taintedByUnloggedCreate(o *Object) bool {
+	if o.intended == nil || o.intended.Reason != "replace_because_tainted" || o.Attempts.IsKnown() || !o.Tainted() {
+		return false
+	}
+	written := &Object{Writes: Known[[]*Write]{value: r.WritesTo(o.StateID())}}
+	written.Target.AzureID = o.StateID()
+	made := written.FirstWrite()
+	return made != nil && r.isCreate(written, made) && !r.Before(made.Start) && r.AsOf.Sub(made.Start) < lastDay &&
+		LastWrite(written.CurrentWrites(), func(w *Write) bool { return w.Verb == model.VerbDelete }) == nil
 }

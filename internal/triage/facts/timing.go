@@ -125,6 +125,11 @@ func (t *Timing) attemptsAt(at time.Time) []window {
 	return slices.DeleteFunc(append(slices.Clone(t.earlier), t.window), func(w window) bool { return !w.holds(at) })
 }
 
+// mayHold reports whether a time is inside the run or, where only the run's end is known, shortly before that.
+func (t *Timing) mayHold(at time.Time) bool {
+	return t.holds(at) || t.Start.IsZero() && !t.End.IsZero() && !t.After(at) && t.End.Sub(at) <= longestOperation
+}
+
 // Before reports whether a time is earlier than the run, and in no earlier attempt's window.
 func (t *Timing) Before(at time.Time) bool {
 	return !t.Start.IsZero() && at.Before(t.Start) && len(t.attemptsAt(at)) == 0

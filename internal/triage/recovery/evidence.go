@@ -60,7 +60,9 @@ func (p *planner) supplyInput() map[model.Source]bool {
 	for _, gap := range p.Case.Gaps {
 		waiting[gap.Source] = waiting[gap.Source] || gap.Input && p.has(SupplyInput)
 	}
-	if guessed := p.Findings.With(rules.NameSubscription); len(guessed) > 0 {
+	// Where an object was found in the guessed subscription, the event that is being waited for will show whether the guess was right.
+	found := slices.ContainsFunc(p.Reasons.Needing(rules.Wait).Objects(), func(o *facts.Object) bool { return o.Condition().Exists() })
+	if guessed := p.Findings.With(rules.NameSubscription); len(guessed) > 0 && !found {
 		p.also(NameSubscription, guessed...)
 	}
 	return waiting

@@ -53,7 +53,7 @@ var writerRules = []*Rule{{
 	ID: "errored_state_has_replaced_object", Need: Escalation, Remedy: Forget, Runbook: "errored-tfstate",
 	Doc: "Someone deleted the run's object and made their own under its name. Once errored.tfstate is pushed, this stack manages theirs.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		if !o.Is(facts.OwnerNotShown) || o.InState() || !r.Unsaved() || !slices.ContainsFunc(r.Errored().Objects, func(held model.Object) bool { return held.Slot == o.Slot }) {
+		if !o.Is(facts.OwnerNotShown) || o.InState() || !r.Unsaved() || !r.InErrored(o) {
 			return nil
 		}
 		newer := slices.ContainsFunc(o.Owner.Get().Against, func(d facts.Detail) bool { return d.Clue == facts.CreatedAfterRun })
@@ -127,7 +127,7 @@ func unplannedChanges(r *facts.Run) (found []Finding) {
 // recordedThoughRefused reports whether the state has an object whose create the log shows to have written nothing.
 func recordedThoughRefused(r *facts.Run, o *facts.Object) bool {
 	return o.Action == model.Create && o.Started() && !o.Touched() && o.InState() && !o.Tainted() && o.Condition().Exists() &&
-		r.LogEnded() && len(r.Case.Earlier) == 0 && r.About(o, model.Ours) == nil
+		r.LogEnded() && len(r.Case.Earlier) == 0 && r.About(o, model.Ours) == nil && !r.InErrored(o)
 }
 
 func (s start) unplannedChange(o *facts.Object) facts.Detail {
@@ -147,7 +147,7 @@ func (s start) unplannedChange(o *facts.Object) facts.Detail {
 		}
 	case o.Action == model.NoOp:
 		return changedAttributes(o, cmp.Or(was, &model.Object{}).Attrs, drift.Before)
-	case o.Action == model.Create && drift.Action != model.Delete && s.LogEnded() && len(s.Case.Earlier) == 0 &&
+	case o.Action == model.Create && drift.Action != model.Delete && s.LogEnded() && len(s.Case.Earlier) == 0 && !s.InErrored(o) &&
 		!o.Touched() && (o.Started() || len(s.Case.Log.Failures) > 0):
 		return facts.Detail{Clue: RecordedUnstarted}
 	}

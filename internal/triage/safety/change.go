@@ -113,7 +113,7 @@ func withoutApproval(r *facts.Run, o *facts.Object, ch *model.Change) result {
 	if w := r.LastEdit(o); w != nil && ch.Action == model.Update && !ch.Importing && len(plancheck.Changes(ch)) > 0 {
 		return open(rules.Approval, rules.AskChanger, facts.Detail{Clue: MayUndoWrite, Names: plancheck.Changes(ch), Write: w})
 	}
-	if ch.Action.Destroys() && o.Last(model.Delete) == nil && (!o.Tainted() || !o.Touched()) && !o.StateOnly() && o.Deposed == "" {
+	if ch.Action.Destroys() && o.Last(model.Delete) == nil && (!o.Tainted() || !o.Touched() && !o.TaintedByRun()) && !o.StateOnly() && o.Deposed == "" {
 		return open(rules.Escalation, rules.AskAuthor, facts.Detail{Clue: DestroyNotApproved, Names: ch.ReplacePaths})
 	}
 	return explained(clue(NothingApproved))
