@@ -46,6 +46,10 @@ func lessEvidenceCases() []verdictCase {
 		return replyLost().printed(model.PrintedText).edit(func(b builder) { b.Context.StartedAt = time.Time{} })
 	}
 	return []verdictCase{
+		{"a create that the log lost, beside one that it shows begun", newCase().wants(vnet).logs(vnet, model.Create, model.InFlight).runWrites(vnet, done...).holds(vnet, "Succeeded").
+			wants(disk).runWrites(disk, done...).holds(disk, "Succeeded").collectedAfter(time.Hour).edit(func(b builder) { b.Log.Ended = false }), imports, false, disk, orphaned, nil},
+		{"someone's object, made along with their edit of a recorded one", found().plans(routes, model.Update).records(routes).holds(routes, "Succeeded").replans(routes, model.Update).
+			writes(routes, pipeline, otherRun, 5*time.Second, done...).writes(vnet, pipeline, otherRun, 6*time.Second, done...).collectedAfter(time.Hour), escalate, false, vnet, unowned, nil},
 		{"a lost reply, where nothing names the identity or the start", undated(), escalate, false, vnet, unowned, nil},
 		{"the same, with the identity named", undated().edit(func(b builder) { b.Context.Identity = pipeline }), imports, false, vnet, orphaned, nil},
 		{"the same, by the identity that deployed the rest", undated().writes(rg, pipeline, otherRun, -48*time.Hour, done...), imports, false, vnet, orphaned, nil},

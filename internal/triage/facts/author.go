@@ -160,13 +160,16 @@ func (r *Run) certainWrites() []*Write {
 	return certain
 }
 
-// unansweredCreates is for a run with no known start. It returns the first write to each object whose create the provider sent,
-// and so had found absent. Such a write is the run's if its caller is, but it never shows who that is.
+// unansweredCreates returns the first write to each object whose create the log shows sent, with no answer.
+// Such a write is the run's if its caller is, but it never shows who that is. With no known
+// start of the run, only an error shows that the provider had looked first, and found nothing.
 func (r *Run) unansweredCreates() (writes []*Write) {
 	for _, o := range r.Objects {
 		create, w := o.OpenCreate(), o.FirstWrite()
-		if create != nil && create.Failure != nil && create.Stage() != model.Refused && w != nil && r.Start.IsZero() && r.mayHold(w.Start) &&
-			!o.Target.Hosted && !o.FoundExisting() && !r.Overwrites() && r.writtenThenRemade(o) == nil {
+		if create == nil || w == nil || create.Stage() == model.Refused || create.Failure == nil && r.Start.IsZero() || !r.mayHold(w.Start) {
+			continue
+		}
+		if !o.Target.Hosted && o.Target.Origin != resid.OriginEvent && !o.FoundExisting() && !r.Overwrites() && r.writtenThenRemade(o) == nil {
 			writes = append(writes, w)
 		}
 	}

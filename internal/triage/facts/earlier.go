@@ -57,8 +57,11 @@ func (r *Run) createOf(o *Object) *Write {
 // sameAttemptAsLog reports whether a write shares its correlation ID with one that the log shows.
 func (r *Run) sameAttemptAsLog(w *Write) bool { return r.Case.Log != nil && r.anchors[w.correlation()] }
 
-// isCreate reports whether a write made the object, as far as Azure's creation time tells.
+// isCreate reports whether a write made the object, as far as the approved plan, the log and Azure's creation time tell.
 func (r *Run) isCreate(o *Object, w *Write) bool {
+	if (idBefore(o.Approved.value) != "" || r.LogEnded()) && o.InState() && !o.Action.Creates() && r.holds(w.Start) {
+		return false
+	}
 	res := r.ids.Find(o.Target).Resource
 	return res == nil || res.CreatedAt.IsZero() || !res.CreatedAt.Before(w.Start.Add(-time.Minute))
 }

@@ -67,8 +67,8 @@ func changeIsApproved(r *facts.Run, o *facts.Object) result {
 	if ch == nil || ch.Action == model.NoOp && !ch.Importing && ch.MovedFrom == "" || o.Is(facts.InWrongState) {
 		return nil
 	}
-	if w := r.LastEdit(o); w != nil && o.TaintedByRun() && ch.Action.Replaces() && !r.WorthKeeping(o) && r.About(o, model.LossAccepted) == nil {
-		return open(rules.Escalation, rules.AskChanger, facts.Detail{Clue: EditedTainted, Write: w})
+	if edited := taintedAndEdited(r, o); edited != nil {
+		return edited
 	}
 	if r.Baseline() == nil {
 		return withoutApproval(r, o, ch)
@@ -134,6 +134,17 @@ func importOrMove(r *facts.Run, o *facts.Object, ch *model.Change) result {
 		return open(rules.Approval, rules.AskAuthor, clue(ImportNotApproved))
 	case ch.Action == model.NoOp:
 		return shown(clue(RecommendedImport))
+	}
+	return nil
+}
+
+// taintedAndEdited objects where the plan destroys an object that the run left tainted, and someone has edited it or made it again.
+func taintedAndEdited(r *facts.Run, o *facts.Object) result {
+	if !o.TaintedByRun() || !o.FreshAction().Replaces() || r.WorthKeeping(o) || r.About(o, model.LossAccepted) != nil {
+		return nil
+	}
+	if w := r.LastEdit(o); w != nil && (w != o.FirstWrite() || r.ChangedHands(o)) {
+		return open(rules.Escalation, rules.AskChanger, facts.Detail{Clue: EditedTainted, Write: w})
 	}
 	return nil
 }
