@@ -82,7 +82,7 @@ func Compare(resourceType string, attrs model.Value, res *model.Resource) []Prop
 	if res == nil || row != nil && (row.Hosted || row.DataPlane) || row == nil && !strings.HasPrefix(resourceType, "azurerm_") && resourceType != azapiResource {
 		return nil
 	}
-	c := comparison{resourceType: resourceType, row: row, res: res, own: map[string]model.Value{}}
+	c := comparison{resourceType: resourceType, row: row, res: res, own: map[string]model.Value{}, found: make([]Property, 0, 8)}
 	for key, v := range step(res.Body, "properties").Members {
 		c.own[strings.ToLower(key)] = v
 	}
@@ -165,19 +165,24 @@ func (c *comparison) tags(wanted model.Value) {
 	for key, v := range azure.Members {
 		held[strings.ToLower(key)] = v
 	}
+	forceNew := c.forceNew("tags")
 	for key, v := range wanted.Members {
 		have, ok := held[strings.ToLower(key)]
 		if !ok {
 			have = "null"
 		}
 		if v.Text() != "" {
-			c.found = append(c.found, Property{Path: "tags." + key, Azure: have, Equal: same(v, have), ForceNew: c.forceNew("tags")})
+			c.found = append(c.found, Property{Path: "tags." + key, Azure: have, Equal: v == have || same(v, have), ForceNew: forceNew})
 		}
 	}
 }
 
 func (c *comparison) add(path string, v, azure model.Value) {
-	a, b := normals(v), normals(azure)
+	a := normals(v)
+	b := a
+	if azure != v {
+		b = normals(azure)
+	}
 	// A number that is not set is stored as 0, and Azure spells some booleans as words.
 	if len(a) == 0 || len(b) == 0 || v.Text() == "0" || v.IsArray() != azure.IsArray() || isBool(v) != isBool(azure) {
 		return

@@ -12,11 +12,12 @@ type Envelope int
 
 // The envelopes.
 const (
-	Wrapped      Envelope = iota // {"error":{"code","message"}}
-	Bare                         // {"code","message"}
-	BareCapitals                 // {"Code","Message"}
-	StatusDigits                 // {"error":{"code":"404","message"}}
-	BareNumber                   // {"Code":404000,"HttpStatusCode","Message"}
+	Wrapped         Envelope = iota // {"error":{"code","message"}}
+	Bare                            // {"code","message"}
+	BareCapitals                    // {"Code","Message"}
+	WrappedCapitals                 // {"Error":{"Code","Message"}}
+	StatusDigits                    // {"error":{"code":"404","message"}}
+	BareNumber                      // {"Code":404000,"HttpStatusCode","Message"}
 )
 
 func (e Envelope) around(r response) response {
@@ -27,6 +28,8 @@ func (e Envelope) around(r response) response {
 		r.body = Object{"code": code, "message": message}
 	case BareCapitals:
 		r.body = Object{"Code": code, "Message": message}
+	case WrappedCapitals:
+		r.body = Object{"Error": Object{"Code": code, "Message": message}}
 	case StatusDigits:
 		r.body = Object{"error": Object{"code": strconv.Itoa(r.status), "message": message}}
 	case BareNumber:

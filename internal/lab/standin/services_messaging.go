@@ -42,7 +42,7 @@ func messagingServices() []Service {
 			Type: "Microsoft.NotificationHubs/namespaces", Async: true, Polling: ByBody, CreateStatus: http.StatusOK, CreatedAt: "createdAt",
 			States: []StateField{provisioning("Activating", "Unknown"), stateField("status", "Active Created")},
 		},
-		{Type: "Microsoft.NotificationHubs/namespaces/notificationHubs", Actions: map[string]string{"pnsCredentials": noProperties}},
+		{Type: "Microsoft.NotificationHubs/namespaces/notificationHubs", Envelope: WrappedCapitals, Actions: map[string]string{"pnsCredentials": noProperties}},
 		{Type: "Microsoft.EventGrid/topics", Defaults: `{"properties":{"inputSchema":"EventGridSchema"}}`, Actions: map[string]string{"listKeys": `{"key1":"` + AccessKey + `"}`}},
 		{
 			Type: "Microsoft.EventGrid/eventSubscriptions", Actions: map[string]string{"getFullUrl": "{}"},

@@ -42,12 +42,16 @@ func (o *Object) AddedTags(attrs model.Value) []resid.Property {
 	if o.Resource() == nil || o.Target.Hosted || o.Predecessor || stored == "" || !stored.IsNull() && !stored.IsObject() {
 		return nil
 	}
+	held := o.Resource().Body.Get("tags")
+	if held == stored {
+		return nil
+	}
 	known := map[string]bool{}
 	for key := range stored.Members {
 		known[strings.ToLower(key)] = true
 	}
 	var added []resid.Property
-	for key, value := range o.Resource().Body.Get("tags").Members {
+	for key, value := range held.Members {
 		if lower := strings.ToLower(key); !known[lower] && !strings.HasPrefix(lower, "hidden-") {
 			added = append(added, resid.Property{Path: "tags." + key, Azure: value})
 		}
