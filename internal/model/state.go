@@ -46,7 +46,7 @@ type StateVersion struct {
 	At time.Time `json:"at"`
 	// Lock is the lock under which it was written; nil if it carries none.
 	Lock *Lock `json:"lock,omitempty"`
-	// Objects holds only slots and IDs.
+	// Objects holds only slots, IDs and taints.
 	Objects []Object `json:"objects,omitempty"`
 }
 

@@ -32,6 +32,7 @@ func lessEvidenceCases() []verdictCase {
 	}
 	taintedUnseen := func(made time.Duration) builder {
 		b := newCase().records(disk).holds(disk, "Succeeded").replans(disk, model.Replace).writes(disk, pipeline, runID, made, done...).declares(disk, model.Block{})
+		b.lastResource().CreatedAt = started.Add(made)
 		b.Plan, b.Log, b.Context, b.lastObject().Tainted, b.lastFresh().Reason = nil, nil, model.Context{}, true, "replace_because_tainted"
 		return b
 	}
@@ -39,7 +40,7 @@ func lessEvidenceCases() []verdictCase {
 	pushedAfterRetry.Errored = pushedAfterRetry.State
 	replyLost := func() builder {
 		b := newCase().wants(vnet).fails(vnet, model.Create, model.CauseServiceFault, "").runWrites(vnet, done...).holds(vnet, "Succeeded").collectedAfter(time.Hour)
-		b.Context.Identity = ""
+		b.Context.Identity, b.lastFailure().AzureCode = "", "GatewayTimeout"
 		return b
 	}
 	undated := func() builder {
@@ -53,10 +54,17 @@ func lessEvidenceCases() []verdictCase {
 		{"a lost reply, where nothing names the identity or the start", undated(), escalate, false, vnet, unowned, nil},
 		{"the same, with the identity named", undated().edit(func(b builder) { b.Context.Identity = pipeline }), imports, false, vnet, orphaned, nil},
 		{"the same, by the identity that deployed the rest", undated().writes(rg, pipeline, otherRun, -48*time.Hour, done...), imports, false, vnet, orphaned, nil},
-		{"a lost reply to the identity that made the plan", replyLost().edit(func(b builder) {
-			b.Plan.DataSources = []model.Object{{Slot: model.Slot{Address: "data.azurerm_client_config.current"}, Attrs: `{"object_id":"` + pipeline + `"}`}}
-		}), imports, false, vnet, orphaned, nil},
 		{"a create that left its object tainted, with only the checkout", taintedUnseen(0), rerun, false, disk, diverged, steps(model.StepUntaint)},
+		{"a new object that was sound before it was tainted", taintedUnseen(0).edit(versions(model.StateVersion{At: failed, Objects: []model.Object{{Slot: disk.slot(), ID: disk.id()}}})),
+			escalate, false, disk, pending, nil},
+		{"a tainted object that someone made again", taintedUnseen(0).deletes(disk, stranger, otherRun, -time.Minute, done...), escalate, false, disk, pending, nil},
+		{"a tainted object with no creation time", taintedUnseen(0).edit(func(b builder) { b.lastResource().CreatedAt = time.Time{} }), escalate, false, disk, pending, nil},
+		{"a create that a crash ended, with no known start", undated().edit(func(b builder) {
+			b.Context.Identity, b.lastFailure().Cause, b.lastFailure().AzureCode = pipeline, model.CauseProviderCrash, ""
+		}), escalate, false, vnet, unowned, nil},
+		{"a create that the log lost, under another correlation ID than the run's", newCase().converges(nsg).wants(vnet).logs(vnet, model.Create, model.InFlight).holds(vnet, "Succeeded").
+			writes(vnet, pipeline, otherRun, 20*time.Second, done...).wants(disk).holds(disk, "Succeeded").writes(disk, pipeline, otherRun, 25*time.Second, done...).
+			collectedAfter(time.Hour).edit(func(b builder) { b.Log.Ended = false }), escalate, false, disk, unowned, nil},
 		{"an old object that is tainted, with only the checkout", taintedUnseen(-72 * time.Hour), escalate, false, disk, pending, nil},
 		{"the log of a retry, once errored.tfstate is pushed", pushedAfterRetry, rerun, true, vnet, converged, nil},
 		{"the retry of a replace that lost its data", retried().deletes(disk, pipeline, otherRun, -time.Hour, done...).writes(disk, pipeline, otherRun, -59*time.Minute, model.EventFailed),

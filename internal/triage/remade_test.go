@@ -67,6 +67,17 @@ func changedBeforeDeleteCases() []verdictCase {
 			escalate, false, routes, pending, ask},
 		{"restored after its loss was accepted", refusedDelete(disk).states(model.LossAccepted, string(disk.address)).remakes(disk, stranger, 5*hour).collectedAfter(6 * hour),
 			escalate, false, disk, pending, ask},
+		{"restored by the pipeline's identity after its loss was accepted", refusedDelete(disk).states(model.LossAccepted, string(disk.address)).remakes(disk, pipeline, 5*hour).collectedAfter(6 * hour),
+			escalate, false, disk, pending, ask},
+		{"restored after its loss was accepted, with no event yet", refusedDelete(disk).states(model.LossAccepted, string(disk.address)).edit(created(-6*hour, "")).collectedAfter(6 * hour),
+			escalate, false, disk, pending, ask},
+		{"a child that an agent keeps writing", oldChild().writes(route, stranger, runID, 30*time.Minute, done...), rerun, true, routes, pending, nil},
+		{"changed by itself since the pipeline made it, and the plan has no time", driftedBeforeDelete(disk, `"iops":500`, `"iops":120`).writes(disk, pipeline, otherRun, -48*hour, done...).edit(printed),
+			rerun, true, disk, pending, nil},
+		{"tainted by a script that wrote it", scriptFailed().writes(routes, pipeline, otherRun, 30*time.Second, done...).edit(func(b builder) { b.Context.CorrelationID = runID }),
+			rerun, true, routes, diverged, nil},
+		{"left Failed, and a first delete failed too", leftFailed(routes).deletes(routes, stranger, otherRun, 30*time.Minute, model.EventAccepted, model.EventFailed).collectedAfter(hour),
+			rollback, false, routes, orphaned, steps(model.StepDelete)},
 		{"tainted by its script", scriptFailed(), rerun, true, routes, diverged, nil},
 		{"tainted by its script, and made again since", scriptFailed().remakes(routes, stranger, 10*time.Minute), escalate, false, routes, diverged, ask},
 		{"left Failed under a management lock", leftFailed(routes).holds(thing{armType: "Microsoft.Authorization/locks", name: "keep"}, "").
@@ -96,6 +107,8 @@ func remadeCreateCases() []verdictCase {
 		{"after it was stated to be ours", orphan().states(model.Ours, string(vnet.address)).remakes(vnet, stranger, 5*time.Hour).collectedAfter(6 * time.Hour), escalate, false, vnet, unowned, nil},
 		{"since errored.tfstate recorded it", unsaved().remakes(vnet, stranger, 10*time.Minute), escalate, false, vnet, unowned, pushAndRemove},
 		{"the same, with no event yet", unsaved().edit(func(b builder) { b.lastResource().CreatedAt = failed.Add(50 * time.Minute) }), escalate, false, vnet, unowned, pushAndRemove},
+		{"before a retry, and errored.tfstate was pushed", found().writes(vnet, pipeline, runID, -5*time.Hour, done...).remakes(vnet, stranger, -2*time.Hour).records(vnet).replans(vnet, model.NoOp).
+			edit(func(b builder) { b.Errored = b.State }), escalate, false, vnet, converged, nil},
 		{"since the state recorded it", conflict().remakes(nsg, stranger, 10*time.Minute).collectedAfter(time.Hour), rerun, true, nsg, converged, nil},
 	}
 }

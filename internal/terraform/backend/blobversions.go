@@ -150,7 +150,7 @@ func (b *blobReader) readVersion(ctx context.Context, v blobVersion) (model.Stat
 	}
 	v.Stamp = parsed.Stamp
 	for _, object := range parsed.Objects {
-		v.Objects = append(v.Objects, model.Object{Slot: object.Slot, ID: strings.Clone(object.ID)})
+		v.Objects = append(v.Objects, model.Object{Slot: object.Slot, ID: strings.Clone(object.ID), Tainted: object.Tainted})
 	}
 	return v.StateVersion, nil
 }

@@ -103,7 +103,10 @@ func (r *Run) findAuthors() {
 	if !r.KnowsIdentity() {
 		r.inferIdentity(certain)
 	}
-	for _, w := range append(certain, r.unansweredCreates()...) {
+	if !slices.ContainsFunc(certain, func(w *Write) bool { return r.RanAs(w.Names()...) }) {
+		certain = r.unansweredCreates()
+	}
+	for _, w := range certain {
 		if r.RanAs(w.Names()...) {
 			r.anchors[w.correlation()] = true
 			r.earlierAnchors[w.correlation()] = r.earlierAnchors[w.correlation()] || r.Before(w.Start)
@@ -162,11 +165,11 @@ func (r *Run) certainWrites() []*Write {
 
 // unansweredCreates returns the first write to each object whose create the log shows sent, with no answer.
 // Such a write is the run's if its caller is, but it never shows who that is. With no known
-// start of the run, only an error shows that the provider had looked first, and found nothing.
+// start of the run, only an error from Azure shows that the provider had looked first, and found nothing.
 func (r *Run) unansweredCreates() (writes []*Write) {
 	for _, o := range r.Objects {
 		create, w := o.OpenCreate(), o.FirstWrite()
-		if create == nil || w == nil || create.Stage() == model.Refused || create.Failure == nil && r.Start.IsZero() || !r.mayHold(w.Start) {
+		if create == nil || w == nil || create.Stage() == model.Refused || r.Start.IsZero() && cmp.Or(create.Failure, &model.Failure{}).AzureCode == "" || !r.mayHold(w.Start) {
 			continue
 		}
 		if !o.Target.Hosted && o.Target.Origin != resid.OriginEvent && !o.FoundExisting() && !r.Overwrites() && r.writtenThenRemade(o) == nil {
@@ -203,8 +206,8 @@ func (r *Run) madeByEarlierAttempt(o *Object) bool {
 }
 
 // inferIdentity is for a context that names no identity. It takes the caller of most of the certain
-// writes. With none, it accepts three callers for a write that the run may have started: the identity that deployed
-// the rest of the stack, the one that made the saved plan, and the one that collected the case, which in a failed job is the run's.
+// writes. With none, it accepts two callers for a write that the run may have started: the identity that
+// deployed the rest of the stack, and the one that collected the case, which in a failed job is the run's.
 func (r *Run) inferIdentity(certain []*Write) {
 	if best := commonest(certain); best != nil {
 		r.adopt(best)
@@ -225,15 +228,14 @@ func (r *Run) inferIdentity(certain []*Write) {
 	if r.Collected() && r.Case.Collection.Caller != "" {
 		likely[strings.ToLower(r.Case.Collection.Caller)] = true
 	}
-	for _, data := range cmp.Or(r.Case.Plan, &model.Plan{}).DataSources {
-		if id := data.Attrs.Get("object_id").Normal(); data.Address.Type() == "azurerm_client_config" && id != "" {
-			likely[id] = true
-		}
-	}
 	mayHaveStarted := func(o *Object) bool { return o.Started() || o.Action.Writes() && r.Case.Log != nil && !r.LogEnded() }
 	for _, o := range r.Where(func(o *Object) bool { return mayHaveStarted(o) && !r.ChangedHands(o) && !r.deletedUnasked(o) }) {
 		for _, w := range o.Writes.value {
-			if !r.KnowsIdentity() && r.mayHold(w.Start) && likely[principal(w)] && (o.Started() || !IsPerson(w.Caller)) {
+			sent := o.last(func(a Attempt) bool {
+				return a.Stage() != model.NotSent && (o.Target.Hosted || (a.Action == model.Delete) == (w.Verb == model.VerbDelete))
+			}) != nil
+			byMachine := r.mayHold(w.Start) && !IsPerson(w.Caller) && (sent || !o.Started())
+			if !r.KnowsIdentity() && likely[principal(w)] && (byMachine || sent && r.holds(w.Start)) {
 				r.adopt(w)
 			}
 		}

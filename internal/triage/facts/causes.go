@@ -95,7 +95,7 @@ func (r *Run) clearedBy(f *model.Failure, o *Object) Clue {
 		return LockNowFree
 	case c == model.CauseStateNotSaved && r.Errored() != nil && !r.Unsaved() && r.Errored().Lineage == r.Case.State.Lineage:
 		return StatePushed
-	case c == model.CauseAlreadyExists && o.InState() && r.InErrored(o):
+	case c == model.CauseAlreadyExists && r.Pushed(o):
 		return StatePushed
 	case c == model.CauseAlreadyExists && o.Condition() == model.RealityAbsent && o.ReadDirectly():
 		return ObstacleGone

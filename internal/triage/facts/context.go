@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"tftriage/internal/model"
 )
@@ -145,6 +146,11 @@ func (r *Run) InErrored(o *Object) bool {
 	return slices.ContainsFunc(cmp.Or(r.Errored(), &model.State{}).Objects, func(held model.Object) bool {
 		return held.Slot == o.Slot && (!o.InState() || strings.EqualFold(held.ID, o.StateID()))
 	})
+}
+
+// Pushed reports whether the state has an object from errored.tfstate, which nobody else has made again.
+func (r *Run) Pushed(o *Object) bool {
+	return o.InState() && r.InErrored(o) && r.RemadeByOther(o.Target.AzureID, time.Time{}) == nil
 }
 
 // Unsaved reports whether errored.tfstate holds work that the stored state lacks.

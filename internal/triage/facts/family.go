@@ -16,7 +16,7 @@ type Child struct {
 	ID string
 	// Resource is nil where only the Activity Log shows the child.
 	Resource *model.Resource
-	// Write is the first write to it that the Activity Log shows, and Edit the last that is neither the run's nor a policy's. Each may be nil.
+	// Write is the first write to it that the Activity Log shows, and Edit is someone's last edit of it. Each may be nil.
 	Write, Edit *Write
 }
 
@@ -56,7 +56,7 @@ func (r *Run) Children(azureID string) []Child {
 		if child.Write = writes.FirstWrite(); child.Resource != nil {
 			child.ID = child.Resource.ID
 		}
-		child.Edit = LastWrite(writes.CurrentWrites(), func(w *Write) bool { return w.Landed() && !w.ByRun && !w.ByPolicy })
+		child.Edit = lastEditIn(writes.CurrentWrites())
 		// Extensions, such as tags and role assignments, hold nothing of their own.
 		extension := strings.Contains(key[len(azureID):], "/providers/") && !IsGroup(azureID) || strings.Contains(key, "/providers/microsoft.resources/")
 		gone := child.Resource == nil && (child.Write == nil || r.azure.absence(key) != "")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"tftriage/internal/catalog/resid"
 	"tftriage/internal/catalog/restype"
@@ -225,18 +224,20 @@ func (o *Object) approvedAction() model.Action {
 	return ""
 }
 
-// lastDay is how recent a create must be to count as the run's, where no log and no plan show the run.
-const lastDay = 24 * time.Hour
-
-// taintedByUnloggedCreate reports whether the fresh plan replaces an object only because it is tainted, and the Activity Log
-// shows that it was just created, and that nobody has tried to delete it. The run's work was then that create, and not a replace.
+// taintedByUnloggedCreate reports whether the fresh plan replaces an object only because it is tainted, and Azure shows that it
+// was created just before the failure, with no delete before or since. The run's work was then that create, and not a replace.
 func (r *Run) taintedByUnloggedCreate(o *Object) bool {
 	if o.intended == nil || o.intended.Reason != "replace_because_tainted" || o.Attempts.IsKnown() || !o.Tainted() {
 		return false
 	}
-	written := &Object{Writes: Known[[]*Write]{value: r.WritesTo(o.StateID())}}
-	written.Target.AzureID = o.StateID()
-	made := written.FirstWrite()
-	return made != nil && r.isCreate(written, made) && !r.Before(made.Start) && r.AsOf.Sub(made.Start) < lastDay &&
-		LastWrite(written.CurrentWrites(), func(w *Write) bool { return w.Verb == model.VerbDelete }) == nil
+	writes := r.WritesTo(o.StateID())
+	if len(writes) == 0 || slices.ContainsFunc(writes, func(w *Write) bool { return w.Verb == model.VerbDelete }) {
+		return false
+	}
+	// A version of the state that has the object untainted shows that someone tainted it on purpose.
+	wasSound := slices.ContainsFunc(r.Case.Versions, func(v model.StateVersion) bool {
+		return slices.ContainsFunc(v.Objects, func(held model.Object) bool { return held.Slot == o.Slot && !held.Tainted })
+	})
+	made := writes[0]
+	return !wasSound && r.createdBy(made) && !r.Before(made.Start) && !r.After(made.Start) && cmp.Or(r.End, r.AsOf).Sub(made.Start) < longestOperation
 }

@@ -36,6 +36,18 @@ func (r *Run) LastEdit(o *Object) *Write {
 	return w
 }
 
+// lastEditIn returns the last write that is neither the run's nor a policy's, or nil.
+// An agent such as Defender writes the same object again and again, so only a machine's first write counts.
+func lastEditIn(writes []*Write) (last *Write) {
+	seen := map[string]bool{}
+	for _, w := range writes {
+		if caller := strings.ToLower(w.Caller); w.Verb == model.VerbWrite && w.Landed() && !w.ByRun && !w.ByPolicy && !seen[caller] {
+			last, seen[caller] = w, !IsPerson(caller)
+		}
+	}
+	return last
+}
+
 // isEdit reports whether a write, which may be nil, is of the kind by which a person or a pipeline changes the object's values.
 // An association's host, such as a subnet, is written for many reasons, so its writes do not count.
 func (o *Object) isEdit(w *Write) bool {
@@ -60,7 +72,11 @@ func (r *Run) HiddenEdits(o *Object, doomed []string) []string {
 	}
 	// The run does not edit what it is to destroy, so there even a write of unknown author is someone else's.
 	written := since(func(w *Write) bool {
-		return o.isEdit(w) && !w.ByRun && (!r.mayBeOwn(w) || IsPerson(w.Caller) || ch.Action.Destroys())
+		if w.Start.Before(r.ApprovedAt()) && (r.RanAs(w.Names()...) || r.createdBy(w)) {
+			return false // an earlier deployment, which a plan with no time came after
+		}
+		byOther := !w.ByRun || ch.Action.Destroys() && len(r.anchors) > 0 && !r.Anchored(w)
+		return o.isEdit(w) && byOther && (!r.mayBeOwn(w) || IsPerson(w.Caller) || ch.Action.Destroys())
 	})
 	switch {
 	case ch.Action.Destroys():

@@ -62,13 +62,16 @@ func (r *Run) remadeByOtherJob(o *Object) bool {
 // overtakes reports whether the object has become another one since a statement was made about it.
 // Whoever accepts a loss does not speak for what someone writes afterwards, either.
 func (r *Run) overtakes(o *Object, st *model.Statement) bool {
-	since := func(w *Write) bool { return r.Newer(w.Start, st.At) }
+	since := func(w *Write) bool { return w != nil && r.Newer(w.Start, st.At) }
+	remade := func(t resid.Target) bool {
+		return !t.Hosted && (since(r.remaking(t.AzureID)) || r.Newer(r.CreatedAt(t.AzureID), st.At.Add(endSlack)))
+	}
 	switch st.Kind {
 	case model.Ours:
-		made := r.remaking(o.Target.AzureID)
-		return made != nil && since(made) && !o.InState() && !o.Target.Hosted
+		return !o.InState() && remade(o.Target)
 	case model.LossAccepted:
-		return LastWrite(r.WritesWithOld(o), func(w *Write) bool { return o.isEdit(w) && w.Landed() && since(w) && !r.RanAs(w.Names()...) }) != nil
+		edit := lastEditIn(r.WritesWithOld(o))
+		return remade(o.Target) || remade(*o.Old) || o.isEdit(edit) && since(edit) && !r.RanAs(edit.Names()...)
 	default:
 		return false
 	}
@@ -86,8 +89,11 @@ func (r *Run) CreatedByOther(azureID string) bool {
 }
 
 func (r *Run) creationLogged(azureID string) bool {
-	created := r.CreatedAt(azureID)
-	return slices.ContainsFunc(r.WritesTo(azureID), func(w *Write) bool {
-		return w.Verb == model.VerbWrite && w.Landed() && w.Start.Sub(created).Abs() < mostSkew
-	})
+	return slices.ContainsFunc(r.WritesTo(azureID), r.createdBy)
+}
+
+// createdBy reports whether a write fits the time at which Azure says that its object was created.
+func (r *Run) createdBy(w *Write) bool {
+	after := r.CreatedAt(w.ResourceID).Sub(w.Start)
+	return w.Verb == model.VerbWrite && w.Landed() && after > -endSlack && after < mostSkew
 }

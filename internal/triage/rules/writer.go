@@ -127,7 +127,7 @@ func unplannedChanges(r *facts.Run) (found []Finding) {
 // recordedThoughRefused reports whether the state has an object whose create the log shows to have written nothing.
 func recordedThoughRefused(r *facts.Run, o *facts.Object) bool {
 	return o.Action == model.Create && o.Started() && !o.Touched() && o.InState() && !o.Tainted() && o.Condition().Exists() &&
-		r.LogEnded() && len(r.Case.Earlier) == 0 && r.About(o, model.Ours) == nil && !r.InErrored(o)
+		r.LogEnded() && len(r.Case.Earlier) == 0 && r.About(o, model.Ours) == nil && !r.Pushed(o)
 }
 
 func (s start) unplannedChange(o *facts.Object) facts.Detail {
@@ -147,7 +147,7 @@ func (s start) unplannedChange(o *facts.Object) facts.Detail {
 		}
 	case o.Action == model.NoOp:
 		return changedAttributes(o, cmp.Or(was, &model.Object{}).Attrs, drift.Before)
-	case o.Action == model.Create && drift.Action != model.Delete && s.LogEnded() && len(s.Case.Earlier) == 0 && !s.InErrored(o) &&
+	case o.Action == model.Create && drift.Action != model.Delete && s.LogEnded() && len(s.Case.Earlier) == 0 && !s.Pushed(o) &&
 		!o.Touched() && (o.Started() || len(s.Case.Log.Failures) > 0):
 		return facts.Detail{Clue: RecordedUnstarted}
 	}

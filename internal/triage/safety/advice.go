@@ -210,9 +210,10 @@ func failedObjectIsEmpty(r *facts.Run, o *facts.Object) result {
 	if st := r.LossAccepted(o, o.Target.AzureID); st != nil {
 		return shown(facts.ByStatement(st))
 	}
-	created, last := o.FirstWrite(), facts.LastWrite(o.CurrentWrites(), (*facts.Write).Landed)
+	changes := func(w *facts.Write) bool { return w.Verb == model.VerbWrite && w.Landed() }
+	created, last := o.FirstWrite(), facts.LastWrite(o.CurrentWrites(), changes)
 	since := facts.LastWrite(o.CurrentWrites(), func(w *facts.Write) bool {
-		return created != nil && w.Landed() && !w.Start.Before(created.Start) && !w.ByPolicy && !strings.EqualFold(w.CorrelationID, created.CorrelationID)
+		return created != nil && changes(w) && !w.Start.Before(created.Start) && !w.ByPolicy && !strings.EqualFold(w.CorrelationID, created.CorrelationID)
 	})
 	create, children := o.OpenCreate(), r.Children(o.Target.AzureID)
 	// A block of the run's own create has no write of its own.

@@ -60,7 +60,11 @@ var repairSteps = map[recovery.Action]stepWords{
 	recovery.Unlock: {kind: model.StepUnlock, short: "release the state lock", more: unlock},
 	recovery.Untaint: {
 		kind: model.StepUntaint, short: "untaint {object}", text: "Untaint {object}. It is healthy, and the next plan would otherwise destroy it.",
-		more: func(s *draft) { s.Command = s.tf("untaint", string(s.object.Recorded.Get().Address)) },
+		more: func(s *draft) {
+			if s.Command = s.tf("untaint", string(s.object.Recorded.Get().Address)); s.Approved == nil && !s.object.Started() {
+				s.add("If someone tainted it on purpose, to have it replaced, ask them first.")
+			}
+		},
 	},
 	recovery.DeleteFailed: {
 		kind: model.StepDelete, short: "delete {object}", more: deleteFailed,
