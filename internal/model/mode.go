@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Mode holds the flags that change which plan Terraform makes. The zero value is a normal plan.
@@ -53,8 +54,22 @@ func (p *Plan) Mode() Mode {
 	return requested.with(Mode{saved.Destroy, saved.Targets, saved.Excludes, saved.Replaces})
 }
 
-// Mode returns the flags that the failed run planned with. A saved plan knows them all.
+// AsideSuffix ends the address that a step moves a replaced object to, so that the next plan destroys it.
+const AsideSuffix = "_replaced"
+
+// Mode returns the flags that finish the failed run. They are the run's own, with a -target for each object that was moved aside.
 func (c *Case) Mode() Mode {
+	mode := c.runMode()
+	for i := 0; len(mode.Targets) > 0 && c.State != nil && i < len(c.State.Objects); i++ {
+		if address := string(c.State.Objects[i].Address); strings.HasSuffix(address, AsideSuffix) {
+			mode = mode.with(Mode{Targets: []string{address}})
+		}
+	}
+	return mode
+}
+
+// runMode returns the flags that the failed run planned with. A saved plan knows them all.
+func (c *Case) runMode() Mode {
 	mode := c.Plan.Mode()
 	if c.Plan != nil && c.Plan.Saved != nil {
 		return mode

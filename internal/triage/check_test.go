@@ -106,3 +106,13 @@ func TestDifferenceNamesAReplaceThatIsLeftOut(t *testing.T) {
 		t.Errorf("got %+v", found)
 	}
 }
+
+func TestATargetedRerunAlsoTargetsWhatWasMovedAside(t *testing.T) {
+	aside := thing{address: routes.address + model.AsideSuffix, armType: routes.armType, name: "old"}
+	b := conflict().records(aside).plansChange(routes.named("old"), routes, model.ReplaceCreateFirst).lacks(routes)
+	b.Plan.Partial, b.Plan.Saved.Targets, b.Replan = true, []string{string(vnet.address)}, nil
+	plan := slices.IndexFunc(triage.Analyse(b.Case).Plan, func(s model.Step) bool { return strings.Contains(s.Command, "-target="+string(aside.address)) })
+	if plan < 0 {
+		t.Errorf("no step plans %s, so nothing would destroy it", aside.address)
+	}
+}

@@ -59,6 +59,9 @@ func lessEvidenceCases() []verdictCase {
 			escalate, false, disk, pending, nil},
 		{"a tainted object that someone made again", taintedUnseen(0).deletes(disk, stranger, otherRun, -time.Minute, done...), escalate, false, disk, pending, nil},
 		{"a tainted object with no creation time", taintedUnseen(0).edit(func(b builder) { b.lastResource().CreatedAt = time.Time{} }), escalate, false, disk, pending, nil},
+		{"a replace whose create a cut log lost, with no known start", newCase().plans(routes, model.Replace).logs(routes, model.Delete, model.Completed).deletes(routes, pipeline, runID, time.Second, done...).
+			runWrites(routes, done...).holds(routes, "Succeeded").replans(routes, model.Create).collectedAfter(time.Hour).printed(model.PrintedText).
+			edit(func(b builder) { b.Log.Ended, b.Context.Identity, b.Context.StartedAt = false, "", time.Time{} }), imports, false, routes, orphaned, nil},
 		{"a create that a crash ended, with no known start", undated().edit(func(b builder) {
 			b.Context.Identity, b.lastFailure().Cause, b.lastFailure().AzureCode = pipeline, model.CauseProviderCrash, ""
 		}), escalate, false, vnet, unowned, nil},

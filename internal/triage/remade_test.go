@@ -71,6 +71,8 @@ func changedBeforeDeleteCases() []verdictCase {
 			escalate, false, disk, pending, ask},
 		{"restored after its loss was accepted, with no event yet", refusedDelete(disk).states(model.LossAccepted, string(disk.address)).edit(created(-6*hour, "")).collectedAfter(6 * hour),
 			escalate, false, disk, pending, ask},
+		{"a child that its own create wrote, and the plan has no time", refusedDelete(routes).edit(created(48*hour, "")).holds(route, "Succeeded").
+			writes(routes, pipeline, otherRun, -48*hour, done...).writes(route, pipeline, otherRun, -48*hour+time.Minute, done...).edit(printed), rerun, true, routes, pending, nil},
 		{"a child that an agent keeps writing", oldChild().writes(route, stranger, runID, 30*time.Minute, done...), rerun, true, routes, pending, nil},
 		{"changed by itself since the pipeline made it, and the plan has no time", driftedBeforeDelete(disk, `"iops":500`, `"iops":120`).writes(disk, pipeline, otherRun, -48*hour, done...).edit(printed),
 			rerun, true, disk, pending, nil},

@@ -1,6 +1,7 @@
 package resid
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -170,8 +171,19 @@ func (r *Resolver) isPlanned(obj *model.Object) bool {
 	}
 	return !slices.ContainsFunc(Arguments(obj.Address.Type()), func(name string) bool {
 		want, have := change.After.Get(name), obj.Attrs.Get(name)
+		if r.c.Plan == nil && change.AfterUnknown.Get(name).Marked() && r.logReplaces(obj) {
+			return true // its successor gets a name that is drawn anew
+		}
 		return want.Text() != "" && have.Text() != "" && want.Normal() != have.Normal()
 	})
+}
+
+// logReplaces reports whether the log shows the run destroying the object behind a state entry, or planning to replace it.
+func (r *Resolver) logReplaces(obj *model.Object) bool {
+	log := cmp.Or(r.c.Log, &model.ApplyLog{})
+	return slices.ContainsFunc(log.Operations, func(op model.Operation) bool {
+		return op.Address == obj.Address && op.Action == model.Delete && strings.EqualFold(op.ID, obj.ID)
+	}) || slices.ContainsFunc(cmp.Or(log.Plan, &model.Plan{}).Changes, func(ch model.Change) bool { return ch.Slot == obj.Slot && ch.Action.Replaces() })
 }
 
 // recreated reports whether an entry with the ID of the replaced object is

@@ -132,6 +132,19 @@ func TestAReplacePlansTheNewObject(t *testing.T) {
 	wantID(t, c, addr, ips+"new", OriginState)
 }
 
+func TestWithNoSavedPlanANameThatIsDrawnAnewIsNotTheOldOne(t *testing.T) {
+	const addr, old = "azurerm_public_ip.x", network + "/publicIPAddresses/pip-4f2a"
+	change := create(addr, `{'resource_group_name':'rg'}`)
+	change.AfterUnknown = json(`{'name':true}`)
+	c := planned(change)
+	c.Plan, c.Replan, c.State = nil, c.Plan, state(object(addr, old, `{'name':'pip-4f2a','resource_group_name':'rg'}`))
+	wantID(t, c, addr, old, OriginState)
+	c.Log = &model.ApplyLog{Operations: []model.Operation{{Slot: change.Slot, Action: model.Delete, ID: old, Outcome: model.Completed}}}
+	if got := NewResolver(c).Planned(addr); got.AzureID != "" {
+		t.Errorf("the new object is taken to be %s", got.AzureID)
+	}
+}
+
 func TestAnotherWorkspacesStateNamesNothing(t *testing.T) {
 	const addr = "azurerm_resource_group.x"
 	c := planned(create(addr, `{'name':'rg'}`))

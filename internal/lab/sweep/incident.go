@@ -14,6 +14,8 @@ type Incident struct {
 	Breaks []Break `json:"breaks"`
 	Acts   []Act   `json:"acts,omitempty"`
 	Lacks  []Lack  `json:"lacks,omitempty"`
+	// Frozen is true where the pipeline runs `tftriage freeze` before each apply.
+	Frozen bool `json:"frozen,omitempty"`
 }
 
 func (in Incident) String() string {
@@ -24,6 +26,9 @@ func (in Incident) String() string {
 	if len(in.Lacks) > 0 {
 		text += fmt.Sprintf("; without %v", in.Lacks)
 	}
+	if in.Frozen {
+		text += "; frozen"
+	}
 	return text
 }
 
@@ -32,6 +37,7 @@ func (in Incident) features() (names []string) {
 	if in.Recipe.Mode != "" {
 		names = append(names, "mode: "+string(in.Recipe.Mode))
 	}
+	names = append(names, fmt.Sprint("frozen context: ", in.Frozen))
 	for _, b := range in.Breaks {
 		names = append(names, "fault: "+string(b.Way))
 	}
@@ -63,6 +69,7 @@ func drawIncident(r *rand.Rand, name string, recipe Recipe, p *prepared) Inciden
 			in.Lacks = append(in.Lacks, lack)
 		}
 	}
+	in.Frozen = r.IntN(4) == 0
 	return in
 }
 

@@ -60,7 +60,7 @@ func (sc *scene) handOver(planStep, applyStep string) (diagnose string, err erro
 		err = errors.Join(err, os.RemoveAll(sc.Path("errored.tfstate")))
 	}
 	sc.hinderReads()
-	return diagnose, err
+	return diagnose + sc.contextFlag(), err
 }
 
 func (sc *scene) hinderReads() {

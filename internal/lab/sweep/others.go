@@ -85,7 +85,7 @@ func (sc *scene) act(when When) (err error) {
 		switch {
 		case a.When != when:
 		case a.Deed == Retry:
-			sc.pressRetry()
+			err = errors.Join(err, sc.pressRetry())
 		case a.Deed == Merge:
 			sc.merged = true
 		case a.Deed == ApplyBranch:
@@ -176,15 +176,22 @@ func encode(value any) string {
 func same(a, b any) bool { return encode(a) == encode(b) }
 
 // pressRetry runs the job again, with its causes unfixed. Only the new attempt's files are kept.
-func (sc *scene) pressRetry() {
+func (sc *scene) pressRetry() error {
 	defer sc.NewProvider()
 	sc.rearm()
-	_ = os.Remove(sc.Path(rig.PlanFile)) // an attempt that cannot plan leaves none
+	// An attempt that cannot plan leaves neither file.
+	if err := errors.Join(os.RemoveAll(sc.Path(rig.PlanFile)), os.RemoveAll(sc.contextFile())); err != nil {
+		return err
+	}
 	r := sc.Terraform(append([]string{"plan", "-no-color", "-out=" + rig.PlanFile}, sc.stack.Flags...)...)
 	sc.planStep, sc.attempt = "", r
-	if r.Exit == 0 {
-		sc.planStep, sc.attempt = r.Output, sc.Terraform("apply", "-no-color", rig.PlanFile)
+	if r.Exit != 0 {
+		return nil
 	}
+	thaw, err := sc.freeze()
+	defer thaw()
+	sc.planStep, sc.attempt = r.Output, sc.Terraform("apply", "-no-color", rig.PlanFile)
+	return err
 }
 
 // mergedAddress is what someone's commit adds to the stack after the failure.

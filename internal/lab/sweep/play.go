@@ -94,7 +94,12 @@ func (sc *scene) fail() (err error) {
 		return err
 	}
 	sc.planStep = sc.stack.Printed
-	if sc.attempt, err = sc.applyWithBreaks(func() { _ = sc.act(During) }); err != nil || sc.attempt.Exit == 0 {
+	thaw, err := sc.freeze()
+	if err != nil {
+		return err
+	}
+	sc.attempt, err = sc.applyWithBreaks(func() { _ = sc.act(During) })
+	if thaw(); err != nil || sc.attempt.Exit == 0 {
 		return err
 	}
 	sc.NewProvider()

@@ -31,6 +31,9 @@ func (in Incident) smaller() (all []Incident) {
 	for _, part := range slices.Sorted(maps.Keys(in.Recipe.Parts)) {
 		without(func(less *Incident) { delete(less.Recipe.Parts, part) })
 	}
+	if in.Frozen {
+		without(func(less *Incident) { less.Frozen = false })
+	}
 	if in.Recipe.Policies {
 		without(func(less *Incident) { less.Recipe.Policies = false })
 	}

@@ -190,7 +190,7 @@ func (r *Run) matchingWrite(o *Object) *Write {
 			refused := a.Failure != nil && (a.Stage() == model.Refused || a.Stage() == "" && w.ErrorCode != "") && !w.Landed() && strings.EqualFold(w.ErrorCode, a.Failure.AzureCode)
 			alone := !slices.ContainsFunc(during, func(other *Write) bool { return !strings.EqualFold(other.Caller, w.Caller) })
 			answered := a.Action != model.Create && (a.Outcome == model.Completed || a.Stage() == model.Accepted) &&
-				(a.Action == model.Delete) == (w.Verb == model.VerbDelete) && !r.Start.IsZero()
+				(a.Action == model.Delete) == (w.Verb == model.VerbDelete) && (!r.Start.IsZero() || a.Action == model.Delete && r.mayHold(w.Start) && !IsPerson(w.Caller))
 			if refused || answered && alone {
 				return w
 			}

@@ -57,6 +57,10 @@ func (r *Run) Children(azureID string) []Child {
 			child.ID = child.Resource.ID
 		}
 		child.Edit = lastEditIn(writes.CurrentWrites())
+		// What the parent's own create wrote into it, such as a vault's settings, is a part of the parent.
+		if child.Write != nil && child.Edit == child.Write && r.writtenWith(child.Write, azureID) {
+			continue
+		}
 		// Extensions, such as tags and role assignments, hold nothing of their own.
 		extension := strings.Contains(key[len(azureID):], "/providers/") && !IsGroup(azureID) || strings.Contains(key, "/providers/microsoft.resources/")
 		gone := child.Resource == nil && (child.Write == nil || r.azure.absence(key) != "")
@@ -66,6 +70,12 @@ func (r *Run) Children(azureID string) []Child {
 		}
 	}
 	return children
+}
+
+// writtenWith reports whether a write is from before the run, and from the process that created an Azure object.
+func (r *Run) writtenWith(w *Write, azureID string) bool {
+	made := (&Object{Writes: Known[[]*Write]{value: r.WritesTo(azureID)}}).FirstWrite()
+	return made != nil && !IsGroup(azureID) && w.CorrelationID != "" && w.correlation() == made.correlation() && r.createdBy(made) && !r.mayHold(w.Start) && !r.After(w.Start)
 }
 
 // HoldsUnaddressed reports whether the run put something inside an Azure object that no address is known to stand for.

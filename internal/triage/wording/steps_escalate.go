@@ -155,5 +155,5 @@ func getReview(s *draft) {
 
 // aside returns an address beside the object's that the configuration does not have.
 func aside(o *facts.Object) string {
-	return strings.TrimPrefix(o.Address.Module()+"."+string(model.Address(o.Address.Local()).Block()), ".") + "_replaced"
+	return strings.TrimPrefix(o.Address.Module()+"."+string(model.Address(o.Address.Local()).Block()), ".") + model.AsideSuffix
 }
