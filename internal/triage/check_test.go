@@ -116,3 +116,22 @@ func TestATargetedRerunAlsoTargetsWhatWasMovedAside(t *testing.T) {
 		t.Errorf("no step plans %s, so nothing would destroy it", aside.address)
 	}
 }
+
+func TestAnImportDoesNotLetAPlanUndoSomeonesDelete(t *testing.T) {
+	incident := func() builder {
+		return lostPoll().runWrites(vnet, done...).plans(routes, model.Create).logs(routes, model.Create, model.Completed).runWrites(routes, done...).records(routes).
+			deletes(routes, stranger, otherRun, 5*time.Minute, done...).lacks(routes).replans(routes, model.Create).refreshFindsGone(routes).collectedAfter(time.Hour)
+	}
+	b, recovery := incident(), incident().replans(vnet, model.NoOp)
+	recovery.lastFresh().Importing, recovery.lastFresh().ImportID = true, vnet.id()
+	if d := triage.Analyse(b.Case); d.Verdict != imports || !slices.ContainsFunc(d.Steps, func(s model.Step) bool { return s.Records == model.Approved }) {
+		t.Errorf("want an import, and a step for the approval: %s\n%+v", d.Headline, d.Steps)
+	}
+	if check := triage.Check(b.Case, nil, recovery.Replan, ""); len(check.Findings) != 1 || check.Findings[0].Address != routes.address {
+		t.Errorf("want the route table blocked: %+v", check.Findings)
+	}
+	b.states(model.Approved, "").Amended = recovery.Replan
+	if check := triage.Check(b.Case, nil, recovery.Replan, ""); !check.Passed {
+		t.Errorf("blocked after its approval: %+v", check.Findings)
+	}
+}

@@ -41,10 +41,7 @@ func (p *planner) escalate() {
 		p.settle(p.Reasons.With(rules.AskAuthor))
 	}
 	settled := p.Reasons.With(rules.ApprovePlan, rules.AskAuthor, rules.AskChanger, rules.RenameNew, rules.RestoreParent, rules.AskOwner)
-	// Whoever approves a plan that makes a missing object again has said that it should be.
-	settled = append(settled, p.Reasons.With(rules.LookAt).Where(func(f rules.Finding) bool {
-		return f.Object != nil && f.Object.Is(facts.Missing) && f.Object.RefreshFoundGone()
-	})...)
+	settled = append(settled, p.Reasons.Where(madeAgainByPlan)...)
 	if log := p.Case.Log; p.Approved == nil && log != nil && !slices.ContainsFunc(log.Operations, func(op model.Operation) bool { return op.Action != model.Delete }) {
 		// A run that only deleted may have been a destroy, and then lost nothing by mistake.
 		settled = append(settled, lost...)
@@ -54,6 +51,11 @@ func (p *planner) escalate() {
 	}
 	p.then(Share)
 	p.diagnoseAgain()
+}
+
+// madeAgainByPlan reports whether a finding is about a recorded object that is gone. Whoever approves a plan that makes it again has said that it should be.
+func madeAgainByPlan(f rules.Finding) bool {
+	return f.Remedy == rules.LookAt && f.Object != nil && f.Object.Is(facts.Missing) && f.Object.RefreshFoundGone()
 }
 
 // approve offers to approve a plan. The case's fresh plan is of the run's code, so it will not do where the

@@ -148,7 +148,9 @@ func (p *planner) mayFixInCode() bool {
 
 // finish gives the steps from the plan to the verification.
 func (p *planner) finish() {
-	unvouched := p.Findings.Where(func(f rules.Finding) bool { return f.Remedy == rules.ApprovePlan || f.Need == rules.Approval })
+	unvouched := p.Findings.Where(func(f rules.Finding) bool {
+		return f.Remedy == rules.ApprovePlan || f.Need == rules.Approval || madeAgainByPlan(f)
+	})
 	approve := len(unvouched) > 0 || p.Case.Amended != nil || p.has(CompareCode, RenameNew, RestoreParent, AskChanger) || p.mayFixInCode() && !p.Safe
 	if p.inCI() {
 		p.finishInCI(approve, unvouched)

@@ -26,6 +26,12 @@ func Check(r *facts.Run, live bool) Objections {
 			&Obligation{Rule: rules.Rule{ID: "change_is_approved", Object: revertKeepsEdits}})
 	}
 	o.Blocking = Prove(r, obligations).Open()
+	// An import or a delete outranks missing evidence in the verdict, but does not settle it.
+	for _, f := range o.Findings.Needing(rules.Evidence) {
+		if o.Need > rules.Evidence && !o.Undoing() && f.Object != nil && f.Object.FreshAction().Writes() {
+			o.Blocking = append(o.Blocking, f)
+		}
+	}
 	for _, f := range o.Findings.Needing(rules.Step, rules.Correction) {
 		switch {
 		case f.Clue == rules.RefreshSawChange && f.Object.FreshAction().Writes() && !o.Undoing():
