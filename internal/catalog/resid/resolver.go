@@ -91,9 +91,6 @@ func NewResolver(c *model.Case) *Resolver {
 	return &Resolver{c: c, indexes: newIndexes(c), planned: map[model.Address]Target{}, tracing: map[model.LinkPart]bool{}}
 }
 
-// IndexAzure indexes Azure's answers ahead of their first use. It alone may run beside the other methods.
-func (r *Resolver) IndexAzure() { r.resources() }
-
 // Planned returns the object that the plan's create at an address makes: for a
 // replace, the new one. For any other action it is the recorded object.
 func (r *Resolver) Planned(addr model.Address) Target {

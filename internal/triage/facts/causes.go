@@ -34,7 +34,7 @@ type Cause struct {
 // findCauses takes each object's last error, and the last attempt's errors of the whole run.
 func (r *Run) findCauses() {
 	add := func(f *model.Failure, o *Object) {
-		cleared := Detail{Clue: r.clearedBy(f, cmp.Or(o, &Object{}))}
+		cleared := Detail{Clue: r.clearedBy(f, cmp.Or(o, &Object{Old: &noTarget}))}
 		if st := r.Statement(model.CauseFixed, string(f.Address), ""); st != nil && cleared.Clue != Temporary && !st.At.Before(r.End.Truncate(time.Second)) {
 			cleared = ByStatement(st)
 		}

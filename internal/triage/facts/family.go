@@ -52,11 +52,11 @@ func (r *Run) Children(azureID string) []Child {
 	}
 	var children []Child
 	for _, key := range r.azure.below(resid.Key(azureID) + "/") {
-		child, writes := Child{ID: key, Resource: r.azure.objects[key]}, (&Object{Writes: Known[[]*Write]{value: r.azure.writes[key]}})
-		if child.Write = writes.FirstWrite(); child.Resource != nil {
+		writes := sinceDeleted(r.azure.writes[key])
+		child := Child{ID: key, Resource: r.azure.objects[key], Write: firstWrite(writes), Edit: lastEditIn(writes)}
+		if child.Resource != nil {
 			child.ID = child.Resource.ID
 		}
-		child.Edit = lastEditIn(writes.CurrentWrites())
 		// What the parent's own create wrote into it, such as a vault's settings, is a part of the parent.
 		if child.Write != nil && child.Edit == child.Write && r.writtenWith(child.Write, azureID) {
 			continue
@@ -74,7 +74,7 @@ func (r *Run) Children(azureID string) []Child {
 
 // writtenWith reports whether a write is from before the run, and from the process that created an Azure object.
 func (r *Run) writtenWith(w *Write, azureID string) bool {
-	made := (&Object{Writes: Known[[]*Write]{value: r.WritesTo(azureID)}}).FirstWrite()
+	made := firstWrite(r.WritesTo(azureID))
 	return made != nil && !IsGroup(azureID) && w.CorrelationID != "" && w.correlation() == made.correlation() && r.createdBy(made) && !r.mayHold(w.Start) && !r.After(w.Start)
 }
 

@@ -13,11 +13,10 @@ import (
 
 // remaking returns the write that made an Azure object again after a delete, or nil.
 func (r *Run) remaking(azureID string) *Write {
-	o := &Object{Writes: Known[[]*Write]{value: r.WritesTo(azureID)}}
-	if len(o.CurrentWrites()) == len(o.Writes.value) {
-		return nil
+	if writes := r.WritesTo(azureID); slices.ContainsFunc(writes, (*Write).Removes) {
+		return firstWrite(writes)
 	}
-	return o.FirstWrite()
+	return nil
 }
 
 // RemadeByOther returns the write by which anyone but the run's identity made an Azure object again, at or after since. It may be nil.

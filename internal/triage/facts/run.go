@@ -54,8 +54,6 @@ func Build(c *model.Case) *Run { return BuildWith(c, nil) }
 // BuildWith is Build with a given plan as the fresh plan.
 func BuildWith(c *model.Case, fresh *model.Plan) *Run {
 	r := &Run{Case: c, Fresh: fresh, ids: resid.NewResolver(c), azure: newAzureView(c), Timing: newTiming(c), Identity: newIdentity(c)}
-	// Azure's answers are indexed while the first passes run.
-	go r.ids.IndexAzure()
 	for _, pass := range []func(){
 		r.choosePlans,
 		r.gatherObjects,

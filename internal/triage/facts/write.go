@@ -167,18 +167,22 @@ func (o *Object) LatestWrite() *Write {
 }
 
 // CurrentWrites returns the writes to the object as it is now: those since its last deletion.
-func (o *Object) CurrentWrites() []*Write {
-	for i, w := range slices.Backward(o.Writes.value) {
+func (o *Object) CurrentWrites() []*Write { return sinceDeleted(o.Writes.value) }
+
+func sinceDeleted(writes []*Write) []*Write {
+	for i, w := range slices.Backward(writes) {
 		if w.Removes() {
-			return o.Writes.value[i+1:]
+			return writes[i+1:]
 		}
 	}
-	return o.Writes.value
+	return writes
 }
 
 // FirstWrite returns the first write to the object as it is now that Azure did not refuse, or nil.
-func (o *Object) FirstWrite() *Write {
-	for _, w := range o.CurrentWrites() {
+func (o *Object) FirstWrite() *Write { return firstWrite(o.Writes.value) }
+
+func firstWrite(writes []*Write) *Write {
+	for _, w := range sinceDeleted(writes) {
 		if w.Verb == model.VerbWrite && w.Landed() && !w.superseded {
 			return w
 		}
