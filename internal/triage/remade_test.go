@@ -44,6 +44,7 @@ func changedBeforeDeleteCases() []verdictCase {
 		b.lastObject().Tainted, b.lastFresh().Reason = true, "replace_because_tainted"
 		return b.states(model.CauseFixed, "").states(model.Repeatable, string(routes.address))
 	}
+	vault := thing{address: "azurerm_key_vault.keys", armType: "Microsoft.KeyVault/vaults", name: "kv"}
 	ask := steps(model.StepAsk)
 	return []verdictCase{
 		{"made again before the plan", refusedDelete(disk).remakes(disk, stranger, -26*hour), rerun, true, disk, pending, nil},
@@ -80,6 +81,10 @@ func changedBeforeDeleteCases() []verdictCase {
 			rerun, true, routes, diverged, nil},
 		{"left Failed, and a first delete failed too", leftFailed(routes).deletes(routes, stranger, otherRun, 30*time.Minute, model.EventAccepted, model.EventFailed).collectedAfter(hour),
 			rollback, false, routes, orphaned, steps(model.StepDelete)},
+		{"tainted before its script could run", scriptFailed().edit(func(b builder) {
+			b.Statements, b.lastFailure().Cause, b.lastFailure().AzureCode = nil, model.CauseAuthExpired, "ExpiredAuthenticationToken"
+		}), rerun, true, routes, diverged, nil},
+		{"left Failed, and of a type that Azure soft-deletes", leftFailed(vault), rollback, false, vault, orphaned, steps(model.StepDelete, model.StepDiagnose)},
 		{"tainted by its script", scriptFailed(), rerun, true, routes, diverged, nil},
 		{"tainted by its script, and made again since", scriptFailed().remakes(routes, stranger, 10*time.Minute), escalate, false, routes, diverged, ask},
 		{"left Failed under a management lock", leftFailed(routes).holds(thing{armType: "Microsoft.Authorization/locks", name: "keep"}, "").

@@ -135,6 +135,7 @@ func (g *gate) advice(next []string) []string {
 	}{
 		{has(RuleOtherLineage, RuleOtherWorkspace, RuleOtherBackend, RuleOtherProviders), "Go back to the run's backend, workspace and provider lock file."},
 		{has(RuleAlreadyExists, RuleMissingImport) && len(g.d.Imports) > 0, "Write the import blocks with `tftriage imports`."},
+		{has(RuleNameTaken), "Diagnose again with --collect, which says how to free the name."},
 		{has(RuleMayExist), "Find out whether it exists, as the steps of the diagnosis say, and diagnose again."},
 		{has(RuleTargeted), "Leave out -target. If there is no other way, give the reason with --allow-target."},
 		{has(RuleOtherState), "If the state has changed since the case was collected, diagnose again with --collect."},

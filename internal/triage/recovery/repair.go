@@ -6,6 +6,7 @@ import (
 
 	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/catalog/resid"
+	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/rules"
@@ -24,7 +25,7 @@ func (p *planner) repair() {
 	switch imports := p.Findings.With(rules.ImportIt); {
 	case p.Undoing():
 		p.revert(imports)
-	case p.has(RecoverDeleted, RemoveOrphan) || slices.ContainsFunc(imports.Objects(), p.goesWithADelete):
+	case p.has(RecoverDeleted, RemoveOrphan) || slices.ContainsFunc(p.Findings.With(rules.DeleteFailed).Objects(), keepsItsName) || slices.ContainsFunc(imports.Objects(), p.goesWithADelete):
 		p.diagnoseAgain()
 		return
 	case len(imports) > 0:
@@ -80,6 +81,12 @@ func (p *planner) clearTheWay() {
 		p.fixCauses()
 	}
 	p.settleEach(p.unanswered(p.Findings.With(rules.IgnoreChanges, rules.RenameNew, rules.RestoreParent, rules.AskChanger, rules.NameProbe)))
+}
+
+// keepsItsName reports whether Azure may keep a soft-deleted copy of an object, which would then block its create.
+func keepsItsName(o *facts.Object) bool {
+	recovers, _ := restype.Recovery(o.Target.AzureID, "any")
+	return recovers != nil
 }
 
 // goesWithADelete reports whether deleting a Failed object takes an orphan with it. Only a new look can then tell what is left to import.
