@@ -135,3 +135,12 @@ func TestAnImportDoesNotLetAPlanUndoSomeonesDelete(t *testing.T) {
 		t.Errorf("blocked after its approval: %+v", check.Findings)
 	}
 }
+
+func TestACheckoutThatIsAheadIsOfferedAnApproval(t *testing.T) {
+	for ahead, want := range []bool{false, true} {
+		d := triage.Analyse(conflict().collected(model.Checkout{Commit: "abc123", Usage: model.Usage{Ahead: ahead}}).Case)
+		if offered := slices.ContainsFunc(d.Steps, func(s model.Step) bool { return s.Records == model.Approved }); offered != want || !d.SafeToRerun {
+			t.Errorf("%d ahead: %s\n%+v", ahead, d.Headline, d.Steps)
+		}
+	}
+}

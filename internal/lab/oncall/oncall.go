@@ -214,7 +214,7 @@ func (e *Engineer) answer(d *model.Diagnosis, step model.Step) {
 	switch {
 	case step.Records == "" || e.Stopped != "" || strings.HasPrefix(step.Command, "tftriage attest "):
 		return
-	case step.Kind == model.StepPlan && !e.ChangesCode && (len(step.Because) == 0 || slices.Equal(step.Because, []string{"owner_not_shown"})):
+	case step.Kind == model.StepPlan && !e.ChangesCode && d.Usage.Ahead == 0 && (len(step.Because) == 0 || slices.Equal(step.Because, []string{"owner_not_shown"})):
 		return // it is offered in case a fix changed the code
 	case step.Records == model.Waived && step.Subject == string(model.SourceLog) && len(d.Steps) > 2:
 		return // the other steps go on without the log

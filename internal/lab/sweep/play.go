@@ -104,6 +104,12 @@ func (sc *scene) fail() (err error) {
 	}
 	sc.NewProvider()
 	sc.Lab.Lift()
+	// Like any fault that never struck, a script that the job did not reach is no part of the incident.
+	if !strings.Contains(sc.attempt.Output, "local-exec provisioner error") {
+		if err := os.RemoveAll(sc.Path(scriptFails)); err != nil {
+			return err
+		}
+	}
 	return errors.Join(sc.act(After), sc.takeStock())
 }
 

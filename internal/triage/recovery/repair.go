@@ -163,7 +163,8 @@ func (p *planner) finish() {
 		p.finishInCI(approve, unvouched)
 		return
 	}
-	if approve {
+	// The fresh plan was made of the run's commit, and the user's will be of their checkout.
+	if approve || p.Checkout().Usage.Ahead > 0 && !p.Undoing() {
 		p.then(PlanAndApprove, unvouched...)
 	} else {
 		p.then(Plan, p.Findings.With(rules.PlanAgain)...)
