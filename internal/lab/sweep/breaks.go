@@ -14,7 +14,7 @@ import (
 // Way is how the apply breaks at a call.
 type Way string
 
-// The ways. docs/measurements.md describes each.
+// The ways. docs/sweep.md describes each.
 const (
 	Refused      Way = "refused"
 	Denied       Way = "policy"

@@ -14,7 +14,7 @@ import (
 // Lack is evidence that the responder does not have.
 type Lack string
 
-// The lacks. docs/measurements.md describes each.
+// The lacks. docs/sweep.md describes each.
 const (
 	SavedPlan    Lack = "saved-plan"
 	PrintedPlan  Lack = "any-plan"

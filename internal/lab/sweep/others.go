@@ -16,7 +16,7 @@ import (
 // Deed is something that another person does.
 type Deed string
 
-// The deeds. docs/measurements.md describes each.
+// The deeds. docs/sweep.md describes each.
 const (
 	Edit        Deed = "edit"
 	SetBack     Deed = "set-back"
