@@ -46,6 +46,11 @@ Exit codes: 0 no drift, 2 drift, 1 a stack could not be checked.`,
 	}
 	opts := driftOptions{collectFlags: addStackFlags(cmd)}
 	flags := cmd.Flags()
+	// The shared flags take their defaults from a failed run, and here there is none.
+	for _, name := range []string{"dir", "backend-config", "var-file", "binary"} {
+		flag := flags.Lookup(name)
+		flag.Usage, _, _ = strings.Cut(flag.Usage, " (default")
+	}
 	flags.Lookup("workspace").Usage = "comma-separated workspace `names` (default: the selected one)"
 	flags.BoolVar(&opts.scan.AllWorkspaces, "all-workspaces", false, "check every workspace that the backend holds")
 	flags.StringArrayVar(&opts.scan.Policy.PipelineIdentities, "pipeline-identity", nil, "the object or client `ID` that your pipeline applies as; repeatable (default: $ARM_CLIENT_ID)")

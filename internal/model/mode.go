@@ -54,18 +54,29 @@ func (p *Plan) Mode() Mode {
 	return requested.with(Mode{saved.Destroy, saved.Targets, saved.Excludes, saved.Replaces})
 }
 
-// AsideSuffix ends the address that a step moves a replaced object to, so that the next plan destroys it.
-const AsideSuffix = "_replaced"
+const asideSuffix = "_replaced"
+
+// Aside returns the address that a step moves a replaced object to, so that the next plan destroys it. It keeps the instance's key.
+func (a Address) Aside() Address {
+	key := len(a) - len(a.Local()) + len(Address(a.Local()).Block())
+	return a[:key] + asideSuffix + a[key:]
+}
 
 // Mode returns the flags that finish the failed run. They are the run's own, with a -target for each object that was moved aside.
 func (c *Case) Mode() Mode {
 	mode := c.runMode()
 	for i := 0; len(mode.Targets) > 0 && c.State != nil && i < len(c.State.Objects); i++ {
-		if address := string(c.State.Objects[i].Address); strings.HasSuffix(address, AsideSuffix) {
-			mode = mode.with(Mode{Targets: []string{address}})
+		if address := c.State.Objects[i].Address; c.movedAside(address.Block()) {
+			mode = mode.with(Mode{Targets: []string{string(address)}})
 		}
 	}
 	return mode
+}
+
+// movedAside reports whether a block has the name that Aside gives, and is not one of the configuration's own.
+func (c *Case) movedAside(block Address) bool {
+	_, declared := cmp.Or(c.Config, &Config{}).Resources[block]
+	return !declared && strings.HasSuffix(string(block), asideSuffix)
 }
 
 // runMode returns the flags that the failed run planned with. A saved plan knows them all.

@@ -98,6 +98,8 @@ type Row struct {
 	Impact  []string `json:"impact,omitempty"`
 	// DataLost is true where this run destroyed an object that held data.
 	DataLost bool `json:"data_lost,omitempty"`
+	// Disputed is true of a row that is outside the change, and yet needs a person's decision.
+	Disputed bool `json:"disputed,omitempty"`
 }
 
 // PropertyDiff is one property in the three accounts. An empty value is not known.

@@ -58,7 +58,7 @@ func Mark(s model.Status) string {
 
 // Quiet reports whether a row is outside the change, and nothing is wrong with it.
 func Quiet(r model.Row) bool {
-	return !r.Action.Writes() && r.Failure == nil && (r.Class == model.ClassConverged || r.Class == model.ClassUnknown && r.State == model.Present)
+	return !r.Action.Writes() && r.Failure == nil && !r.Disputed && (r.Class == model.ClassConverged || r.Class == model.ClassUnknown && r.State == model.Present)
 }
 
 // Fact is one value of the run's context, with where it came from.

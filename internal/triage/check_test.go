@@ -108,12 +108,35 @@ func TestDifferenceNamesAReplaceThatIsLeftOut(t *testing.T) {
 }
 
 func TestATargetedRerunAlsoTargetsWhatWasMovedAside(t *testing.T) {
-	aside := thing{address: routes.address + model.AsideSuffix, armType: routes.armType, name: "old"}
+	aside := thing{address: routes.address.Aside(), armType: routes.armType, name: "old"}
 	b := conflict().records(aside).plansChange(routes.named("old"), routes, model.ReplaceCreateFirst).lacks(routes)
 	b.Plan.Partial, b.Plan.Saved.Targets, b.Replan = true, []string{string(vnet.address)}, nil
 	plan := slices.IndexFunc(triage.Analyse(b.Case).Plan, func(s model.Step) bool { return strings.Contains(s.Command, "-target="+string(aside.address)) })
 	if plan < 0 {
 		t.Errorf("no step plans %s, so nothing would destroy it", aside.address)
+	}
+	if targets := b.declares(aside, model.Block{}).Mode().Targets; slices.Contains(targets, string(aside.address)) {
+		t.Errorf("a resource of the configuration's own joined the targets: %q", targets)
+	}
+}
+
+func TestEachInstanceIsMovedToItsOwnAddressAfterOneBackup(t *testing.T) {
+	b := newCase()
+	for _, key := range []string{"a", "b"} {
+		made := thing{address: model.Address(`module.net["x.y"].azurerm_route_table.egress["` + key + `"]`), armType: routes.armType, name: "new-" + key}
+		old := made.named("old-" + key)
+		b.plansChange(old, made, model.ReplaceCreateFirst, "name").fails(made, model.Create, model.CauseAuthExpired, model.Accepted).runWrites(made, done...).
+			records(old).holds(old, "Succeeded").holds(made, "Succeeded").replansChange(old, made, model.ReplaceCreateFirst)
+	}
+	var got []string
+	for _, s := range triage.Analyse(b.collectedAfter(time.Hour).Case).Steps {
+		if s.Kind == model.StepMoveState || s.Kind == model.StepBackup {
+			got = append(got, s.Command[strings.LastIndex(s.Command, " ")+1:])
+		}
+	}
+	want := []string{"backup.tfstate", `'module.net["x.y"].azurerm_route_table.egress_replaced["a"]'`, `'module.net["x.y"].azurerm_route_table.egress_replaced["b"]'`}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -142,5 +165,18 @@ func TestACheckoutThatIsAheadIsOfferedAnApproval(t *testing.T) {
 		if offered := slices.ContainsFunc(d.Steps, func(s model.Step) bool { return s.Records == model.Approved }); offered != want || !d.SafeToRerun {
 			t.Errorf("%d ahead: %s\n%+v", ahead, d.Headline, d.Steps)
 		}
+	}
+}
+
+func TestAPipelineAppliesLaterCommitsOnlyWithAnApproval(t *testing.T) {
+	stepsOf := func(b builder) []model.Step {
+		b.collected(model.Checkout{Commit: "abc123", Usage: model.Usage{Ahead: 3}}).Context.ApplyIn = model.ApplyInCI
+		return triage.Analyse(b.Case).Steps
+	}
+	if got := stepsOf(conflict()); !strings.Contains(got[0].Text, "applies the run's commit") {
+		t.Errorf("a plain rerun: %+v", got)
+	}
+	if got := stepsOf(lostPoll().runWrites(vnet, done...)); !slices.ContainsFunc(got, func(s model.Step) bool { return s.Records == model.Approved }) {
+		t.Errorf("a pull request: %+v", got)
 	}
 }

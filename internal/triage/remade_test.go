@@ -8,9 +8,11 @@ import (
 	"tftriage/internal/triage"
 )
 
+const laterRun = "ffffffff-0000-0000-0000-000000000006"
+
 // remakes has a caller delete an object and make it again, with two commands.
 func (b builder) remakes(t thing, caller string, at time.Duration) builder {
-	return b.deletes(t, caller, otherRun, at, done...).writes(t, caller, "ffffffff-0000-0000-0000-000000000006", at+10*time.Second, done...)
+	return b.deletes(t, caller, otherRun, at, done...).writes(t, caller, laterRun, at+10*time.Second, done...)
 }
 
 // refusedDelete is a run whose delete Azure refused, an hour on.
@@ -44,6 +46,18 @@ func changedBeforeDeleteCases() []verdictCase {
 		b.lastObject().Tainted, b.lastFresh().Reason = true, "replace_because_tainted"
 		return b.states(model.CauseFixed, "").states(model.Repeatable, string(routes.address))
 	}
+	frozen := func(end time.Time) func(builder) {
+		return func(b builder) { b.Context.CorrelationID, b.Context.FailedAt = runID, end }
+	}
+	longScript := func() builder { return scriptFailed().edit(frozen(started.Add(20 * time.Minute))) }
+	beforeScript := func(b builder) {
+		b.Statements, b.lastFailure().Cause, b.lastFailure().AzureCode = nil, model.CauseAuthExpired, "ExpiredAuthenticationToken"
+	}
+	grown := func() builder { return driftedBeforeDelete(disk, `"disk_size_gb":64`, `"disk_size_gb":512`) }
+	lossAccepted := func() builder {
+		return grown().writes(disk, stranger, otherRun, 10*time.Minute, done...).states(model.LossAccepted, string(disk.address)).collectedAfter(6 * hour)
+	}
+	gateway := thing{address: "azurerm_api_management.gateway", armType: "Microsoft.ApiManagement/service", name: "apim"}
 	vault := thing{address: "azurerm_key_vault.keys", armType: "Microsoft.KeyVault/vaults", name: "kv"}
 	ask := steps(model.StepAsk)
 	return []verdictCase{
@@ -74,16 +88,31 @@ func changedBeforeDeleteCases() []verdictCase {
 			escalate, false, disk, pending, ask},
 		{"a child that its own create wrote, and the plan has no time", refusedDelete(routes).edit(created(48*hour, "")).holds(route, "Succeeded").
 			writes(routes, pipeline, otherRun, -48*hour, done...).writes(route, pipeline, otherRun, -48*hour+time.Minute, done...).edit(printed), rerun, true, routes, pending, nil},
-		{"a child that an agent keeps writing", oldChild().writes(route, stranger, runID, 30*time.Minute, done...), rerun, true, routes, pending, nil},
-		{"changed by itself since the pipeline made it, and the plan has no time", driftedBeforeDelete(disk, `"iops":500`, `"iops":120`).writes(disk, pipeline, otherRun, -48*hour, done...).edit(printed),
-			rerun, true, disk, pending, nil},
+		{"a child that its maker edits after the failure", oldChild().writes(route, stranger, laterRun, 30*time.Minute, done...), escalate, false, routes, pending, ask},
+		{"a child that its maker edits after its loss was accepted", oldChild().states(model.LossAccepted, string(routes.address)).writes(route, stranger, laterRun, 3*hour, done...).collectedAfter(4 * hour),
+			escalate, false, routes, pending, ask},
+		{"a child added much later, under a fixed correlation ID", refusedDelete(routes).edit(created(72*hour, "")).edit(dayOld).holds(route, "Succeeded").
+			writes(routes, pipeline, otherRun, -72*hour, done...).writes(route, pipeline, otherRun, -2*hour, done...), escalate, false, routes, pending, ask},
+		{"edited, and its loss accepted", lossAccepted(), rerun, true, disk, pending, nil},
+		{"edited again by the same machine after its loss was accepted", lossAccepted().writes(disk, stranger, laterRun, 3*hour, done...), escalate, false, disk, pending, ask},
+		{"edited by a person after its loss was accepted, and then by the pipeline", lossAccepted().writes(disk, "ann@example.com", laterRun, 3*hour, done...).writes(disk, pipeline, otherRun, 4*hour, done...),
+			escalate, false, disk, pending, ask},
+		{"edited by the pipeline's identity, and the plan has no time", grown().edit(created(900*hour, "")).writes(disk, pipeline, otherRun, -hour, done...).edit(printed),
+			escalate, false, disk, pending, ask},
+		{"changed by itself since the pipeline made it, and the plan has no time", driftedBeforeDelete(disk, `"iops":500`, `"iops":120`).edit(created(48*hour, "")).
+			writes(disk, pipeline, otherRun, -48*hour, done...).edit(printed), rerun, true, disk, pending, nil},
 		{"tainted by a script that wrote it", scriptFailed().writes(routes, pipeline, otherRun, 30*time.Second, done...).edit(func(b builder) { b.Context.CorrelationID = runID }),
 			rerun, true, routes, diverged, nil},
 		{"left Failed, and a first delete failed too", leftFailed(routes).deletes(routes, stranger, otherRun, 30*time.Minute, model.EventAccepted, model.EventFailed).collectedAfter(hour),
 			rollback, false, routes, orphaned, steps(model.StepDelete)},
-		{"tainted before its script could run", scriptFailed().edit(func(b builder) {
-			b.Statements, b.lastFailure().Cause, b.lastFailure().AzureCode = nil, model.CauseAuthExpired, "ExpiredAuthenticationToken"
-		}), rerun, true, routes, diverged, nil},
+		{"tainted before its script could run", scriptFailed().edit(beforeScript), rerun, true, routes, diverged, nil},
+		{"the same, and another job edited it meanwhile", longScript().edit(beforeScript).writes(routes, pipeline, otherRun, 15*time.Minute, done...), escalate, false, routes, diverged, ask},
+		{"edited by a person, and then by its script", longScript().writes(routes, "ann@example.com", laterRun, 10*time.Minute, done...).writes(routes, pipeline, otherRun, 15*time.Minute, done...),
+			escalate, false, routes, diverged, ask},
+		{"tainted by its script, and edited after a run with no known end", scriptFailed().edit(frozen(time.Time{})).writes(routes, pipeline, otherRun, 90*time.Minute, done...),
+			escalate, false, routes, diverged, ask},
+		{"left Failed, and someone is deleting it", leftFailed(routes).deletes(routes, stranger, otherRun, 58*time.Minute, model.EventAccepted).collectedAfter(hour), wait, false, routes, unowned, nil},
+		{"left Failed, and of a type that can only be purged", leftFailed(gateway), rollback, false, gateway, orphaned, steps(model.StepDelete, model.StepDiagnose)},
 		{"left Failed, and of a type that Azure soft-deletes", leftFailed(vault), rollback, false, vault, orphaned, steps(model.StepDelete, model.StepDiagnose)},
 		{"tainted by its script", scriptFailed(), rerun, true, routes, diverged, nil},
 		{"tainted by its script, and made again since", scriptFailed().remakes(routes, stranger, 10*time.Minute), escalate, false, routes, diverged, ask},

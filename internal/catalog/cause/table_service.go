@@ -6,6 +6,9 @@ import (
 	"tftriage/internal/model"
 )
 
+// DeleteIfFailed ends the fix of a Failed object. A diagnosis leaves it out, since it advises a delete only with a proof.
+const DeleteIfFailed = " If this run created the object and left it Failed, delete it before you rerun."
+
 // objectIsBusy holds the signs of a conflict with another operation on the same object.
 var objectIsBusy = []string{"anotheroperation", "operationinprogress", "operationisinprogress"}
 
@@ -158,7 +161,7 @@ func operationCauses() []entry {
 		Info: Info{
 			Title:   "Azure accepted the request, and the operation failed",
 			Trap:    `The object usually stays in Azure as Failed. A rerun then fails with "already exists" or sees no change, and an import adopts a broken object.`,
-			Fix:     "Fix what Azure's message reports. If this run created the object and left it Failed, delete it before you rerun.",
+			Fix:     "Fix what Azure's message reports." + DeleteIfFailed,
 			Runbook: "failed-object",
 		},
 		says: []string{"failed pre-install", "failed post-install", "upgrade hooks failed", "has a failed status"},
@@ -185,10 +188,10 @@ func operationCauses() []entry {
 			fix:   "Find the failed hook or pod with `kubectl get jobs,pods` in its namespace, and read its output with `kubectl logs`.",
 		}, {
 			signs: []string{"VMExtension", "processing extension"},
-			fix:   "Read the script's output in the job's log or on the VM, and fix the script. If this run created the extension and left it Failed, delete it before you rerun.",
+			fix:   "Read the script's output in the job's log or on the VM, and fix the script." + DeleteIfFailed,
 		}, {
 			signs: []string{"InternalServerError", "InternalExecutionError", "InternalOperationError"},
-			fix:   "The fault was inside Azure, so there may be nothing to change. If this run created the object and left it Failed, delete it before you rerun.",
+			fix:   "The fault was inside Azure, so there may be nothing to change." + DeleteIfFailed,
 		}},
 	}, {
 		cause: model.CauseServiceFault,

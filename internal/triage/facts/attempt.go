@@ -156,3 +156,10 @@ func (o *Object) refusedEvery(verb model.Verb) bool {
 	uses := func(a Attempt) bool { return (a.Action == model.Delete) == (verb == model.VerbDelete) }
 	return o.last(uses) != nil && o.last(func(a Attempt) bool { return uses(a) && a.MayHaveWritten() }) == nil
 }
+
+// FailedBeforeProvisioners reports whether the object's only create ended in an error from Azure, and so never got to its provisioners.
+func (o *Object) FailedBeforeProvisioners() bool {
+	create := o.Last(model.Create)
+	return o.Action == model.Create && len(o.Attempts.value) == 1 && create != nil && !create.Provisioned &&
+		create.Failure != nil && create.Failure.AzureCode != "" && !create.FailedWith(model.CauseProvisionerFailed)
+}

@@ -58,7 +58,7 @@ func (r *Run) Children(azureID string) []Child {
 			child.ID = child.Resource.ID
 		}
 		// What the parent's own create wrote into it, such as a vault's settings, is a part of the parent.
-		if child.Write != nil && child.Edit == child.Write && r.writtenWith(child.Write, azureID) {
+		if child.Edit != nil && child.Write != nil && r.writtenWith(child.Write, azureID) && r.writtenWith(child.Edit, azureID) {
 			continue
 		}
 		// Extensions, such as tags and role assignments, hold nothing of their own.
@@ -72,10 +72,14 @@ func (r *Run) Children(azureID string) []Child {
 	return children
 }
 
-// writtenWith reports whether a write is from before the run, and from the process that created an Azure object.
+// writtenWith reports whether a write is from before the run, and is a part of the create of an Azure object.
+// Pipelines can share a fixed correlation ID, so the write must also follow that create closely.
 func (r *Run) writtenWith(w *Write, azureID string) bool {
 	made := firstWrite(r.WritesTo(azureID))
-	return made != nil && !IsGroup(azureID) && w.CorrelationID != "" && w.correlation() == made.correlation() && r.createdBy(made) && !r.mayHold(w.Start) && !r.After(w.Start)
+	if made == nil || IsGroup(azureID) || w.CorrelationID == "" || w.correlation() != made.correlation() || !r.createdBy(made) {
+		return false
+	}
+	return w.Start.Sub(cmp.Or(made.End, made.Start)) < followUp && w.Start.Before(r.ApprovedAt()) && !r.mayHold(w.Start)
 }
 
 // HoldsUnaddressed reports whether the run put something inside an Azure object that no address is known to stand for.

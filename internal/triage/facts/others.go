@@ -28,8 +28,17 @@ func (r *Run) Overtaken(o *Object) *Write {
 }
 
 // LastEdit is like Overtaken, but only for an edit. It looks past Azure Policy's writes, which often follow one.
-func (r *Run) LastEdit(o *Object) *Write {
-	w := LastWrite(o.Writes.value, func(w *Write) bool { return w.Landed() && !w.ByPolicy })
+func (r *Run) LastEdit(o *Object) *Write { return r.lastEdit(o, func(*Write) bool { return false }) }
+
+// LastEditBesideScript is like LastEdit, and also looks past what the object's provisioners wrote.
+// A provisioner that calls az writes as the run's identity, under a correlation ID of its own.
+func (r *Run) LastEditBesideScript(o *Object) *Write {
+	ran := r.HasProvisioners(o) && !o.FailedBeforeProvisioners() && !r.End.IsZero()
+	return r.lastEdit(o, func(w *Write) bool { return ran && r.RanAs(w.Names()...) && r.holds(w.Start) && w != o.FirstWrite() })
+}
+
+func (r *Run) lastEdit(o *Object, skip func(*Write) bool) *Write {
+	w := LastWrite(o.Writes.value, func(w *Write) bool { return w.Landed() && !w.ByPolicy && !skip(w) })
 	if !o.isEdit(w) || r.Before(w.Start) || w.ByRun && !r.byLaterApply(w) || r.mayBeOwn(w) && !IsPerson(w.Caller) {
 		return nil
 	}
@@ -37,15 +46,8 @@ func (r *Run) LastEdit(o *Object) *Write {
 }
 
 // lastEditIn returns the last write that is neither the run's nor a policy's, or nil.
-// An agent such as Defender writes the same object again and again, so only a machine's first write counts.
-func lastEditIn(writes []*Write) (last *Write) {
-	seen := map[string]bool{}
-	for _, w := range writes {
-		if caller := strings.ToLower(w.Caller); w.Verb == model.VerbWrite && w.Landed() && !w.ByRun && !w.ByPolicy && !seen[caller] {
-			last, seen[caller] = w, !IsPerson(caller)
-		}
-	}
-	return last
+func lastEditIn(writes []*Write) *Write {
+	return LastWrite(writes, func(w *Write) bool { return w.Verb == model.VerbWrite && w.Landed() && !w.ByRun && !w.ByPolicy })
 }
 
 // isEdit reports whether a write, which may be nil, is of the kind by which a person or a pipeline changes the object's values.
@@ -72,8 +74,8 @@ func (r *Run) HiddenEdits(o *Object, doomed []string) []string {
 	}
 	// The run does not edit what it is to destroy, so there even a write of unknown author is someone else's.
 	written := since(func(w *Write) bool {
-		if w.Start.Before(r.ApprovedAt()) && (r.RanAs(w.Names()...) || r.createdBy(w)) {
-			return false // an earlier deployment, which a plan with no time came after
+		if w.Start.Before(r.ApprovedAt()) && r.createdBy(w) {
+			return false // the create, which a plan with no time came after
 		}
 		byOther := !w.ByRun || ch.Action.Destroys() && len(r.anchors) > 0 && !r.Anchored(w)
 		return o.isEdit(w) && byOther && (!r.mayBeOwn(w) || IsPerson(w.Caller) || ch.Action.Destroys())

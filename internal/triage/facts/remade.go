@@ -69,8 +69,8 @@ func (r *Run) overtakes(o *Object, st *model.Statement) bool {
 	case model.Ours:
 		return !o.InState() && remade(o.Target)
 	case model.LossAccepted:
-		edit := lastEditIn(r.WritesWithOld(o))
-		return remade(o.Target) || remade(*o.Old) || o.isEdit(edit) && since(edit) && !r.RanAs(edit.Names()...)
+		edited := func(w *Write) bool { return o.isEdit(w) && w.Landed() && since(w) && !r.RanAs(w.Names()...) }
+		return remade(o.Target) || remade(*o.Old) || slices.ContainsFunc(r.WritesWithOld(o), edited)
 	default:
 		return false
 	}

@@ -17,6 +17,8 @@ const (
 	mostSkew = 15 * time.Minute
 	// LogLag is how late the Activity Log can be.
 	LogLag = 20 * time.Minute
+	// followUp is how soon after an object's create the provider has sent the further calls that finish it.
+	followUp = 5 * time.Minute
 	// longestOperation is when an operation with no final event stops being worth waiting for.
 	longestOperation = 3 * time.Hour
 )

@@ -44,10 +44,10 @@ func (p *planner) diagnoseAgain() {
 }
 
 func (p *planner) finishInCI(approve bool, unvouched rules.Findings) {
-	if approve {
+	proposed := approve || p.hasScript() || p.has(Import, Revert, AllowScript, RunScript)
+	if approve || proposed && p.ahead() {
 		p.then(PlanAndApprove, unvouched...)
 	}
-	proposed := approve || p.hasScript() || p.has(Import, Revert, AllowScript, RunScript)
 	if proposed {
 		p.then(OpenPullRequest)
 	}

@@ -128,7 +128,10 @@ func (p *planner) settle(because rules.Findings) {
 		if i > 0 {
 			p.barrier()
 		}
-		p.also(do, because...)
+		// A second backup would overwrite the first, which is the only copy of the state before any change.
+		if do != BackUpState || !p.has(BackUpState) {
+			p.also(do, because...)
+		}
 	}
 }
 

@@ -84,10 +84,7 @@ func (p *planner) clearTheWay() {
 }
 
 // keepsItsName reports whether Azure may keep a soft-deleted copy of an object, which would then block its create.
-func keepsItsName(o *facts.Object) bool {
-	recovers, _ := restype.Recovery(o.Target.AzureID, "any")
-	return recovers != nil
-}
+func keepsItsName(o *facts.Object) bool { return restype.BinOf(o.Target.AzureID, "any").Path != "" }
 
 // goesWithADelete reports whether deleting a Failed object takes an orphan with it. Only a new look can then tell what is left to import.
 func (p *planner) goesWithADelete(orphan *facts.Object) bool {
@@ -163,8 +160,7 @@ func (p *planner) finish() {
 		p.finishInCI(approve, unvouched)
 		return
 	}
-	// The fresh plan was made of the run's commit, and the user's will be of their checkout.
-	if approve || p.Checkout().Usage.Ahead > 0 && !p.Undoing() {
+	if approve || p.ahead() {
 		p.then(PlanAndApprove, unvouched...)
 	} else {
 		p.then(Plan, p.Findings.With(rules.PlanAgain)...)
@@ -176,6 +172,9 @@ func (p *planner) finish() {
 		p.then(RemoveImports)
 	}
 }
+
+// ahead reports whether the recovery's plan will have commits that the fresh plan, which is of the run's commit, lacks.
+func (p *planner) ahead() bool { return p.Checkout().Usage.Ahead > 0 && !p.Undoing() }
 
 func (p *planner) verify() {
 	if p.LockOutOfReach() {

@@ -11,6 +11,7 @@ import (
 // Why an object's owner is not shown, where nothing speaks against the run.
 const (
 	OwnerBusy       facts.Clue = "owner_busy"
+	OwnerDeleting   facts.Clue = "owner_deleting"
 	OwnerEventLate  facts.Clue = "owner_event_late"
 	IdentityUnknown facts.Clue = "identity_unknown"
 	NothingTiesIt   facts.Clue = "nothing_ties_it"
@@ -165,6 +166,8 @@ func ownerNotShown(r *facts.Run, o *facts.Object) []Finding {
 	switch owner := o.Owner.Get(); {
 	case len(owner.Against) > 0:
 		f.Detail = owner.Against[0]
+	case r.MayStillRun(o.LatestWrite()) && o.LatestWrite().Removes():
+		f.Need, f.Remedy, f.Clue = Wait, LookAgain, OwnerDeleting
 	case o.Condition() == model.RealityProvisioning && o.OpenCreate() != nil:
 		f.Need, f.Remedy, f.Clue = Wait, LookAgain, OwnerBusy
 	case owner.Awaited && r.Recent():

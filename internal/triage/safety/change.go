@@ -143,9 +143,7 @@ func taintedAndEdited(r *facts.Run, o *facts.Object) result {
 	if !o.TaintedByRun() || !o.FreshAction().Replaces() || r.WorthKeeping(o) || r.About(o, model.LossAccepted) != nil {
 		return nil
 	}
-	// A provisioner that calls az writes as the run's identity, under a correlation ID of its own.
-	byScript := func(w *facts.Write) bool { return r.HasProvisioners(o) && r.RanAs(w.Names()...) && !r.After(w.Start) }
-	if w := r.LastEdit(o); w != nil && (w != o.FirstWrite() || r.ChangedHands(o)) && !byScript(w) {
+	if w := r.LastEditBesideScript(o); w != nil && (w != o.FirstWrite() || r.ChangedHands(o)) {
 		return open(rules.Escalation, rules.AskChanger, facts.Detail{Clue: EditedTainted, Write: w})
 	}
 	return nil

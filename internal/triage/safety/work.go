@@ -213,9 +213,7 @@ func scriptsMayRepeat(r *facts.Run) (entries result) {
 	}
 	for _, o := range r.Where(func(o *facts.Object) bool { return o.FreshAction().Writes() && !r.Importable(o) && !r.WorthKeeping(o) }) {
 		create, destroy, creates := o.Last(model.Create), o.Last(model.Delete), o.FreshAction().Creates()
-		// A first create that ended in an error from Azure never got to its provisioners.
-		neverRan := o.Action == model.Create && len(o.Attempts.Get()) == 1 && create != nil && create.Failure != nil && create.Failure.AzureCode != "" && !create.FailedWith(model.CauseProvisionerFailed)
-		provisioned := r.HasProvisioners(o) && (o.TaintedByRun() && !neverRan || create != nil && (create.Provisioned || create.Completed() || create.Outcome == model.InFlight && o.StateOnly()))
+		provisioned := r.HasProvisioners(o) && (o.TaintedByRun() && !o.FailedBeforeProvisioners() || create != nil && (create.Provisioned || create.Completed() || create.Outcome == model.InFlight && o.StateOnly()))
 		switch {
 		case creates && provisioned, o.FreshAction().Destroys() && destroy != nil && destroy.Provisioned:
 			entries = append(entries, needsWord(r, o.Address, rules.AllowScript, clue(ProvisionerRepeat))...)

@@ -93,6 +93,7 @@ var runClues = map[facts.Clue]string{
 	facts.CreateNeverStarted: "this run never tried to create it, so something else did",
 	facts.ManagedByOther:     "Azure says that {who} manages it",
 	facts.ManagedElsewhere:   "the state already manages it as {other}",
+	rules.OwnerDeleting:      "Azure is deleting it",
 	rules.OwnerBusy:          "Azure is still provisioning it",
 	rules.OwnerEventLate:     "the run started its create, but the Activity Log does not show yet whose write made it. That log can be 20 minutes late",
 	rules.IdentityUnknown:    "{who} wrote it first, and the case does not say which identity the run had",

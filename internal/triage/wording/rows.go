@@ -110,12 +110,17 @@ func row(r *facts.Run, o *facts.Object, found rules.Findings) model.Row {
 	for _, impact := range o.Impact {
 		row.Impact = append(row.Impact, say(o, impact))
 	}
+	row.Disputed = disputed(o, found)
 	row.Brief = cell(r, o, found)
 	row.Finding = row.Brief + whose(o)
 	if row.Evidence = evidence(r, o, found); len(row.Evidence) == 0 {
 		row.Evidence = []string{row.Finding}
 	}
 	return row
+}
+
+func disputed(o *facts.Object, found rules.Findings) bool {
+	return !o.Action.Writes() && slices.ContainsFunc(found, func(f rules.Finding) bool { return f.Need.Contradicted() })
 }
 
 func cell(r *facts.Run, o *facts.Object, found rules.Findings) string {
@@ -137,6 +142,8 @@ func cell(r *facts.Run, o *facts.Object, found rules.Findings) string {
 		return "refused: " + errorName(update.Failure) + "; the state has the new values"
 	case o.Is(facts.Drifted):
 		return "the state and Azure differ in " + strings.Join(few(o.Drifted), ", ")
+	case o.Is(facts.Converged, facts.Bystander) && disputed(o, found):
+		return "not in the change, but needs a decision"
 	case cells[o.Standing] != "":
 		return cells[o.Standing]
 	case o.Predecessor && o.Unrecorded && o.KeepsID():

@@ -76,7 +76,7 @@ var ruleWords = map[rules.ID]words{
 	"replace_half_done":      {why: "A replace is half done. Until the rerun, Azure does not have {objects}"},
 	"value_lost":             {why: "The value of {objects} is lost, and cannot be imported. The rerun draws a new one, and changes what was built from it"},
 	"namesake_exists":        {why: "An object with the name of {objects} existed before the run, and is taken for someone else's. The rerun makes one more"},
-	"recorded_object_remade": {why: "Someone deleted {objects} after the run had made it, and made it again. The state now stands for their object"},
+	"recorded_object_remade": {why: "someone deleted {objects} after the run had made it, and made it again. The state now stands for their object"},
 	"break_glass":            {why: "Break-glass run: {text}"},
 	"warned_before_apply":    {why: "Before the apply: {text}"},
 	"ran_from_workstation":   {why: "The repository may not describe what ran: {clue}"},

@@ -3,10 +3,8 @@ package wording
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"tftriage/internal/model"
-	"tftriage/internal/triage/facts"
 	"tftriage/internal/triage/recovery"
 	"tftriage/internal/triage/rules"
 )
@@ -98,7 +96,7 @@ var escalationSteps = map[recovery.Action]stepWords{
 	recovery.MoveAside: {
 		kind: model.StepMoveState, short: "move the old {object} aside in the state", text: "Move the old {object} aside, to an address that the configuration does not have.",
 		more: func(s *draft) {
-			s.Command = s.tf("state", "mv", string(s.object.Recorded.Get().Address), aside(s.object))
+			s.Command = s.tf("state", "mv", string(s.object.Recorded.Get().Address), string(s.object.Address.Aside()))
 		},
 	},
 	recovery.Forget: {
@@ -106,7 +104,7 @@ var escalationSteps = map[recovery.Action]stepWords{
 		text: "Remove {object} from the state. The live object stays in Azure. If no other address manages it, the next diagnosis will say to import it.",
 		more: func(s *draft) {
 			if s.Command = s.tf("state", "rm", string(s.Address)); !s.object.InState() {
-				s.Text = s.whoMadeIt() + " That is not the object that errored.tfstate recorded, so remove it from the state again. It stays in Azure."
+				s.Text = fill("Remove {object} from the state again, since the object in Azure is not the one that errored.tfstate recorded. It stays in Azure.", s.because...)
 			}
 		},
 	},
@@ -147,13 +145,8 @@ func getReview(s *draft) {
 		}
 		s.ask(fmt.Sprintf("errored.tfstate has the lineage %s and the serial %d, against %s. Will you review pushing it?", s.Errored().Lineage, s.Errored().Serial, stored))
 	case rules.MoveAside:
-		s.ask("Will you review moving the old object to " + aside(s.object) + "? The next plan then destroys it, as approved, and the address is free.")
+		s.ask("Will you review moving the old object to " + string(s.object.Address.Aside()) + "? The next plan then destroys it, as approved, and the address is free.")
 	default:
 		s.ask("Will you review removing the address from the state? That drops any deposed object of it too, and leaves Azure as it is.")
 	}
-}
-
-// aside returns an address beside the object's that the configuration does not have.
-func aside(o *facts.Object) string {
-	return strings.TrimPrefix(o.Address.Module()+"."+string(model.Address(o.Address.Local()).Block()), ".") + model.AsideSuffix
 }

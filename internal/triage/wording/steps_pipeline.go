@@ -17,6 +17,10 @@ var pipelineSteps = map[recovery.Action]stepWords{
 	recovery.StartRun: {kind: model.StepApply, runbook: "pull-request", more: func(s *draft) {
 		if !s.has(recovery.OpenPullRequest) {
 			s.Text = "Start a new run of the pipeline, or rerun the whole job with its plan stage. Do not reuse the failed run's saved plan."
+			if s.Checkout().Usage.Ahead > 0 {
+				s.Text = "Rerun the failed job with its plan stage, so that it applies the run's commit. Do not reuse the failed run's saved plan. " +
+					"Your checkout has later commits. This answer does not cover them, so apply them only afterwards."
+			}
 			return
 		}
 		s.Text = "Have the pull request reviewed."

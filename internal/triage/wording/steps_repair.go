@@ -104,7 +104,7 @@ func restoreContext(s *draft) {
 
 func fixCause(s *draft) {
 	f := s.because[0].Failure
-	if s.Text = sentence(cause.Fix(*f)); s.object != nil {
+	if s.Text = sentence(strings.Replace(cause.Fix(*f), cause.DeleteIfFailed, "", 1)); s.object != nil {
 		s.Text = fill("Fix what made {objects} fail. ", s.because...) + s.Text
 	}
 	switch {
