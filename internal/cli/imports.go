@@ -141,6 +141,11 @@ func (a *App) rehearse(ctx context.Context, in *incident.Incident, opts importsO
 // giveImports writes the imports to the file or, unless JSON goes there, to standard output.
 func (a *App) giveImports(in *incident.Incident, opts importsOptions, result *importsResult) error {
 	imports := in.Imports()
+	for _, imp := range imports.List {
+		if len(imp.IgnoreChanges) > 0 {
+			a.notef("Before you plan, add this to %s, or the plan will replace it: lifecycle { ignore_changes = [%s] }", imp.To.Block(), strings.Join(imp.IgnoreChanges, ", "))
+		}
+	}
 	content := imports.Blocks()
 	if opts.commands {
 		content = imports.Commands()

@@ -154,7 +154,7 @@ func (p *planner) mode(source model.Source) model.Mode {
 // dropFinishedReplaces makes the fresh plan again, without each -replace that the evidence shows to be done.
 func (p *planner) dropFinishedReplaces(ctx context.Context) {
 	c := p.sofar()
-	if p.copy == nil || c.Replan == nil || c.Plan == nil && c.Log == nil || len(c.Mode().Replaces) == 0 {
+	if p.copy == nil || c.Replan == nil || c.Plan == nil && c.Log == nil && c.Amended == nil || len(c.Mode().Replaces) == 0 {
 		return
 	}
 	left := facts.Build(c).RerunMode().Replaces

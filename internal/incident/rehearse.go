@@ -73,20 +73,20 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 		return nil, err
 	}
 	defer stack.Close()
-	if err := addImports(stack, imports); err != nil {
-		return nil, fmt.Errorf("writing the blocks to the scratch copy: %w", err)
-	}
 
 	limit := cmp.Or(options.PlanTimeout, collect.DefaultPlanTimeout)
 	planCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	r := model.Rehearsal{At: now.UTC(), State: in.evidence.State.Stamp}
-	if refreshed != nil {
-		r.Plan, err = in.planOnRefreshed(planCtx, stack, imports)
-	} else {
-		// A plan beyond the run's -target would show changes that are no part of the recovery.
-		run := in.evidence.Mode()
-		r.Plan, err = parseShown(stack.Plan(planCtx, scratch.PlanOptions{Mode: model.Mode{Targets: run.Targets, Excludes: run.Excludes}}))
+	var unread map[model.Address][]string
+	if r.Plan, err = in.planImports(planCtx, stack, imports, refreshed != nil); err == nil {
+		unread = importgen.Unread(r.Plan)
+	}
+	if len(unread) > 0 {
+		for i, imp := range imports {
+			imports[i].IgnoreChanges = append(imp.IgnoreChanges, unread[imp.To]...)
+		}
+		r.Plan, err = in.planImports(planCtx, stack, imports, refreshed != nil)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -100,11 +100,27 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 		r.Error = redact.For(in.evidence).WithEnv(options.Env).Text(err.Error())
 	}
 	r.Imports = importgen.Judge(imports, r.Plan)
+	for i, result := range r.Imports {
+		r.Imports[i].Ignored = unread[result.To]
+	}
 	if err := store.AddRehearsal(r); err != nil {
 		return nil, err
 	}
 	shown := &model.Rehearsal{At: r.At, State: r.State, Imports: r.Imports, Error: r.Error}
 	return redact.Result(redact.For(in.evidence).WithEnv(options.Env), shown), in.Reload()
+}
+
+// planImports plans some imports in a scratch copy, whose state may be the one that the fresh plan refreshed.
+func (in *Incident) planImports(ctx context.Context, stack *scratch.Copy, imports []model.Import, refreshed bool) (*model.Plan, error) {
+	if err := addImports(stack, imports); err != nil {
+		return nil, fmt.Errorf("writing the blocks to the scratch copy: %w", err)
+	}
+	if refreshed {
+		return in.planOnRefreshed(ctx, stack, imports)
+	}
+	// A plan beyond the run's -target would show changes that are no part of the recovery.
+	run := in.evidence.Mode()
+	return parseShown(stack.Plan(ctx, scratch.PlanOptions{Mode: model.Mode{Targets: run.Targets, Excludes: run.Excludes}}))
 }
 
 // reusesRefresh reports whether a rehearsal may start from the fresh plan's refresh, and so read only

@@ -35,4 +35,7 @@ type RehearsedImport struct {
 	// Conflicts names those of them for which Azure holds another value. The
 	// rest are values that an import cannot read back.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Ignored names the arguments that the import left empty, and that would have forced a replace.
+	// The result is that of a plan with ignore_changes for them.
+	Ignored []string `json:"ignored,omitempty"`
 }

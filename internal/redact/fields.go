@@ -83,7 +83,7 @@ var decisions = map[rule]string{
 	digest:   `File.SHA256 Context.PlanHash Context.VariablesHash Checkout.VariablesHash Config.Files SavedPlan.ConfigFiles`,
 	objectID: `Object.ID Operation.ID Failure.ID Change.ImportID Row.StateID Row.ImportID`,
 	dotted: `Object.Sensitive Change.ReplacePaths Block.IgnoreChanges
-		RehearsedImport.Attributes RehearsedImport.Conflicts`,
+		RehearsedImport.Attributes RehearsedImport.Conflicts RehearsedImport.Ignored`,
 	attributes: `Object.Attrs Change.Before Change.After Resource.Body`,
 	freeForm:   `Plan.Variables`,
 	shape:      `Change.AfterUnknown Change.BeforeSensitive Change.AfterSensitive`,

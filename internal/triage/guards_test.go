@@ -96,3 +96,17 @@ func harmful(reverse ...model.Change) builder {
 	b.Reverse = &model.Plan{Changes: reverse}
 	return b
 }
+
+// unreadByImportCases holds imports that the plan would replace, because the import leaves an argument empty.
+func unreadByImportCases() []verdictCase {
+	ignored := rehearsed(model.RehearsedImport{Result: model.ImportClean, Ignored: []string{"password"}})
+	sent := func(b builder) {
+		b.lastPlanned().After = vnet.with(`"password":"p"`).planned()
+		b.lastFresh().After = b.lastPlanned().After
+	}
+	return []verdictCase{
+		{"the run's create sent it", lostPoll().edit(sent).edit(ignored), imports, false, vnet, orphaned, steps(model.StepReview, model.StepApply)},
+		{"only a later commit sets it", lostPoll().edit(ignored), escalate, false, vnet, orphaned, steps(model.StepAsk)},
+		{"someone else may have made the object", found().edit(sent).states(model.Ours, string(vnet.address)).edit(ignored), escalate, false, vnet, orphaned, steps(model.StepAsk)},
+	}
+}

@@ -70,3 +70,25 @@ func aFailedObjectAfterA400AwaitsItsEvent() []verdictCase {
 		{"after a policy's refusal, which stores nothing", left(model.CausePolicyDenied), escalate, false, vnet, ambiguous, nil},
 	}
 }
+
+// A role assignment's name is drawn by the provider, so only a listing of its scope can show it.
+func generatedNameCases() []verdictCase {
+	grant := thing{address: "azurerm_role_assignment.reader", armType: "Microsoft.Authorization/roleAssignments", name: "0a0a0a0a-0000-0000-0000-000000000007"}
+	granting := func(cause model.Cause) builder {
+		b := newCase().converges(nsg).wants(grant).fails(grant, model.Create, cause, model.Refused)
+		for _, ch := range []*model.Change{b.lastPlanned(), b.lastFresh()} {
+			ch.After, ch.AfterUnknown = model.Value(`{"scope":"`+group+`","principal_id":"p","role_definition_id":"/r"}`), `{"id":true,"name":true}`
+		}
+		b.Reality.Listings = []model.Listing{{Via: model.ViaList, Path: group + "/providers/" + grant.armType, Complete: true}}
+		return b
+	}
+	earlier := func(statuses ...model.EventStatus) builder {
+		return granting(model.CauseThrottled).writes(grant, pipeline, otherRun, -2*time.Minute, statuses...)
+	}
+	return []verdictCase{
+		{"refused, and not listed", granting(model.CauseThrottled), rerun, true, grant, pending, nil},
+		{"an earlier attempt's create is still running", earlier(model.EventAccepted), wait, false, grant, unknown, steps(model.StepWait)},
+		{"an earlier attempt's create failed", earlier(model.EventAccepted, model.EventFailed), rerun, true, grant, pending, nil},
+		{"said to exist, and not listed yet", granting(model.CauseAlreadyExists), wait, false, grant, unknown, nil},
+	}
+}

@@ -1,9 +1,11 @@
 package triage_test
 
 import (
+	"testing"
 	"time"
 
 	"tftriage/internal/model"
+	"tftriage/internal/triage"
 )
 
 // othersWorkCases holds incidents in which someone acts after the failure, in a way that the plans alone do not show.
@@ -33,7 +35,14 @@ func othersWorkCases() []verdictCase {
 	lock := thing{armType: "Microsoft.Authorization/locks", name: "keep"}
 	noPlan := func(b builder) { b.Plan = nil }
 	orphan := func() builder { return lostPoll().runWrites(vnet, done...).collectedAfter(time.Hour) }
+	const oldHop, newHop = `"route":[{"name":"default","next_hop_type":"None"}]`, `"route":[{"name":"default","next_hop_type":"Internet"}]`
+	rerouted := func() builder {
+		return conflict().plansChange(routes.with(oldHop), routes.with(newHop), model.Update).fails(routes, model.Update, model.CauseAuthExpired, model.Accepted).runWrites(routes, done...).
+			records(routes.with(oldHop)).holds(routes, "Succeeded").replansChange(routes.with(oldHop), routes.with(newHop), model.Update).collectedAfter(time.Hour)
+	}
 	return []verdictCase{
+		{"an inline child that someone set back under its own ID", edited(rerouted(), route), escalate, false, routes, pending, steps(model.StepAsk)},
+		{"an inline child that someone wrote before the run did", rerouted().writes(route, stranger, otherRun, -time.Hour, done...), rerun, true, routes, pending, nil},
 		{"a completed update that was set back", edited(updated(), routes), escalate, false, routes, pending, steps(model.StepAsk)},
 		{"a hotfix that a refresh has stored", edited(refreshed(), routes), escalate, false, routes, converged, steps(model.StepAsk)},
 		{"a newer commit that the same pipeline applied at once", refreshed().writes(routes, pipeline, otherRun, 80*time.Second, done...), escalate, false, routes, converged, nil},
@@ -80,5 +89,21 @@ func othersWorkCases() []verdictCase {
 		}), escalate, false, vnet, orphaned, nil},
 		{"a retry whose plan found the disk gone", newCase().converges(nsg).wants(disk).fails(disk, model.Create, model.CauseThrottled, model.Refused).lacks(disk).
 			deletes(disk, pipeline, otherRun, -time.Hour, done...).edit(func(b builder) { b.Plan.Drift = []model.Change{change(disk, disk, model.Delete)} }), escalate, false, disk, pending, nil},
+	}
+}
+
+// Some services store the object and then answer with an error, so its maker's write looks refused.
+func TestAnImportDoesNotUndoAnEditOfAnObjectWhoseCreateLooksRefused(t *testing.T) {
+	for _, edited := range []bool{false, true} {
+		b := found().writes(vnet, pipeline, otherRun, -time.Hour, model.EventFailed).states(model.Ours, string(vnet.address)).collectedAfter(2 * time.Hour)
+		if edited {
+			b.writes(vnet, stranger, laterRun, 5*time.Minute, done...)
+		}
+		imported := change(vnet.with(`"tags":{"fix":"x"}`), vnet, model.Update)
+		imported.Importing, imported.ImportID = true, vnet.id()
+		plan := &model.Plan{Timestamp: failed.Add(3 * time.Hour), Changes: []model.Change{change(rg, rg, model.NoOp), change(nsg, nsg, model.NoOp), imported}}
+		if check := triage.Check(b.Case, nil, plan, ""); check.Passed == edited {
+			t.Errorf("edited %v: %s %+v", edited, check.Headline, check.Findings)
+		}
 	}
 }

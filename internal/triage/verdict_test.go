@@ -191,6 +191,7 @@ func escalationCases() []verdictCase {
 			fails(nsg, model.Update, model.CauseConflict, model.Refused).records(nsg.with(`"password":"b"`)).holds(nsg, "").replans(nsg.with(`"password":"b"`), model.NoOp),
 			escalate, false, nsg, model.ClassDiverged, nil},
 		{"errored.tfstate", lostPoll().edit(errored(6)), escalate, false, vnet, model.ClassCreatedNotRecorded, steps(model.StepBackup, model.StepReview, model.StepPushState)},
+		{"an errored.tfstate whose serial someone else's apply has used", lostPoll().edit(errored(5)), imports, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"an errored.tfstate of long ago", lostPoll().edit(errored(2)), imports, false, vnet, model.ClassCreatedNotRecorded, nil},
 		{"errored.tfstate left on the runner", lostPoll().runFails(model.CauseStateNotSaved), escalate, false, vnet, model.ClassCreatedNotRecorded, steps(model.StepCollect)},
 		{"errored.tfstate stated to be lost", lostPoll().runFails(model.CauseStateNotSaved).states(model.CauseFixed, ""), imports, false, vnet, model.ClassCreatedNotRecorded, nil},

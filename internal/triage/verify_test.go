@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tftriage/internal/model"
 	"tftriage/internal/triage"
@@ -32,6 +33,8 @@ func TestVerify(t *testing.T) {
 	renamed := func() builder {
 		return newCase().plansChange(nsg, nsg.named("new"), model.ReplaceCreateFirst, "name").records(nsg).holds(nsg, "").lacks(nsg.named("new"))
 	}
+	oldRestored := newCase().plansChange(nsg, nsg.named("new"), model.Replace, "name").logs(nsg, model.Delete, model.Completed).deletes(nsg, pipeline, runID, 5*time.Second, done...).
+		fails(nsg, model.Create, model.CauseThrottled, model.Refused).lacks(nsg.named("new")).writes(nsg, stranger, otherRun, 5*time.Minute, done...).holds(nsg, "")
 	renewing := func(id string) builder {
 		b := newCase().plans(principal(id), model.Replace).fails(identity, model.Delete, model.CauseConflict, model.Refused).records(principal(id)).holds(identity, "")
 		b.lastPlanned().Reason = "replace_by_request"
@@ -86,6 +89,7 @@ func TestVerify(t *testing.T) {
 		{"a -replace that was done", renewing("a"), recovered(principal("b")), ""},
 		{"a -replace that was dropped", renewing("a"), recovered(principal("a")), "approved_work_done=fail"},
 		{"a predecessor left behind", renamed(), recovered(nsg.named("new")).holds(nsg, ""), "no_orphan=fail"},
+		{"a predecessor that someone restored", oldRestored, recovered(nsg.named("new")).holds(nsg, ""), ""},
 		{"a stranger's object seized", found(), whole(), "addresses_as_decided=fail"},
 		{"a rerun in place of the rollback", harmed(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},
 		{"the service is still down", harmed(), undone().edit(probes(model.Fail)), "probes_pass=fail"},

@@ -36,6 +36,6 @@ func ignoreNote(imp model.Import) string {
 	if len(imp.IgnoreChanges) == 0 {
 		return ""
 	}
-	return "# The import resets some arguments, so the next plan would replace this resource.\n" +
-		fmt.Sprintf("# To keep its value, add this to %s: lifecycle { %s }\n", imp.To.Block(), ignoreChanges(imp.IgnoreChanges))
+	return "# The import cannot read back some arguments, so the next plan would replace this resource.\n" +
+		fmt.Sprintf("# To keep it, add this to %s: lifecycle { %s }\n", imp.To.Block(), ignoreChanges(imp.IgnoreChanges))
 }

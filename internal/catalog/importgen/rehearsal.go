@@ -25,6 +25,21 @@ func Judge(imports []model.Import, plan *model.Plan) []model.RehearsedImport {
 	return results
 }
 
+// Unread returns, for each import that a plan would replace only because the import left some arguments empty, those arguments.
+// Azure does not give back a password, and the provider does not read every value that it sent.
+func Unread(plan *model.Plan) map[model.Address][]string {
+	unread := map[model.Address][]string{}
+	for _, change := range plan.Changes {
+		read := func(path string) bool {
+			return strings.Contains(path, ".") || !change.Before.Get(path).IsEmpty() || change.AfterUnknown.Get(path).Marked()
+		}
+		if change.ImportID != "" && len(change.ReplacePaths) > 0 && !slices.ContainsFunc(change.ReplacePaths, read) {
+			unread[change.Address] = slices.Sorted(slices.Values(change.ReplacePaths))
+		}
+	}
+	return unread
+}
+
 func judge(change *model.Change) (r model.RehearsedImport) {
 	switch {
 	case change == nil:
@@ -101,6 +116,10 @@ func unindexed(path string) string {
 func Outcome(r model.RehearsedImport) string {
 	attributes := strings.Join(r.Attributes, ", ")
 	switch {
+	case len(r.Ignored) > 0:
+		condition := ", but only with " + ignoreChanges(r.Ignored)
+		r.Ignored = nil
+		return Outcome(r) + condition
 	case r.Result == model.ImportClean:
 		return "clean"
 	case r.Result == model.ImportFails:

@@ -40,3 +40,21 @@ func TestJudge(t *testing.T) {
 		}
 	}
 }
+
+func TestUnread(t *testing.T) {
+	for name, tt := range map[string]struct {
+		change model.Change
+		want   string
+	}{
+		"left empty":            {model.Change{Before: `{"password":null,"image":""}`, ReplacePaths: []string{"password", "image"}}, "[image password]"},
+		"beside another value":  {model.Change{Before: `{"password":null,"zone":"1"}`, ReplacePaths: []string{"password", "zone"}}, "[]"},
+		"about to be drawn":     {model.Change{Before: `{"password":null}`, AfterUnknown: `{"password":true}`, ReplacePaths: []string{"password"}}, "[]"},
+		"only part of a block":  {model.Change{Before: `{"disk":[{"name":null}]}`, ReplacePaths: []string{"disk.0.name"}}, "[]"},
+		"not forcing a replace": {model.Change{Before: `{"password":null}`}, "[]"},
+	} {
+		tt.change.Address, tt.change.ImportID = "a.b", "/x"
+		if got := fmt.Sprint(Unread(&model.Plan{Changes: []model.Change{tt.change}})["a.b"]); got != tt.want {
+			t.Errorf("%s: got %s, want %s", name, got, tt.want)
+		}
+	}
+}

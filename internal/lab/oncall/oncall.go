@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,9 @@ import (
 
 // mostRounds is how often the engineer is willing to diagnose.
 const mostRounds = 8
+
+// addLifecycle matches the edit that a command may ask for in its output.
+var addLifecycle = regexp.MustCompile(`Before you plan, add this to (\S+), .*: (lifecycle \{.*\})`)
 
 // Engineer runs every printed command, waits when told to, and names the pipeline's identity and subscription when asked.
 type Engineer struct {
@@ -189,6 +193,9 @@ func (e *Engineer) paste(d *model.Diagnosis, step model.Step) {
 		r := e.run(step.Command + e.missingFlag(d, step))
 		if step.Kind == model.StepApply {
 			e.Applies = append(e.Applies, Apply{r, d.SafeToRerun})
+		}
+		for _, m := range addLifecycle.FindAllStringSubmatch(r.Output, -1) {
+			e.byHand(model.Step{Action: string(recovery.IgnoreChanges), Address: model.Address(m[1]), Message: m[2]})
 		}
 		// These steps only look, and what they find may be an error.
 		looks := []model.StepKind{model.StepShare, model.StepCollect, model.StepAsk}

@@ -154,7 +154,7 @@ func (c *Copy) WriteFile(name string, data []byte) error {
 }
 
 // Override adds an override file to a module, for the plans that follow. The root's key
-// is "", and that of module.app.module.db is "app.db". Call it before any plan starts.
+// is "", and that of module.app.module.db is "app.db". Call it while no plan runs.
 func (c *Copy) Override(moduleKey string, hcl []byte) error {
 	if c.overrides == nil {
 		c.overrides = map[string][]byte{}

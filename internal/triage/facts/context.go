@@ -153,20 +153,15 @@ func (r *Run) Pushed(o *Object) bool {
 	return o.InState() && r.InErrored(o) && r.RemadeByOther(o.Target.AzureID, time.Time{}) == nil
 }
 
-// Unsaved reports whether errored.tfstate holds work that the stored state lacks.
+// Unsaved reports whether errored.tfstate is ahead of the stored state, so that it can be pushed. If someone
+// has written the state since, Terraform refuses the push, and the run's objects are imported instead.
 func (r *Run) Unsaved() bool {
 	switch errored, state := r.Errored(), r.Case.State; {
 	case errored == nil:
 		return false
 	case state == nil || state.Lineage == "":
 		return true
-	case errored.Stamp != state.Stamp:
-		return errored.Lineage == state.Lineage && errored.Serial > state.Serial
 	default:
-		stored := make(map[model.Slot]model.Value, len(state.Objects))
-		for _, o := range state.Objects {
-			stored[o.Slot] = o.Attrs
-		}
-		return len(errored.Objects) != len(stored) || slices.ContainsFunc(errored.Objects, func(o model.Object) bool { return !o.Attrs.Same(stored[o.Slot]) })
+		return errored.Lineage == state.Lineage && errored.Serial > state.Serial
 	}
 }

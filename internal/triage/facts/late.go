@@ -2,8 +2,10 @@ package facts
 
 import (
 	"slices"
+	"strings"
 	"time"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 )
@@ -66,6 +68,9 @@ func (r *Run) mayStillLand(o *Object) Detail {
 		}
 		return Detail{}
 	}
+	if unseen := r.unseenInCollection(o); unseen.Found() {
+		return unseen
+	}
 	w, create := o.LastByRun(model.VerbWrite), o.OpenCreate()
 	switch {
 	case w != nil && (w.Outcome == model.Failed || !slices.Contains(o.CurrentWrites(), w)):
@@ -84,6 +89,28 @@ func (r *Run) mayStillLand(o *Object) Detail {
 		return Detail{Clue: CreatedYetAbsent}
 	case w != nil || !r.WholeActivityLog() || !r.Settled():
 		return Detail{Clue: CreateNotRuledOut}
+	}
+	return Detail{}
+}
+
+// unseenInCollection looks for a create that the listing of a generated name does not show yet. An earlier attempt's will do.
+func (r *Run) unseenInCollection(o *Object) Detail {
+	if o.Target.AzureID != "" || o.Target.ListPath == "" {
+		return Detail{}
+	}
+	prefix, deleted := resid.Key(o.Target.ListPath)+"/", false
+	for _, key := range r.azure.below(prefix) {
+		w := LastWrite(r.azure.writes[key], (*Write).Landed)
+		switch {
+		case w == nil || r.azure.objects[key] != nil || strings.Contains(key[len(prefix):], "/"):
+		case w.Removes():
+			deleted = deleted || r.After(w.Start)
+		case w.Accepted && r.MayStillRun(w):
+			return Detail{Clue: CreateRunning, Write: w}
+		}
+	}
+	if o.FoundExisting() && r.Recent() && !deleted {
+		return Detail{Clue: CreateTooRecent}
 	}
 	return Detail{}
 }

@@ -80,11 +80,15 @@ var importDefaults = map[string]model.Value{
 	"min_special": "0", "min_upper": "0", "min_lower": "0", "min_numeric": "0", "triggers": "null",
 }
 
-// ResetByImport names the arguments that an import of a random value resets. The plan would then replace the value.
+// ResetByImport names the arguments that an import cannot read back, so that the plan would replace the object.
+// They are known in advance for a random value. For any other object, the rehearsal finds them.
 func (r *Run) ResetByImport(o *Object) []string {
+	if !o.StateOnly() {
+		return only(r.Rehearsed(o).Ignored, func(name string) bool { return !r.Ignores(o, name) })
+	}
 	var names []string
 	for name, value := range r.Wanted(o).Members {
-		if reset, ok := importDefaults[name]; ok && o.StateOnly() && !value.IsNull() && !value.Same(reset) && !r.Ignores(o, name) {
+		if reset, ok := importDefaults[name]; ok && !value.IsNull() && !value.Same(reset) && !r.Ignores(o, name) {
 			names = append(names, name)
 		}
 	}

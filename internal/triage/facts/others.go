@@ -1,10 +1,12 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/plancheck"
 )
@@ -28,7 +30,28 @@ func (r *Run) Overtaken(o *Object) *Write {
 }
 
 // LastEdit is like Overtaken, but only for an edit. It looks past Azure Policy's writes, which often follow one.
-func (r *Run) LastEdit(o *Object) *Write { return r.lastEdit(o, func(*Write) bool { return false }) }
+func (r *Run) LastEdit(o *Object) *Write {
+	return cmp.Or(r.lastEdit(o, func(*Write) bool { return false }), r.childEdit(o))
+}
+
+// childEdit returns someone's write or delete of a child, since the run wrote the object, where the fresh plan updates the list of children.
+// Azure logs that write under the child's ID, and not under its parent's.
+func (r *Run) childEdit(o *Object) *Write {
+	if o.FreshAction() != model.Update || o.Target.Hosted || o.Target.AzureID == "" || !slices.ContainsFunc(plancheck.Changes(o.Fresh.Get()), o.Type.ListsChildren) {
+		return nil
+	}
+	prefix, own := resid.Key(o.Target.AzureID)+"/", LastWrite(o.Writes.value, func(w *Write) bool { return w.ByRun && w.Landed() })
+	for _, key := range r.azure.below(prefix) {
+		w := LastWrite(r.azure.writes[key], func(w *Write) bool { return w.Landed() && !w.ByPolicy })
+		if w == nil || w.ByRun || r.Before(w.Start) || r.mayBeOwn(w) && !IsPerson(w.Caller) || strings.HasPrefix(key[len(prefix):], "providers/") {
+			continue
+		}
+		if own == nil || w.Start.After(own.Start) {
+			return w
+		}
+	}
+	return nil
+}
 
 // LastEditBesideScript is like LastEdit, and also looks past what the object's provisioners wrote.
 // A provisioner that calls az writes as the run's identity, under a correlation ID of its own.
@@ -165,11 +188,10 @@ func (o *Object) readByImport(name string, value model.Value) bool {
 }
 
 // editedByAnother reports whether anyone but the object's maker has edited it, even before the run's last attempt.
+// The maker's write may look refused, since some services store the object and then answer with an error.
 func (o *Object) editedByAnother() bool {
-	made := o.FirstWrite()
-	return made != nil && slices.ContainsFunc(o.CurrentWrites(), func(w *Write) bool {
-		return o.isEdit(w) && w.Landed() && w.Start.After(made.Start) && !strings.EqualFold(w.Caller, made.Caller)
-	})
+	writes := slices.DeleteFunc(slices.Clone(o.CurrentWrites()), func(w *Write) bool { return w.Verb != model.VerbWrite || w.superseded })
+	return slices.ContainsFunc(writes, func(w *Write) bool { return o.isEdit(w) && w.Landed() && !strings.EqualFold(w.Caller, writes[0].Caller) })
 }
 
 // OtherEdits names the values that the fresh plan updates, that someone else changed, and that the run did not set.

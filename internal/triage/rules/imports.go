@@ -13,6 +13,11 @@ var importRules = []*Rule{{
 	ID: "import_then_replace", Need: Escalation, Remedy: AskAuthor, Gate: model.GatePostImport, Runbook: "import",
 	Doc: "The plan would import the object and then destroy it, because a value that cannot be updated differs.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
+		// A value that the import left empty may be ignored only if the run's own create sent it.
+		unsent := func(name string) bool { return r.About(o, model.Ours) != nil || r.Wanted(o).Get(name).IsEmpty() }
+		if ignored := r.Rehearsed(o).Ignored; slices.ContainsFunc(ignored, unsent) {
+			return named(ignored)
+		}
 		return when(r.Rehearsed(o).Result == model.ImportReplaces, facts.Detail{Names: r.Rehearsed(o).Attributes})
 	},
 }, {

@@ -100,9 +100,9 @@ var unrecordedRules = []*Rule{{
 	Object: func(r *facts.Run, o *facts.Object) []Finding { return holds(o.Is(facts.Orphan) && !r.Declares(o)) },
 }, {
 	ID: "import_resets_arguments", Need: Step, Remedy: IgnoreChanges, Runbook: "import",
-	Doc: "The random provider imports a value with default arguments. The plan would then replace the value, and everything that is named after it.",
+	Doc: "An import cannot read back every argument, such as a password or the rules of a random value. The plan would then replace the object.",
 	Object: func(r *facts.Run, o *facts.Object) []Finding {
-		if !o.StateOnly() || !r.Importable(o) {
+		if !r.Importable(o) {
 			return nil
 		}
 		return named(r.ResetByImport(o))

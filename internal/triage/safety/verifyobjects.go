@@ -126,7 +126,8 @@ func suspects(r *facts.Run) (list []suspect) {
 			list = append(list, suspect{o, r.Planned(o.Address), o.Is(facts.Orphan) || o.Done()})
 		}
 		// What someone else has made under the name of a deleted object is theirs.
-		remade := o.Action == model.Delete && o.Finished() && r.LastEdit(o) != nil
+		remade := o.Action == model.Delete && o.Finished() && r.LastEdit(o) != nil ||
+			o.OldDestroyed && !o.KeepsID() && r.RemadeByOther(o.Old.AzureID, r.Start) != nil
 		if o.Action.Destroys() && !remade && (o.Before().Get("id").Text() != "" || o.Started() && o.Old.AzureID != "") {
 			list = append(list, suspect{o, *o.Old, true})
 		}

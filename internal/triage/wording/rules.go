@@ -37,7 +37,7 @@ var ruleWords = map[rules.ID]words{
 	"orphan_failed":              {why: "this run's create left it in the Failed state. An import would adopt a broken object"},
 	"orphan_not_importable":      {why: "this run made it. {text}"},
 	"orphan_not_declared":        {why: "the log shows this run making it, but this configuration does not have it", headline: "the log shows {object}, which this configuration does not have"},
-	"import_resets_arguments":    {why: "an import resets {names}, and the plan would then replace it"},
+	"import_resets_arguments":    {why: "an import cannot read back {names}, and the plan would then replace it"},
 	"orphan_name_lost":           {why: "its name holds a random value that the run never saved. A rerun would make a second object under another name"},
 	"leftover_blocks_create":     {why: "{got} was left behind, and its create would fail on that name. Delete it first"},
 	"import_id_unknown":          {why: "it is this run's, but its import ID cannot be worked out: {text}"},
