@@ -71,6 +71,7 @@ func kindsOfIncident() map[string]kindOfIncident {
 		"target":         {incident(targeted, at(sweep.PollFails, put, "/pip-api"), ""), true, sweep.AlreadyExists},
 		"lost-value":     {incident(parts("random-name", sweep.Added), at(sweep.StateUnsaved, put, ""), "", sweep.ErroredState), true, sweep.Orphan},
 		"done-replace":   {incident(asked, at(sweep.StillRunning, put, "/rt-egress"), "", sweep.TextLog), true, ""},
+		"unseen-replace": {incident(asked, at(sweep.Busy, put, "/rt-egress"), "", sweep.Log, sweep.SavedPlan), true, ""},
 		"lost-name":      {incident(parts("random-name", sweep.Changed), at(sweep.Killed, put, ""), ""), true, sweep.Orphan},
 		"role-not-begun": {incident(parts("role", sweep.Added), at(sweep.Killed, put, "/id-jobs"), "", sweep.SavedPlan), true, sweep.AlreadyExists},
 		"subscriptions":  {incident(parts("two-subscriptions", sweep.Changed), at(sweep.Cancelled, put, "/to-spoke"), "", sweep.Log), true, sweep.AlreadyExists},
@@ -127,6 +128,34 @@ func TestTheSweepTakesAFolderAsItIs(t *testing.T) {
 	in := sweep.Incident{Name: "given", Recipe: sweep.Recipe{Folder: folder}, Breaks: []sweep.Break{{Way: sweep.PollFails, At: sweep.Call{Method: http.MethodPut}}}}
 	results, err := sweep.Run(t.Context(), sweepOptions(t, product(t)), sweep.Replay(in))
 	if must(t, err); len(results) != 1 || !results[0].Advice.Recovered || !slices.Equal(results[0].Types, []string{"azurerm_route_table"}) {
+		t.Error(sweep.Report(results))
+	}
+}
+
+// Azure never gives a role's password back, and a change of it forces a replace.
+func TestAnImportThatCannotReadBackAnArgumentKeepsTheObject(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(folder, "main.tf"), []byte(`provider "azurerm" {
+  features {}
+}
+resource "azurerm_cosmosdb_postgresql_cluster" "it" {
+  name                            = "orders"
+  resource_group_name             = "rg-app"
+  location                        = "westeurope"
+  administrator_login_password    = "Admin-canary-1"
+  coordinator_storage_quota_in_mb = 131072
+  coordinator_vcore_count         = 2
+  node_count                      = 0
+}
+resource "azurerm_cosmosdb_postgresql_role" "it" {
+  name       = "reader"
+  cluster_id = azurerm_cosmosdb_postgresql_cluster.it.id
+  password   = "Reader-canary-1"
+}`), 0o600))
+	in := sweep.Incident{Name: "unread", Recipe: sweep.Recipe{Folder: folder}, Breaks: []sweep.Break{{Way: sweep.PollFails, At: sweep.Call{Method: http.MethodPut, Match: "/roles/reader"}}}}
+	results, err := sweep.Run(t.Context(), sweepOptions(t, product(t)), sweep.Replay(in))
+	if must(t, err); len(results) != 1 || results[0].Absorbed || !results[0].Advice.Recovered {
 		t.Error(sweep.Report(results))
 	}
 }
