@@ -58,6 +58,8 @@ func kindsOfIncident() map[string]kindOfIncident {
 	targeted := parts("destroy-first", sweep.Added)
 	targeted.Mode, targeted.Parts["inline-routes"] = sweep.Target, sweep.Removed
 	const put, remove = http.MethodPut, http.MethodDelete
+	unseen := incident(asked, at(sweep.Busy, put, "/rt-egress"), "", sweep.Log, sweep.SavedPlan)
+	unseen.Frozen = true
 	return map[string]kindOfIncident{
 		"edit":           {incident(parts("inline-routes", sweep.Changed), at(sweep.Busy, put, "/rt-egress"), sweep.Edit), false, sweep.Undone},
 		"restore":        {incident(removed, at(sweep.PollFails, remove, "/rt-egress"), sweep.Restore), false, sweep.Seized},
@@ -71,7 +73,7 @@ func kindsOfIncident() map[string]kindOfIncident {
 		"target":         {incident(targeted, at(sweep.PollFails, put, "/pip-api"), ""), true, sweep.AlreadyExists},
 		"lost-value":     {incident(parts("random-name", sweep.Added), at(sweep.StateUnsaved, put, ""), "", sweep.ErroredState), true, sweep.Orphan},
 		"done-replace":   {incident(asked, at(sweep.StillRunning, put, "/rt-egress"), "", sweep.TextLog), true, ""},
-		"unseen-replace": {incident(asked, at(sweep.Busy, put, "/rt-egress"), "", sweep.Log, sweep.SavedPlan), true, ""},
+		"unseen-replace": {unseen, true, ""},
 		"lost-name":      {incident(parts("random-name", sweep.Changed), at(sweep.Killed, put, ""), ""), true, sweep.Orphan},
 		"role-not-begun": {incident(parts("role", sweep.Added), at(sweep.Killed, put, "/id-jobs"), "", sweep.SavedPlan), true, sweep.AlreadyExists},
 		"subscriptions":  {incident(parts("two-subscriptions", sweep.Changed), at(sweep.Cancelled, put, "/to-spoke"), "", sweep.Log), true, sweep.AlreadyExists},
