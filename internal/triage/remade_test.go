@@ -59,8 +59,16 @@ func changedBeforeDeleteCases() []verdictCase {
 	}
 	gateway := thing{address: "azurerm_api_management.gateway", armType: "Microsoft.ApiManagement/service", name: "apim"}
 	vault := thing{address: "azurerm_key_vault.keys", armType: "Microsoft.KeyVault/vaults", name: "kv"}
+	childDestroyed := func() builder {
+		return refusedDelete(routes).plans(route, model.Delete).logs(route, model.Delete, model.Completed).writes(route, pipeline, otherRun, -48*hour, done...)
+	}
 	ask := steps(model.StepAsk)
 	return []verdictCase{
+		{"a child that the run destroyed", childDestroyed().lacks(route), rerun, true, routes, pending, nil},
+		{"a child that Azure is still deleting", childDestroyed().holds(route, "Deleting"), wait, false, routes, pending, nil},
+		{"a child that the run destroyed, and someone restored", childDestroyed().deletes(route, pipeline, runID, 5*time.Second, done...).writes(route, stranger, laterRun, 10*time.Minute, done...).holds(route, "Succeeded"),
+			escalate, false, routes, pending, ask},
+		{"a child that the run destroyed, and Azure still has", childDestroyed().holds(route, "Succeeded").collectedAfter(time.Minute), escalate, false, routes, pending, ask},
 		{"made again before the plan", refusedDelete(disk).remakes(disk, stranger, -26*hour), rerun, true, disk, pending, nil},
 		{"made again before the run's own delete was refused", refusedDelete(routes).edit(dayOld).remakes(routes, stranger, -3*hour).deletes(routes, pipeline, runID, 10*time.Second, model.EventFailed),
 			escalate, false, routes, pending, ask},

@@ -18,6 +18,8 @@ type Child struct {
 	Resource *model.Resource
 	// Write is the first write to it that the Activity Log shows, and Edit is someone's last edit of it. Each may be nil.
 	Write, Edit *Write
+	// CameBack is true where the run had destroyed it.
+	CameBack bool
 }
 
 // Name returns the last part of the child's ID.
@@ -53,7 +55,7 @@ func (r *Run) Children(azureID string) []Child {
 	var children []Child
 	for _, key := range r.azure.below(resid.Key(azureID) + "/") {
 		writes := sinceDeleted(r.azure.writes[key])
-		child := Child{ID: key, Resource: r.azure.objects[key], Write: firstWrite(writes), Edit: lastEditIn(writes)}
+		child := Child{ID: key, Resource: r.azure.objects[key], Write: firstWrite(writes), Edit: lastEditIn(writes), CameBack: r.cameBack(key)}
 		if child.Resource != nil {
 			child.ID = child.Resource.ID
 		}
@@ -92,11 +94,21 @@ func (r *Run) HoldsUnaddressed(azureID string) bool {
 // manages reports whether an address manages an object, or one between it and an outer object.
 func (r *Run) manages(key, outer string) bool {
 	for ; len(key) > len(outer); key = key[:strings.LastIndexByte(key, '/')] {
-		if len(r.managers[key])+len(r.writers[key]) > 0 {
+		if len(r.managers[key])+len(r.writers[key]) > 0 && !r.cameBack(key) {
 			return true
 		}
 	}
 	return false
+}
+
+// cameBack reports whether the run destroyed an object for good, and Azure has one under its ID all the same.
+func (r *Run) cameBack(key string) bool {
+	stays := func(o *Object) bool {
+		there := o.Condition().Exists() && o.Condition() != model.RealityProvisioning || r.RemadeByOther(key, r.Start) != nil
+		return o.Action != model.Delete || o.InState() || !o.Target.Hosted && !there
+	}
+	whole := func(o *Object) bool { return !o.Target.Hosted }
+	return len(r.managers[key]) == 0 && slices.ContainsFunc(r.writers[key], whole) && !slices.ContainsFunc(r.writers[key], stays)
 }
 
 // ChildrenListed reports whether the case holds a whole list of each kind of child that the object can have.

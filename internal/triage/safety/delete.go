@@ -199,9 +199,9 @@ func destroysNoForeignChild(r *facts.Run, o *facts.Object) result {
 	var newer, ageless []facts.Child
 	for _, child := range children {
 		switch made := child.MadeAt(); {
-		case child.Edit != nil && !approvedAt.IsZero() && r.Newer(child.Edit.Start, approvedAt):
+		case child.CameBack && r.RemadeByOther(child.ID, r.Start) != nil, child.Edit != nil && !approvedAt.IsZero() && r.Newer(child.Edit.Start, approvedAt):
 			newer = append(newer, child)
-		case child.Edit != nil && r.Newer(child.Edit.Start, earliest) && o.Drift != nil:
+		case child.CameBack, child.Edit != nil && r.Newer(child.Edit.Start, earliest) && o.Drift != nil:
 			ageless = append(ageless, child)
 		case was != nil && child.ListedIn(was.Before), child.Write == nil && child.ListedIn(o.Recorded.Get().Attrs):
 			// The approved plan or the state shows it among the object's own values.
