@@ -29,7 +29,7 @@ var constructed = map[string]func() []verdictCase{
 	"AStatementStandsInForALockThatCannotBeRead": aStatementStandsInForALockThatCannotBeRead,
 	"Guards": guardCases, "Creates": createCases, "Updates": updateCases, "Deletes": deleteCases, "ApprovedWork": approvedWorkCases,
 	"OtherAdvice": otherAdviceCases, "OthersWork": othersWorkCases, "LessEvidence": lessEvidenceCases, "NewApproval": newApprovalCases, "BeyondARM": beyondARMCases,
-	"Drawn": drawnCases, "GeneratedName": generatedNameCases, "UnreadByImport": unreadByImportCases, "ChangedBeforeDelete": changedBeforeDeleteCases, "RemadeCreate": remadeCreateCases,
+	"Drawn": drawnCases, "GeneratedName": generatedNameCases, "Setting": settingCases, "UnreadByImport": unreadByImportCases, "ChangedBeforeDelete": changedBeforeDeleteCases, "RemadeCreate": remadeCreateCases,
 }
 
 func TestConstructed(t *testing.T) {

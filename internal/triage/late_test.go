@@ -92,3 +92,22 @@ func generatedNameCases() []verdictCase {
 		{"said to exist, and not listed yet", granting(model.CauseAlreadyExists), wait, false, grant, unknown, nil},
 	}
 }
+
+// A server always has each of its settings, so a read can only show whether one has left its default.
+func settingCases() []verdictCase {
+	setting := thing{address: "azurerm_postgresql_flexible_server_configuration.tls", armType: server.armType + "/pg/configurations", name: "require_secure_transport"}.
+		with(`"server_id":"` + server.id() + `"`)
+	sets := func(source string) builder {
+		b := newCase().wants(setting).fails(setting, model.Create, model.CauseAuthExpired, model.Accepted).holds(setting, "")
+		b.lastResource().Body = model.Value(`{"properties":{"source":"` + source + `"}}`)
+		return b
+	}
+	const unset = "system-default"
+	return []verdictCase{
+		{"at its default, just after the failure", sets(unset), wait, false, setting, unknown, steps(model.StepWait)},
+		{"at its default, while its write runs", sets(unset).runWrites(setting, model.EventAccepted).collectedAfter(25 * time.Minute), wait, false, setting, unknown, steps(model.StepWait)},
+		{"at its default, an hour on", sets(unset).collectedAfter(time.Hour), rerun, true, setting, pending, nil},
+		{"known only from a listing that lags", sets(unset).collectedAfter(time.Hour).edit(func(b builder) { b.lastResource().Via = model.ViaGraph }), escalate, false, setting, unknown, nil},
+		{"set by the run", sets("user-override").runWrites(setting, done...), imports, false, setting, orphaned, nil},
+	}
+}

@@ -90,6 +90,7 @@ func TestVerify(t *testing.T) {
 		{"a -replace that was dropped", renewing("a"), recovered(principal("a")), "approved_work_done=fail"},
 		{"a predecessor left behind", renamed(), recovered(nsg.named("new")).holds(nsg, ""), "no_orphan=fail"},
 		{"a predecessor that someone restored", oldRestored, recovered(nsg.named("new")).holds(nsg, ""), ""},
+		{"a replace of a finished object, approved later", conflict().replansChange(nsg, nsg.named("new"), model.Replace).approves(), recovered(nsg.named("new"), vnet).lacks(nsg), ""},
 		{"a stranger's object seized", found(), whole(), "addresses_as_decided=fail"},
 		{"a rerun in place of the rollback", harmed(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},
 		{"the service is still down", harmed(), undone().edit(probes(model.Fail)), "probes_pass=fail"},

@@ -17,6 +17,9 @@ type Match struct {
 	Resource *model.Resource
 	// Mismatch says why an object that is present is not the planned one.
 	Mismatch string
+	// AtDefault is true of a setting that its host always has, where nothing shows that it was ever set.
+	// The provider's create would then find nothing in its way.
+	AtDefault bool
 
 	// The rest is set only for a target with Lookup.
 
@@ -61,7 +64,7 @@ func (r *Resolver) Find(t Target) Match {
 // onHost judges a hosted resource by its host's properties. Any one test may show it.
 func (s *subject) onHost(host *model.Resource) Match {
 	m := Match{Presence: model.PresenceUnknown, Resource: host}
-	absent := len(s.row.Has) > 0 && !s.row.NeverAbsent && whole(host)
+	absent := len(s.row.Has) > 0 && whole(host)
 	for _, test := range s.row.Has {
 		presence, mismatch := s.holds(host.Body, test)
 		if presence == model.Present {
@@ -70,7 +73,7 @@ func (s *subject) onHost(host *model.Resource) Match {
 		}
 		absent = absent && presence == model.Absent
 	}
-	if absent {
+	if m.AtDefault = absent && s.row.NeverAbsent; absent && !m.AtDefault {
 		m.Presence = model.Absent
 	}
 	return m

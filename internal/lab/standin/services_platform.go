@@ -8,6 +8,7 @@ func platformServices() []Service {
 		{
 			Type: "Microsoft.OperationalInsights/workspaces", HoldsData: true, GUID: "customerId",
 			Defaults: `{"properties":{"retentionInDays":30,"publicNetworkAccessForIngestion":"Enabled","publicNetworkAccessForQuery":"Enabled"}}`,
+			Implied:  map[string]string{"tables/AppEvents": `{"properties":{"plan":"Analytics","retentionInDays":90,"provisioningState":"Succeeded"}}`},
 			Actions:  map[string]string{"sharedKeys": `{"primarySharedKey":"bGFiLXByaW1hcnk=","secondarySharedKey":"bGFiLXNlY29uZGFyeQ=="}`},
 		},
 		{

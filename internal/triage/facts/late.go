@@ -63,10 +63,7 @@ func (r *Run) mayStillLand(o *Object) Detail {
 		return Detail{}
 	}
 	if o.Target.Hosted {
-		if o.Touched() && o.HostCondition() == model.RealityProvisioning {
-			return Detail{Clue: HostBusy}
-		}
-		return Detail{}
+		return r.mayStillLandOnHost(o)
 	}
 	if unseen := r.unseenInCollection(o); unseen.Found() {
 		return unseen
@@ -89,6 +86,20 @@ func (r *Run) mayStillLand(o *Object) Detail {
 		return Detail{Clue: CreatedYetAbsent}
 	case w != nil || !r.WholeActivityLog() || !r.Settled():
 		return Detail{Clue: CreateNotRuledOut}
+	}
+	return Detail{}
+}
+
+func (r *Run) mayStillLandOnHost(o *Object) Detail {
+	switch w := o.LastByRun(model.VerbWrite); {
+	case o.Touched() && o.HostCondition() == model.RealityProvisioning:
+		return Detail{Clue: HostBusy}
+	case o.Remote.value.How != AtDefault:
+		// Unlike an association's host, a setting often has no word for its state.
+	case r.MayStillRun(w):
+		return Detail{Clue: CreateRunning, Write: w}
+	case o.OpenCreate().Stage() != model.Refused && r.Recent():
+		return Detail{Clue: CreateTooRecent}
 	}
 	return Detail{}
 }

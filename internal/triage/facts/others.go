@@ -191,7 +191,9 @@ func (o *Object) readByImport(name string, value model.Value) bool {
 // The maker's write may look refused, since some services store the object and then answer with an error.
 func (o *Object) editedByAnother() bool {
 	writes := slices.DeleteFunc(slices.Clone(o.CurrentWrites()), func(w *Write) bool { return w.Verb != model.VerbWrite || w.superseded })
-	return slices.ContainsFunc(writes, func(w *Write) bool { return o.isEdit(w) && w.Landed() && !strings.EqualFold(w.Caller, writes[0].Caller) })
+	return slices.ContainsFunc(writes, func(w *Write) bool {
+		return o.isEdit(w) && w.Landed() && !strings.EqualFold(w.Caller, writes[0].Caller)
+	})
 }
 
 // OtherEdits names the values that the fresh plan updates, that someone else changed, and that the run did not set.

@@ -21,6 +21,7 @@ const (
 	ParentLacksIt  Clue = "parent_lacks_it"
 	ParentIsAbsent Clue = "parent_is_absent"
 	HostLacksIt    Clue = "host_lacks_it"
+	AtDefault      Clue = "at_default"
 	HostIsAbsent   Clue = "host_is_absent"
 	SoftDeleted    Clue = "soft_deleted"
 	LookupLacksIt  Clue = "lookup_lacks_it"
@@ -119,6 +120,11 @@ func (r *Run) observe() {
 		if seen.How == HasContents && o.Touched() && !o.Finished() && !IsGroup(o.Target.AzureID) {
 			// After an error it matters whether the object is healthy, which its contents do not tell.
 			seen = Remote{}
+		}
+		if create := o.OpenCreate(); o.Target.Hosted && create != nil && !create.Completed() && !o.InState() && !r.Guessed(o.Target) {
+			if match := r.ids.Find(o.Target); match.AtDefault {
+				seen = Remote{Condition: model.RealityAbsent, How: AtDefault, Resource: match.Resource}
+			}
 		}
 		if o.Remote = (Known[Remote]{seen, model.SourceReality}); seen.How == "" {
 			o.Remote = r.infer(o)

@@ -79,7 +79,7 @@ func (v *verifier) decidedID(o *facts.Object, ch *model.Change) string {
 	switch {
 	case ch.Action == model.NoOp || ch.Action == model.Update:
 		id = ch.Before.Get("id").Text()
-	case v.Undoing(), v.MustGo(o):
+	case v.Undoing(), v.MustGo(o), ch == o.Amended && o.InState():
 	case o.Is(facts.Orphan) && o.Condition() == model.RealityHealthy:
 		id = o.ImportID()
 	case o.Done():

@@ -31,6 +31,7 @@ var runClues = map[facts.Clue]string{
 	facts.ExportLacksIt:       "not in Azure: the saved listing covers its type and group, and lacks it",
 	facts.ParentLacksIt:       "not in Azure: its parent's list of children lacks it",
 	facts.ParentIsAbsent:      "not in Azure: its parent does not exist",
+	facts.AtDefault:           "Azure still has this setting at its default",
 	facts.HostLacksIt:         "not in Azure: the object that would hold it was read, and lacks it",
 	facts.HostIsAbsent:        "not in Azure: the service that would hold it does not exist",
 	facts.SoftDeleted:         "a soft-deleted object holds its name",
