@@ -84,7 +84,7 @@ func (in *Incident) Rehearse(ctx context.Context, options collect.Options, now t
 	}
 	if len(unread) > 0 {
 		for i, imp := range imports {
-			imports[i].IgnoreChanges = append(imp.IgnoreChanges, unread[imp.To]...)
+			imports[i].IgnoreChanges = slices.Concat(imp.IgnoreChanges, unread[imp.To])
 		}
 		r.Plan, err = in.planImports(planCtx, stack, imports, refreshed != nil)
 	}

@@ -197,3 +197,10 @@ func TestErrorCodesAndQuotasAreKeptAndRandomTokensAreNot(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNamesInAConnectionStringAreNoSecret(t *testing.T) {
+	m := For(caseWith(object{"primary_connection_string": "DefaultEndpointsProtocol=https;AccountName=st;AccountKey=quietMeadow7"}, "primary_connection_string"))
+	if got, want := m.Text("Storage Account Name was refused with quietMeadow7"), "Storage Account Name was refused with (hidden)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -10,6 +10,12 @@ import (
 	"tftriage/internal/model"
 )
 
+// connectionKeys are the names in Azure's connection strings. Errors use the same words, as in "Storage Account Name".
+var connectionKeys = []string{
+	"AccountName", "AccountKey", "AccountEndpoint", "EndpointSuffix", "DefaultEndpointsProtocol", "BlobEndpoint", "HostName",
+	"SharedAccessKey", "SharedAccessKeyName", "EntityPath", "InstrumentationKey", "IngestionEndpoint", "ApplicationId",
+}
+
 // text records a value and, if it is secret, what an error may quote of it:
 // the password of a connection string, a member of a JSON document, or a word of
 // a script that is kept as base64. Sorting is slow beside the test that nearly
@@ -36,7 +42,7 @@ func (c *census) text(value string, sort func() standing) {
 		if len(part) == len(value) {
 			return
 		}
-		if c.matters(part) && (isDistinctive(part) || c.place(previous).secret) && !isCommon(part) && !isAzureID(part) {
+		if c.matters(part) && (isDistinctive(part) || c.place(previous).secret) && !isCommon(part) && !isAzureID(part) && !slices.Contains(connectionKeys, part) {
 			c.record(part, min(unlisted, onlySecret(sort())))
 		}
 		previous = part

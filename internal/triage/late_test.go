@@ -107,6 +107,10 @@ func settingCases() []verdictCase {
 		{"at its default, just after the failure", sets(unset), wait, false, setting, unknown, steps(model.StepWait)},
 		{"at its default, while its write runs", sets(unset).runWrites(setting, model.EventAccepted).collectedAfter(25 * time.Minute), wait, false, setting, unknown, steps(model.StepWait)},
 		{"at its default, an hour on", sets(unset).collectedAfter(time.Hour), rerun, true, setting, pending, nil},
+		{"reset by a replace whose create was refused", sets(unset).edit(func(b builder) {
+			b.lastPlanned().Action, b.lastPlanned().Before, b.lastFailure().Cause, b.lastFailure().Stage = model.Replace, setting.recorded(), model.CauseThrottled, model.Refused
+			b.Log.Operations = nil
+		}).logs(setting, model.Delete, model.Completed).logs(setting, model.Create, model.Failed), rerun, true, setting, pending, nil},
 		{"known only from a listing that lags", sets(unset).collectedAfter(time.Hour).edit(func(b builder) { b.lastResource().Via = model.ViaGraph }), escalate, false, setting, unknown, nil},
 		{"set by the run", sets("user-override").runWrites(setting, done...), imports, false, setting, orphaned, nil},
 	}

@@ -91,14 +91,14 @@ func (r *Run) mayStillLand(o *Object) Detail {
 }
 
 func (r *Run) mayStillLandOnHost(o *Object) Detail {
-	switch w := o.LastByRun(model.VerbWrite); {
+	switch w, create := o.LastByRun(model.VerbWrite), o.OpenCreate(); {
 	case o.Touched() && o.HostCondition() == model.RealityProvisioning:
 		return Detail{Clue: HostBusy}
 	case o.Remote.value.How != AtDefault:
 		// Unlike an association's host, a setting often has no word for its state.
 	case r.MayStillRun(w):
 		return Detail{Clue: CreateRunning, Write: w}
-	case o.OpenCreate().Stage() != model.Refused && r.Recent():
+	case create != nil && create.Stage() != model.Refused && r.Recent():
 		return Detail{Clue: CreateTooRecent}
 	}
 	return Detail{}

@@ -121,7 +121,7 @@ func (r *Run) observe() {
 			// After an error it matters whether the object is healthy, which its contents do not tell.
 			seen = Remote{}
 		}
-		if create := o.OpenCreate(); o.Target.Hosted && create != nil && !create.Completed() && !o.InState() && !r.Guessed(o.Target) {
+		if o.Target.Hosted && o.Action.Creates() && o.Touched() && !o.OpenCreate().Completed() && !o.InState() && !r.Guessed(o.Target) {
 			if match := r.ids.Find(o.Target); match.AtDefault {
 				seen = Remote{Condition: model.RealityAbsent, How: AtDefault, Resource: match.Resource}
 			}
