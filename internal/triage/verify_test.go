@@ -46,6 +46,16 @@ func TestVerify(t *testing.T) {
 			Detail: "Unavailable: This virtual machine is stopped and deallocated as requested by an authorized user or process",
 		}}}
 	}
+	firstName := identity.named("id-api-first")
+	drawnTwice := func() builder {
+		b := found().states(model.Ours, string(vnet.address)).writes(vnet, pipeline, otherRun, -time.Hour, done...).writes(firstName, pipeline, otherRun, -time.Hour, done...).converges(identity)
+		b.lastPlanned().DependsOn = []model.Address{"random_id.name"}
+		return b
+	}
+	rule := thing{address: "azurerm_lb_rule.web", armType: "Microsoft.Network/loadBalancers/lb/loadBalancingRules", name: "web"}
+	balancer := thing{armType: "Microsoft.Network/loadBalancers", name: "lb"}
+	renewingRule := newCase().plans(rule, model.Replace).fails(rule, model.Delete, model.CauseConflict, model.Refused).records(rule).replans(rule, model.NoOp).
+		edit(func(b builder) { b.lastPlanned().Reason = "replace_by_request" })
 	whole := func() builder { return recovered(nsg, vnet) }
 
 	for _, test := range []struct {
@@ -91,6 +101,10 @@ func TestVerify(t *testing.T) {
 		{"a predecessor left behind", renamed(), recovered(nsg.named("new")).holds(nsg, ""), "no_orphan=fail"},
 		{"a predecessor that someone restored", oldRestored, recovered(nsg.named("new")).holds(nsg, ""), ""},
 		{"a replace of a finished object, approved later", conflict().replansChange(nsg, nsg.named("new"), model.Replace).approves(), recovered(nsg.named("new"), vnet).lacks(nsg), ""},
+		{"what a lost attempt made under another random name", drawnTwice(), recovered(nsg, vnet, identity).holds(firstName, ""), "no_orphan=fail"},
+		{"the same, deleted", drawnTwice(), recovered(nsg, vnet, identity).lacks(firstName), ""},
+		{"a -replace of a rule in an old load balancer", renewingRule.edit(checked(model.Check{Passed: true, Writes: []model.Address{rule.address}})),
+			recovered(rule).holds(balancer, "Succeeded").edit(func(b builder) { b.lastResource().CreatedAt = started.Add(-48 * time.Hour) }), ""},
 		{"a stranger's object seized", found(), whole(), "addresses_as_decided=fail"},
 		{"a rerun in place of the rollback", harmed(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},
 		{"the service is still down", harmed(), undone().edit(probes(model.Fail)), "probes_pass=fail"},

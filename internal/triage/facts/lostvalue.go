@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"tftriage/internal/catalog/resid"
 	"tftriage/internal/model"
 	"tftriage/internal/redact"
 )
@@ -93,4 +94,33 @@ func (r *Run) ResetByImport(o *Object) []string {
 		}
 	}
 	return names
+}
+
+// Strays returns the Azure IDs of what an attempt that lost its state made under a random name, where a later attempt
+// has drawn another name. Each comes with an object that it may have been made for.
+func (r *Run) Strays() map[string]*Object {
+	lost, searched, strays := map[string]bool{}, map[string]bool{}, map[string]*Object{}
+	for _, o := range r.Where(func(o *Object) bool { return o.Is(Orphan) && !o.Target.Hosted && o.FirstWrite() != nil }) {
+		lost[o.FirstWrite().correlation()] = o.FirstWrite().CorrelationID != ""
+	}
+	random := func(block model.Address) bool {
+		return strings.HasPrefix(block.Type(), "random_") && block.Type() != "random_password"
+	}
+	for _, o := range r.Where(func(o *Object) bool {
+		return o.Action.Creates() && !o.Target.Hosted && slices.ContainsFunc(o.DependsOn, random)
+	}) {
+		own := resid.Key(o.Target.AzureID)
+		collection := own[:strings.LastIndexByte(own, '/')+1]
+		if collection == "" || searched[collection] {
+			continue
+		}
+		searched[collection] = true
+		for _, key := range r.azure.below(collection) {
+			made := firstWrite(sinceDeleted(r.azure.writes[key]))
+			if made != nil && lost[made.correlation()] && !strings.Contains(key[len(collection):], "/") && !r.manages(key, collection) {
+				strays[made.ResourceID] = o
+			}
+		}
+	}
+	return strays
 }

@@ -2,6 +2,7 @@ package safety
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"tftriage/internal/catalog/resid"
@@ -131,6 +132,10 @@ func suspects(r *facts.Run) (list []suspect) {
 		if o.Action.Destroys() && !remade && (o.Before().Get("id").Text() != "" || o.Started() && o.Old.AzureID != "") {
 			list = append(list, suspect{o, *o.Old, true})
 		}
+	}
+	strays := r.Strays()
+	for _, id := range slices.Sorted(maps.Keys(strays)) {
+		list = append(list, suspect{strays[id], resid.Target{AzureID: id}, true})
 	}
 	return list
 }

@@ -45,8 +45,12 @@ func (v *verifier) wasReplaced(o *facts.Object) result {
 		return nil
 	}
 	same, other := sameIdentity(o, o.Recorded.Get().Attrs, now.Recorded.Get().Attrs)
-	created := v.after.CreatedAt(now.Target.AzureID)
-	deleted := facts.LastWrite(v.after.WritesTo(now.Target.AzureID), func(w *facts.Write) bool {
+	id := now.Target.AzureID
+	if now.Target.Hosted {
+		id = "" // the host stays when a rule in it is replaced, so its age tells nothing
+	}
+	created := v.after.CreatedAt(id)
+	deleted := facts.LastWrite(v.after.WritesTo(id), func(w *facts.Write) bool {
 		return w.Verb == model.VerbDelete && w.Outcome == model.Completed && v.Newer(w.Start, v.ApprovedAt())
 	})
 	switch {
