@@ -117,6 +117,7 @@ func (u *unit) notePlanning(l line) {
 	case v == nil:
 	case empty:
 		v.plan, v.over = &model.Plan{Printed: model.PrintedText}, true
+		v.destroys = strings.HasSuffix(l.text, "No objects need to be destroyed.")
 	default:
 		v.text = &printed.Text{}
 	}

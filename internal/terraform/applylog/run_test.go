@@ -40,7 +40,7 @@ func sketch(log *model.ApplyLog) string {
 			}
 			words = append(words, strings.Trim(v.Name+"="+v.Value+v.File, "="))
 		}
-		if words = append(words, l.Mode.Flags()...); l.Plan != nil {
+		if words = append(words, l.Mode.Flags()...); l.Plan != nil && len(l.Plan.Changes) > 0 {
 			words = append(words, "plan:"+l.Plan.Changes[0].After.Get("name").Text())
 		}
 		lines = append(lines, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
@@ -87,6 +87,7 @@ func TestSettingsAndApplies(t *testing.T) {
 		{"a script that destroys or applies", step("if [ $X = y ]; then\n terraform destroy -var a=1\nelse\n terraform apply\nfi") + "azurerm_subnet.a: Destroying... [id=1]\n", "attempts=1"},
 		{"destroy", "+ terraform destroy -auto-approve\nazurerm_subnet.a: Destroying... [id=1]\n", "attempts=1 -destroy"},
 		{"destroy, with no command", refreshOf("1") + fmt.Sprintf(destroyPlan, ""), "attempts=1 -destroy plan:"},
+		{"a destroy that found everything gone", refreshOf("1") + "No changes. No objects need to be destroyed.\n\nError: Failed to save state\n", "attempts=1 -destroy"},
 		{"the last resource is removed", refreshOf("1") + fmt.Sprintf(destroyPlan, "  # (because azurerm_subnet.old is not in configuration)\n"), "attempts=1 plan:"},
 		{"-target, with no command", planOf("n") + "╷\n│ Warning: Resource targeting is in effect\n╵\n" + failedApply, "attempts=1 -target=azurerm_subnet.a plan:n"},
 	}
