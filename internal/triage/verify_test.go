@@ -55,7 +55,10 @@ func TestVerify(t *testing.T) {
 	rule := thing{address: "azurerm_lb_rule.web", armType: "Microsoft.Network/loadBalancers/lb/loadBalancingRules", name: "web"}
 	balancer := thing{armType: "Microsoft.Network/loadBalancers", name: "lb"}
 	renewingRule := newCase().plans(rule, model.Replace).fails(rule, model.Delete, model.CauseConflict, model.Refused).records(rule).replans(rule, model.NoOp).
-		edit(func(b builder) { b.lastPlanned().Reason = "replace_by_request" })
+		edit(func(b builder) { b.lastPlanned().Reason = "replace_by_request" }).edit(checked(model.Check{At: failed.Add(time.Hour), Passed: true, Writes: []model.Address{rule.address}}))
+	sameState := func() builder {
+		return recovered(rule).holds(balancer, "Succeeded").edit(func(b builder) { b.State.Serial = 5 })
+	}
 	whole := func() builder { return recovered(nsg, vnet) }
 
 	for _, test := range []struct {
@@ -103,8 +106,10 @@ func TestVerify(t *testing.T) {
 		{"a replace of a finished object, approved later", conflict().replansChange(nsg, nsg.named("new"), model.Replace).approves(), recovered(nsg.named("new"), vnet).lacks(nsg), ""},
 		{"what a lost attempt made under another random name", drawnTwice(), recovered(nsg, vnet, identity).holds(firstName, ""), "no_orphan=fail"},
 		{"the same, deleted", drawnTwice(), recovered(nsg, vnet, identity).lacks(firstName), ""},
-		{"a -replace of a rule in an old load balancer", renewingRule.edit(checked(model.Check{Passed: true, Writes: []model.Address{rule.address}})),
+		{"a -replace of a rule in an old load balancer", renewingRule,
 			recovered(rule).holds(balancer, "Succeeded").edit(func(b builder) { b.lastResource().CreatedAt = started.Add(-48 * time.Hour) }), ""},
+		{"a -replace that left the state as it was", renewingRule, sameState().writes(balancer, pipeline, otherRun, 2*time.Hour, done...), ""},
+		{"the same, with no event since its check", renewingRule, sameState().runWrites(balancer, done...), "approved_work_done=unknown"},
 		{"a stranger's object seized", found(), whole(), "addresses_as_decided=fail"},
 		{"a rerun in place of the rollback", harmed(), whole().edit(probes(model.Pass)), "addresses_as_decided=fail"},
 		{"the service is still down", harmed(), undone().edit(probes(model.Fail)), "probes_pass=fail"},

@@ -28,6 +28,7 @@ const (
 	LossStands        facts.Clue = "loss_stands"
 	WorkDone          facts.Clue = "work_done"
 	ReplaceNotShown   facts.Clue = "replace_not_shown"
+	ReplaceNotLogged  facts.Clue = "replace_not_logged"
 	FullPlanOwed      facts.Clue = "full_plan_owed"
 	FullPlanChecked   facts.Clue = "full_plan_checked"
 	SignalPasses      facts.Clue = "signal_passes"

@@ -14,7 +14,17 @@ import (
 // wroteInRecovery reports whether a plan that passed its check writes an address, and the state has moved since.
 func (v *verifier) wroteInRecovery(address model.Address) bool {
 	moved := v.after.Case.State != nil && v.after.Case.State.Serial > plancheck.ExpectedStamp(v.Case).Serial
-	return moved && slices.ContainsFunc(v.Case.Checks, func(c model.Check) bool { return c.Passed && slices.Contains(c.Writes, address) })
+	return moved && v.checkThatWrites(address) != nil
+}
+
+// checkThatWrites returns the first check that passed a plan which writes an address, or nil.
+func (v *verifier) checkThatWrites(address model.Address) *model.Check {
+	for i, c := range v.Case.Checks {
+		if c.Passed && slices.Contains(c.Writes, address) {
+			return &v.Case.Checks[i]
+		}
+	}
+	return nil
 }
 
 // workDone asks about the approved work that an empty plan does not vouch for.
@@ -61,7 +71,16 @@ func (v *verifier) wasReplaced(o *facts.Object) result {
 	case v.wroteInRecovery(o.Address):
 		return nil
 	}
-	return open(rules.Step, rules.PlanAgain, clue(ReplaceNotShown))
+	check := v.checkThatWrites(o.Address)
+	if check == nil {
+		return open(rules.Step, rules.PlanAgain, clue(ReplaceNotShown))
+	}
+	// A replace can leave the state exactly as it was. Then only the Activity Log shows that the checked plan was applied.
+	since := func(w *facts.Write) bool { return w.Landed() && !w.ByPolicy && w.Start.After(check.At) }
+	if now.Target.Hosted && slices.ContainsFunc(v.after.WritesTo(now.Target.AzureID), since) {
+		return nil
+	}
+	return open(rules.Step, rules.LookAgain, clue(ReplaceNotLogged))
 }
 
 func (v *verifier) fullPlan() (entries result) {

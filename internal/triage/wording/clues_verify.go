@@ -36,5 +36,6 @@ var verifyClues = map[facts.Clue]string{
 	safety.NoneIsUnmanaged:   "of the objects that the run made, planned or replaced ({count}), none is left unmanaged",
 	safety.LossStands:        "the run destroyed its data, and a new object starts empty. Once the data is restored or given up, record that with `tftriage attest CASE accept-loss ADDRESS`",
 	safety.WorkDone:          "no approved replace, value, provisioner or action was dropped",
+	safety.ReplaceNotLogged:  "a checked plan replaces it, and nothing shows yet that it was applied. If it was, do not replace it again: the Activity Log can be 20 minutes late",
 	safety.ReplaceNotShown:   "it was to be replaced, and nothing shows that it was. Plan with -replace, and check that plan",
 }
