@@ -154,6 +154,10 @@ func (p *planner) mode(source model.Source) model.Mode {
 // dropFinishedReplaces makes the fresh plan again, without each -replace that the evidence shows to be done.
 func (p *planner) dropFinishedReplaces(ctx context.Context) {
 	c := p.sofar()
+	if p.amended() != nil {
+		// A plan that was approved since says which replaces are still wanted.
+		c.Amended, c.Statements = p.amended(), p.stored.Statements
+	}
 	if p.copy == nil || c.Replan == nil || c.Plan == nil && c.Log == nil && c.Amended == nil || len(c.Mode().Replaces) == 0 {
 		return
 	}
