@@ -22,12 +22,13 @@ func Overrides(imports []model.Import) map[string][]byte {
 	files := map[string][]byte{}
 	for _, block := range slices.Sorted(maps.Keys(ignored)) {
 		kind, name, _ := strings.Cut(block.Local(), ".")
-		files[block.Module()] = fmt.Appendf(files[block.Module()], "resource %q %q {\n  lifecycle {\n    %s\n  }\n}\n", kind, name, ignoreChanges(ignored[block]))
+		files[block.Module()] = fmt.Appendf(files[block.Module()], "resource %q %q {\n  lifecycle {\n    %s\n  }\n}\n", kind, name, IgnoreChanges(ignored[block]))
 	}
 	return files
 }
 
-func ignoreChanges(arguments []string) string {
+// IgnoreChanges returns the line of a lifecycle block that ignores some arguments.
+func IgnoreChanges(arguments []string) string {
 	return "ignore_changes = [" + strings.Join(slices.Compact(slices.Sorted(slices.Values(arguments))), ", ") + "]"
 }
 
@@ -37,5 +38,5 @@ func ignoreNote(imp model.Import) string {
 		return ""
 	}
 	return "# The import cannot read back some arguments, so the next plan would replace this resource.\n" +
-		fmt.Sprintf("# To keep it, add this to %s: lifecycle { %s }\n", imp.To.Block(), ignoreChanges(imp.IgnoreChanges))
+		fmt.Sprintf("# To keep it, add this to %s: lifecycle { %s }\n", imp.To.Block(), IgnoreChanges(imp.IgnoreChanges))
 }

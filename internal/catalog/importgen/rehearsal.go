@@ -117,7 +117,7 @@ func Outcome(r model.RehearsedImport) string {
 	attributes := strings.Join(r.Attributes, ", ")
 	switch {
 	case len(r.Ignored) > 0:
-		condition := ", but only with " + ignoreChanges(r.Ignored)
+		condition := ", but only with " + IgnoreChanges(r.Ignored)
 		r.Ignored = nil
 		return Outcome(r) + condition
 	case r.Result == model.ImportClean:

@@ -143,6 +143,11 @@ func (v *azureView) below(prefix string) []string {
 	return v.sorted[from:to]
 }
 
+// membersOf is like below for the path of a collection, and leaves out what lies inside its members.
+func (v *azureView) membersOf(prefix string) []string {
+	return slices.DeleteFunc(slices.Clone(v.below(prefix)), func(key string) bool { return strings.Contains(key[len(prefix):], "/") })
+}
+
 // Ancestors returns the IDs of what must exist before a target can be created, nearest first.
 func Ancestors(t resid.Target) []string {
 	var all []string

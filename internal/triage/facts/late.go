@@ -2,7 +2,6 @@ package facts
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"tftriage/internal/catalog/resid"
@@ -109,11 +108,11 @@ func (r *Run) unseenInCollection(o *Object) Detail {
 	if o.Target.AzureID != "" || o.Target.ListPath == "" {
 		return Detail{}
 	}
-	prefix, deleted := resid.Key(o.Target.ListPath)+"/", false
-	for _, key := range r.azure.below(prefix) {
+	deleted := false
+	for _, key := range r.azure.membersOf(resid.Key(o.Target.ListPath) + "/") {
 		w := LastWrite(r.azure.writes[key], (*Write).Landed)
 		switch {
-		case w == nil || r.azure.objects[key] != nil || strings.Contains(key[len(prefix):], "/"):
+		case w == nil || r.azure.objects[key] != nil:
 		case w.Removes():
 			deleted = deleted || r.After(w.Start)
 		case w.Accepted && r.MayStillRun(w):

@@ -70,9 +70,13 @@ func (r *Run) drawnForName(o *Object) []*Object {
 		return nil
 	}
 	return r.Where(func(v *Object) bool {
-		kind := v.Address.Type()
-		return strings.HasPrefix(kind, "random_") && kind != "random_password" && v.FreshAction().Creates() && slices.Contains(o.DependsOn, v.Address.Block())
+		return drawsNames(v.Address) && v.FreshAction().Creates() && slices.Contains(o.DependsOn, v.Address.Block())
 	})
+}
+
+// drawsNames reports whether an address is that of a random value which a name may hold.
+func drawsNames(address model.Address) bool {
+	return strings.HasPrefix(address.Type(), "random_") && address.Type() != "random_password"
 }
 
 // importDefaults holds what the random provider stores for each argument when it imports a value.
@@ -103,11 +107,8 @@ func (r *Run) Strays() map[string]*Object {
 	for _, o := range r.Where(func(o *Object) bool { return o.Is(Orphan) && !o.Target.Hosted && o.FirstWrite() != nil }) {
 		lost[o.FirstWrite().correlation()] = o.FirstWrite().CorrelationID != ""
 	}
-	random := func(block model.Address) bool {
-		return strings.HasPrefix(block.Type(), "random_") && block.Type() != "random_password"
-	}
 	for _, o := range r.Where(func(o *Object) bool {
-		return o.Action.Creates() && !o.Target.Hosted && slices.ContainsFunc(o.DependsOn, random)
+		return o.Action.Creates() && !o.Target.Hosted && slices.ContainsFunc(o.DependsOn, drawsNames)
 	}) {
 		own := resid.Key(o.Target.AzureID)
 		collection := own[:strings.LastIndexByte(own, '/')+1]
@@ -115,9 +116,9 @@ func (r *Run) Strays() map[string]*Object {
 			continue
 		}
 		searched[collection] = true
-		for _, key := range r.azure.below(collection) {
-			made := firstWrite(sinceDeleted(r.azure.writes[key]))
-			if made != nil && lost[made.correlation()] && !strings.Contains(key[len(collection):], "/") && !r.manages(key, collection) {
+		for _, key := range r.azure.membersOf(collection) {
+			made := firstWrite(r.azure.writes[key])
+			if made != nil && lost[made.correlation()] && !r.manages(key, collection) {
 				strays[made.ResourceID] = o
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"tftriage/internal/catalog/cause"
 	"tftriage/internal/catalog/commands"
+	"tftriage/internal/catalog/importgen"
 	"tftriage/internal/catalog/restype"
 	"tftriage/internal/model"
 	"tftriage/internal/triage/facts"
@@ -46,7 +47,7 @@ var repairSteps = map[recovery.Action]stepWords{
 	recovery.IgnoreChanges: {kind: model.StepReview, runbook: "import", more: func(s *draft) {
 		s.Text = "An import cannot read back some arguments of " + s.object.Label() + ", so the next plan would replace it. " +
 			"Add this to the resource's block. While it is there, Terraform ignores changes to those arguments."
-		s.Message = "lifecycle {\n  ignore_changes = [" + strings.Join(s.because[0].Names, ", ") + "]\n}"
+		s.Message = "lifecycle {\n  " + importgen.IgnoreChanges(s.because[0].Names) + "\n}"
 	}},
 	recovery.RemoveOrphan: {kind: model.StepAsk, runbook: "created-not-recorded", text: "The run made {object}, and the state does not have it.", more: func(s *draft) {
 		o := s.object
